@@ -1,0 +1,28 @@
+"""Every failure that Memwell reports. A message names the cause and says what to do next."""
+
+
+class MemwellError(Exception):
+    """The base of all of Memwell's errors."""
+
+
+class InvalidInput(MemwellError):
+    """An argument, a setting or a file cannot be used. Nothing was written."""
+
+
+class NotFound(MemwellError):
+    """No memory that the caller may see has this id."""
+
+    def __init__(self, message: str = "Memory not found") -> None:
+        super().__init__(message)
+
+
+class VersionConflict(MemwellError):
+    """Someone else edited the memory after the caller read it."""
+
+
+class StorageError(MemwellError):
+    """The database cannot be opened, read or written."""
+
+
+class ModelError(MemwellError):
+    """A model is missing, broken, or not the one that the database was built with."""

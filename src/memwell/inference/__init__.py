@@ -1,0 +1,1 @@
+"""All model code: fetching, loading and running."""

@@ -1,0 +1,1 @@
+"""All SQL. Queries are written once, in the dialect that SQLite and PostgreSQL share."""

@@ -1,0 +1,1 @@
+"""Pure functions over text. Nothing here reads a file, a clock or the environment."""
