@@ -1,0 +1,204 @@
+"""Read retrieval data sets (BEIR layout, LoCoMo, LongMemEval) into one shape."""
+
+import gzip
+import json
+import lzma
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
+from pathlib import Path
+from typing import Any, TextIO
+
+from benchmarks.errors import BenchmarkError
+
+CODING_NOTES = Path(__file__).parent / "data" / "coding"
+
+Record = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Document:
+    """One memory to store. Its `id` can give the answer away, so no system under test may see it."""
+
+    id: str
+    text: str
+    title: str | None = None
+    date: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A query and the ids of the documents that answer it; none means that silence is the right answer."""
+
+    id: str
+    text: str
+    gold: frozenset[str]
+    kind: str | None = None
+    as_of: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Collection:
+    """The content of one store, and what to ask of it."""
+
+    name: str
+    documents: tuple[Document, ...]
+    questions: tuple[Question, ...]
+    unanswerable: tuple[Question, ...] = ()
+
+
+def load(path: str | Path) -> Iterator[Collection]:
+    """Read a BEIR folder, a LoCoMo or LongMemEval file, or a folder that holds one such file.
+
+    Any file may be compressed with gzip or xz.
+    """
+    path = Path(path)
+    if not path.exists():
+        raise BenchmarkError(f"{path} does not exist.")
+    try:
+        if _find(path, "corpus.jsonl"):
+            yield _beir(path)
+        else:
+            yield from _conversations(_only_json_file(path) if path.is_dir() else path)
+    except KeyError as error:
+        raise BenchmarkError(f"A record in {path} lacks the field {error}.") from error
+    except (ValueError, OSError, EOFError, lzma.LZMAError) as error:
+        raise BenchmarkError(f"Cannot read {path}: {error}") from error
+
+
+# Files
+
+_COMPRESSIONS = ("", ".gz", ".xz")
+
+
+def _open(file: Path) -> TextIO:
+    if file.suffix == ".gz":
+        return gzip.open(file, "rt", encoding="utf-8-sig")
+    if file.suffix == ".xz":
+        return lzma.open(file, "rt", encoding="utf-8-sig")
+    return file.open(encoding="utf-8-sig")
+
+
+def _find(folder: Path, *names: str) -> Path | None:
+    candidates = (folder / f"{name}{suffix}" for name in names for suffix in _COMPRESSIONS)
+    return next((file for file in candidates if file.is_file()), None)
+
+
+def _require(folder: Path, *names: str) -> Path:
+    if file := _find(folder, *names):
+        return file
+    raise BenchmarkError(f"{folder} has no {' or '.join(names)}.")
+
+
+def _only_json_file(folder: Path) -> Path:
+    files = [file for suffix in _COMPRESSIONS for file in folder.glob(f"*.json{suffix}")]
+    if len(files) != 1:
+        raise BenchmarkError(f"{folder} must hold corpus.jsonl (BEIR layout) or exactly one JSON file.")
+    return files[0]
+
+
+def _lines(file: Path) -> list[str]:
+    with _open(file) as stream:
+        return [line for line in stream if line.strip()]
+
+
+def _records(file: Path) -> list[Record]:
+    return [json.loads(line) for line in _lines(file)]
+
+
+# BEIR
+
+
+def _beir(folder: Path) -> Collection:
+    gold = _judgements(_require(folder, "qrels.tsv", "qrels/test.tsv"))
+
+    def questions(file: Path) -> Iterator[Question]:
+        for row in _records(file):
+            key = str(row["_id"])
+            yield Question(key, row["text"], frozenset(gold.get(key, ())), row.get("kind"))
+
+    documents = tuple(
+        Document(str(row["_id"]), row["text"], row.get("title") or None)
+        for row in _records(_require(folder, "corpus.jsonl"))
+    )
+    # A published set keeps the queries of all its splits in one file, and judges only one split's.
+    judged = tuple(question for question in questions(_require(folder, "queries.jsonl")) if question.gold)
+    prompts = _find(folder, "unanswerable.jsonl")
+    return Collection(folder.resolve().name, documents, judged, tuple(questions(prompts)) if prompts else ())
+
+
+def _judgements(file: Path) -> Mapping[str, set[str]]:
+    gold = defaultdict(set)
+    for line in _lines(file):
+        query, document, score = line.strip().split("\t")
+        if score != "score" and float(score) > 0:
+            gold[query].add(document)
+    return gold
+
+
+# LoCoMo
+
+_LOCOMO_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
+# The published labels include "D8:6; D9:17" and "D:11:26".
+_EVIDENCE = re.compile(r"D:?(\d+):\d+")
+
+
+def _locomo(sample: Record) -> Collection:
+    name = str(sample["sample_id"])
+    documents = tuple(_locomo_sessions(sample["conversation"]))
+    sessions = frozenset(document.id for document in documents)
+    questions = []
+    for index, row in enumerate(sample["qa"]):
+        cited = _EVIDENCE.findall(" ".join(row.get("evidence", ())))
+        if gold := sessions & {f"session_{int(number)}" for number in cited}:
+            kind = _LOCOMO_KINDS.get(row["category"])
+            questions.append(Question(f"{name}/{index}", row["question"], gold, kind))
+    return Collection(name, documents, tuple(questions))
+
+
+def _locomo_sessions(conversation: Record) -> Iterator[Document]:
+    for key, turns in conversation.items():
+        if re.fullmatch(r"session_\d+", key) and turns:
+            text = "\n".join(f"{turn['speaker']}: {turn['text']}" for turn in turns)
+            yield Document(key, text, date=_utc(conversation[f"{key}_date_time"], "%I:%M %p on %d %B, %Y"))
+
+
+# LongMemEval
+
+_LONGMEMEVAL_TIME = "%Y/%m/%d (%a) %H:%M"
+
+
+def _longmemeval(row: Record) -> Collection:
+    dates = [_utc(date, _LONGMEMEVAL_TIME) for date in row["haystack_dates"]]
+    documents: dict[str, Document] = {}
+    for key, date, turns in zip(row["haystack_session_ids"], dates, row["haystack_sessions"], strict=True):
+        text = "\n".join(turn["content"] for turn in turns if turn["role"] == "user")
+        # Some haystacks list a session twice, and some sessions have no user turn.
+        if text.strip():
+            documents.setdefault(key, Document(key, text, date=date))
+    # Sessions may be dated after the question, and the answer must not be hidden as "not yet said".
+    last = max([_utc(row["question_date"], _LONGMEMEVAL_TIME), *dates])
+    as_of = datetime.combine(last, time(23, 59, 59), UTC)
+    name, gold = row["question_id"], frozenset(row["answer_session_ids"])
+    question = Question(name, row["question"], gold, row["question_type"], as_of)
+    return Collection(name, tuple(documents.values()), (question,))
+
+
+def _utc(text: str, pattern: str) -> datetime:
+    return datetime.strptime(text, pattern).replace(tzinfo=UTC)
+
+
+# Each format is recognised by a field that only its records have.
+_READERS: Mapping[str, Callable[[Record], Collection]] = {"qa": _locomo, "haystack_sessions": _longmemeval}
+
+
+def _conversations(file: Path) -> Iterator[Collection]:
+    with _open(file) as stream:
+        records = json.load(stream)
+    first = records[0] if isinstance(records, list) and records else None
+    for field, read in _READERS.items():
+        if isinstance(first, dict) and field in first:
+            return map(read, records)
+    raise BenchmarkError(f"{file} is neither a LoCoMo nor a LongMemEval file.")
