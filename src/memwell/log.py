@@ -1,0 +1,63 @@
+"""JSON lines on stderr. Never stdout, which carries the MCP protocol."""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Literal
+
+Level = Literal["debug", "info", "warn", "error"]
+LEVELS: tuple[Level, ...] = ("debug", "info", "warn", "error")
+
+_SECRET_KEY = re.compile(
+    r"token(?!izer)|secret|pass(word|wd|phrase)|credential|authorization|bearer|cookie"
+    r"|(api|access|private|signing)[-_ ]?key|database[-_]?url|^(auth|pwd|dsn)$",
+    re.IGNORECASE,
+)
+# The limit also ends a structure that contains itself.
+_MAX_DEPTH = 16
+
+_threshold = LEVELS.index("info")
+
+
+def set_level(level: Level) -> None:
+    """Drop events below `level` from now on."""
+    global _threshold
+    _threshold = LEVELS.index(level)
+
+
+def log(level: Level, event: str, **fields: object) -> None:
+    """Write one event, with the values under secret-like keys masked."""
+    if LEVELS.index(level) < _threshold or sys.stderr is None:
+        return
+    line = json.dumps(_masked({"time": _now(), "level": level, "event": event, **fields}, _MAX_DEPTH))
+    # A client may close our stderr, and that must not fail the work being logged.
+    with suppress(OSError, ValueError):
+        sys.stderr.write(line + "\n")
+        sys.stderr.flush()
+
+
+def _now() -> str:
+    seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{milliseconds:03}Z"
+
+
+def _masked(value: object, depth: int) -> object:
+    """A copy of `value` that JSON can hold, without its secrets."""
+    if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if depth == 0:
+        return "[too deep]"
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {
+            str(key): "[masked]" if _SECRET_KEY.search(str(key)) else _masked(item, depth - 1)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_masked(item, depth - 1) for item in value]
+    return str(value)
