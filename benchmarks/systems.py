@@ -1,0 +1,102 @@
+"""The systems under test, behind one interface."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Protocol
+
+import memwell
+from benchmarks.datasets import Document
+from benchmarks.errors import BenchmarkError
+from benchmarks.metrics import DEPTH
+from benchmarks.reference import Reference
+
+IMPORT_BATCH = 500  # The most that memory_import takes.
+
+
+@dataclass(frozen=True)
+class Answer:
+    ids: Sequence[str]
+    no_good_match: bool = False
+
+
+class System(Protocol):
+    def __init__(self, folder: Path, search_arguments: Mapping[str, Any]) -> None:
+        """Open the store in `folder`, or start one there."""
+
+    def fill(self, documents: Sequence[Document]) -> None:
+        """Load documents in bulk under their ids, and return once all are searchable."""
+
+    def store(self, document: Document) -> None:
+        """Save one document as an agent would."""
+
+    def search(self, query: str, as_of: datetime | None = None) -> Answer: ...
+
+    def close(self) -> None: ...
+
+
+class MemwellSystem:
+    def __init__(self, folder: Path, search_arguments: Mapping[str, Any]) -> None:
+        self._memory = memwell.Memwell(folder / "memory.db")
+        self._search_arguments = {"limit": DEPTH, **search_arguments}
+
+    def fill(self, documents: Sequence[Document]) -> None:
+        for start in range(0, len(documents), IMPORT_BATCH):
+            batch = [_import_item(document) for document in documents[start : start + IMPORT_BATCH]]
+            result = _sound(self._memory.call("memory_import", data=batch))
+            if result["imported"] != len(batch):
+                raise BenchmarkError(f"Memwell did not import all of {len(batch)} documents: {result}")
+        self._memory.embed_waiting()
+
+    def store(self, document: Document) -> None:
+        result = _sound(self._memory.store(content=document.text, title=document.title))
+        if not result["stored"]:
+            raise BenchmarkError(f"Memwell did not store a new note: {result['operation_reason']}")
+
+    def search(self, query: str, as_of: datetime | None = None) -> Answer:
+        moment = {"as_of": as_of.isoformat()} if as_of else {}
+        result = _sound(self._memory.call("memory_search", query=query, **(moment | self._search_arguments)))
+        # A full result nests the memory; the shorter ones carry its id themselves.
+        ids = [hit.get("memory", hit)["id"] for hit in result["results"]]
+        return Answer(ids, result.get("no_good_match", False))
+
+    def close(self) -> None:
+        self._memory.close()
+
+
+def _import_item(document: Document) -> dict[str, str | None]:
+    item = {"id": document.id, "content": document.text, "title": document.title}
+    if document.date:
+        item["created_at"] = item["updated_at"] = document.date.isoformat()
+    return item
+
+
+def _sound(result: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Memwell carries on without a missing model or an unknown argument; its figures would then mislead."""
+    if warnings := result.get("warnings"):
+        raise BenchmarkError(f"Memwell warned, so this run does not count: {' '.join(warnings)}")
+    return result
+
+
+class ReferenceSystem:
+    def __init__(self, folder: Path, search_arguments: Mapping[str, Any]) -> None:
+        if search_arguments:
+            raise BenchmarkError("The reference design takes no search arguments; leave out --set.")
+        self._reference = Reference(folder / "reference.db")
+
+    def fill(self, documents: Sequence[Document]) -> None:
+        self._reference.add(documents)
+
+    def store(self, document: Document) -> None:
+        self._reference.add([document])
+
+    def search(self, query: str, as_of: datetime | None = None) -> Answer:
+        # Ignoring as_of costs it nothing: no data set has a document dated after that moment.
+        return Answer([document.id for document in self._reference.search(query, DEPTH)])
+
+    def close(self) -> None:
+        self._reference.close()
+
+
+SYSTEMS: Mapping[str, type[System]] = {"memwell": MemwellSystem, "reference": ReferenceSystem}

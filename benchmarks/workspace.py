@@ -1,0 +1,101 @@
+"""Where a run keeps its stores, away from the user's own settings and memories."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import memwell
+from benchmarks.datasets import Document
+from benchmarks.systems import SYSTEMS, System
+
+MODEL_VARIABLES = (
+    "MCP_MEMORY_MODEL",
+    "MCP_MEMORY_DIMENSIONS",
+    "MCP_MEMORY_RERANKER_MODEL",
+    "MCP_MEMORY_NLI_MODEL",
+)
+
+
+def chosen_models() -> dict[str, str]:
+    """The only settings that reach a run from outside. Reports name them."""
+    return {name: os.environ[name] for name in MODEL_VARIABLES if os.environ.get(name)}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    scratch: Path
+    kept: Path | None
+
+    @contextmanager
+    def filled(
+        self, name: str, documents: Sequence[Document], search_arguments: Mapping[str, Any]
+    ) -> Iterator[System]:
+        """Open a system on a throwaway store of the documents. Even a search changes a store."""
+        with TemporaryDirectory(dir=self.scratch) as temporary:
+            folder = Path(temporary)
+            if self.kept:
+                original = self.kept / f"{name}-{len(documents)}-{_fingerprint(documents)}"
+                if not original.exists():
+                    _keep(name, documents, original)
+                shutil.copytree(original, folder, dirs_exist_ok=True)
+            else:
+                _fill(name, documents, folder)
+            with closing(SYSTEMS[name](folder, search_arguments)) as system:
+                yield system
+
+
+@contextmanager
+def isolated(kept: Path | None = None) -> Iterator[Workspace]:
+    """Run with default settings and no current project. Relative paths do not survive it."""
+    kept = kept.resolve() if kept else None
+    with TemporaryDirectory(prefix="memwell-benchmark-") as temporary:
+        scratch = Path(temporary)
+        config = scratch / "defaults.json"
+        config.write_text("{}")
+        variables = {name: value for name, value in os.environ.items() if not _is_setting(name)}
+        with _environment(variables | {"MCP_MEMORY_CONFIG_PATH": str(config)}), chdir(scratch):
+            yield Workspace(scratch, kept)
+
+
+def _is_setting(name: str) -> bool:
+    return name == "CLAUDE_PROJECT_DIR" or (name.startswith("MCP_") and name not in MODEL_VARIABLES)
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def _fill(name: str, documents: Sequence[Document], folder: Path) -> None:
+    with closing(SYSTEMS[name](folder, {})) as system:
+        system.fill(documents)
+
+
+def _keep(name: str, documents: Sequence[Document], folder: Path) -> None:
+    """The folder appears only when complete, so an interrupted run leaves no half store to be reused."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="unfinished-", dir=folder.parent) as temporary:
+        unfinished = Path(temporary) / "store"
+        unfinished.mkdir()
+        _fill(name, documents, unfinished)
+        unfinished.rename(folder)
+
+
+def _fingerprint(documents: Sequence[Document]) -> str:
+    digest = hashlib.sha256(repr((memwell.__version__, chosen_models().get("MCP_MEMORY_MODEL"))).encode())
+    for document in documents:
+        digest.update(repr(document).encode())
+    return digest.hexdigest()[:16]
