@@ -113,7 +113,9 @@ def _whole_number(least: int) -> Kind:
 
 def _model(value: object, folders: _Folders) -> str:
     name = _text(value)
-    return str(folders.locate(name)) if name.startswith("~") else name
+    # A store records its model, so a folder's name must mean the same from every working directory.
+    folder = folders.locate(name)
+    return str(real_path(folder)) if name.startswith(("~", ".")) or folder.is_dir() else name
 
 
 def _namespace(value: object) -> str | None:

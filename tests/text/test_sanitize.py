@@ -25,9 +25,7 @@ def test_unsafe_text_is_removed(unsafe):
     assert sanitize(f"before{unsafe}after") == "beforeafter"
 
 
-@pytest.mark.parametrize(
-    "text", ["", "a\tb\r\nc", "Łódź 名前\u00a0🙂", "👩\u200d💻", "می\u200cخواهم", "a[31m"]
-)
+@pytest.mark.parametrize("text", ["", "a\tb\r\nc", "Łódź 名前\u00a0🙂", "👩\u200d💻", "می\u200cخواهم", "a[31m"])
 def test_ordinary_text_is_kept(text):
     assert sanitize(text) == text
 

@@ -81,9 +81,7 @@ def _read_bytes(path: Path) -> bytes:
         raise _refusal(path, "there is no such file") from None
     except OSError as error:
         raise _refusal(path, f"it cannot be read ({error.strerror})") from None
-    raise _refusal(
-        path, f"it is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it into several files"
-    )
+    raise _refusal(path, f"it is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it into several files")
 
 
 def _parse(text: str, line: int = 1) -> list[_Document]:

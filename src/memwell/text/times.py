@@ -49,6 +49,4 @@ def _unreadable(text: str) -> ValueError:
     shown = repr(text[: _LONGEST_ECHO + 1])
     if len(shown) > _LONGEST_ECHO:
         shown = shown[:_LONGEST_ECHO] + "…"
-    return ValueError(
-        f"{shown} is not an ISO-8601 date or instant. Write 2026-03-04 or 2026-03-04T09:30:00Z."
-    )
+    return ValueError(f"{shown} is not an ISO-8601 date or instant. Write 2026-03-04 or 2026-03-04T09:30:00Z.")

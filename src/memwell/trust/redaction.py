@@ -68,9 +68,7 @@ _PRIVATE_KEY = (
 )
 
 # The password runs to the last "@". A port before a query and an image's tag before its digest are none.
-_URL_PASSWORD = (
-    r"""://(?P<user>[^\s:/\["'`]*+):(?!\d++[?#,;)])(?P<value>[^\s/"`]+)@(?!sha256:)(?=[\w\[$<{])"""
-)
+_URL_PASSWORD = r"""://(?P<user>[^\s:/\["'`]*+):(?!\d++[?#,;)])(?P<value>[^\s/"`]+)@(?!sha256:)(?=[\w\[$<{])"""
 _BEARER = r"(?i)\b(?:bearer|authorization: token)[ \t]++(?P<value>[\w~+/-][\w.~+/-]{11,}+=*+)"
 _BASIC_AUTH = r"""(?i)authorization["']?[:=] ?["']?basic (?P<value>[a-z\d+/]{12,}+=*+)(?![\w-])"""
 

@@ -1,0 +1,141 @@
+"""The shared vocabulary: what a memory is, and how a caller selects some.
+
+Times are milliseconds since the epoch, in UTC. "No namespace" is the empty string.
+"""
+
+from typing import Any, Literal, NamedTuple, get_args
+
+Scope = Literal["global", "project", "user", "team", "department"]
+AccessLevel = Literal["public", "internal", "confidential", "restricted"]
+Volatility = Literal["volatile", "normal", "stable"]
+VerificationTier = Literal["source_verified", "tool_verified", "asserted", "unverified"]
+Provenance = Literal[
+    "manual", "vault_sync", "learning_extraction", "consolidation_merge", "import", "ingest", "reflection"
+]
+SearchMode = Literal["hybrid", "vector", "keyword"]
+ChangeKind = Literal["created", "updated", "superseded", "forgotten", "deleted", "indexed"]
+
+# From the least to the most guarded.
+ACCESS_LEVELS: tuple[AccessLevel, ...] = get_args(AccessLevel)
+
+
+class Memory(NamedTuple):
+    """One row of `memories`. `key` is its number inside the store; callers know it by `id`."""
+
+    id: str
+    content: str
+    key: int = 0
+    scope: Scope = "global"
+    namespace: str = ""
+    title: str | None = None
+    document_type: str | None = None
+    source: str | None = None
+    author: str | None = None
+    department: str | None = None
+    access_level: AccessLevel = "internal"
+    language: str = "en"
+    parent_id: str | None = None
+    chunk_index: int | None = None
+    version: int = 1
+    created_at: int = 0
+    updated_at: int = 0
+    # When someone last said that this holds: by storing it, editing its text or repeating it.
+    asserted_at: int = 0
+    expires_at: int | None = None
+    # The start of the present interval of validity. Earlier intervals have a table of their own.
+    live_since: int = 0
+    valid_to: int | None = None
+    superseded_at: int | None = None
+    access_count: int = 0
+    last_accessed_at: int | None = None
+    importance_score: float = 0.5
+    importance_is_fixed: bool = False
+    confidence_score: float = 0.7
+    stability: float = 1.0
+    provenance: Provenance = "manual"
+    agent_id: str | None = None
+    volatility: Volatility = "normal"
+    verification_tier: VerificationTier | None = None
+    verification_detail: str | None = None
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.valid_to is None
+
+
+class Version(NamedTuple):
+    """The state of a memory before an edit."""
+
+    version: int
+    content: str
+    title: str | None
+    metadata: str | None
+    changed_by: str | None
+    changed_at: int
+
+
+class Link(NamedTuple):
+    id: str
+    source_id: str
+    target_id: str
+    relation: str
+    confidence: str
+    confidence_score: float
+    source_kind: str
+    evidence_count: int
+    created_at: int
+    last_seen_at: int
+    scope: Scope
+    namespace: str
+
+
+class View(NamedTuple):
+    """What a caller may see. Every transaction has one, and every query applies it."""
+
+    namespaces: tuple[str, ...] | None = None
+    ceiling: AccessLevel = "restricted"
+
+    @property
+    def levels(self) -> tuple[AccessLevel, ...]:
+        return ACCESS_LEVELS[: ACCESS_LEVELS.index(self.ceiling) + 1]
+
+
+EVERYTHING = View()
+
+
+class Filter(NamedTuple):
+    """Which of the visible memories a caller wants. With no field set: the live ones."""
+
+    scope: Scope | None = None
+    namespaces: tuple[str, ...] | None = None
+    department: str | None = None
+    document_type: str | None = None
+    access_level: AccessLevel | None = None
+    language: str | None = None
+    tags: tuple[str, ...] = ()
+    created_from: int | None = None
+    created_to: int | None = None
+    expired_at: int | None = None
+    unexpired_at: int | None = None
+    as_of: int | None = None
+    top_level: bool = False
+    with_retired: bool = False
+    without_user_scope: bool = False
+
+
+class Space(NamedTuple):
+    """The vector space of a store. `number` rises with each change of model."""
+
+    number: int
+    model: str | None
+    dimensions: int | None
+
+
+class Vectors(NamedTuple):
+    """The int8 vectors of one memory's passages, end to end, and the model that made them."""
+
+    model: str
+    dimensions: int
+    data: bytes

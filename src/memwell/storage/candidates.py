@@ -1,0 +1,168 @@
+"""Drawing the memories that a search will score.
+
+Both legs first rank without the filter, which is cheap, and then check the best in order. When too
+few pass, they rank again among the memories that pass, so a filter never loses a match.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memwell.records import Filter
+from memwell.storage import memories
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import visible, where
+from memwell.text.entries import Entry
+
+# How many times the wanted number is ranked before the filter is checked.
+_SPARE = 8
+
+
+class Candidate(NamedTuple):
+    key: int
+    namespace: str
+    created_at: int
+    asserted_at: int
+    importance_score: float
+    spans: str
+    terms: str
+    # None while the memory waits for its vectors.
+    vectors: bytes | None
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.spans, self.terms)
+
+
+class Corpus(NamedTuple):
+    """Sizes over all that the caller may see, and the shelves on which a filter can be met."""
+
+    memories: int
+    passages: int
+    terms: int
+    visible_shelves: list[int]
+    shelves: list[int]
+
+
+class TermCount(NamedTuple):
+    visible: int
+    on_shelves: int
+
+
+def corpus(tx: Transaction, wanted: Filter) -> Corpus:
+    condition, parameters = visible(tx.view, "s")
+    sql = f"""
+        SELECT memories, passages, terms, shelf, namespace, scope, access_level FROM shelves s
+        WHERE memories > 0 AND {condition}
+    """
+    rows = tx.rows(sql, **parameters)
+    shelves = [
+        shelf
+        for *_, shelf, namespace, scope, access_level in rows
+        if (wanted.namespaces is None or namespace in wanted.namespaces)
+        and wanted.scope in (None, scope)
+        and wanted.access_level in (None, access_level)
+        and not (wanted.without_user_scope and scope == "user")
+    ]
+    size, passages, terms = (sum(row[column] for row in rows) for column in range(3))
+    return Corpus(size, passages, terms, [row[3] for row in rows], shelves)
+
+
+def term_counts(tx: Transaction, within: Corpus, terms: Sequence[str]) -> dict[str, TermCount]:
+    """In how many memories each term occurs. Terms that occur in none are left out."""
+    sql = """
+        SELECT c.term, sum(c.memories),
+               sum(CASE WHEN c.shelf IN (SELECT value FROM each(:shelves)) THEN c.memories ELSE 0 END)
+        FROM each(:terms) AS t CROSS JOIN term_counts c
+        WHERE c.term = t.value AND +c.shelf IN (SELECT value FROM each(:visible))
+        GROUP BY c.term
+    """
+    rows = tx.rows(sql, terms=terms, shelves=within.shelves, visible=within.visible_shelves)
+    return {term: TermCount(total, on_shelves) for term, total, on_shelves in rows}
+
+
+def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> list[Candidate]:
+    """The first `limit` of `keys` that pass the filter."""
+    condition, parameters = where(tx.view, wanted)
+    sql = f"""
+        SELECT m.key, m.namespace, m.created_at, m.asserted_at, m.importance_score, e.spans, e.terms,
+               CASE WHEN e.space = (SELECT space FROM state) THEN e.vectors END
+        FROM each(:keys) AS k CROSS JOIN memories m CROSS JOIN entries e
+        WHERE m.key = k.value AND e.memory = m.key AND {condition}
+    """
+    found: list[Candidate] = []
+    start = 0
+    while len(found) < limit and start < len(keys):
+        end = start + max(limit - len(found), start // 2)
+        found += map(Candidate._make, tx.rows(sql, keys=keys[start:end], **parameters))
+        start = end
+    if len(found) > limit:
+        places = {key: place for place, key in enumerate(keys)}
+        found.sort(key=lambda candidate: places[candidate.key])
+    return found[:limit]
+
+
+def nearest(tx: Transaction, vector: bytes, within: Corpus, wanted: Filter, limit: int) -> list[Candidate]:
+    keys = tx.vector_index.nearest(tx, vector, within.shelves, limit * _SPARE)
+    found = load(tx, keys, wanted, limit)
+    if len(found) < limit and len(keys) == limit * _SPARE:
+        keys = tx.vector_index.nearest(tx, vector, within.shelves, limit, among=memories.keys(tx, wanted))
+        found = load(tx, keys, wanted, limit)
+    return found
+
+
+class WeightedTerm(NamedTuple):
+    term: str
+    weight: float
+    postings: int
+
+
+def matching(
+    tx: Transaction, terms: Sequence[WeightedTerm], within: Corpus, wanted: Filter, limit: int, budget: int
+) -> list[Candidate]:
+    """The best keyword matches, from about `budget` postings of the rarest terms."""
+    rarest_first = sorted(terms, key=lambda term: (term.postings, term.term))
+    affordable = []
+    remaining = budget
+    for term in rarest_first:
+        if remaining > 0:
+            affordable.append(term._replace(postings=min(term.postings, remaining)))
+            remaining -= term.postings
+    keys = _best_by_postings(tx, affordable, within, None, limit * _SPARE)
+    found = load(tx, keys, wanted, limit)
+    if len(found) < limit and (remaining <= 0 or len(keys) == limit * _SPARE):
+        share = max(limit, budget // len(terms))
+        keys = _best_by_postings(tx, [term._replace(postings=share) for term in terms], within, wanted, limit)
+        found = load(tx, keys, wanted, limit)
+    return found
+
+
+def _best_by_postings(
+    tx: Transaction, terms: Sequence[WeightedTerm], within: Corpus, wanted: Filter | None, limit: int
+) -> list[int]:
+    """Rank by a rough BM25 over each term's newest postings."""
+    if not terms:
+        return []
+    source, condition, parameters = "postings p", "TRUE", dict[str, object]()
+    if wanted:
+        filters, parameters = where(tx.view, wanted)
+        source, condition = "postings p CROSS JOIN memories m", f"m.key = p.memory AND {filters}"
+    selects = []
+    for n, term in enumerate(terms):
+        parameters |= {f"term{n}": term.term, f"weight{n}": term.weight, f"postings{n}": term.postings}
+        selects.append(f"""
+            SELECT * FROM (
+                SELECT p.memory, :weight{n} * p.frequency / (p.frequency + 0.3 + :slope * p.length) AS score
+                FROM {source}
+                WHERE p.term = :term{n} AND p.shelf IN (SELECT value FROM each(:shelves)) AND {condition}
+                ORDER BY p.memory DESC LIMIT :postings{n}
+            ) AS term{n}
+        """)
+    sql = f"""
+        SELECT string_agg(CAST(memory AS TEXT), ' ' ORDER BY total DESC, memory DESC) FROM (
+            SELECT memory, sum(score) AS total FROM ({" UNION ALL ".join(selects)}) AS scores
+            GROUP BY memory ORDER BY total DESC, memory DESC LIMIT :limit
+        ) AS best
+    """
+    slope = 0.9 * within.memories / max(1, within.terms)
+    keys = tx.value(sql, shelves=within.shelves, slope=slope, limit=limit, **parameters)
+    return list(map(int, (keys or "").split()))

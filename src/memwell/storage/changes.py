@@ -1,0 +1,42 @@
+"""The change log, from which other processes mend their caches."""
+
+from typing import NamedTuple
+
+from memwell.records import ChangeKind, Memory
+from memwell.storage.engine import Transaction
+
+KEPT = 20_000
+_TRIM_EVERY = 1_000
+
+
+class Position(NamedTuple):
+    epoch: int
+    sequence: int
+
+
+def record(tx: Transaction, memory: Memory, kind: ChangeKind) -> None:
+    sequence = tx.value(
+        "INSERT INTO changes (memory, memory_id, kind, at) VALUES (:key, :id, :kind, :now) RETURNING sequence",
+        key=memory.key,
+        id=memory.id,
+        kind=kind,
+        now=tx.now,
+    )
+    if sequence % _TRIM_EVERY == 0:
+        tx.run("DELETE FROM changes WHERE sequence <= :last", last=sequence - KEPT)
+
+
+def position(tx: Transaction) -> Position:
+    return Position._make(tx.rows("SELECT epoch, (SELECT coalesce(max(sequence), 0) FROM changes) FROM state")[0])
+
+
+def touched_since(tx: Transaction, sequence: int) -> list[int] | None:
+    """Keys of the memories changed after `sequence`, or None if the log no longer reaches back so far."""
+    if tx.value("SELECT min(sequence) FROM changes") > sequence + 1:
+        return None
+    return [key for (key,) in tx.rows("SELECT DISTINCT memory FROM changes WHERE sequence > :at", at=sequence)]
+
+
+def start_epoch(tx: Transaction) -> None:
+    """Make every process drop its caches."""
+    tx.run("UPDATE state SET epoch = CASE WHEN epoch < :now THEN :now ELSE epoch + 1 END", now=tx.now)

@@ -1,0 +1,48 @@
+"""Ingested documents: memories that are searched through their chunks."""
+
+from typing import NamedTuple
+
+from memwell.records import Filter, Memory
+from memwell.storage import memories
+from memwell.storage.engine import Transaction
+from memwell.text.chunks import ContentType
+
+
+class Chunking(NamedTuple):
+    content_type: ContentType
+    chunk_size: int
+    chunk_overlap: int
+
+
+def chunking_of(tx: Transaction, memory: Memory) -> Chunking | None:
+    """How the memory is cut, or None if it is no document."""
+    sql = "SELECT content_type, chunk_size, chunk_overlap FROM documents WHERE memory = :key"
+    return next(map(Chunking._make, tx.rows(sql, key=memory.key)), None)
+
+
+def save(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
+    tx.run(
+        """
+        INSERT INTO documents (memory, source, content_type, chunk_size, chunk_overlap)
+        VALUES (:key, :source, :content_type, :chunk_size, :chunk_overlap)
+        ON CONFLICT (memory) DO UPDATE SET
+            content_type = excluded.content_type, chunk_size = excluded.chunk_size,
+            chunk_overlap = excluded.chunk_overlap
+        """,
+        key=memory.key,
+        source=memory.source,
+        **chunking._asdict(),
+    )
+
+
+def from_source(tx: Transaction, source: str, namespace: str) -> Memory | None:
+    """The live document that was ingested from `source` into `namespace`."""
+    found = memories.select(
+        tx,
+        Filter(namespaces=(namespace,)),
+        "d.source = :origin AND m.key = d.memory",
+        source="documents d CROSS JOIN memories m",
+        ending="ORDER BY m.key DESC LIMIT 1",
+        origin=source,
+    )
+    return found[0] if found else None

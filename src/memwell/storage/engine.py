@@ -1,0 +1,69 @@
+"""The seam between the shared queries and a database engine.
+
+Queries name their parameters (`:name`). A list is passed as `each(:name)`, a table with one column,
+`value`. Writing `each(:keys) AS k CROSS JOIN t` makes the list drive the lookup.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from memwell.records import Vectors, View
+
+Row = tuple[Any, ...]
+
+
+class VectorIndex(Protocol):
+    """Finds the memories that may be nearest to a vector. Exact scoring is the caller's job."""
+
+    def add(self, tx: "Transaction", memory: int, shelf: int, vectors: Vectors) -> None: ...
+
+    def remove(self, tx: "Transaction", memory: int) -> None: ...
+
+    def clear(self, tx: "Transaction") -> None: ...
+
+    def nearest(
+        self,
+        tx: "Transaction",
+        vector: bytes,
+        shelves: Sequence[int],
+        count: int,
+        among: Sequence[int] | None = None,
+    ) -> list[int]:
+        """At most `count` keys of memories on `shelves`, best first. `vector` is float32."""
+
+
+class Transaction(Protocol):
+    view: View
+    # Read when the transaction began, so for a writer after the lock was won.
+    now: int
+
+    @property
+    def vector_index(self) -> VectorIndex: ...
+
+    def rows(self, sql: str, /, **parameters: object) -> list[Row]: ...
+
+    def value(self, sql: str, /, **parameters: object) -> Any:
+        """The first column of the first row, or None."""
+
+    def run(self, sql: str, /, **parameters: object) -> None: ...
+
+    def run_many(self, sql: str, parameters: Iterable[Mapping[str, object]], /) -> None: ...
+
+
+class Database(Protocol):
+    def read(self, view: View) -> AbstractContextManager[Transaction]:
+        """A consistent snapshot, which never waits for a writer."""
+
+    def write(self, view: View) -> AbstractContextManager[Transaction]:
+        """Takes the write lock first, and is on disk when the block ends. Call no model inside."""
+
+    def write_if_free(self, view: View) -> AbstractContextManager[Transaction | None]:
+        """For bookkeeping: gives None instead of waiting for the lock, and is not synced."""
+
+    def drop_indexes(self, tx: Transaction) -> None:
+        """Replace the derived tables with empty ones, even if they are damaged."""
+
+    def size(self) -> int: ...
+
+    def close(self) -> None: ...

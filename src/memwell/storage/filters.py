@@ -1,0 +1,64 @@
+"""The one place where a view and a filter become SQL, over `memories AS m`."""
+
+from memwell.records import EVERYTHING, Filter, View
+
+ANY_STATE = Filter(with_retired=True)
+
+# The condition for each field of Filter that is set.
+_CONDITIONS = {
+    "scope": "m.scope = :scope",
+    "department": "m.department = :department",
+    "document_type": "m.document_type = :document_type",
+    "access_level": "m.access_level = :access_level",
+    "language": "m.language = :language",
+    "created_from": "m.created_at >= :created_from",
+    "created_to": "m.created_at <= :created_to",
+    "expired_at": "m.expires_at <= :expired_at",
+    "unexpired_at": "(m.expires_at IS NULL OR m.expires_at > :unexpired_at)",
+    "as_of": """(m.live_since <= :as_of AND (m.valid_to IS NULL OR m.valid_to > :as_of) OR EXISTS (
+        SELECT 1 FROM past_intervals p WHERE p.memory = m.key AND p.valid_from <= :as_of AND p.valid_to > :as_of
+    ))""",
+}
+
+
+def where(view: View, wanted: Filter) -> tuple[str, dict[str, object]]:
+    """A condition and its parameters."""
+    parameters = {name: value for name in _CONDITIONS if (value := getattr(wanted, name)) is not None}
+    conditions = [_CONDITIONS[name] for name in parameters]
+    if wanted.as_of is None and not wanted.with_retired:
+        conditions.append("m.valid_to IS NULL")
+    if wanted.top_level:
+        conditions.append("m.parent_id IS NULL")
+    if wanted.without_user_scope:
+        conditions.append("m.scope <> 'user'")
+    if wanted.namespaces is not None:
+        conditions.append(_one_of("m.namespace", "namespaces", wanted.namespaces, parameters))
+    if wanted.tags:
+        tags = {tag.casefold() for tag in wanted.tags}
+        parameters |= {"tags": sorted(tags), "tag_count": len(tags)}
+        conditions.append(
+            "(SELECT count(*) FROM tags t WHERE t.memory = m.key AND t.tag IN (SELECT value FROM each(:tags)))"
+            " = :tag_count"
+        )
+    visibility, view_parameters = visible(view, "m")
+    return " AND ".join([*conditions, visibility]), parameters | view_parameters
+
+
+def visible(view: View, table: str) -> tuple[str, dict[str, object]]:
+    """The condition under which `view` sees a row of `table`, which has a namespace and an access level."""
+    parameters: dict[str, object] = {}
+    conditions = []
+    if view.namespaces is not None:
+        conditions.append(_one_of(f"{table}.namespace", "view_namespaces", view.namespaces, parameters))
+    if view.ceiling != EVERYTHING.ceiling:
+        conditions.append(_one_of(f"{table}.access_level", "view_levels", view.levels, parameters))
+    return " AND ".join(conditions) or "TRUE", parameters
+
+
+def _one_of(column: str, name: str, values: tuple[str, ...], parameters: dict[str, object]) -> str:
+    # With a plain equality, the planner can read an index in order.
+    if len(values) == 1:
+        parameters[name] = values[0]
+        return f"{column} = :{name}"
+    parameters[name] = values
+    return f"{column} IN (SELECT value FROM each(:{name}))"

@@ -1,0 +1,181 @@
+"""Keeping the derived tables in step with the rows."""
+
+from memwell.records import Memory, Space, Vectors
+from memwell.storage import changes
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import visible
+from memwell.text.entries import Entry
+
+
+def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) -> None:
+    """Index a memory by keyword and, if they are of the store's model, by its vectors."""
+    frequencies = entry.frequencies()
+    length = frequencies.total()
+    shelf = tx.value(
+        """
+        INSERT INTO shelves (namespace, scope, access_level, memories, passages, terms)
+        VALUES (:namespace, :scope, :access_level, 1, :passages, :terms)
+        ON CONFLICT (namespace, scope, access_level) DO UPDATE SET memories = shelves.memories + 1,
+            passages = shelves.passages + excluded.passages, terms = shelves.terms + excluded.terms
+        RETURNING shelf
+        """,
+        namespace=memory.namespace,
+        scope=memory.scope,
+        access_level=memory.access_level,
+        passages=entry.passage_count,
+        terms=length,
+    )
+    by_frequency: dict[int, list[str]] = {}
+    for term, frequency in frequencies.items():
+        by_frequency.setdefault(frequency, []).append(term)
+    for frequency, terms in by_frequency.items():
+        tx.run(
+            """
+            INSERT INTO postings (term, shelf, memory, frequency, length)
+            SELECT value, :shelf, :key, :frequency, :length FROM each(:terms)
+            """,
+            terms=terms,
+            shelf=shelf,
+            key=memory.key,
+            frequency=frequency,
+            length=length,
+        )
+    tx.run(
+        """
+        INSERT INTO term_counts (term, shelf, memories) SELECT value, :shelf, 1 FROM each(:terms) WHERE TRUE
+        ON CONFLICT (term, shelf) DO UPDATE SET memories = term_counts.memories + 1
+        """,
+        terms=list(frequencies),
+        shelf=shelf,
+    )
+    tx.run(
+        "INSERT INTO entries (memory, shelf, spans, terms) VALUES (:key, :shelf, :spans, :terms)",
+        key=memory.key,
+        shelf=shelf,
+        **entry._asdict(),
+    )
+    if vectors is None or not _put_vectors(tx, memory, vectors):
+        tx.run(
+            """
+            INSERT INTO waiting (memory, has_entry) VALUES (:key, TRUE)
+            ON CONFLICT (memory) DO UPDATE SET has_entry = TRUE
+            """,
+            key=memory.key,
+        )
+
+
+def remove(tx: Transaction, memory: Memory) -> None:
+    tx.run("DELETE FROM waiting WHERE memory = :key", key=memory.key)
+    tx.vector_index.remove(tx, memory.key)
+    sql = "DELETE FROM entries WHERE memory = :key RETURNING shelf, spans, terms"
+    for shelf, *columns in tx.rows(sql, key=memory.key):
+        entry = Entry._make(columns)
+        frequencies = entry.frequencies()
+        held = "term IN (SELECT value FROM each(:terms)) AND shelf = :shelf"
+        terms = list(frequencies)
+        tx.run(f"DELETE FROM postings WHERE {held} AND memory = :key", terms=terms, shelf=shelf, key=memory.key)
+        tx.run(f"DELETE FROM term_counts WHERE {held} AND memories = 1", terms=terms, shelf=shelf)
+        tx.run(f"UPDATE term_counts SET memories = memories - 1 WHERE {held}", terms=terms, shelf=shelf)
+        tx.run(
+            """
+            UPDATE shelves SET memories = memories - 1, passages = passages - :passages, terms = terms - :terms
+            WHERE shelf = :shelf
+            """,
+            shelf=shelf,
+            passages=entry.passage_count,
+            terms=frequencies.total(),
+        )
+
+
+def set_tags(tx: Transaction, memory: Memory) -> None:
+    tx.run("DELETE FROM tags WHERE memory = :key", key=memory.key)
+    if memory.tags:
+        tags = sorted({tag.casefold() for tag in memory.tags})
+        tx.run("INSERT INTO tags (memory, tag) SELECT :key, value FROM each(:tags)", key=memory.key, tags=tags)
+
+
+def is_searchable(tx: Transaction, memory: Memory) -> bool:
+    """Documents are not: their chunks are."""
+    return not tx.value("SELECT 1 FROM documents WHERE memory = :key", key=memory.key)
+
+
+def space(tx: Transaction) -> Space:
+    return Space._make(tx.rows("SELECT space, model, dimensions FROM state")[0])
+
+
+def vectors_of(tx: Transaction, memory: Memory) -> Vectors | None:
+    sql = "SELECT s.model, s.dimensions, e.vectors FROM entries e, state s WHERE e.memory = :key AND e.space = s.space"
+    return next(map(Vectors._make, tx.rows(sql, key=memory.key)), None)
+
+
+def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:
+    """Refuses vectors of another model, so that spaces never mix. The first vectors fix the store's model."""
+    present = space(tx)
+    if present.model is None:
+        tx.run(
+            "UPDATE state SET model = :model, dimensions = :size",
+            model=vectors.model,
+            size=vectors.dimensions,
+        )
+    elif (present.model, present.dimensions) != (vectors.model, vectors.dimensions):
+        return False
+    shelf = tx.value(
+        "UPDATE entries SET space = :space, vectors = :data WHERE memory = :key RETURNING shelf",
+        key=memory.key,
+        space=present.number,
+        data=vectors.data,
+    )
+    tx.vector_index.add(tx, memory.key, shelf, vectors)
+    return True
+
+
+def count_waiting(tx: Transaction, at_most: int | None = None) -> int:
+    condition, parameters = visible(tx.view, "m")
+    sql = f"""
+        SELECT count(*) FROM (
+            SELECT 1 FROM waiting w CROSS JOIN memories m WHERE m.key = w.memory AND {condition} LIMIT :at_most
+        ) AS counted
+    """
+    return int(tx.value(sql, at_most=at_most or 2**62, **parameters))
+
+
+def waiting_for_entries(tx: Transaction, limit: int) -> list[int]:
+    sql = "SELECT memory FROM waiting WHERE NOT has_entry ORDER BY memory LIMIT :limit"
+    return [key for (key,) in tx.rows(sql, limit=limit)]
+
+
+def waiting_for_vectors(tx: Transaction, limit: int, start: float) -> list[int]:
+    """Keys from `start` (0 to 1) of the way along the queue, so that processes seldom pick the same."""
+    first, last = tx.rows("SELECT (SELECT min(memory) FROM waiting), (SELECT max(memory) FROM waiting)")[0]
+    if first is None:
+        return []
+    middle = first + int((last - first) * start)
+    sql = "SELECT memory FROM waiting WHERE has_entry AND memory >= :middle ORDER BY memory LIMIT :limit"
+    keys = [key for (key,) in tx.rows(sql, middle=middle, limit=limit)]
+    sql = "SELECT memory FROM waiting WHERE has_entry AND memory < :middle ORDER BY memory DESC LIMIT :limit"
+    return keys + [key for (key,) in tx.rows(sql, middle=middle, limit=limit - len(keys))]
+
+
+def fill(tx: Transaction, memory: Memory, vectors: Vectors) -> None:
+    """Give a waiting memory its vectors, unless it was edited, erased or filled in the meantime."""
+    sql = """
+        SELECT 1 FROM waiting w, memories m
+        WHERE w.memory = :key AND w.has_entry AND m.key = :key AND m.id = :id AND m.version = :version
+    """
+    if tx.value(sql, key=memory.key, id=memory.id, version=memory.version) and _put_vectors(tx, memory, vectors):
+        tx.run("DELETE FROM waiting WHERE memory = :key", key=memory.key)
+        changes.record(tx, memory, "indexed")
+
+
+def queue_everything(tx: Transaction) -> None:
+    """After the derived tables were emptied: every memory waits to be indexed again."""
+    tx.run("INSERT INTO waiting (memory, has_entry) SELECT key, FALSE FROM memories")
+    changes.start_epoch(tx)
+
+
+def rebuild_entry(tx: Transaction, memory: Memory) -> None:
+    set_tags(tx, memory)
+    if is_searchable(tx, memory):
+        add(tx, memory, Entry.of(memory), None)
+    else:
+        tx.run("DELETE FROM waiting WHERE memory = :key", key=memory.key)

@@ -1,0 +1,160 @@
+"""Reading memories and their versions."""
+
+import json
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from memwell.errors import InvalidInput, NotFound
+from memwell.records import Filter, Memory, Version
+from memwell.storage.engine import Row, Transaction
+from memwell.storage.filters import ANY_STATE, where
+from memwell.text.repeats import canonical, fingerprint
+
+SHORTEST_ID = 8
+
+SortKey = Literal["created_at", "updated_at", "title", "importance_score", "confidence_score", "access_count"]
+SortOrder = Literal["asc", "desc"]
+
+_COLUMNS = ", ".join(f"m.{name}" for name in Memory._fields)
+
+
+def _memory(row: Row) -> Memory:
+    *plain, tags, metadata = row
+    return Memory._make((*plain, tuple(json.loads(tags)), metadata and json.loads(metadata)))
+
+
+def select(
+    tx: Transaction,
+    wanted: Filter,
+    condition: str = "TRUE",
+    *,
+    source: str = "memories m",
+    ending: str = "",
+    **parameters: object,
+) -> list[Memory]:
+    """The visible memories that pass `wanted` and an SQL `condition`. For use within storage."""
+    filters, filter_parameters = where(tx.view, wanted)
+    sql = f"SELECT {_COLUMNS} FROM {source} WHERE {condition} AND {filters} {ending}"
+    found = [_memory(row) for row in tx.rows(sql, **filter_parameters, **parameters)]
+    return found if wanted.as_of is None else [_as_it_was(tx, memory, wanted.as_of) for memory in found]
+
+
+def _as_it_was(tx: Transaction, memory: Memory, moment: int) -> Memory:
+    if memory.version == 1:
+        return memory
+    then = tx.rows(
+        "SELECT title, content FROM versions WHERE memory = :key AND changed_at > :moment ORDER BY version LIMIT 1",
+        key=memory.key,
+        moment=moment,
+    )
+    return memory._replace(title=then[0][0], content=then[0][1]) if then else memory
+
+
+def with_id(tx: Transaction, id: str) -> Memory | None:
+    return next(iter(select(tx, ANY_STATE, "m.id = :id", id=id)), None)
+
+
+def find(tx: Transaction, id: str) -> Memory | None:
+    """The memory, live or retired, whose id is `id` or the only one that begins so."""
+    exact = with_id(tx, id)
+    if exact or len(id) < SHORTEST_ID:
+        return exact
+    start = id.lower()
+    matches = select(tx, ANY_STATE, "m.id >= :start AND m.id < :end", ending="LIMIT 2", start=start, end=start + "~")
+    if len(matches) > 1:
+        raise InvalidInput(f"Several memories have an id that begins with {id}. Give more of it.")
+    return matches[0] if matches else None
+
+
+def require(tx: Transaction, id: str) -> Memory:
+    memory = find(tx, id)
+    if memory is None:
+        raise NotFound
+    return memory
+
+
+def by_key(tx: Transaction, keys: Sequence[int], wanted: Filter = ANY_STATE) -> dict[int, Memory]:
+    found = select(tx, wanted, "m.key = k.value", source="each(:keys) AS k CROSS JOIN memories m", keys=keys)
+    return {memory.key: memory for memory in found}
+
+
+def first_fitting(tx: Transaction, keys: Sequence[int], size: int) -> list[int]:
+    """The leading keys whose contents together hold about `size` bytes, and at least one."""
+    sql = "SELECT m.key, octet_length(m.content) FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value"
+    fitting = []
+    for key, length in tx.rows(sql, keys=keys):
+        if size > 0:
+            fitting.append(key)
+        size -= length
+    return fitting
+
+
+def page(
+    tx: Transaction,
+    wanted: Filter,
+    limit: int,
+    offset: int = 0,
+    sort_by: SortKey = "created_at",
+    order: SortOrder = "desc",
+) -> list[Memory]:
+    column = "lower(coalesce(m.title, ''))" if sort_by == "title" else f"m.{sort_by}"
+    ending = f"ORDER BY {column} {order}, m.key {order} LIMIT :limit OFFSET :offset"
+    return select(tx, wanted, ending=ending, limit=limit, offset=offset)
+
+
+def count(tx: Transaction, wanted: Filter) -> int:
+    condition, parameters = where(tx.view, wanted)
+    return int(tx.value(f"SELECT count(*) FROM memories m WHERE {condition}", **parameters))
+
+
+def keys(tx: Transaction, wanted: Filter) -> list[int]:
+    condition, parameters = where(tx.view, wanted)
+    sql = f"SELECT string_agg(CAST(m.key AS TEXT), ',') FROM memories m WHERE {condition}"
+    # One row, however many keys: stepping through a million rows is what would cost.
+    found: list[int] = json.loads(f"[{tx.value(sql, **parameters) or ''}]")
+    return found
+
+
+def chunks(tx: Transaction, parent: Memory) -> list[Memory]:
+    """The chunks of the parent's present text, in order."""
+    condition = "m.parent_id = :parent AND m.superseded_at IS NULL"
+    return select(tx, ANY_STATE, condition, ending="ORDER BY m.chunk_index", parent=parent.id)
+
+
+def repeat_of(tx: Transaction, new: Memory) -> Memory | None:
+    """The live memory of the same partition that says exactly what `new` says."""
+    candidates = select(tx, Filter(top_level=True), "m.fingerprint = :print", print=fingerprint(new.content))
+    for old in candidates:
+        if (
+            (old.scope, old.namespace) == (new.scope, new.namespace)
+            and canonical(old.content) == canonical(new.content)
+            and (not new.title or canonical(new.title) == canonical(old.title or ""))
+        ):
+            return old
+    return None
+
+
+def versions(tx: Transaction, memory: Memory, limit: int) -> list[Version]:
+    """Earlier states of `memory`, newest first."""
+    sql = f"SELECT {', '.join(Version._fields)} FROM versions WHERE memory = :key ORDER BY version DESC LIMIT :limit"
+    return [Version._make(row) for row in tx.rows(sql, key=memory.key, limit=limit)]
+
+
+class Tally(NamedTuple):
+    scope: str
+    department: str | None
+    document_type: str | None
+    is_chunk: bool
+    is_expired: bool
+    memories: int
+    content_bytes: int
+
+
+def tally(tx: Transaction, wanted: Filter) -> list[Tally]:
+    condition, parameters = where(tx.view, wanted)
+    sql = f"""
+        SELECT m.scope, m.department, m.document_type, m.parent_id IS NOT NULL,
+               coalesce(m.expires_at <= :now, FALSE), count(*), sum(octet_length(m.content))
+        FROM memories m WHERE {condition} GROUP BY 1, 2, 3, 4, 5
+    """
+    return [Tally._make(row) for row in tx.rows(sql, now=tx.now, **parameters)]

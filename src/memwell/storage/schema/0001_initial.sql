@@ -1,0 +1,134 @@
+-- The rows that are the truth. Times are milliseconds since the epoch; '' is "no namespace".
+-- Each engine has its own spelling of the words that begin with a dollar sign.
+
+-- One row. `epoch` changes whenever a process's caches can no longer be mended from `changes`.
+CREATE TABLE state (
+    epoch BIGINT NOT NULL,
+    space INTEGER NOT NULL,
+    model TEXT,
+    dimensions INTEGER
+);
+INSERT INTO state (epoch, space) VALUES (0, 1);
+
+-- The long columns come last, so that a filter reads no overflow page.
+CREATE TABLE memories (
+    key $serial,
+    id TEXT NOT NULL UNIQUE,
+    scope TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    access_level TEXT NOT NULL,
+    live_since BIGINT NOT NULL,
+    valid_to BIGINT,
+    expires_at BIGINT,
+    created_at BIGINT NOT NULL,
+    asserted_at BIGINT NOT NULL,
+    importance_score DOUBLE PRECISION NOT NULL,
+    parent_id TEXT REFERENCES memories (id),
+    chunk_index INTEGER,
+    updated_at BIGINT NOT NULL,
+    superseded_at BIGINT,
+    version INTEGER NOT NULL,
+    access_count BIGINT NOT NULL,
+    last_accessed_at BIGINT,
+    importance_is_fixed BOOLEAN NOT NULL,
+    confidence_score DOUBLE PRECISION NOT NULL,
+    stability DOUBLE PRECISION NOT NULL,
+    provenance TEXT NOT NULL,
+    volatility TEXT NOT NULL,
+    verification_tier TEXT,
+    fingerprint BIGINT NOT NULL,
+    language TEXT NOT NULL,
+    document_type TEXT,
+    department TEXT,
+    author TEXT,
+    agent_id TEXT,
+    source TEXT,
+    title TEXT,
+    tags TEXT NOT NULL,
+    verification_detail TEXT,
+    metadata TEXT,
+    content TEXT NOT NULL
+);
+CREATE INDEX memories_by_creation ON memories (created_at);
+CREATE INDEX memories_by_namespace ON memories (namespace, created_at);
+CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
+CREATE INDEX memories_by_parent ON memories (parent_id, chunk_index) WHERE parent_id IS NOT NULL;
+
+-- Intervals of validity before the present one, which is in `memories`.
+CREATE TABLE past_intervals (
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    valid_from BIGINT NOT NULL,
+    valid_to BIGINT NOT NULL,
+    PRIMARY KEY (memory, valid_from, valid_to)
+) $clustered;
+
+CREATE TABLE versions (
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    changed_at BIGINT NOT NULL,
+    changed_by TEXT,
+    title TEXT,
+    metadata TEXT,
+    content TEXT NOT NULL,
+    PRIMARY KEY (memory, version)
+);
+
+-- Memories that are searched through their chunks, and how those are cut.
+CREATE TABLE documents (
+    memory $key REFERENCES memories ON DELETE CASCADE,
+    source TEXT,
+    content_type TEXT NOT NULL,
+    chunk_size INTEGER NOT NULL,
+    chunk_overlap INTEGER NOT NULL
+);
+CREATE INDEX documents_by_source ON documents (source);
+
+CREATE TABLE links (
+    source BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    target BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    relation TEXT NOT NULL,
+    id TEXT NOT NULL,
+    confidence TEXT NOT NULL,
+    confidence_score DOUBLE PRECISION NOT NULL,
+    source_kind TEXT NOT NULL,
+    evidence_count INTEGER NOT NULL,
+    created_at BIGINT NOT NULL,
+    last_seen_at BIGINT NOT NULL,
+    PRIMARY KEY (source, target, relation)
+) $clustered;
+CREATE INDEX links_by_target ON links (target);
+
+-- Which repository each project namespace belongs to.
+CREATE TABLE projects (
+    path TEXT PRIMARY KEY,
+    namespace TEXT NOT NULL,
+    origin TEXT,
+    root_commit TEXT
+);
+
+-- Holds ids and never text, so that erasing a memory is complete.
+CREATE TABLE changes (
+    sequence $serial,
+    memory BIGINT NOT NULL,
+    memory_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    at BIGINT NOT NULL
+);
+
+CREATE TABLE accesses (
+    number $serial,
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    at BIGINT NOT NULL
+);
+CREATE INDEX accesses_by_memory ON accesses (memory);
+
+CREATE TABLE searches (
+    number $serial,
+    query TEXT NOT NULL,
+    scope TEXT,
+    namespace TEXT NOT NULL,
+    total INTEGER NOT NULL,
+    answered BOOLEAN NOT NULL,
+    at BIGINT NOT NULL
+);

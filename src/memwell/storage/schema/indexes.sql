@@ -1,0 +1,53 @@
+-- Tables derived from `memories`. `memwell reindex` throws them away and fills them again.
+
+-- A shelf is the memories of one namespace, scope and access level. Any view is a set of shelves,
+-- so statistics summed over shelves tell a caller nothing about memories hidden from them.
+CREATE TABLE shelves (
+    shelf $serial,
+    namespace TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    access_level TEXT NOT NULL,
+    memories BIGINT NOT NULL DEFAULT 0,
+    passages BIGINT NOT NULL DEFAULT 0,
+    terms BIGINT NOT NULL DEFAULT 0,
+    UNIQUE (namespace, scope, access_level)
+);
+
+-- `vectors` counts only while `space` is the store's present one.
+CREATE TABLE entries (
+    memory $key,
+    shelf BIGINT NOT NULL,
+    space INTEGER,
+    spans TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    vectors $blob
+);
+
+CREATE TABLE postings (
+    term TEXT NOT NULL,
+    shelf BIGINT NOT NULL,
+    memory BIGINT NOT NULL,
+    frequency INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    PRIMARY KEY (term, shelf, memory)
+) $clustered;
+
+CREATE TABLE term_counts (
+    term TEXT NOT NULL,
+    shelf BIGINT NOT NULL,
+    memories BIGINT NOT NULL,
+    PRIMARY KEY (term, shelf)
+) $clustered;
+
+CREATE TABLE tags (
+    memory BIGINT NOT NULL,
+    tag TEXT NOT NULL,
+    PRIMARY KEY (memory, tag)
+) $clustered;
+
+-- Memories without vectors. After a reset they lack an entry too.
+CREATE TABLE waiting (
+    memory $key,
+    has_entry BOOLEAN NOT NULL
+);
+CREATE INDEX waiting_for_entry ON waiting (memory) WHERE NOT has_entry;

@@ -1,0 +1,107 @@
+"""Connections to the file, and SQLite's errors in our words."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from memwell.errors import StorageError
+from memwell.records import View
+from memwell.storage.engine import Row, VectorIndex
+
+BUSY_SECONDS = 60
+
+_PRAGMAS = {
+    # A commit is on disk before anyone is told that it was stored.
+    "synchronous": "FULL",
+    "checkpoint_fullfsync": "ON",
+    "foreign_keys": "ON",
+    # Erased text is overwritten, not just marked free.
+    "secure_delete": "ON",
+    # In KiB. Memory mapping would be faster, but it counts the whole file as resident.
+    "cache_size": -16_000,
+    "temp_store": "MEMORY",
+    # The log shrinks again after a large import.
+    "journal_size_limit": 16 * 1024 * 1024,
+    "trusted_schema": "OFF",
+}
+
+_REPAIR = "Run `memwell reindex`; if that fails too, `memwell restore` a backup."
+_CAUSES: dict[type[apsw.Error], str] = {
+    apsw.CorruptError: f"is damaged. {_REPAIR}",
+    apsw.NotADBError: (
+        "is not an SQLite database, or its header is damaged. "
+        "Set MCP_MEMORY_DB_PATH to another file, or `memwell restore` a backup."
+    ),
+    apsw.FullError: "cannot grow because the disk is full. Free some space and try again; nothing was written.",
+    apsw.ReadOnlyError: "or its folder is read-only. Make both writable, or set MCP_MEMORY_DB_PATH elsewhere.",
+    apsw.CantOpenError: (
+        "cannot be opened. Check that it is a file and that its folder is not read-only, "
+        "or set MCP_MEMORY_DB_PATH elsewhere."
+    ),
+    apsw.BusyError: f"stayed locked by another process for {BUSY_SECONDS} seconds. Try again.",
+    apsw.IOError: "could not be read or written. Check that the disk is neither full nor failing.",
+}
+
+
+@contextmanager
+def reporting_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except apsw.Error as error:
+        cause = _CAUSES.get(type(error), f"cannot be used. {_REPAIR}")
+        raise StorageError(f"The database {path} {cause} (SQLite: {error})") from error
+
+
+def connect(path: Path, *, read_only: bool = False) -> apsw.Connection:
+    flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
+    connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
+    connection.set_busy_handler(wait_for_lock)
+    for name, value in _PRAGMAS.items():
+        connection.pragma(name, value)
+    return connection
+
+
+def wait_for_lock(attempts: int) -> bool:
+    # SQLite's own handler backs off to 100 ms, and so keeps missing the gaps between an import's batches.
+    time.sleep(0.002)
+    return attempts * 0.002 < BUSY_SECONDS
+
+
+@lru_cache(maxsize=512)
+def _in_dialect(sql: str) -> str:
+    return re.sub(r"\beach\(", "json_each(", sql)
+
+
+def _bindings(parameters: dict[str, Any]) -> dict[str, Any]:
+    for name, value in parameters.items():
+        if isinstance(value, list | tuple):
+            parameters[name] = json.dumps(value, ensure_ascii=False)
+    return parameters
+
+
+class SqliteTransaction:
+    def __init__(self, connection: apsw.Connection, view: View, now: int, vector_index: VectorIndex) -> None:
+        self.connection = connection
+        self.view = view
+        self.now = now
+        self.vector_index = vector_index
+
+    def rows(self, sql: str, /, **parameters: object) -> list[Row]:
+        return self.connection.execute(_in_dialect(sql), _bindings(parameters)).fetchall()
+
+    def value(self, sql: str, /, **parameters: object) -> Any:
+        rows = self.rows(sql, **parameters)
+        return rows[0][0] if rows else None
+
+    def run(self, sql: str, /, **parameters: object) -> None:
+        self.rows(sql, **parameters)
+
+    def run_many(self, sql: str, parameters: Iterable[Mapping[str, object]], /) -> None:
+        self.connection.executemany(_in_dialect(sql), (_bindings(dict(row)) for row in parameters))

@@ -1,0 +1,147 @@
+"""One SQLite file, shared by threads and processes."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import apsw
+
+from memwell.errors import StorageError
+from memwell.records import View
+from memwell.storage.engine import Transaction
+from memwell.storage.sqlite import schema
+from memwell.storage.sqlite.connection import SqliteTransaction, connect, reporting_errors, wait_for_lock
+from memwell.storage.sqlite.signs import SignIndex
+
+# Each idle connection holds a page cache.
+_IDLE_CONNECTIONS = 4
+
+
+class SqliteDatabase:
+    def __init__(self, path: Path, clock: Callable[[], int]) -> None:
+        """Open our file at `path`, creating or upgrading it as needed."""
+        self.path = path
+        self._clock = clock
+        self._signs = SignIndex()
+        self._idle: list[apsw.Connection] = []
+        self._closed = False
+        # Threads queue here, which is fairer and cheaper than polling the file's lock.
+        self._writing = threading.Lock()
+        create_private_file(path)
+        with self.connection() as connection:
+            schema.format_of(connection, path)
+            _use_write_ahead_log(connection)
+            self.format_found = schema.migrate(connection, path)
+
+    @contextmanager
+    def connection(self) -> Iterator[apsw.Connection]:
+        """The connection that was used last, since its cache is the warmest."""
+        with reporting_errors(self.path):
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = connect(self.path)
+            try:
+                yield connection
+            finally:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+                if self._closed or len(self._idle) >= _IDLE_CONNECTIONS:
+                    connection.close()
+                else:
+                    self._idle.append(connection)
+
+    @contextmanager
+    def read(self, view: View) -> Iterator[Transaction]:
+        with self.connection() as connection:
+            connection.execute("BEGIN")
+            yield self._transaction(connection, view)
+
+    @contextmanager
+    def write(self, view: View) -> Iterator[Transaction]:
+        with self._writing, self.connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield self._transaction(connection, view)
+            connection.execute("COMMIT")
+
+    @contextmanager
+    def write_if_free(self, view: View) -> Iterator[Transaction | None]:
+        if not self._writing.acquire(blocking=False):
+            yield None
+            return
+        try:
+            with self.connection() as connection, _impatient(connection):
+                try:
+                    connection.execute("BEGIN IMMEDIATE")
+                except apsw.BusyError:
+                    yield None
+                else:
+                    yield self._transaction(connection, view)
+                    connection.execute("COMMIT")
+        finally:
+            self._writing.release()
+
+    def _transaction(self, connection: apsw.Connection, view: View) -> SqliteTransaction:
+        # A newer Memwell may have upgraded the file under this process.
+        schema.format_of(connection, self.path)
+        return SqliteTransaction(connection, view, self._clock(), self._signs)
+
+    def drop_indexes(self, tx: Transaction) -> None:
+        assert isinstance(tx, SqliteTransaction)
+        schema.recreate_indexes(tx.connection)
+
+    def compact(self) -> None:
+        with self._writing, self.connection() as connection:
+            # VACUUM builds a copy of the whole file, which belongs on disk.
+            connection.execute("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
+
+    def size(self) -> int:
+        with self.connection() as connection:
+            return int(connection.pragma("page_count") * connection.pragma("page_size"))
+
+    def close(self) -> None:
+        self._closed = True
+        with reporting_errors(self.path):
+            while self._idle:
+                self._idle.pop().close()
+
+
+def create_private_file(path: Path) -> None:
+    """Memories are private: others on the machine may not read a file that we create."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise StorageError(
+            f"The database {path} cannot be created: {error.strerror}. "
+            "Check that its folder can be written and is not read-only, or choose another path."
+        ) from error
+
+
+def _use_write_ahead_log(connection: apsw.Connection) -> None:
+    # When several processes switch a new file at once, SQLite reports it busy without calling the handler.
+    attempts = 0
+    while True:
+        try:
+            connection.pragma("journal_mode", "WAL")
+        except apsw.BusyError:
+            attempts += 1
+            if not wait_for_lock(attempts):
+                raise
+        else:
+            return
+
+
+@contextmanager
+def _impatient(connection: apsw.Connection) -> Iterator[None]:
+    connection.set_busy_handler(None)
+    connection.pragma("synchronous", "NORMAL")
+    try:
+        yield
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+        connection.pragma("synchronous", "FULL")
+        connection.set_busy_handler(wait_for_lock)

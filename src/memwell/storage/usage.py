@@ -1,0 +1,109 @@
+"""Recording reads. They are gathered in memory and written in batches, so that no read waits for a lock."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from memwell.errors import StorageError
+from memwell.log import log
+from memwell.records import EVERYTHING, Memory
+from memwell.storage.engine import Database, Transaction
+
+AccessKind = Literal["search", "get", "related", "repeat"]
+
+_FLUSH_AFTER_SECONDS = 1.0
+# While the database cannot be written, the oldest notes are dropped past this many.
+_MOST_PENDING = 100_000
+
+
+class Access(NamedTuple):
+    key: int
+    id: str
+    kind: AccessKind
+    at: int
+
+
+class Search(NamedTuple):
+    query: str
+    scope: str | None
+    namespace: str
+    total: int
+    answered: bool
+    at: int
+
+
+def save_accesses(tx: Transaction, accesses: Iterable[Access]) -> None:
+    rows = [access._asdict() for access in accesses]
+    tx.run_many(
+        """
+        UPDATE memories SET access_count = access_count + 1, last_accessed_at = :at, stability = stability + 0.5,
+            importance_score = CASE
+                WHEN importance_is_fixed THEN importance_score
+                WHEN importance_score > 0.97 THEN 1.0
+                ELSE importance_score + 0.03
+            END
+        WHERE key = :key AND id = :id
+        """,
+        rows,
+    )
+    tx.run_many(
+        "INSERT INTO accesses (memory, kind, at) SELECT key, :kind, :at FROM memories WHERE key = :key AND id = :id",
+        rows,
+    )
+
+
+def _save_searches(tx: Transaction, searches: Iterable[Search]) -> None:
+    sql = f"INSERT INTO searches ({', '.join(Search._fields)}) VALUES (:{', :'.join(Search._fields)})"
+    tx.run_many(sql, (search._asdict() for search in searches))
+
+
+class UsageLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._pending: deque[Access | Search] = deque(maxlen=_MOST_PENDING)
+        self._lock = threading.Lock()
+        self._timer: threading.Timer | None = None
+
+    def note_reads(self, memories: Iterable[Memory], kind: AccessKind, at: int) -> None:
+        self._pending.extend([Access(memory.key, memory.id, kind, at) for memory in memories])
+        self._flush_soon()
+
+    def note_search(self, search: Search) -> None:
+        self._pending.append(search)
+        self._flush_soon()
+
+    def flush(self, *, wait: bool = False) -> None:
+        """Write what is pending. Without `wait`, leave it for later if someone else is writing."""
+        if not self._pending:
+            return
+        try:
+            with (self._database.write if wait else self._database.write_if_free)(EVERYTHING) as tx:
+                if tx is None:
+                    self._flush_soon()
+                    return
+                batch = [self._pending.popleft() for _ in range(len(self._pending))]
+                save_accesses(tx, (note for note in batch if isinstance(note, Access)))
+                _save_searches(tx, (note for note in batch if isinstance(note, Search)))
+        except StorageError as error:
+            log("warn", "usage_not_recorded", reason=str(error))
+
+    def close(self) -> None:
+        self.flush(wait=True)
+        with self._lock:
+            timer = self._timer
+        if timer:
+            timer.cancel()
+            timer.join()
+
+    def _flush_soon(self) -> None:
+        with self._lock:
+            if self._timer is None:
+                self._timer = threading.Timer(_FLUSH_AFTER_SECONDS, self._on_timer)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def _on_timer(self) -> None:
+        with self._lock:
+            self._timer = None
+        self.flush()

@@ -1,0 +1,126 @@
+"""The one write path. A row, its version, its index entry and its change commit together."""
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from memwell.records import ChangeKind, Memory, Vectors
+from memwell.storage import changes, index, memories
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import ANY_STATE
+from memwell.text.entries import Entry
+from memwell.text.repeats import fingerprint
+
+_COLUMNS = [*(name for name in Memory._fields if name != "key"), "fingerprint"]
+_INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) RETURNING key"
+_UPDATE = f"UPDATE memories SET {', '.join(f'{name} = :{name}' for name in _COLUMNS[1:])} WHERE key = :key"
+
+# Bookkeeping, which may move without the memory counting as edited.
+_NOT_EDITS = {"asserted_at": 0, "updated_at": 0, "importance_is_fixed": False}
+
+
+class Prepared(NamedTuple):
+    """Index data worked out before the write lock was taken, and the memory it was made for."""
+
+    memory: Memory
+    entry: Entry
+    vectors: Vectors | None = None
+
+
+def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *, searchable: bool = True) -> Memory:
+    """Add a memory. One that comes without times is created now."""
+    created_at = memory.created_at or tx.now
+    updated_at = memory.updated_at or created_at
+    memory = memory._replace(
+        created_at=created_at, updated_at=updated_at, asserted_at=updated_at, live_since=created_at
+    )
+    memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
+    index.set_tags(tx, memory)
+    if searchable:
+        _index(tx, memory, prepared)
+    changes.record(tx, memory, "created")
+    return memory
+
+
+def edit(
+    tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
+) -> Memory:
+    """Replace `old`, as read in this transaction, with `new`, and keep it as a version."""
+    if _row(new) | _NOT_EDITS == _row(old) | _NOT_EDITS:
+        if new != old:
+            tx.run(_UPDATE, **_row(new))
+        return new
+    tx.run(
+        """
+        INSERT INTO versions (memory, version, changed_at, changed_by, title, metadata, content)
+        SELECT key, version, :now, :changed_by, title, metadata, content FROM memories WHERE key = :key
+        """,
+        key=old.key,
+        now=tx.now,
+        changed_by=changed_by,
+    )
+    new = new._replace(version=old.version + 1, updated_at=tx.now, author=changed_by or new.author)
+    if new.content != old.content:
+        new = new._replace(asserted_at=tx.now)
+    tx.run(_UPDATE, **_row(new))
+    index.set_tags(tx, new)
+    if _indexed_fields(new) != _indexed_fields(old) and index.is_searchable(tx, old):
+        vectors = index.vectors_of(tx, old) if _embedded_fields(new) == _embedded_fields(old) else None
+        index.remove(tx, old)
+        _index(tx, new, Prepared(new, Entry.of(new), vectors) if vectors else prepared)
+    changes.record(tx, new, "updated")
+    return new
+
+
+def retire(tx: Transaction, memory: Memory, *, superseded: bool) -> None:
+    """End the validity of a memory and its chunks. They stay indexed, for questions about the past."""
+    kind: ChangeKind = "superseded" if superseded else "forgotten"
+    tx.run(
+        "UPDATE memories SET valid_to = coalesce(valid_to, :now), superseded_at = :superseded_at WHERE key = :key",
+        key=memory.key,
+        now=tx.now,
+        superseded_at=tx.now if superseded else None,
+    )
+    changes.record(tx, memory, kind)
+    for chunk in memories.chunks(tx, memory):
+        if chunk.is_live:
+            retire(tx, chunk, superseded=False)
+
+
+def erase(tx: Transaction, memory: Memory) -> None:
+    """Remove a memory for good, with its chunks, versions, links and index entries."""
+    for chunk in memories.select(tx, ANY_STATE, "m.parent_id = :parent", parent=memory.id):
+        erase(tx, chunk)
+    index.remove(tx, memory)
+    index.set_tags(tx, memory._replace(tags=()))
+    tx.run("DELETE FROM memories WHERE key = :key", key=memory.key)
+    changes.record(tx, memory, "deleted")
+
+
+def _index(tx: Transaction, memory: Memory, prepared: Prepared | None) -> None:
+    # Another writer may have changed the memory since its index data was prepared.
+    if prepared is None or _embedded_fields(prepared.memory) != _embedded_fields(memory):
+        prepared = Prepared(memory, Entry.of(memory))
+    entry = prepared.entry if _indexed_fields(prepared.memory) == _indexed_fields(memory) else Entry.of(memory)
+    index.add(tx, memory, entry, prepared.vectors)
+
+
+def _embedded_fields(memory: Memory) -> tuple[object, ...]:
+    return memory.title, memory.content
+
+
+def _indexed_fields(memory: Memory) -> tuple[object, ...]:
+    shelf = memory.namespace, memory.scope, memory.access_level
+    return *_embedded_fields(memory), memory.tags, memory.author, memory.department, shelf
+
+
+def _row(memory: Memory) -> dict[str, object]:
+    return memory._asdict() | {
+        "tags": _json(memory.tags),
+        "metadata": _json(memory.metadata) if memory.metadata else None,
+        "fingerprint": fingerprint(memory.content),
+    }
+
+
+def _json(value: Mapping[str, object] | tuple[str, ...]) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

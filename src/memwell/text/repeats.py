@@ -1,0 +1,14 @@
+"""Telling when two texts are the same."""
+
+import unicodedata
+import zlib
+
+
+def canonical(text: str) -> str:
+    """`text` without the differences that a reader cannot see."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fingerprint(text: str) -> int:
+    """A number under which repeats are looked up. Different texts may share one."""
+    return zlib.crc32(canonical(text).encode())

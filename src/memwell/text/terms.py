@@ -1,0 +1,110 @@
+"""The analyser: it turns stored text and queries into the same search terms."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+from memwell.text.stop_words import STOP_WORDS
+
+MAX_TERM_LENGTH = 80
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff\u3005\U00020000-\U0002ffff"
+# Scripts whose words are not set apart by spaces (or, in Korean, carry their particles).
+_UNSPACED = _HAN + "\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3"
+# `\w` leaves out the vowel signs and points that are part of Hebrew, Arabic and Indic words.
+_LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
+_JOINER = r"[-./\\:@']|(?<=\d),(?=\d{3}\b)"
+_TOKEN = re.compile(rf"{_LETTER}+(?:(?:{_JOINER}){_LETTER}+)*(?:(?<=\b[A-Za-z])(?:\+\+|#))?")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z][A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])")
+_NUMBER = re.compile(r"v?\d+(?:[.:]\d+)*")
+# From the outside in: a path holds file names, a file name holds words.
+_SEPARATORS = (re.compile(r"[/\\:@]"), re.compile(r"\."), re.compile(r"[-_]+"))
+
+_threads = threading.local()
+
+
+def terms_of(text: str) -> list[str]:
+    """The terms under which `text` is indexed, in order and with repeats."""
+    return _analyse(text, single_characters=True)
+
+
+def query_terms(text: str) -> list[str]:
+    """The distinct terms that a query looks for."""
+    return list(dict.fromkeys(_analyse(text, single_characters=False)))
+
+
+def identifiers_in(text: str) -> list[str]:
+    """The terms of the tokens that name one exact thing, such as a ticket, a path or a symbol."""
+    tokens = _TOKEN.findall(_unspaced_runs().sub(" ", unicodedata.normalize("NFKC", text)))
+    return [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
+
+
+def _is_identifier(token: str) -> bool:
+    if _NUMBER.fullmatch(token) or len(token) < 5:
+        return False
+    has_digits = sum(map(str.isdigit, token)) >= 3 and any(map(str.isalpha, token))
+    is_path = "." in token and "/" in token
+    return has_digits or is_path or "_" in token or len(_CAMEL_JOINT.findall(token)) >= 2
+
+
+def _analyse(text: str, *, single_characters: bool) -> list[str]:
+    if text.isascii():
+        return _spaced_terms(text)
+    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    terms: list[str] = []
+    for index, piece in enumerate(_unspaced_runs().split(text)):
+        if index % 2 == 0:
+            terms += _spaced_terms(piece)
+            continue
+        terms += map(str.__add__, piece, piece[1:])
+        if single_characters or len(piece) == 1:
+            terms += piece
+    return terms
+
+
+@lru_cache(maxsize=1)
+def _unspaced_runs() -> re.Pattern[str]:
+    # Compiling these ranges takes milliseconds, which a hook on an English prompt need not spend.
+    return re.compile(f"([{_UNSPACED}]+)")
+
+
+def _spaced_terms(text: str) -> list[str]:
+    return [term for token in _TOKEN.findall(text) for term in _token_terms(token[: 4 * MAX_TERM_LENGTH])]
+
+
+@lru_cache(maxsize=20_000)
+def _token_terms(token: str) -> tuple[str, ...]:
+    """The token as a whole, then its parts: `loadUserPrefs` is also `load`, `user` and `prefs`."""
+    token = token.strip("_").replace(",", "").removesuffix("'s")
+    folded = _fold(token)
+    if not folded or folded in STOP_WORDS:
+        return ()
+    if _NUMBER.fullmatch(folded):
+        return (folded.removeprefix("v")[:MAX_TERM_LENGTH] if "." in folded else folded[:MAX_TERM_LENGTH],)
+    # Without its joints, one spelling of a name finds the others: snake_case, camelCase, kebab-case.
+    whole = _SEPARATORS[-1].sub("", folded).replace("\\", "/")[:MAX_TERM_LENGTH]
+    terms = [_stem(whole) if whole.isalpha() else whole]
+    for separator in (*_SEPARATORS, _CAMEL_JOINT):
+        parts = separator.split(token)
+        if len(parts) > 1:
+            terms += (term for part in parts for term in _token_terms(part))
+            break
+    return tuple(dict.fromkeys(filter(None, terms)))
+
+
+def _fold(token: str) -> str:
+    if token.isascii():
+        return token.lower()
+    letters = unicodedata.normalize("NFD", token.casefold())
+    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+
+
+def _stem(word: str) -> str:
+    # A stemmer keeps state between calls, so each thread has its own.
+    if not hasattr(_threads, "stemmer"):
+        _threads.stemmer = Stemmer.Stemmer("english", 0)
+    stem: str = _threads.stemmer.stemWord(word)
+    return stem
