@@ -1,0 +1,70 @@
+"""Running an ONNX transformer over texts, in batches of bounded size."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer, Truncation
+
+from memwell.errors import ModelError
+
+Floats = NDArray[np.float32]
+Mask = NDArray[np.int64]
+
+# Small batches of like length waste no time on padding, and keep memory level.
+_TOKENS_PER_BATCH = 512
+# One thread to a batch, and batches side by side, is faster than threads within a batch.
+_WORKERS = ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="memwell-model")
+
+
+class Network:
+    def __init__(self, name: str, graph: Path, tokenizer: Path, max_tokens: int) -> None:
+        self._name = name
+        self.tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._truncation = Truncation(max_tokens)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        # The arena would keep the memory of the largest batch for good.
+        options.enable_cpu_mem_arena = False
+        options.enable_mem_pattern = False
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._output = self._session.get_outputs()[0].name
+
+    def run(self, texts: Sequence[str | tuple[str, str]], reduce: Callable[[Floats, Mask], Floats]) -> Floats:
+        """A row for each text or pair: what `reduce` makes of the network's output and attention mask."""
+        encodings = [self.tokenizer.encode(text, padding=None, truncation=self._truncation) for text in texts]
+        batches = list(_batches(encodings))
+
+        def run_batch(batch: list[int]) -> Floats:
+            return reduce(*self._forward([encodings[place] for place in batch]))
+
+        outputs = np.concatenate(list((map if len(batches) == 1 else _WORKERS.map)(run_batch, batches)))
+        return outputs[np.argsort(np.concatenate(batches))]
+
+    def _forward(self, encodings: list[Encoding]) -> tuple[Floats, Mask]:
+        ids, types, mask = np.zeros((3, len(encodings), max(map(len, encodings))), np.int64)
+        for row, encoding in enumerate(encodings):
+            length = len(encoding)
+            ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
+        given = {"input_ids": ids, "token_type_ids": types, "attention_mask": mask}
+        try:
+            (output,) = self._session.run([self._output], {name: given[name] for name in self._inputs})
+        except Exception as error:  # ONNX Runtime's errors share no other base.
+            raise ModelError(f"The model {self._name} failed to run ({error}). Choose another model.") from error
+        return output, mask
+
+
+def _batches(encodings: list[Encoding]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for place in sorted(range(len(encodings)), key=lambda place: len(encodings[place])):
+        if batch and (len(batch) + 1) * len(encodings[place]) > _TOKENS_PER_BATCH:
+            yield batch
+            batch = []
+        batch.append(place)
+    yield batch

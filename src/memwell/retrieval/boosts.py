@@ -1,0 +1,56 @@
+"""What moves a result apart from its text: mild boosts, and decay with age."""
+
+import math
+from typing import Literal, NamedTuple
+
+from memwell.records import Memory
+from memwell.retrieval.ranking import Ranked
+from memwell.text.times import DAY
+
+DecayType = Literal["exponential", "linear", "forgetting", "none"]
+
+# Shares of the score. Together they are small enough only to break near-ties.
+_IMPORTANCE = 0.02
+_TAG = 0.04
+_PROJECT = 0.04
+
+
+class Decay(NamedTuple):
+    type: DecayType
+    half_life_days: float = 30
+    max_age_days: float = 365
+
+
+_VOLATILE = Decay("exponential", half_life_days=3)
+
+
+def boost(result: Ranked, project: str | None) -> float:
+    """The factor for importance, a rare tag that the query names, and the current project."""
+    candidate = result.candidate
+    return (
+        1
+        + _IMPORTANCE * (candidate.importance_score - 0.5)
+        + _TAG * result.keywords.tag
+        + _PROJECT * (candidate.namespace == project)
+    )
+
+
+def decay(memory: Memory, chosen: Decay | None, now: int) -> float:
+    """The factor for the memory's age. With none `chosen`, only volatile memories fade."""
+    chosen = chosen or (_VOLATILE if memory.volatility == "volatile" else Decay("none"))
+    age = max(0, now - memory.created_at) / DAY
+    # A memory that is often read ages up to half as fast.
+    slowing = 1 + 0.02 * min(memory.access_count, 50)
+    match chosen.type:
+        case "exponential":
+            return math.pow(0.5, age / (chosen.half_life_days * slowing))
+        case "linear":
+            return max(0.0, 1 - age / (chosen.max_age_days * slowing))
+        case "forgetting":
+            return retention(age, memory.stability)
+        case "none":
+            return 1.0
+
+
+def retention(days: float, stability: float) -> float:
+    return math.exp(-days / max(stability, 1))

@@ -1,0 +1,174 @@
+"""Giving memories their vectors: at once where that is quick, else in the background."""
+
+import random
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from memwell.errors import MemwellError, ModelError
+from memwell.inference import models
+from memwell.inference.files import DEFAULT_EMBEDDER
+from memwell.inference.slot import Slot
+from memwell.log import log
+from memwell.records import EVERYTHING, Memory, Space, Vectors
+from memwell.retrieval.vectors import quantize
+from memwell.settings import Settings
+from memwell.storage import index, memories
+from memwell.storage.engine import Database
+from memwell.text.entries import passage_texts
+
+if TYPE_CHECKING:
+    from memwell.inference.embedder import Embedder
+
+# Called with the number done and the number in all.
+Progress = Callable[[int, int], None]
+
+_MEMORIES_PER_STEP = 256
+_CHARACTERS_PER_STEP = 100_000
+_PASSAGES_PER_RUN = 256
+
+
+class WrongModel(ModelError):
+    """The settings ask for another model than the store was built with."""
+
+
+class _Stopped(Exception):
+    """The store is closing."""
+
+
+def chosen_model(settings: Settings, space: Space) -> str:
+    if settings.model and space.model and settings.model != space.model:
+        raise WrongModel(
+            f"This database was embedded with {space.model}, but MCP_MEMORY_MODEL asks for {settings.model}. "
+            "Run `memwell reembed` to switch, or unset the variable."
+        )
+    return settings.model or space.model or DEFAULT_EMBEDDER
+
+
+class Indexer:
+    def __init__(self, database: Database, settings: Callable[[], Settings]) -> None:
+        self._database = database
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._stepping = threading.Lock()
+        self._worker: threading.Thread | None = None
+        self._has_news = False
+        self._stopping = threading.Event()
+
+    def slot(self) -> "tuple[Slot[Embedder], Space]":
+        with self._database.read(EVERYTHING) as tx:
+            space = index.space(tx)
+        return models.embedder(chosen_model(self._settings(), space)), space
+
+    def embedder(self, *, wait_for_download: bool) -> "Embedder":
+        slot, space = self.slot()
+        embedder = slot.get(wait_for_download=wait_for_download)
+        if (asked := self._settings().dimensions) not in (None, embedder.dimensions):
+            raise WrongModel(
+                f"MCP_MEMORY_DIMENSIONS is {asked}, but {embedder.name} gives {embedder.dimensions}. Unset it."
+            )
+        if space.dimensions not in (None, embedder.dimensions):
+            raise WrongModel(
+                f"{embedder.name} now gives {embedder.dimensions} dimensions, but this database was embedded "
+                f"with {space.dimensions}. Run `memwell reembed`."
+            )
+        return embedder
+
+    def embed(self, embedder: "Embedder", batch: Sequence[Memory]) -> list[Vectors]:
+        passages = [passage_texts(memory) for memory in batch]
+        texts = [text for of_one in passages for text in of_one]
+        runs = []
+        for start in range(0, len(texts), _PASSAGES_PER_RUN):
+            if start and self._stopping.is_set():
+                raise _Stopped
+            runs.append(embedder.embed_passages(texts[start : start + _PASSAGES_PER_RUN]))
+        rows = np.concatenate(runs)
+        bounds = pairwise(accumulate(map(len, passages), initial=0))
+        return [quantize(embedder.name, rows[start:end]) for start, end in bounds]
+
+    def catch_up(self, progress: Progress | None = None) -> int:
+        """Index everything that waits, in this thread, and return how many memories that was."""
+        with self._database.read(EVERYTHING) as tx:
+            total = left = index.count_waiting(tx)
+        while self._add_entries():
+            pass
+        while done := self._add_vectors():
+            left = max(0, left - done)
+            if progress:
+                progress(total - left, total)
+        return total
+
+    def wake(self) -> None:
+        """Have the background thread look for waiting memories."""
+        with self._lock:
+            self._has_news = True
+            if self._worker is None and not self._stopping.is_set():
+                self._worker = threading.Thread(target=self._work, name="memwell-indexer", daemon=True)
+                self._worker.start()
+
+    def settle(self, seconds: float) -> None:
+        """Give the background thread this long to finish."""
+        self.wake()
+        if worker := self._worker:
+            worker.join(seconds)
+
+    def close(self) -> None:
+        self._stopping.set()
+        if worker := self._worker:
+            worker.join()
+
+    def _work(self) -> None:
+        try:
+            while self._take_news():
+                self.catch_up()
+        except MemwellError as error:
+            log("warn", "indexing_paused", reason=str(error))
+        except _Stopped:
+            pass
+        finally:
+            with self._lock:
+                if self._worker is threading.current_thread():
+                    self._worker = None
+
+    def _take_news(self) -> bool:
+        with self._lock:
+            news, self._has_news = self._has_news, False
+            if not news:
+                self._worker = None
+            return news
+
+    def _add_entries(self) -> int:
+        self._check_stop()
+        with self._database.read(EVERYTHING) as tx:
+            if not index.waiting_for_entries(tx, 1):
+                return 0
+        with self._database.write(EVERYTHING) as tx:
+            batch = memories.by_key(tx, index.waiting_for_entries(tx, _MEMORIES_PER_STEP))
+            for memory in batch.values():
+                index.rebuild_entry(tx, memory)
+        return len(batch)
+
+    def _add_vectors(self) -> int:
+        with self._stepping:
+            self._check_stop()
+            with self._database.read(EVERYTHING) as tx:
+                keys = index.waiting_for_vectors(tx, _MEMORIES_PER_STEP, random.random())
+                batch = memories.by_key(tx, memories.first_fitting(tx, keys, _CHARACTERS_PER_STEP)).values()
+            if not batch:
+                return 0
+            loading = self.slot()[0].start()
+            while not wait([loading], timeout=0.1).done:
+                self._check_stop()
+            made = self.embed(self.embedder(wait_for_download=True), list(batch))
+            with self._database.write(EVERYTHING) as tx:
+                for memory, vectors in zip(batch, made, strict=True):
+                    index.fill(tx, memory, vectors)
+            return len(batch)
+
+    def _check_stop(self) -> None:
+        if self._stopping.is_set():
+            raise _Stopped
