@@ -1,0 +1,71 @@
+"""The Python API."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Self
+
+from memwell.operations import editing, ingesting, reading, searching, storing
+from memwell.operations.context import Context
+from memwell.operations.registry import Operation
+from memwell.operations.runtime import Runtime
+from memwell.settings import SettingsSource
+
+Parameters = ParamSpec("Parameters")
+
+
+def _method(
+    operation: Operation[Callable[Concatenate[Context, Parameters], dict[str, Any]]],
+) -> Callable[Concatenate["Memwell", Parameters], dict[str, Any]]:
+    """A method with the operation's own parameters and description."""
+
+    def method(self: "Memwell", /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> dict[str, Any]:
+        return self.call(operation.name, **operation.bind(args, kwargs))
+
+    method.__doc__ = operation.function.__doc__
+    method.__signature__ = operation.method_signature  # type: ignore[attr-defined]
+    return method
+
+
+class Memwell:
+    """A memory store. Methods take the parameters of the MCP tools and return their results.
+
+    `path` is the database file; without it, the settings decide. `clock` gives the time in seconds
+    since the epoch. One instance may be shared by threads. Close it, or use it in a `with` block.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, *, clock: Callable[[], float] = time.time) -> None:
+        self._runtime = Runtime(SettingsSource(db_path=None if path is None else Path(path)), clock=clock)
+        self._runtime.open()
+
+    store = _method(storing.store)
+    search = _method(searching.search)
+    related = _method(searching.related)
+    get = _method(reading.get)
+    list = _method(reading.browse)
+    versions = _method(reading.versions)
+    stats = _method(reading.stats)
+    update = _method(editing.update)
+    delete = _method(editing.delete)
+    ingest = _method(ingesting.ingest)
+
+    def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
+        """Call any tool by its name, such as `memory_export`."""
+        return self._runtime.call(tool, arguments)
+
+    def embed_waiting(self, progress: Callable[[int, int], None] | None = None) -> int:
+        """Finish the embedding that imports leave to the background, and return how many memories waited.
+
+        `progress` is called with the number done and the number in all.
+        """
+        return self._runtime.store().indexer.catch_up(progress)
+
+    def close(self) -> None:
+        self._runtime.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,8 @@
+"""The `memwell` command."""
+
+
+def main() -> None:
+    from memwell.mcp.stdio import serve
+    from memwell.settings import SettingsSource
+
+    serve(SettingsSource())

@@ -1,0 +1,72 @@
+"""Keeping a document's chunks in step with it."""
+
+import uuid
+from collections.abc import Sequence
+
+from memwell.records import Memory
+from memwell.storage import documents, memories, writes
+from memwell.storage.documents import Chunking
+from memwell.storage.engine import Transaction
+from memwell.storage.writes import Prepared
+from memwell.text.chunks import split_document
+
+_INHERITED = (
+    "title",
+    "tags",
+    "metadata",
+    "document_type",
+    "author",
+    "department",
+    "access_level",
+    "expires_at",
+    "verification_tier",
+    "verification_detail",
+)
+
+
+def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
+    """New chunks for the parent's text."""
+    inherited = {name: getattr(parent, name) for name in _INHERITED}
+    return [
+        Memory(
+            id=str(uuid.uuid4()),
+            content=text,
+            parent_id=parent.id,
+            chunk_index=number,
+            scope=parent.scope,
+            namespace=parent.namespace,
+            source=parent.source,
+            language=parent.language,
+            agent_id=parent.agent_id,
+            provenance=parent.provenance,
+            volatility=parent.volatility,
+            confidence_score=parent.confidence_score,
+            **inherited,
+        )
+        for number, text in enumerate(split_document(parent.content, *chunking))
+    ]
+
+
+def replace_chunks(tx: Transaction, parent: Memory, chunking: Chunking, prepared: Sequence[Prepared] = ()) -> None:
+    """Cut the parent anew. Its earlier chunks are retired, so that they still answer for the past."""
+    for old in memories.chunks(tx, parent):
+        writes.retire(tx, old, superseded=True)
+    documents.save(tx, parent, chunking)
+    for number, chunk in enumerate(cut(parent, chunking)):
+        chunk = chunk._replace(valid_to=parent.valid_to)
+        writes.insert(tx, chunk, prepared[number] if number < len(prepared) else None)
+
+
+def edit(
+    tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
+) -> Memory:
+    """Edit any memory. If it is a document, its chunks follow."""
+    new = writes.edit(tx, old, new, prepared, changed_by)
+    chunking = documents.chunking_of(tx, old)
+    if chunking and new.content != old.content:
+        replace_chunks(tx, new, chunking)
+    elif chunking:
+        changed = {name: getattr(new, name) for name in _INHERITED if getattr(new, name) != getattr(old, name)}
+        for chunk in memories.chunks(tx, new) if changed else ():
+            writes.edit(tx, chunk, chunk._replace(**changed), changed_by=changed_by)
+    return new

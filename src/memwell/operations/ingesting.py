@@ -1,0 +1,106 @@
+"""Storing a long text as a document with searchable chunks."""
+
+import uuid
+from pathlib import Path
+from typing import Annotated
+
+from memwell.errors import InvalidInput
+from memwell.importers.text_file import read_text_file
+from memwell.operations import documents
+from memwell.operations.context import Context
+from memwell.operations.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
+from memwell.operations.registry import Effect, operation
+from memwell.operations.results import Result
+from memwell.operations.secrets import redacted, report_secrets
+from memwell.records import AccessLevel, Memory, Scope
+from memwell.storage import memories, writes
+from memwell.storage.documents import Chunking, from_source
+from memwell.storage.engine import Transaction
+from memwell.text.chunks import ContentType, content_type_of
+from memwell.text.traits import derive_volatility
+
+
+@operation("memory_ingest", Effect.WRITE)
+def ingest(
+    context: Context,
+    content: Content | None = None,
+    *,
+    path: Annotated[Line, doc("A local text file to read, instead of content")] | None = None,
+    title: Line | None = None,
+    source: Annotated[Line, doc("Names the document: ingesting the same source again updates it")] | None = None,
+    content_type: Annotated[ContentType, doc("How to split it; default text, or by the file's name")] | None = None,
+    chunk_size: Annotated[int, between(100, 4096, 512, "Characters")] = 512,
+    chunk_overlap: Annotated[int, between(0, 500, 50)] = 50,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    document_type: Name | None = None,
+    department: Name | None = None,
+    author: Name | None = None,
+    tags: Tags | None = None,
+    metadata: Metadata | None = None,
+    access_level: AccessLevel | None = None,
+) -> Result:
+    """Store a long document, such as a spec, runbook or source file, split into searchable chunks.
+
+    Give `content` or `path`. For a single fact use memory_store.
+    """
+    if path and content is None:
+        file = Path(path).expanduser().resolve()
+        content = read_text_file(file, MAX_CONTENT)
+        title, source = title or file.name, source or str(file)
+        content_type = content_type or content_type_of(file.suffix)
+    elif path or content is None:
+        raise InvalidInput("Give either `content` or `path`.")
+    scope, namespace = context.place(scope, namespace)
+    new = Memory(
+        id=str(uuid.uuid4()),
+        content=content,
+        title=title or None,
+        source=source,
+        scope=scope,
+        namespace=namespace,
+        document_type=document_type,
+        department=department,
+        author=author,
+        agent_id=context.settings.agent_id,
+        tags=tuple(tags or ()),
+        metadata=metadata or None,
+        access_level=access_level or "internal",
+        confidence_score=0.5,
+        provenance="ingest",
+        volatility=derive_volatility(content, document_type),
+    )
+    if path:
+        report_secrets(context, [content])
+    else:
+        new = redacted(context, new)
+    chunking = Chunking(content_type or "text", chunk_size, chunk_overlap)
+
+    with context.snapshot() as tx:
+        old = _earlier(tx, new)
+        if old and old.content == new.content:
+            return _ingested(tx, old, "unchanged") | {"skipped": True}
+    prepared = context.prepare(documents.cut(_revised(old, new, access_level) if old else new, chunking))
+    with context.write() as tx:
+        if old := _earlier(tx, new):
+            parent = writes.edit(tx, old, _revised(old, new, access_level))
+        else:
+            parent = writes.insert(tx, new, searchable=False)
+        documents.replace_chunks(tx, parent, chunking, prepared)
+        return _ingested(tx, parent, "updated" if old else "new")
+
+
+def _earlier(tx: Transaction, new: Memory) -> Memory | None:
+    return from_source(tx, new.source, new.namespace) if new.source else None
+
+
+def _revised(old: Memory, new: Memory, access_level: AccessLevel | None) -> Memory:
+    """The earlier document with the new text, and with whatever else the call gave."""
+    fields = ("content", "title", "document_type", "department", "author", "tags", "metadata", "volatility")
+    given = {name: value for name in fields if (value := getattr(new, name))}
+    return old._replace(access_level=access_level or old.access_level, **given)
+
+
+def _ingested(tx: Transaction, parent: Memory, status: str) -> Result:
+    ids = [chunk.id for chunk in memories.chunks(tx, parent)]
+    return {"parent_id": parent.id, "chunk_count": len(ids), "chunk_ids": ids, "status": status}

@@ -1,0 +1,111 @@
+"""Records as callers see them. Field names are a contract."""
+
+from typing import Any
+
+from memwell.records import Link, Memory, Version
+from memwell.text.times import to_iso
+from memwell.trust.groundedness import age_days, freshness_warning, groundedness
+
+Result = dict[str, Any]
+
+
+def time_or_none(millis: int | None) -> str | None:
+    return None if millis is None else to_iso(millis)
+
+
+def memory_record(memory: Memory) -> Result:
+    created_at = to_iso(memory.created_at)
+    metadata = {key: value for key, value in (memory.metadata or {}).items() if key != "_vault"}
+    return {
+        "id": memory.id,
+        "scope": memory.scope,
+        "namespace": memory.namespace or None,
+        "title": memory.title,
+        "content": memory.content,
+        "document_type": memory.document_type,
+        "source": memory.source,
+        "author": memory.author,
+        "department": memory.department,
+        "tags": list(memory.tags),
+        "access_level": memory.access_level,
+        "language": memory.language,
+        "metadata": metadata or None,
+        "parent_id": memory.parent_id,
+        "chunk_index": memory.chunk_index,
+        "version": memory.version,
+        "created_at": created_at,
+        "updated_at": to_iso(memory.updated_at),
+        "expires_at": time_or_none(memory.expires_at),
+        "valid_from": created_at,
+        "valid_to": time_or_none(memory.valid_to),
+        "superseded_at": time_or_none(memory.superseded_at),
+        "access_count": memory.access_count,
+        "last_accessed_at": time_or_none(memory.last_accessed_at),
+        "importance_score": round(memory.importance_score, 10),
+        "confidence_score": memory.confidence_score,
+        "provenance": memory.provenance,
+        "agent_id": memory.agent_id,
+        "volatility": memory.volatility,
+        "verification_tier": memory.verification_tier,
+        "verification_detail": memory.verification_detail,
+    }
+
+
+def level(share: float) -> str:
+    return "high" if share >= 0.7 else "medium" if share >= 0.4 else "low"
+
+
+def hit_record(memory: Memory, score: float, confidence: float, match_type: str, now: int) -> Result:
+    grounded = round(groundedness(memory), 4)
+    return {
+        "memory": memory_record(memory),
+        "score": round(score, 4),
+        "confidence": round(confidence, 4),
+        "confidence_level": level(confidence),
+        "groundedness": grounded,
+        "groundedness_level": level(grounded),
+        "match_type": match_type,
+        "age_days": age_days(memory, now),
+        "freshness_warning": freshness_warning(memory, now),
+    }
+
+
+def version_record(memory: Memory, version: Version) -> Result:
+    return {
+        "id": f"{memory.id}_v{version.version}",
+        "memory_id": memory.id,
+        **version._asdict(),
+        "changed_at": to_iso(version.changed_at),
+    }
+
+
+def link_record(link: Link) -> Result:
+    created_at = to_iso(link.created_at)
+    return {
+        "id": link.id,
+        "source_memory_id": link.source_id,
+        "target_memory_id": link.target_id,
+        "relation": link.relation,
+        "confidence": link.confidence,
+        "confidence_score": link.confidence_score,
+        "source_kind": link.source_kind,
+        "evidence_count": link.evidence_count,
+        "created_at": created_at,
+        "last_seen_at": to_iso(link.last_seen_at),
+        "metadata": None,
+        "valid_from": created_at,
+        "valid_to": None,
+        "tx_expired": None,
+        "scope": link.scope,
+        "namespace": link.namespace,
+    }
+
+
+def page_record(items: list[Result], total: int, limit: int, offset: int) -> Result:
+    return {
+        "items": items,
+        "total": total,
+        "limit": limit,
+        "offset": offset,
+        "has_more": offset + len(items) < total,
+    }

@@ -1,0 +1,220 @@
+"""Finding memories by meaning and by keyword."""
+
+import json
+from typing import Annotated, Literal, Required
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from memwell.errors import ModelError
+from memwell.operations.context import Context
+from memwell.operations.parameters import (
+    Content,
+    MemoryId,
+    Name,
+    Offset,
+    Share,
+    Tags,
+    Time,
+    between,
+    doc,
+    end_of,
+    only,
+    start_of,
+)
+from memwell.operations.reading import AsOf
+from memwell.operations.registry import Effect, operation
+from memwell.operations.results import Result, hit_record, level
+from memwell.records import AccessLevel, Filter, Scope, SearchMode
+from memwell.retrieval import neighbours
+from memwell.retrieval import search as retrieval
+from memwell.retrieval.boosts import Decay, DecayType
+from memwell.retrieval.query import read_query
+from memwell.retrieval.search import Found, Hit, Options
+from memwell.storage import index, memories
+from memwell.storage.usage import Search
+from memwell.text.times import to_iso
+from memwell.trust.groundedness import freshness_warning
+from memwell.trust.redaction import scrub
+
+Detail = Literal["summary", "full", "ids_only"]
+
+CHARACTERS_PER_TOKEN = 3.4
+# A search waits a moment for this many memories to get their vectors, and not at all for more.
+_SHORT_QUEUE = 300
+_PATIENCE_SECONDS = 3
+_LOGGED_CHARACTERS = 500
+
+
+class TemporalDecay(TypedDict, total=False):
+    type: Required[DecayType]
+    half_life_days: Annotated[float, Field(gt=0, description="Default 30")]
+    max_age_days: Annotated[float, Field(gt=0, description="Default 365")]
+
+
+@operation("memory_search", Effect.READ)
+def search(
+    context: Context,
+    query: Annotated[Content, doc("A question, a task, or an exact name or error")],
+    *,
+    limit: Annotated[int, between(1, 100, 10)] = 10,
+    offset: Offset = 0,
+    scope: Annotated[Scope, doc("Default: all but user")] | None = None,
+    namespace: Annotated[Name, doc("Default: all")] | None = None,
+    department: Name | None = None,
+    document_type: Name | None = None,
+    access_level: AccessLevel | None = None,
+    language: Name | None = None,
+    tags: Annotated[Tags, doc("All must be present")] | None = None,
+    date_from: Time | None = None,
+    date_to: Time | None = None,
+    as_of: AsOf | None = None,
+    search_mode: SearchMode = "hybrid",
+    temporal_decay: Annotated[TemporalDecay, doc("Favour recent memories")] | None = None,
+    auto_decay: Annotated[bool, doc("Let only volatile memories fade")] = False,
+    min_confidence: Share | None = None,
+    min_groundedness: Share | None = None,
+    detail_level: Detail = "summary",
+    max_tokens: Annotated[int, between(100, 50_000, what="Size of the results")] | None = None,
+) -> Result:
+    """Recall what is known, by meaning and by keyword. Use it before starting a task, deciding or debugging.
+
+    Results come best first, each with the part that matched; short memories come whole.
+    `no_good_match` means that nothing stored is likely to answer the query.
+    """
+    moment = end_of(as_of)
+    wanted = Filter(
+        scope=scope,
+        namespaces=only(namespace),
+        department=department or None,
+        document_type=document_type or None,
+        access_level=access_level,
+        language=language or None,
+        tags=tuple(tags or ()),
+        created_from=start_of(date_from),
+        created_to=end_of(date_to),
+        as_of=moment,
+        unexpired_at=context.now() if moment is None else moment,
+        without_user_scope=scope is None,
+    )
+    options = Options(
+        mode=search_mode,
+        limit=limit,
+        offset=offset,
+        project=context.project_namespace(),
+        decay=Decay(**temporal_decay) if temporal_decay else None,
+        auto_decay=auto_decay,
+        min_confidence=min_confidence or 0.0,
+        min_groundedness=min_groundedness or 0.0,
+    )
+    if detail_level == "full":
+        context.store.usage.flush()
+    found = find(context, query, wanted, options)
+
+    now = context.now()
+    items = [_item(hit, detail_level, now) for hit in found.hits]
+    extras: Result = {} if found.has_good_match else {"no_good_match": True}
+    if max_tokens:
+        items, used = _within_budget(items, max_tokens)
+        extras["token_budget"] = {"limit": max_tokens, "estimated_used": used}
+    usage = context.store.usage
+    usage.note_reads((hit.memory for hit in found.hits[: len(items)]), "search", now)
+    logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
+    usage.note_search(Search(logged, scope, namespace or "", found.total, found.has_good_match, now))
+    truncated = offset + len(items) < found.total
+    return {
+        "results": items,
+        "total": found.total,
+        "truncated": truncated,
+        "detail_level": detail_level,
+    } | extras
+
+
+def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
+    """Search with whatever works now, and warn of what does not."""
+    embedder = None if options.mode == "keyword" else context.embedder
+    if embedder is None:
+        options = options._replace(mode="keyword")
+    _let_indexing_finish(context, by_meaning=embedder is not None)
+    query = read_query(text, embedder, shorten=context.settings.shorten_queries)
+    with context.snapshot() as tx:
+        if embedder and index.space(tx).model not in (None, embedder.name):
+            raise ModelError("The database has just switched to another model. Search again.")
+        return retrieval.search(tx, query, wanted, options)
+
+
+def _let_indexing_finish(context: Context, *, by_meaning: bool) -> None:
+    def queue() -> tuple[int, bool]:
+        with context.snapshot() as tx:
+            return index.count_waiting(tx, _SHORT_QUEUE + 1), bool(index.waiting_for_entries(tx, 1))
+
+    waiting, rebuilding = queue()
+    if waiting and (by_meaning or rebuilding):
+        context.store.indexer.settle(_PATIENCE_SECONDS if waiting <= _SHORT_QUEUE else 0)
+        waiting, rebuilding = queue()
+    if rebuilding:
+        context.warnings.append("The indexes are being rebuilt, so some memories cannot be found yet.")
+    elif waiting and by_meaning:
+        count = waiting if waiting <= _SHORT_QUEUE else f"Over {_SHORT_QUEUE}"
+        context.warnings.append(f"{count} memories are waiting to be embedded; until then only keywords find them.")
+
+
+def _item(hit: Hit, detail: Detail, now: int) -> Result:
+    memory, score = hit.memory, hit.ranked.score
+    if detail == "ids_only":
+        return {"id": memory.id, "title": memory.title, "score": round(score, 4)}
+    if detail == "full":
+        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now)
+    warning = freshness_warning(memory, now)
+    return {
+        "id": memory.id,
+        "title": memory.title,
+        "snippet": hit.snippet,
+        "tags": list(memory.tags),
+        "score": round(score, 4),
+        "confidence_level": level(hit.confidence),
+        "importance_score": round(memory.importance_score, 4),
+        "created_at": to_iso(memory.created_at),
+    } | ({"freshness_warning": warning} if warning else {})
+
+
+def _within_budget(items: list[Result], tokens: int) -> tuple[list[Result], int]:
+    """The leading items that fit, at least one, and the tokens that they take."""
+    kept: list[Result] = []
+    characters = 0
+    for item in items:
+        size = len(json.dumps(item, ensure_ascii=False, separators=(",", ":")))
+        if kept and characters + size > tokens * CHARACTERS_PER_TOKEN:
+            break
+        kept.append(item)
+        characters += size
+    return kept, round(characters / CHARACTERS_PER_TOKEN)
+
+
+@operation("memory_related", Effect.READ)
+def related(
+    context: Context,
+    id: MemoryId,
+    *,
+    limit: Annotated[int, between(1, 50, 5)] = 5,
+    min_similarity: Share | None = None,
+) -> Result:
+    """Find the memories closest in meaning to a given one, within its scope and namespace."""
+    with context.snapshot() as tx:
+        is_waiting = index.count_waiting(tx, at_most=1)
+    if is_waiting:
+        _let_indexing_finish(context, by_meaning=context.embedder is not None)
+    with context.read() as tx:
+        memory = memories.find(tx, id)
+        if memory is None:
+            return {"related": [], "count": 0}
+        near = neighbours.related(tx, memory, limit)
+    if near is None:
+        context.warnings.append("This memory has not been embedded yet, so its neighbours are unknown.")
+    context.store.usage.note_reads([memory], "related", tx.now)
+    hits = [
+        hit_record(other, cosine, cosine, "vector", tx.now)
+        for other, cosine in near or ()
+        if cosine >= (min_similarity or 0)
+    ]
+    return {"related": hits, "count": len(hits)}

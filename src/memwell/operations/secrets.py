@@ -1,0 +1,39 @@
+"""Applying the redaction mode to text that an agent supplies."""
+
+from collections.abc import Iterable
+
+from memwell.errors import InvalidInput
+from memwell.operations.context import Context
+from memwell.records import Memory
+from memwell.trust.redaction import find_secrets, scrub_all
+
+_TEXT_FIELDS = ("content", "title", "tags", "metadata", "source", "verification_detail")
+
+
+def redacted(context: Context, memory: Memory, fields: Iterable[str] = _TEXT_FIELDS) -> Memory:
+    """`memory` without the secrets in its `fields`, and with a count of them in its metadata."""
+    if context.settings.redact_mode == "off":
+        return memory
+    texts = {name: getattr(memory, name) for name in fields if name in _TEXT_FIELDS}
+    if "tags" in texts:
+        texts["tags"] = list(texts["tags"])
+    clean, found = scrub_all(texts)
+    if not found:
+        return memory
+    kinds = ", ".join(sorted(set(found)))
+    if context.settings.redact_mode == "block":
+        raise InvalidInput(f"Nothing was stored, because the text holds secrets ({kinds}). Remove them and try again.")
+    context.warnings.append(f"Secrets were replaced with [REDACTED] before storing: {kinds}.")
+    memory = memory._replace(**clean)
+    noted = {"redactions": len(found), "redaction_kinds": sorted(set(found))}
+    return memory._replace(tags=tuple(memory.tags), metadata=(memory.metadata or {}) | noted)
+
+
+def report_secrets(context: Context, texts: Iterable[str]) -> int:
+    """Count the secrets in a user's own files, which are kept as they are."""
+    if context.settings.redact_mode == "off":
+        return 0
+    count = sum(len(find_secrets(text)) for text in texts)
+    if count:
+        context.warnings.append(f"Secrets seen and kept as they are: {count}. Edit or delete those memories.")
+    return count

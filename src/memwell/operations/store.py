@@ -1,0 +1,52 @@
+"""One open database, with the background work that belongs to it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from memwell.log import log
+from memwell.projects import Claim, Project, claim_for
+from memwell.records import EVERYTHING
+from memwell.retrieval.indexer import Indexer
+from memwell.settings import Settings
+from memwell.storage import claims
+from memwell.storage.sqlite.database import SqliteDatabase
+from memwell.storage.sqlite.location import locate
+from memwell.storage.usage import UsageLog
+
+
+class Store:
+    def __init__(self, configured: Path, settings: Callable[[], Settings], clock: Callable[[], int]) -> None:
+        path, predecessor = locate(configured)
+        self.database = SqliteDatabase(path, clock)
+        self.usage = UsageLog(self.database)
+        self.indexer = Indexer(self.database, settings)
+        # Said once, in the next result.
+        self.notices: list[str] = []
+        self._claims: dict[Project, tuple[list[Claim], Claim]] = {}
+        if predecessor:
+            log("info", "database_beside_another", product=predecessor, path=str(path))
+            self.notices.append(
+                f"{configured} belongs to {predecessor} and was left untouched. Memwell uses {path}, "
+                "which starts empty: export the old memories and load them with `memwell import`."
+            )
+
+    def namespace_of(self, project: Project, *, claim: bool) -> str:
+        """The project's namespace. With `claim`, the store remembers it, so that no other project gets it."""
+        while True:
+            with self.database.read(EVERYTHING) as tx:
+                held = claims.all_claims(tx)
+            known = self._claims.get(project)
+            # Deciding may start git, so it is done once and never under the write lock.
+            wanted = known[1] if known and known[0] == held else claim_for(project, held)
+            self._claims[project] = held, wanted
+            if not claim or wanted in held:
+                return wanted.namespace
+            with self.database.write(EVERYTHING) as tx:
+                if claims.all_claims(tx) == held:
+                    claims.save(tx, wanted)
+                    return wanted.namespace
+
+    def close(self) -> None:
+        self.indexer.close()
+        self.usage.close()
+        self.database.close()

@@ -1,0 +1,67 @@
+"""Every test runs in an empty home and folder of its own, on a real database and the real models."""
+
+import os
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from huggingface_hub.constants import HF_HOME
+from hypothesis import settings
+
+from memwell import Memwell
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Clock:
+    """Stands still until a test moves it."""
+
+    def __init__(self):
+        self.moment = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)
+
+    def __call__(self):
+        return self.moment.timestamp()
+
+    def advance(self, **duration):
+        self.moment += timedelta(**duration)
+
+    def iso(self):
+        return self.moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """The home folder, which is also the working directory, so there is no current project."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("MCP_", "CLAUDE_")):
+            monkeypatch.delenv(name)
+    # The model cache is the one thing that tests share with the machine.
+    monkeypatch.setenv("HF_HOME", HF_HOME)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def db_path(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def memory(db_path, clock):
+    with Memwell(db_path, clock=clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def remember(memory):
+    """Store a note and return its id."""
+    return lambda content, **fields: memory.store(content, **fields)["memory"]["id"]
