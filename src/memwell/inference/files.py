@@ -30,9 +30,12 @@ def find(name: str) -> Path | None:
     if repository == Path(name):
         return repository
     main = repository / "refs" / "main"
-    revision = _REVISIONS.get(name) or (main.read_text(encoding="utf-8").strip() if main.is_file() else "main")
-    folder = repository / "snapshots" / revision
-    return folder if all((folder / file).is_file() for file in _REQUIRED) and weights_in(folder) else None
+    try:
+        folder = repository / "snapshots" / (_REVISIONS.get(name) or main.read_text(encoding="utf-8").strip())
+        return folder if all((folder / file).is_file() for file in _REQUIRED) and weights_in(folder) else None
+    except (OSError, ValueError):
+        # Missing or unreadable: the download mends it, or names the cause.
+        return None
 
 
 def weights_in(folder: Path) -> Path | None:
@@ -42,12 +45,15 @@ def weights_in(folder: Path) -> Path | None:
 def download(name: str) -> Path:
     """Fetch the few files that we need. The weights come last, so a folder that has them is complete."""
     import httpx2
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import hf_hub_download, model_info
+    from huggingface_hub.constants import HF_HUB_ETAG_TIMEOUT
 
     log("info", "model_downloading", model=name)
     revision = _REVISIONS.get(name)
     try:
-        offered = set(list_repo_files(name, revision=revision))
+        # `list_repo_files` takes no timeout, and would wait on a silent server for ever.
+        listing = model_info(name, revision=revision, timeout=HF_HUB_ETAG_TIMEOUT)
+        offered = {file.rfilename for file in listing.siblings or ()}
         weights = next((file for file in _WEIGHTS if file in offered), None)
         if weights is None or not offered.issuperset(_REQUIRED):
             raise ModelError(f"The repository {name} lacks {_needs()}. Choose another model.")
@@ -56,8 +62,9 @@ def download(name: str) -> Path:
             for file in (*_REQUIRED, *(file for file in _OPTIONAL if file in offered), weights)
         ]
     except (OSError, ValueError, httpx2.HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
-            f"The model {name} could not be downloaded ({str(error).strip().splitlines()[0]}). "
+            f"The model {name} could not be downloaded ({cause}). "
             "Check its name and the network, or name a local folder that holds it."
         ) from error
     return Path(paths[0]).parent

@@ -1,5 +1,7 @@
 """A model that loads in the background, once, for every thread that wants it."""
 
+import atexit
+import concurrent.futures.thread  # noqa: F401 - loaders need it, and it cannot be imported once Python is exiting
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +17,10 @@ Model = TypeVar("Model")
 
 _RETRY_AFTER_SECONDS = 30
 
+# Python aborts if it shuts down while a thread is in ONNX Runtime. So exit waits for a load, though not for a download.
+_IN_NATIVE_CODE = threading.Lock()
+atexit.register(_IN_NATIVE_CODE.acquire)
+
 
 class Slot(Generic[Model]):
     def __init__(self, name: str, load: Callable[[str, Path], Model]) -> None:
@@ -23,28 +29,44 @@ class Slot(Generic[Model]):
         self._lock = threading.Lock()
         self._loading: Future[Model] | None = None
         self._downloading = False
-        self._retry_at = float("inf")
+        self._failure: ModelError | None = None
+        self._failed_at = 0.0
 
     def start(self) -> Future[Model]:
         """Begin to load, unless that is under way, done, or failed a moment ago."""
         with self._lock:
-            if self._loading is None or time.monotonic() >= self._retry_at:
+            if self._loading is None or self._deserves_retry(self._loading):
                 folder = files.find(self.name)
-                self._loading, self._downloading, self._retry_at = Future(), folder is None, float("inf")
+                self._loading, self._downloading = Future(), folder is None
                 threading.Thread(target=self._fill, args=(self._loading, folder), daemon=True).start()
             return self._loading
 
     def get(self, *, wait_for_download: bool) -> Model:
         loading = self.start()
         if self._downloading and not loading.done() and not wait_for_download:
-            raise ModelError(f"The model {self.name} is still downloading.")
+            # Calls that are far apart each start a new attempt, and would otherwise never hear why it fails.
+            raise ModelError(
+                f"{self._failure} Another attempt is under way."
+                if self._failure
+                else f"The model {self.name} is still downloading."
+            )
         if error := loading.exception():
             raise ModelError(str(error)) from error
         return loading.result()
 
+    def _deserves_retry(self, loading: Future[Model]) -> bool:
+        if not loading.done() or not loading.exception():
+            return False
+        # Another process may have fetched what this one could not.
+        has_arrived = self._downloading and files.find(self.name) is not None
+        return has_arrived or time.monotonic() - self._failed_at >= _RETRY_AFTER_SECONDS
+
     def _fill(self, loading: Future[Model], folder: Path | None) -> None:
         try:
-            loading.set_result(self._load(self.name, folder or files.download(self.name)))
+            folder = folder or files.download(self.name)
+            self._downloading = False
+            with _IN_NATIVE_CODE:
+                loading.set_result(self._load(self.name, folder))
         except Exception as error:  # noqa: BLE001 - the native loaders raise plain exceptions, and callers wait
             if not isinstance(error, ModelError):
                 error = ModelError(
@@ -52,5 +74,5 @@ class Slot(Generic[Model]):
                     f"downloaded, delete them ({files.home_of(self.name)}) and try again."
                 )
             log("warn", "model_unavailable", reason=str(error))
-            self._retry_at = time.monotonic() + _RETRY_AFTER_SECONDS
+            self._failure, self._failed_at = error, time.monotonic()
             loading.set_exception(error)

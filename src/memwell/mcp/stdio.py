@@ -2,8 +2,10 @@
 
 import os
 import signal
+import sys
 import threading
 from contextlib import closing
+from typing import NoReturn, TextIO
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -14,39 +16,52 @@ from memwell.mcp.server import create_server
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 
+# Closing saves only access counts, which are not worth outliving the client for.
+_CLOSING_SECONDS = 5
 
-def serve(settings: SettingsSource) -> None:
-    """Answer until standard input closes."""
+
+def serve(settings: SettingsSource) -> NoReturn:
+    """Answer until standard input closes or a signal arrives, and then end the process."""
+    wire = _take_stdout()
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
-        _exit_on_signals(runtime)
-        anyio.run(_run, runtime)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime,)).start())
+        _warm_up(runtime)
+        try:
+            anyio.run(_run, runtime, wire)
+        except* BrokenPipeError:
+            log("info", "client_gone")
+        _exit(runtime)
 
 
-async def _run(runtime: Runtime) -> None:
+async def _run(runtime: Runtime, wire: TextIO) -> None:
     server = create_server(runtime)
-    is_open = _open(runtime)
-    async with stdio_server() as (read, write):
-        # From here on, whatever a library prints goes to stderr.
-        if is_open:
-            runtime.warm_up()
+    async with stdio_server(stdout=anyio.wrap_file(wire)) as (read, write):
         await server.run(read, write, server.create_initialization_options())
 
 
-def _open(runtime: Runtime) -> bool:
+def _take_stdout() -> TextIO:
+    """The protocol's own stream. From here on, whatever Python or native code prints goes to stderr.
+
+    The SDK can do this too, but it gives the descriptor back while a model may still be loading.
+    """
+    stray = os.dup(2) if sys.stderr else os.open(os.devnull, os.O_WRONLY)
+    wire = os.dup(1)
+    os.dup2(stray, 1)
+    return os.fdopen(wire, "w", encoding="utf-8", newline="\n")
+
+
+def _warm_up(runtime: Runtime) -> None:
     try:
-        runtime.open()
+        runtime.warm_up()
     except StorageError as error:
         # The server still starts: an agent passes on a tool's error, while a failed start goes unseen.
         log("error", "database_unavailable", reason=str(error))
-        return False
-    return True
 
 
-def _exit_on_signals(runtime: Runtime) -> None:
-    def stop() -> None:
-        runtime.close()
-        # The thread that reads standard input cannot be interrupted, so an ordinary exit would hang.
-        os._exit(0)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: threading.Thread(target=stop).start())
+def _exit(runtime: Runtime) -> NoReturn:
+    closer = threading.Thread(target=runtime.close)
+    closer.start()
+    closer.join(_CLOSING_SECONDS)
+    # An ordinary exit would wait for threads that cannot be interrupted: the reader of stdin, and a model's loader.
+    os._exit(0)

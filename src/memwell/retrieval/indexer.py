@@ -1,7 +1,9 @@
 """Giving memories their vectors: at once where that is quick, else in the background."""
 
+import atexit
 import random
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
 from itertools import accumulate, pairwise
@@ -100,6 +102,9 @@ class Indexer:
             left = max(0, left - done)
             if progress:
                 progress(total - left, total)
+        if progress and left:
+            # Other threads or processes did the rest.
+            progress(total, total)
         return total
 
     def wake(self) -> None:
@@ -109,17 +114,26 @@ class Indexer:
             if self._worker is None and not self._stopping.is_set():
                 self._worker = threading.Thread(target=self._work, name="memwell-indexer", daemon=True)
                 self._worker.start()
+                # Python aborts if it shuts down while the thread is in the model, so a store left open is stopped.
+                atexit.unregister(self.close)
+                atexit.register(self.close)
 
     def settle(self, seconds: float) -> None:
         """Give the background thread this long to finish."""
         self.wake()
-        if worker := self._worker:
-            worker.join(seconds)
+        self._join(seconds)
 
     def close(self) -> None:
         self._stopping.set()
-        if worker := self._worker:
-            worker.join()
+        self._join(None)
+        atexit.unregister(self.close)
+
+    def _join(self, seconds: float | None) -> None:
+        # Under the lock, a worker has always been started.
+        with self._lock:
+            worker = self._worker
+        if worker:
+            worker.join(seconds)
 
     def _work(self) -> None:
         try:
@@ -129,6 +143,8 @@ class Indexer:
             log("warn", "indexing_paused", reason=str(error))
         except _Stopped:
             pass
+        except Exception:  # noqa: BLE001 - nobody waits for this thread, so the log is the only witness
+            log("error", "indexing_crashed", traceback=traceback.format_exc())
         finally:
             with self._lock:
                 if self._worker is threading.current_thread():

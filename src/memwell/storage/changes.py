@@ -1,5 +1,6 @@
 """The change log, from which other processes mend their caches."""
 
+import os
 from typing import NamedTuple
 
 from memwell.records import ChangeKind, Memory
@@ -39,4 +40,5 @@ def touched_since(tx: Transaction, sequence: int) -> list[int] | None:
 
 def start_epoch(tx: Transaction) -> None:
     """Make every process drop its caches."""
-    tx.run("UPDATE state SET epoch = CASE WHEN epoch < :now THEN :now ELSE epoch + 1 END", now=tx.now)
+    # Random, since a restored backup brings its own count, and clocks can go back.
+    tx.run("UPDATE state SET epoch = :epoch", epoch=int.from_bytes(os.urandom(7)))

@@ -17,6 +17,8 @@ from memwell.storage.sqlite.database import SqliteDatabase, create_private_file
 from memwell.text.times import to_iso
 
 _DEFAULT_NAME = re.compile(r"\.backup-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z$")
+# A reindex that was interrupted leaves pages that belong to no table.
+_HARMLESS = re.compile(r"ok|\*\*\* in database main \*\*\*|Page \d+: never used")
 
 
 def _stamped(path: Path, word: str, now: int) -> Path:
@@ -43,7 +45,7 @@ def back_up(path: Path, now: int, keep: int, out: Path | None = None) -> Path:
     if out is None and keep:
         beside = path.parent.glob(f"{glob.escape(path.name)}.backup-*")
         for old in sorted(file for file in beside if _DEFAULT_NAME.search(file.name))[:-keep]:
-            old.unlink()
+            old.unlink(missing_ok=True)
     return target
 
 
@@ -72,14 +74,16 @@ def _check(snapshot: Path) -> None:
         raise InvalidInput(f"{snapshot} is not a Memwell backup. Nothing was changed.")
     with reporting_errors(snapshot), closing(connect(snapshot, read_only=True)) as connection:
         schema.format_of(connection, snapshot)
-        verdict = connection.execute("PRAGMA integrity_check(1)").get
-    if verdict != "ok":
-        raise StorageError(f"The backup {snapshot} is damaged ({verdict}). Nothing was changed; try an older one.")
+        findings = connection.execute("PRAGMA integrity_check(1000000000)")
+        lines = (line for (finding,) in findings for line in finding.splitlines())
+        fault = next((line for line in lines if not _HARMLESS.fullmatch(line)), None)
+    if fault:
+        raise StorageError(f"The backup {snapshot} is damaged ({fault}). Nothing was changed; try an older one.")
 
 
 def _keep_present_state(path: Path, now: int) -> Path | None:
     try:
-        return back_up(path, now, keep=0) if location.owner_of(path) else None
+        return back_up(path, now, keep=0) if location.is_ours(path) else None
     except StorageError as error:
         if not isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
             raise

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -59,12 +59,32 @@ def reporting_errors(path: Path) -> Iterator[None]:
         raise StorageError(f"The database {path} {cause} (SQLite: {error})") from error
 
 
+@contextmanager
+def inspecting(path: Path) -> Iterator[apsw.Connection]:
+    """One snapshot of a file that may not be ours. Unlike a writer, this never folds the log into it on closing."""
+    with reporting_errors(path):
+        try:
+            connection = connect(path, read_only=True)
+        except apsw.ReadOnlyError as error:
+            if getattr(error, "extendedresult", None) != apsw.SQLITE_READONLY_ROLLBACK:
+                raise
+            # A crash left a journal, which only a writer may play back. The file as it lies still shows whose it is.
+            flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+            connection = apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags=flags)
+        with closing(connection), connection:
+            yield connection
+
+
 def connect(path: Path, *, read_only: bool = False) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
     connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
     connection.set_busy_handler(wait_for_lock)
-    for name, value in _PRAGMAS.items():
-        connection.pragma(name, value)
+    try:
+        for name, value in _PRAGMAS.items():
+            connection.pragma(name, value)
+    except apsw.Error:
+        connection.close()
+        raise
     return connection
 
 

@@ -1,8 +1,9 @@
 """One SQLite file, shared by threads and processes."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import apsw
@@ -11,7 +12,7 @@ from memwell.errors import StorageError
 from memwell.records import View
 from memwell.storage.engine import Transaction
 from memwell.storage.sqlite import schema
-from memwell.storage.sqlite.connection import SqliteTransaction, connect, reporting_errors, wait_for_lock
+from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspecting, reporting_errors, wait_for_lock
 from memwell.storage.sqlite.signs import SignIndex
 
 # Each idle connection holds a page cache.
@@ -26,31 +27,48 @@ class SqliteDatabase:
         self._signs = SignIndex()
         self._idle: list[apsw.Connection] = []
         self._closed = False
+        self._pool_lock = threading.Lock()
         # Threads queue here, which is fairer and cheaper than polling the file's lock.
         self._writing = threading.Lock()
         create_private_file(path)
-        with self.connection() as connection:
+        self._file = path.stat()
+        with inspecting(path) as connection:
             schema.format_of(connection, path)
+        with self.connection() as connection:
             _use_write_ahead_log(connection)
             self.format_found = schema.migrate(connection, path)
 
     @contextmanager
     def connection(self) -> Iterator[apsw.Connection]:
         """The connection that was used last, since its cache is the warmest."""
+        self._check_in_place()
         with reporting_errors(self.path):
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = connect(self.path)
+            with self._pool_lock:
+                idle = self._idle.pop() if self._idle else None
+            connection = idle or connect(self.path)
             try:
                 yield connection
             finally:
-                if connection.in_transaction:
-                    connection.execute("ROLLBACK")
-                if self._closed or len(self._idle) >= _IDLE_CONNECTIONS:
-                    connection.close()
-                else:
-                    self._idle.append(connection)
+                self._release(connection)
+
+    def _check_in_place(self) -> None:
+        """SQLite would go on writing to a deleted file, and what it called stored would be gone at exit."""
+        with suppress(OSError):
+            if os.path.samestat(self.path.stat(), self._file):
+                return
+        raise StorageError(
+            f"The database {self.path} was deleted, moved or replaced while it was open. "
+            "Restart Memwell to use what is there now."
+        )
+
+    def _release(self, connection: apsw.Connection) -> None:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+        with self._pool_lock:
+            if not self._closed and len(self._idle) < _IDLE_CONNECTIONS:
+                self._idle.append(connection)
+                return
+        connection.close()
 
     @contextmanager
     def read(self, view: View) -> Iterator[Transaction]:
@@ -101,10 +119,12 @@ class SqliteDatabase:
             return int(connection.pragma("page_count") * connection.pragma("page_size"))
 
     def close(self) -> None:
-        self._closed = True
+        with self._pool_lock:
+            self._closed = True
+            idle, self._idle = self._idle, []
         with reporting_errors(self.path):
-            while self._idle:
-                self._idle.pop().close()
+            for connection in idle:
+                connection.close()
 
 
 def create_private_file(path: Path) -> None:

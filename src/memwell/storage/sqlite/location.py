@@ -1,11 +1,10 @@
 """Deciding which file is ours, without writing to one that is not."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from memwell.errors import StorageError
-from memwell.storage.sqlite.connection import connect, reporting_errors
+from memwell.storage.sqlite.connection import inspecting
 from memwell.storage.sqlite.schema import APPLICATION_ID
 
 OURS = "Memwell"
@@ -26,28 +25,52 @@ def beside(configured: Path) -> Path:
 
 def locate(configured: Path) -> Location:
     """Our file for a configured path. It need not exist yet."""
-    if beside(configured).exists():
-        owner_of(beside(configured))
+    if _exists(configured) and configured.is_dir():
+        raise StorageError(f"The database {configured} is a folder. Set MCP_MEMORY_DB_PATH to a file.")
+    if _exists(beside(configured)):
+        is_ours(beside(configured))
         return Location(beside(configured))
     owner = owner_of(configured)
     return Location(configured) if owner in (None, OURS) else Location(beside(configured), owner)
 
 
+def is_ours(path: Path) -> bool:
+    """False if the file is missing or empty. Any other product's is refused."""
+    owner = owner_of(path)
+    if owner not in (None, OURS):
+        raise _foreign(path)
+    return owner == OURS
+
+
 def owner_of(path: Path) -> str | None:
     """The product that wrote the file, or None if it is missing or empty. An unknown one is refused."""
-    if not path.exists():
+    if not _exists(path):
         return None
-    with reporting_errors(path), closing(connect(path, read_only=True)) as connection, connection:
-        application = connection.pragma("application_id")
+    with inspecting(path) as connection:
+        application, version = connection.pragma("application_id"), connection.pragma("user_version")
         tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
     if application == APPLICATION_ID:
         return OURS
-    if not application and not tables:
+    if not (application or version or tables):
         return None
     for product, signs in _PREDECESSORS.items():
         if signs <= tables:
             return product
-    raise StorageError(
+    raise _foreign(path)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError as error:
+        raise StorageError(
+            f"The database {path} cannot be reached: {error.strerror}. "
+            "Check its folder, or set MCP_MEMORY_DB_PATH elsewhere."
+        ) from error
+
+
+def _foreign(path: Path) -> StorageError:
+    return StorageError(
         f"The database {path} belongs to another program, so it was left untouched. "
         "Set MCP_MEMORY_DB_PATH to another file."
     )

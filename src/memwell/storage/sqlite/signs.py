@@ -55,7 +55,8 @@ class SignIndex:
             except ValueError as error:
                 self._matrix = None
                 raise StorageError("The vector index is damaged. Run `memwell reindex`.") from error
-        return passages.nearest(vector, shelves, count, among)
+            # Still under the lock: a refresh discards passages in place, which would hide them from this scan.
+            return passages.nearest(vector, shelves, count, among)
 
     def _refreshed(self, tx: Transaction, dimensions: int) -> "BitMatrix":
         """The matrix, with every commit that `tx` sees."""
