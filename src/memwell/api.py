@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
 
+from memwell.errors import MemwellError
 from memwell.operations import editing, ingesting, reading, searching, storing
 from memwell.operations.context import Context
 from memwell.operations.registry import Operation
@@ -37,7 +38,11 @@ class Memwell:
 
     def __init__(self, path: str | os.PathLike[str] | None = None, *, clock: Callable[[], float] = time.time) -> None:
         self._runtime = Runtime(SettingsSource(db_path=None if path is None else Path(path)), clock=clock)
-        self._runtime.open()
+        try:
+            self._runtime.open()
+        except MemwellError:
+            self._runtime.close()
+            raise
 
     store = _method(storing.store)
     search = _method(searching.search)

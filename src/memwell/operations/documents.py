@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from typing import Any
 
 from memwell.records import Memory
 from memwell.storage import documents, memories, writes
@@ -21,12 +22,20 @@ _INHERITED = (
     "expires_at",
     "verification_tier",
     "verification_detail",
+    "volatility",
+    "confidence_score",
 )
+
+
+def _inherited(parent: Memory) -> dict[str, Any]:
+    """Importance is among them only where someone set it; otherwise each chunk earns its own."""
+    fixed = ("importance_score", "importance_is_fixed") if parent.importance_is_fixed else ()
+    return {name: getattr(parent, name) for name in (*_INHERITED, *fixed)}
 
 
 def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
     """New chunks for the parent's text."""
-    inherited = {name: getattr(parent, name) for name in _INHERITED}
+    inherited = _inherited(parent)
     return [
         Memory(
             id=str(uuid.uuid4()),
@@ -39,8 +48,6 @@ def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
             language=parent.language,
             agent_id=parent.agent_id,
             provenance=parent.provenance,
-            volatility=parent.volatility,
-            confidence_score=parent.confidence_score,
             **inherited,
         )
         for number, text in enumerate(split_document(parent.content, *chunking))
@@ -52,6 +59,7 @@ def replace_chunks(tx: Transaction, parent: Memory, chunking: Chunking, prepared
     for old in memories.chunks(tx, parent):
         writes.retire(tx, old, superseded=True)
     documents.save(tx, parent, chunking)
+    _guard_earlier_chunks(tx, parent)
     for number, chunk in enumerate(cut(parent, chunking)):
         chunk = chunk._replace(valid_to=parent.valid_to)
         writes.insert(tx, chunk, prepared[number] if number < len(prepared) else None)
@@ -66,7 +74,15 @@ def edit(
     if chunking and new.content != old.content:
         replace_chunks(tx, new, chunking)
     elif chunking:
-        changed = {name: getattr(new, name) for name in _INHERITED if getattr(new, name) != getattr(old, name)}
+        before = _inherited(old)
+        changed = {name: value for name, value in _inherited(new).items() if (name, value) not in before.items()}
         for chunk in memories.chunks(tx, new) if changed else ():
             writes.edit(tx, chunk, chunk._replace(**changed), changed_by=changed_by)
+        _guard_earlier_chunks(tx, new)
     return new
+
+
+def _guard_earlier_chunks(tx: Transaction, parent: Memory) -> None:
+    """Retired chunks hold the document's earlier text, so they are hidden whenever its versions are."""
+    for chunk in documents.chunks_at_another_level(tx, parent):
+        writes.edit(tx, chunk, chunk._replace(access_level=parent.access_level))

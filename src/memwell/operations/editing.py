@@ -10,6 +10,7 @@ from memwell.operations import documents, gate
 from memwell.operations.context import Context
 from memwell.operations.parameters import (
     Content,
+    FilledName,
     Line,
     MemoryId,
     Metadata,
@@ -29,6 +30,7 @@ from memwell.operations.storing import Supersedes
 from memwell.records import Filter, Memory, Scope, VerificationTier, Volatility
 from memwell.storage import index, memories, writes
 from memwell.storage.filters import ANY_STATE
+from memwell.text.times import to_iso
 from memwell.text.traits import derive_volatility
 
 _ERASED_AT_ONCE = 500
@@ -65,6 +67,7 @@ def update(
         "volatility": volatility,
         "verification_tier": verification_tier,
         "verification_detail": verification_detail,
+        "author": changed_by or None,
     }
     changes = {name: value for name, value in given.items() if value is not None}
     if expires_at != KEEP:
@@ -77,6 +80,8 @@ def update(
         is_searchable = index.is_searchable(tx, old)
     draft = redacted(context, old._replace(**changes), changes)
     changes = {name: getattr(draft, name) for name in changes}
+    # The editor's name is redacted like the rest, but is no edit in itself.
+    changed_by = changes.pop("author", None)
     if draft.metadata != old.metadata:
         changes["metadata"] = draft.metadata or None
     draft = revised(old, changes)
@@ -95,6 +100,12 @@ def update(
             raise InvalidInput("A retired memory cannot supersede others. Store the fact as a new memory.")
         memory = documents.edit(tx, old, revised(old, changes), prepared, changed_by)
         retired = gate.supersede(tx, memory, outdated)
+    # A strict client sends null for every field that it has no use for, and no version keeps the expiry.
+    if expires_at is None and old.expires_at is not None and (len(changes) > 1 or supersedes):
+        context.warnings.append(
+            f"`expires_at` was null, which cleared the expiry {to_iso(old.expires_at)}. "
+            "If that was not meant, set it again."
+        )
     return {"updated": True, "memory": memory_record(memory)} | ({"superseded": retired} if retired else {})
 
 
@@ -102,14 +113,17 @@ def revised(old: Memory, changes: dict[str, Any]) -> Memory:
     new = old._replace(**changes)
     if new.content != old.content and "volatility" not in changes:
         new = new._replace(volatility=derive_volatility(new.content, new.document_type))
-    return new._replace(title=new.title or None, metadata=new.metadata or None)
+    return new._replace(
+        title=new.title or None, metadata=new.metadata or None, verification_detail=new.verification_detail or None
+    )
 
 
+# Elsewhere an empty name means "any". Here that would erase more than was meant, so it is refused.
 class DeleteFilter(TypedDict, total=False):
     scope: Scope
-    namespace: Name
-    department: Name
-    document_type: Name
+    namespace: FilledName
+    department: FilledName
+    document_type: FilledName
     before_date: Annotated[Time, doc("Created before this ISO date or instant")]
     expired_only: bool
 

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
-from memwell.operations.parameters import Content, Line, Metadata, Name, Share, Tags
+from memwell.operations.parameters import Content, FilledName, Line, Metadata, Name, Share, Tags
 from memwell.operations.registry import problems
 from memwell.operations.schemas import Schema, coerce, portable
 from memwell.records import AccessLevel, Memory, Provenance, Scope, VerificationTier, Volatility
@@ -25,7 +25,7 @@ _TIMES = ("created_at", "updated_at", "expires_at", "last_accessed_at")
 @with_config(ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))
 class _Item(TypedDict, total=False):
     content: Required[Content]
-    id: Name
+    id: FilledName
     scope: Scope
     namespace: Name
     title: Line

@@ -63,7 +63,11 @@ def resolve(tx: Transaction, ids: Sequence[str]) -> list[Memory]:
 
 def supersede(tx: Transaction, memory: Memory, outdated: Sequence[Memory]) -> list[str]:
     """Retire those of `outdated` that are live in favour of `memory`, and return their ids."""
-    replaced = [old for old in outdated if old.is_live and old.id not in (memory.id, memory.parent_id)]
+    replaced = [
+        old
+        for old in outdated
+        if old.is_live and old.id not in (memory.id, memory.parent_id) and old.parent_id != memory.id
+    ]
     for old in replaced:
         writes.retire(tx, old, superseded=True)
         links.add(tx, memory, old, "supersedes")

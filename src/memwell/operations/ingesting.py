@@ -8,10 +8,11 @@ from memwell.errors import InvalidInput
 from memwell.importers.text_file import read_text_file
 from memwell.operations import documents
 from memwell.operations.context import Context
+from memwell.operations.editing import revised
 from memwell.operations.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
-from memwell.operations.secrets import redacted, report_secrets
+from memwell.operations.secrets import TEXT_FIELDS, redacted, report_secrets
 from memwell.records import AccessLevel, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.storage.documents import Chunking, from_source
@@ -45,7 +46,7 @@ def ingest(
     Give `content` or `path`. For a single fact use memory_store.
     """
     if path and content is None:
-        file = Path(path).expanduser().resolve()
+        file = _located(path)
         content = read_text_file(file, MAX_CONTENT)
         title, source = title or file.name, source or str(file)
         content_type = content_type or content_type_of(file.suffix)
@@ -56,12 +57,12 @@ def ingest(
         id=str(uuid.uuid4()),
         content=content,
         title=title or None,
-        source=source,
+        source=source or None,
         scope=scope,
         namespace=namespace,
-        document_type=document_type,
-        department=department,
-        author=author,
+        document_type=document_type or None,
+        department=department or None,
+        author=author or None,
         agent_id=context.settings.agent_id,
         tags=tuple(tags or ()),
         metadata=metadata or None,
@@ -72,22 +73,36 @@ def ingest(
     )
     if path:
         report_secrets(context, [content])
-    else:
-        new = redacted(context, new)
+    new = redacted(context, new, [name for name in TEXT_FIELDS if not (path and name == "content")])
     chunking = Chunking(content_type or "text", chunk_size, chunk_overlap)
 
     with context.snapshot() as tx:
         old = _earlier(tx, new)
         if old and old.content == new.content:
-            return _ingested(tx, old, "unchanged") | {"skipped": True}
+            return _unchanged(context, tx, old, _revised(old, new, access_level))
     prepared = context.prepare(documents.cut(_revised(old, new, access_level) if old else new, chunking))
     with context.write() as tx:
-        if old := _earlier(tx, new):
+        # Another process may have ingested it in the meantime.
+        old = _earlier(tx, new)
+        if old and old.content == new.content:
+            return _unchanged(context, tx, old, _revised(old, new, access_level))
+        if old:
             parent = writes.edit(tx, old, _revised(old, new, access_level))
         else:
             parent = writes.insert(tx, new, searchable=False)
         documents.replace_chunks(tx, parent, chunking, prepared)
         return _ingested(tx, parent, "updated" if old else "new")
+
+
+def _located(path: str) -> Path:
+    try:
+        file = Path(path).expanduser().resolve()
+        file.stat()
+    except FileNotFoundError:
+        raise InvalidInput(f"There is no file at {path}. Check `path`.") from None
+    except (OSError, RuntimeError, ValueError) as error:  # RuntimeError: an unknown `~user`, or a loop of links
+        raise InvalidInput(f"`path` cannot be used: {getattr(error, 'strerror', error)}") from None
+    return file
 
 
 def _earlier(tx: Transaction, new: Memory) -> Memory | None:
@@ -96,9 +111,15 @@ def _earlier(tx: Transaction, new: Memory) -> Memory | None:
 
 def _revised(old: Memory, new: Memory, access_level: AccessLevel | None) -> Memory:
     """The earlier document with the new text, and with whatever else the call gave."""
-    fields = ("content", "title", "document_type", "department", "author", "tags", "metadata", "volatility")
+    fields = ("content", "title", "document_type", "department", "author", "tags", "metadata")
     given = {name: value for name in fields if (value := getattr(new, name))}
-    return old._replace(access_level=access_level or old.access_level, **given)
+    return revised(old, given | {"access_level": access_level or old.access_level})
+
+
+def _unchanged(context: Context, tx: Transaction, old: Memory, asked: Memory) -> Result:
+    if ignored := [name for name in Memory._fields if getattr(asked, name) != getattr(old, name)]:
+        context.warnings.append(f"The text is unchanged, so these were left as they are: {', '.join(ignored)}.")
+    return _ingested(tx, old, "unchanged") | {"skipped": True}
 
 
 def _ingested(tx: Transaction, parent: Memory, status: str) -> Result:

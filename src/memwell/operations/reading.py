@@ -7,7 +7,7 @@ from memwell.operations.context import Context
 from memwell.operations.parameters import MemoryId, Name, Offset, Time, between, doc, end_of, only
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, link_record, memory_record, page_record, version_record
-from memwell.records import Filter, Scope
+from memwell.records import EVERYTHING, Filter, Scope
 from memwell.storage import index, links, memories
 from memwell.storage.memories import SortKey, SortOrder, Tally
 
@@ -45,7 +45,7 @@ def browse(
     as_of: AsOf | None = None,
 ) -> Result:
     """Browse memories a page at a time, newest first by default. To find something, use memory_search."""
-    wanted = Filter(scope, only(namespace), department, document_type, as_of=end_of(as_of))
+    wanted = Filter(scope, only(namespace), department or None, document_type or None, as_of=end_of(as_of))
     with context.read() as tx:
         items = memories.page(tx, wanted, limit, offset, sort_by, sort_order)
         return page_record([memory_record(memory) for memory in items], memories.count(tx, wanted), limit, offset)
@@ -72,7 +72,7 @@ def stats(
 ) -> Result:
     """Count the live memories by scope, department and type, and give the store's size."""
     with context.snapshot() as tx:
-        groups = memories.tally(tx, Filter(scope, only(namespace), department))
+        groups = memories.tally(tx, Filter(scope, only(namespace), department or None))
         waiting = index.count_waiting(tx)
         model = index.space(tx).model
     current = [group for group in groups if not group.is_expired]
@@ -84,7 +84,8 @@ def stats(
         "by_department": _counted_by("department", current),
         "by_document_type": _counted_by("document_type", current),
         "total_content_bytes": sum(group.content_bytes for group in current),
-        "database_size_bytes": context.store.database.size(),
+        # The file's size would tell of hidden memories.
+        "database_size_bytes": context.store.database.size() if context.view == EVERYTHING else None,
         "expired_count": sum(group.memories for group in groups if group.is_expired),
         "embedding_model": model,
         "waiting_for_embedding": waiting,

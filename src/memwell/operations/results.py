@@ -1,8 +1,10 @@
 """Records as callers see them. Field names are a contract."""
 
+import json
 from typing import Any
 
 from memwell.records import Link, Memory, Version
+from memwell.text.sanitize import sanitize_all
 from memwell.text.times import to_iso
 from memwell.trust.groundedness import age_days, freshness_warning, groundedness
 
@@ -13,9 +15,16 @@ def time_or_none(millis: int | None) -> str | None:
     return None if millis is None else to_iso(millis)
 
 
+def _shown(metadata: dict[str, Any] | None) -> dict[str, Any] | None:
+    return {key: value for key, value in (metadata or {}).items() if key != "_vault"} or None
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def memory_record(memory: Memory) -> Result:
     created_at = to_iso(memory.created_at)
-    metadata = {key: value for key, value in (memory.metadata or {}).items() if key != "_vault"}
     return {
         "id": memory.id,
         "scope": memory.scope,
@@ -29,7 +38,7 @@ def memory_record(memory: Memory) -> Result:
         "tags": list(memory.tags),
         "access_level": memory.access_level,
         "language": memory.language,
-        "metadata": metadata or None,
+        "metadata": _shown(memory.metadata),
         "parent_id": memory.parent_id,
         "chunk_index": memory.chunk_index,
         "version": memory.version,
@@ -71,10 +80,13 @@ def hit_record(memory: Memory, score: float, confidence: float, match_type: str,
 
 
 def version_record(memory: Memory, version: Version) -> Result:
+    # Once encoded, an escape character is plain text that the output filter no longer sees.
+    metadata = sanitize_all(_shown(json.loads(version.metadata or "{}")))
     return {
         "id": f"{memory.id}_v{version.version}",
         "memory_id": memory.id,
         **version._asdict(),
+        "metadata": compact_json(metadata) if metadata else None,
         "changed_at": to_iso(version.changed_at),
     }
 

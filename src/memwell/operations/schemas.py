@@ -42,6 +42,11 @@ def coerce(schema: Schema, value: object, unknown: list[str], path: str = "") ->
             return value.isoformat()
         case "string", PurePath():
             return str(value)
+        case "integer" | "number", bool():
+            # Validation would take it for 0 or 1; as a word it is refused under the field's name.
+            return str(value)
+        case "array", "":
+            return []
         case "array", str():
             decoded = _decoded(value)
             return coerce(schema, decoded if isinstance(decoded, list) else [value], unknown, path)

@@ -1,6 +1,5 @@
 """Finding memories by meaning and by keyword."""
 
-import json
 from typing import Annotated, Literal, Required
 
 from pydantic import Field
@@ -24,7 +23,7 @@ from memwell.operations.parameters import (
 )
 from memwell.operations.reading import AsOf
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, hit_record, level
+from memwell.operations.results import Result, compact_json, hit_record, level
 from memwell.records import AccessLevel, Filter, Scope, SearchMode
 from memwell.retrieval import neighbours
 from memwell.retrieval import search as retrieval
@@ -181,9 +180,9 @@ def _item(hit: Hit, detail: Detail, now: int) -> Result:
 def _within_budget(items: list[Result], tokens: int) -> tuple[list[Result], int]:
     """The leading items that fit, at least one, and the tokens that they take."""
     kept: list[Result] = []
-    characters = 0
+    characters = 1  # The opening bracket; each item brings a comma or the closing one.
     for item in items:
-        size = len(json.dumps(item, ensure_ascii=False, separators=(",", ":")))
+        size = len(compact_json(item)) + 1
         if kept and characters + size > tokens * CHARACTERS_PER_TOKEN:
             break
         kept.append(item)

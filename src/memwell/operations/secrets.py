@@ -7,17 +7,25 @@ from memwell.operations.context import Context
 from memwell.records import Memory
 from memwell.trust.redaction import find_secrets, scrub_all
 
-_TEXT_FIELDS = ("content", "title", "tags", "metadata", "source", "verification_detail")
+TEXT_FIELDS = (
+    "content",
+    "title",
+    "tags",
+    "metadata",
+    "source",
+    "author",
+    "department",
+    "document_type",
+    "agent_id",
+    "verification_detail",
+)
 
 
-def redacted(context: Context, memory: Memory, fields: Iterable[str] = _TEXT_FIELDS) -> Memory:
+def redacted(context: Context, memory: Memory, fields: Iterable[str] = TEXT_FIELDS) -> Memory:
     """`memory` without the secrets in its `fields`, and with a count of them in its metadata."""
     if context.settings.redact_mode == "off":
         return memory
-    texts = {name: getattr(memory, name) for name in fields if name in _TEXT_FIELDS}
-    if "tags" in texts:
-        texts["tags"] = list(texts["tags"])
-    clean, found = scrub_all(texts)
+    clean, found = scrub_all({name: getattr(memory, name) for name in fields if name in TEXT_FIELDS})
     if not found:
         return memory
     kinds = ", ".join(sorted(set(found)))
@@ -26,7 +34,7 @@ def redacted(context: Context, memory: Memory, fields: Iterable[str] = _TEXT_FIE
     context.warnings.append(f"Secrets were replaced with [REDACTED] before storing: {kinds}.")
     memory = memory._replace(**clean)
     noted = {"redactions": len(found), "redaction_kinds": sorted(set(found))}
-    return memory._replace(tags=tuple(memory.tags), metadata=(memory.metadata or {}) | noted)
+    return memory._replace(tags=tuple(dict.fromkeys(memory.tags)), metadata=(memory.metadata or {}) | noted)
 
 
 def report_secrets(context: Context, texts: Iterable[str]) -> int:

@@ -36,7 +36,7 @@ def export(
     offset: Offset = 0,
 ) -> Result:
     """Export live memories as JSON, newest first, for memory_import. History and links are left out."""
-    wanted = Filter(scope, only(namespace), department, top_level=True)
+    wanted = Filter(scope, only(namespace), department or None, top_level=True)
     with context.read() as tx:
         page, total = memories.page(tx, wanted, limit, offset), memories.count(tx, wanted)
     return {

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memwell.records import Filter, Memory
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
+from memwell.storage.filters import ANY_STATE
 from memwell.text.chunks import ContentType
 
 
@@ -33,6 +34,12 @@ def save(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
         source=memory.source,
         **chunking._asdict(),
     )
+
+
+def chunks_at_another_level(tx: Transaction, parent: Memory) -> list[Memory]:
+    """The chunks, of any of the parent's texts, whose access level is not the parent's."""
+    condition = "m.parent_id = :parent AND m.access_level <> :level"
+    return memories.select(tx, ANY_STATE, condition, parent=parent.id, level=parent.access_level)
 
 
 def from_source(tx: Transaction, source: str, namespace: str) -> Memory | None:

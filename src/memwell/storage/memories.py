@@ -1,6 +1,7 @@
 """Reading memories and their versions."""
 
 import json
+import sys
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -59,11 +60,16 @@ def find(tx: Transaction, id: str) -> Memory | None:
     exact = with_id(tx, id)
     if exact or len(id) < SHORTEST_ID:
         return exact
-    start = id.lower()
-    matches = select(tx, ANY_STATE, "m.id >= :start AND m.id < :end", ending="LIMIT 2", start=start, end=start + "~")
+    matches = _beginning_with(tx, id) or _beginning_with(tx, id.lower())
     if len(matches) > 1:
         raise InvalidInput(f"Several memories have an id that begins with {id}. Give more of it.")
-    return matches[0] if matches else None
+    # Imported ids are often numbered, and `ticket-1` is another id than `ticket-12`, not short for it.
+    return next((memory for memory in matches if not memory.id[len(id) :].isdigit()), None)
+
+
+def _beginning_with(tx: Transaction, start: str) -> list[Memory]:
+    end = start + chr(sys.maxunicode)
+    return select(tx, ANY_STATE, "m.id >= :start AND m.id < :end", ending="LIMIT 2", start=start, end=end)
 
 
 def require(tx: Transaction, id: str) -> Memory:
