@@ -1,0 +1,89 @@
+from contextlib import closing
+
+import pytest
+
+from memwell.errors import NotFound
+from memwell.operations.runtime import Runtime
+from memwell.records import View
+from memwell.settings import SettingsSource
+
+TEXT = "The database pool size is 20"
+
+
+@pytest.fixture
+def guest(db_path, clock):
+    """Calls a tool as someone who sees one namespace, up to the internal level."""
+    with closing(Runtime(SettingsSource(db_path=db_path), clock=clock)) as runtime:
+        yield lambda tool, **arguments: runtime.call(tool, arguments, View(("shop",), "internal"))
+
+
+@pytest.fixture(
+    params=[{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}],
+    ids=["another namespace", "no namespace", "above the ceiling"],
+)
+def out_of_sight(request):
+    return request.param
+
+
+def test_a_hidden_memory_changes_no_result(guest, memory, remember, out_of_sight):
+    note = remember("The pool is drained at night", namespace="shop", importance_score=0.5)
+    calls = [
+        *(("memory_search", {"query": "pool size", "search_mode": mode}) for mode in ("hybrid", "vector", "keyword")),
+        ("memory_search", {"query": "pool size", "namespace": "blog"}),
+        ("memory_search", {"query": "pool size", "access_level": "confidential"}),
+        ("memory_related", {"id": note}),
+        ("memory_stats", {}),
+    ]
+    before = [guest(tool, **arguments) for tool, arguments in calls]
+    memory.ingest(TEXT * 40, **out_of_sight)
+    remember(TEXT, **out_of_sight)
+    assert [guest(tool, **arguments) for tool, arguments in calls] == before
+    assert guest("memory_stats")["database_size_bytes"] is None
+    assert guest("memory_list")["total"] == guest("memory_export")["total"] == 1
+
+
+def test_a_hidden_id_looks_unknown(guest, remember, read, out_of_sight):
+    hidden = remember(TEXT, **out_of_sight)
+    for id in hidden, hidden[:8]:
+        for tool in "memory_get", "memory_update":
+            with pytest.raises(NotFound, match=r"^Memory not found$"):
+                guest(tool, id=id)
+        with pytest.raises(NotFound):
+            guest("memory_store", content="A note", namespace="shop", supersedes=[id])
+        for tool in "memory_versions", "memory_related", "memory_delete":
+            assert guest(tool, id=id) == guest(tool, id="no-such-id")
+    assert guest("memory_delete", filter={"scope": "global"})["deleted"] == 0
+    assert read(hidden)["valid_to"] is None
+
+
+def test_a_write_never_meets_a_hidden_memory(guest, memory, remember, out_of_sight):
+    remember(TEXT, **out_of_sight)
+    memory.ingest("A runbook for restarts", source="wiki", **out_of_sight)
+    stored = guest("memory_store", content=TEXT, namespace="shop")
+    assert stored["operation"] == "ADD"
+    assert "similar" not in stored
+    assert guest("memory_ingest", content="Another runbook", source="wiki", namespace="shop")["status"] == "new"
+
+
+def test_links_to_hidden_memories_are_left_out(guest, memory, remember, out_of_sight):
+    note = remember("Pool size is 30", namespace="shop", supersedes=[remember(TEXT, **out_of_sight)])
+    remember("Pool size is 40", supersedes=[note], **out_of_sight)
+    for result, count in (memory.get(note), 1), (guest("memory_get", id=note), 0):
+        assert len(result["links"]) == len(result["backlinks"]) == count
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("memory_ingest", {"content": "The third draft", "source": "wiki"}), ("memory_store", {"content": TEXT})],
+)
+def test_restricting_a_document_hides_its_earlier_chunks(guest, memory, clock, tool, arguments):
+    first = memory.ingest("The first draft", source="wiki", namespace="shop")
+    then = clock.iso()
+    clock.advance(days=1)
+    memory.ingest(TEXT, source="wiki", namespace="shop")
+    assert guest("memory_search", query="draft", as_of=then)["total"] == 1
+
+    memory.call(tool, namespace="shop", access_level="restricted", **arguments)
+    assert guest("memory_search", query="draft", as_of=then)["total"] == guest("memory_list")["total"] == 0
+    with pytest.raises(NotFound):
+        guest("memory_get", id=first["chunk_ids"][0])
