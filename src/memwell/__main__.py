@@ -1,3 +1,5 @@
+import sys
+
 from memwell.cli import main
 
-main()
+sys.exit(main())

@@ -1,8 +1,75 @@
-"""The `memwell` command."""
+"""The `memwell` command. Agents start it in every window, so this module loads nothing that serving can do without."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memwell.errors import MemwellError
+from memwell.text.sanitize import sanitize
 
 
-def main() -> None:
+def main() -> int:
+    _use_utf8()
+    # Unwinding closes the database, which the default action would skip.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    return run(sys.argv[1:])
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Do what the arguments ask, and return the exit code."""
+    try:
+        code = _dispatch(arguments)
+        # A full disk or a closed pipe may show only when the last bytes go out.
+        sys.stdout.flush()
+    except MemwellError as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        return _fail("Interrupted.")
+    except BrokenPipeError:
+        return _fail("The output was closed before all of it was written.")
+    except OSError as error:
+        return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
+    return code
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    match arguments:
+        case []:
+            return _serve(None)
+        case ["--db", path] if not path.startswith("-"):
+            return _serve(Path(path))
+
+    from memwell.cli.app import run_command
+
+    return run_command(arguments)
+
+
+def _serve(db: Path | None) -> int:
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
 
-    serve(SettingsSource())
+    serve(SettingsSource(db_path=db))
+    return 0
+
+
+def _use_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict")
+
+
+def _fail(message: str) -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would print the same error as a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with suppress(OSError):
+        print("Error:", *sanitize(message).splitlines(), file=sys.stderr)
+    return 1

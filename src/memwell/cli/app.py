@@ -1,0 +1,81 @@
+"""The list of commands, and parsing.
+
+A command is a typed function, whose docstring is its help. It returns nothing, or an exit code.
+Its module must stay quick to import, since `--help` loads them all.
+"""
+
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
+
+from memwell import __version__
+from memwell.cli import demo, editing, maintenance, reading, transfer
+from memwell.cli.output import PlainConsole
+from memwell.errors import InvalidInput
+
+COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
+    "Memories": {
+        "add": editing.add,
+        "search": reading.search,
+        "list": reading.browse,
+        "show": reading.show,
+        "edit": editing.edit,
+        "delete": editing.delete,
+    },
+    "Files": {
+        "ingest": transfer.ingest,
+        "import": transfer.load,
+        "export": transfer.export,
+    },
+    "Database": {
+        "stats": reading.stats,
+        "backup": maintenance.backup,
+        "restore": maintenance.restore,
+        "migrate": maintenance.migrate,
+        "reindex": maintenance.reindex,
+    },
+    "Getting started": {
+        "demo": demo.demo,
+    },
+}
+
+_HINTS: dict[type[CycloptsError], str] = {
+    UnknownOptionError: " Text that starts with a hyphen goes after `--`.",
+    UnusedCliTokensError: " Text with spaces goes in quotes.",
+}
+
+
+def run_command(arguments: Sequence[str]) -> int:
+    app = _create_app()
+    try:
+        command, bound, _ = app.parse_args(_with_help_flag(arguments), print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        name = f"memwell {arguments[0]}" if arguments[0] in app else "memwell"
+        raise InvalidInput(f"{error}{_HINTS.get(type(error), '')} See `{name} --help`.") from None
+    return command(*bound.args, **bound.kwargs) or 0
+
+
+def _create_app() -> App:
+    app = App(
+        name="memwell",
+        help="Lasting memory for AI coding agents.\n\nAlone, or with only `--db PATH`, it is an MCP server on stdio.",
+        version=__version__,
+        console=PlainConsole(),
+        # A tag such as "[draft]" is text, not a JSON list.
+        default_parameter=Parameter(negative=(), json_list=False),
+    )
+    for title, commands in COMMANDS.items():
+        group = Group.create_ordered(title)
+        for position, (name, function) in enumerate(commands.items()):
+            app.command(function, name=name, group=group, sort_key=position)
+    return app
+
+
+def _with_help_flag(arguments: Sequence[str]) -> Sequence[str]:
+    """`help add` and `add help` both mean `add --help`."""
+    match arguments:
+        case ["help", *command]:
+            return [*command, "--help"]
+        case [command_name, "help"]:
+            return [command_name, "--help"]
+    return arguments

@@ -1,0 +1,149 @@
+"""Adding, changing and erasing one memory."""
+
+import sys
+from typing import Annotated
+
+import click
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, DocumentType, Expires, Id, Json, NewNamespace, NewScope, Tags, Title
+from memwell.cli.session import Session
+from memwell.errors import InvalidInput, MemwellError, NotFound
+
+
+def add(
+    text: Annotated[str | None, Parameter(help="The note, in quotes. Default: standard input.")] = None,
+    /,
+    *,
+    title: Title = None,
+    tags: Tags = None,
+    document_type: DocumentType = None,
+    scope: NewScope = None,
+    namespace: NewNamespace = None,
+    expires: Expires = None,
+    supersedes: Annotated[list[str] | None, Parameter(help="The id of a memory that this one replaces.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Store a note, and show the notes that are like it."""
+    content = _read_stdin() if text is None else text
+    with Session(db) as session:
+        session.announce_download()
+        result = session.call(
+            "memory_store",
+            content=content,
+            title=title,
+            tags=tags,
+            document_type=document_type,
+            scope=scope,
+            namespace=namespace,
+            expires_at=expires,
+            supersedes=supersedes,
+        )
+        id = result["memory"]["id"]
+        lines = [f"{'Stored' if result['stored'] else 'Already stored as'} {output.short_id(id)}."]
+        lines += [f"Retired {output.short_id(old)}." for old in result.get("superseded", ())]
+        lines += [
+            f"Similar: {output.short_id(like['id'])}  {output.headline(like)}" for like in result.get("similar", ())
+        ]
+        output.report(result, "\n".join(lines), json=json)
+        session.finish_embedding(id)
+
+
+def edit(
+    id: Id,
+    /,
+    *,
+    content: Annotated[
+        str | None, Parameter(help="The new text, or - for standard input.", allow_leading_hyphen=True)
+    ] = None,
+    title: Title = None,
+    tags: Annotated[Tags, Parameter(help='Replaces all tags; repeat it for several, or give "" for none.')] = None,
+    expires: Annotated[Expires, Parameter(help='An ISO date or instant, or "" for never.')] = None,
+    expected_version: Annotated[int | None, Parameter(help="Fail unless the memory is still at this version.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Change a memory, keeping the earlier text as a version.
+
+    With no change given, its text opens in $VISUAL or $EDITOR.
+    """
+    given = {"content": _read_stdin() if content == "-" else content, "title": title, "tags": tags}
+    changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    if expires is not None:
+        changes["expires_at"] = expires or None
+    with Session(db) as session:
+        old = session.call("memory_get", id=id)["memory"]
+        draft = None if changes else _from_editor(old["content"])
+        if draft is not None:
+            changes["content"] = draft
+        if not changes:
+            output.report({"updated": False, "memory": old}, "Nothing was changed.", json=json)
+            return
+        version = old["version"] if expected_version is None else expected_version
+        try:
+            session.announce_download()
+            result = session.call("memory_update", id=old["id"], expected_version=version, **changes)
+        except MemwellError:
+            if draft:
+                # The editor's file is gone, so this is the only copy of what was typed.
+                output.note(f"Your text was not saved:\n{draft}\n")
+            raise
+        output.report(result, f"{output.short_id(old['id'])} is at version {result['memory']['version']}.", json=json)
+        session.finish_embedding(old["id"])
+
+
+def delete(
+    id: Id,
+    /,
+    *,
+    yes: Annotated[bool, Parameter(alias="-y", help="Do not ask first.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Erase a memory and its history, for good."""
+    with Session(db) as session:
+        if not yes and sys.stdin.isatty():
+            id = _confirmed(session, id)
+        result = session.call("memory_delete", id=id)
+    # When nothing matched, the tool's warning has said so.
+    if json or result["deleted"]:
+        output.report(result, f"Deleted {output.short_id(id)}.", json=json)
+    return 0 if result["deleted"] else 1
+
+
+def _confirmed(session: Session, id: str) -> str:
+    """The whole id of the memory that the user saw and agreed to erase."""
+    try:
+        memory = session.call("memory_get", id=id)["memory"]
+    except NotFound:
+        raise NotFound(f"Nothing was deleted: no memory has the id {id}.") from None
+    output.note(output.headline(memory))
+    print("Erase it and its history? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InvalidInput("Nothing was deleted.")
+    return str(memory["id"])
+
+
+def _read_stdin() -> str:
+    if sys.stdin.isatty():
+        output.note("Type the text, then press Ctrl+D (on Windows, Ctrl+Z and Enter).")
+    try:
+        return sys.stdin.read().rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise InvalidInput("Standard input is not UTF-8 text. Convert it and try again.") from None
+
+
+def _from_editor(text: str) -> str | None:
+    """The text as the user saved it, or None if it is the same."""
+    try:
+        saved = click.edit(text, extension=".md")
+    except click.ClickException as error:
+        raise InvalidInput(f"{error.message}. Nothing was changed; set EDITOR, or give --content.") from None
+    except UnicodeDecodeError:
+        raise InvalidInput("The editor saved text that is not UTF-8. Nothing was changed.") from None
+    # Editors add a last newline, which is no change.
+    if saved is None or saved.rstrip("\n") == text.replace("\r\n", "\n").rstrip("\n"):
+        return None
+    return saved.rstrip("\n")

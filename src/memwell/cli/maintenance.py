@@ -1,0 +1,68 @@
+"""Backups, upgrades and repair. Operations are imported on use, since `--help` must not load them."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json
+from memwell.cli.session import Session
+
+
+def backup(
+    *,
+    out: Annotated[Path | None, Parameter(alias="-o", help="A new file. Default: beside the database.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Take a snapshot of the database, even while agents use it.
+
+    Of those with a default name, the newest are kept: `MCP_MEMORY_MAX_BACKUPS`, or 10.
+    """
+    from memwell.operations import maintenance
+
+    with Session(db) as session:
+        path = maintenance.back_up(session.runtime, out)
+    output.report({"path": str(path)}, f"Backed up to {path}", json=json)
+
+
+def restore(
+    backup: Annotated[Path, Parameter(help="A file that `backup` wrote.")], /, *, db: Db = None, json: Json = False
+) -> None:
+    """Put a backup in place of the database, keeping the present state beside it."""
+    from memwell.operations import maintenance
+
+    with Session(db) as session:
+        kept = maintenance.restore(session.runtime, backup)
+    summary = f"Restored {backup}" + (f"\nThe state before is kept in {kept}" if kept else "")
+    output.report({"restored": str(backup), "kept": str(kept) if kept else None}, summary, json=json)
+
+
+def migrate(*, db: Db = None, json: Json = False) -> None:
+    """Upgrade the database to the present format. Servers do so too, when they start."""
+    from memwell.storage.sqlite.schema import FORMAT_VERSION
+
+    with Session(db) as session:
+        store = session.runtime.store()
+        for notice in store.notices:
+            session.warn(notice)
+    path, found = store.database.path, store.database.format_found
+    if found == FORMAT_VERSION:
+        summary = f"{path} is up to date, at format {found}."
+    elif found:
+        summary = f"Upgraded {path} from format {found} to {FORMAT_VERSION}."
+    else:
+        summary = f"Created {path}, at format {FORMAT_VERSION}."
+    output.report({"path": str(path), "format_found": found, "format": FORMAT_VERSION}, summary, json=json)
+
+
+def reindex(*, db: Db = None, json: Json = False) -> None:
+    """Rebuild every index from the stored memories, which repairs a damaged one."""
+    from memwell.operations import maintenance
+
+    with Session(db) as session:
+        session.announce_download()
+        with output.progress("Indexing") as progress:
+            count = maintenance.reindex(session.runtime.store(), progress)
+    output.report({"reindexed": count}, f"Reindexed {output.counted(count)}.", json=json)

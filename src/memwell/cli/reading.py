@@ -1,0 +1,163 @@
+"""Finding and looking at memories."""
+
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+from rich.filesize import decimal
+
+from memwell.cli import output
+from memwell.cli.options import AsOf, Db, DocumentType, Id, Json, Limit, Offset, OnlyNamespace, OnlyScope, Tags
+from memwell.cli.session import Session
+from memwell.records import SearchMode
+
+_MOST_VERSIONS = 50
+
+
+def search(
+    *words: Annotated[str, Parameter(required=True, help="A question, a task, or an exact name or error.")],
+    limit: Limit = 10,
+    offset: Offset = 0,
+    mode: Annotated[SearchMode, Parameter(help="By meaning (vector), by keyword, or both.")] = "hybrid",
+    tags: Annotated[Tags, Parameter(help="Only with this tag; repeat it to require several.")] = None,
+    document_type: DocumentType = None,
+    scope: Annotated[OnlyScope, Parameter(help="Only this scope. Default: all but user.")] = None,
+    namespace: OnlyNamespace = None,
+    as_of: AsOf = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Find memories by meaning and by keyword."""
+    with Session(db) as session:
+        if mode != "keyword":
+            session.announce_download()
+        result = session.call(
+            "memory_search",
+            query=" ".join(words),
+            limit=limit,
+            offset=offset,
+            search_mode=mode,
+            tags=tags,
+            document_type=document_type,
+            scope=scope,
+            namespace=namespace,
+            as_of=as_of,
+        )
+    if json:
+        output.say(output.as_json(result))
+        return
+    hits = result["results"]
+    rows = [(output.short_id(hit["id"]), hit["confidence_level"], output.headline(hit)) for hit in hits]
+    output.table(("Id", "Match", "Memory"), rows)
+    if not hits:
+        output.note("Nothing was found.")
+    elif result.get("no_good_match"):
+        output.note("None of these is likely to answer the query.")
+
+
+def browse(
+    *,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    document_type: DocumentType = None,
+    scope: OnlyScope = None,
+    namespace: OnlyNamespace = None,
+    as_of: AsOf = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """List memories, newest first."""
+    with Session(db) as session:
+        page = session.call(
+            "memory_list",
+            limit=limit,
+            offset=offset,
+            document_type=document_type,
+            scope=scope,
+            namespace=namespace,
+            as_of=as_of,
+        )
+    if json:
+        output.say(output.as_json(page))
+        return
+    items = page["items"]
+    rows = [
+        (
+            output.short_id(item["id"]),
+            _day(item["created_at"]),
+            item["namespace"] or item["scope"],
+            output.headline(item),
+        )
+        for item in items
+    ]
+    output.table(("Id", "Created", "Where", "Memory"), rows)
+    if not items:
+        output.note("There are no memories to list.")
+    elif page["has_more"]:
+        output.note(f"{len(items)} of {page['total']:,}. For the next, give --offset {offset + len(items)}.")
+
+
+def show(id: Id, /, *, db: Db = None, json: Json = False) -> None:
+    """Show a memory in full, with its earlier versions."""
+    with Session(db) as session:
+        result = session.call("memory_get", id=id)
+        memory = result["memory"]
+        history = session.call("memory_versions", id=memory["id"], limit=_MOST_VERSIONS)["history"]
+    if json:
+        output.say(output.as_json(result | {"history": history}))
+        return
+    output.fields(_described(memory))
+    output.say(f"\n{memory['content']}")
+    if history:
+        output.say("\nEarlier versions:")
+        rows = [(str(old["version"]), _day(old["changed_at"]), output.headline(old)) for old in history]
+        output.table(("Version", "Changed", "Memory"), rows)
+
+
+def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = None, json: Json = False) -> None:
+    """Count the memories, and give the database's place and size."""
+    with Session(db) as session:
+        result = session.call("memory_stats", scope=scope, namespace=namespace)
+        path = session.runtime.store().database.path
+    if json:
+        output.say(output.as_json(result))
+        return
+    output.fields(
+        {
+            "Database": path,
+            "Size": decimal(result["database_size_bytes"]),
+            "Model": result["embedding_model"],
+            "Memories": result["total_documents"],
+            "Document chunks": result["total_chunks"],
+            "Expired": result["expired_count"],
+            "Waiting for embedding": result["waiting_for_embedding"],
+            "By scope": _tally(result["by_scope"]),
+            "By type": _tally(result["by_document_type"]),
+            "By department": _tally(result["by_department"]),
+        }
+    )
+
+
+def _described(memory: dict[str, Any]) -> dict[str, object]:
+    return {
+        "Id": memory["id"],
+        "Title": memory["title"],
+        "Scope": memory["scope"],
+        "Namespace": memory["namespace"],
+        "Type": memory["document_type"],
+        "Tags": ", ".join(memory["tags"]),
+        "Source": memory["source"],
+        "Part of": memory["parent_id"],
+        "Version": memory["version"],
+        "Created": memory["created_at"],
+        "Updated": memory["updated_at"],
+        "Expires": memory["expires_at"],
+        "Retired": memory["valid_to"],
+    }
+
+
+def _day(instant: str) -> str:
+    return instant.partition("T")[0]
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items())

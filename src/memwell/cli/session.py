@@ -1,0 +1,78 @@
+"""A command's use of the database."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from memwell.cli import output
+from memwell.errors import ModelError
+from memwell.inference import files
+from memwell.log import set_level
+from memwell.settings import SettingsSource
+
+
+def read_settings(db: Path | None) -> SettingsSource:
+    settings = SettingsSource(db_path=db)
+    # What a server would log reaches a person as plain warnings, so the log is kept for debugging.
+    set_level("error")
+    if settings.current().log_level == "debug":
+        set_level("debug")
+    return settings
+
+
+class Session:
+    def __init__(self, db: Path | None) -> None:
+        from memwell.operations.runtime import Runtime  # Brings numpy and pydantic, which `--help` does without.
+
+        self.runtime = Runtime(read_settings(db))
+        self._said: set[str] = set()
+        for problem in self.runtime.settings.current().problems:
+            self.warn(problem)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.runtime.close()
+
+    def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
+        """Call a tool and pass on its warnings. An argument that is None counts as not given."""
+        result = self.runtime.call(tool, arguments)
+        for warning in result.get("warnings", ()):
+            self.warn(warning)
+        return result
+
+    def warn(self, text: str) -> None:
+        self._say_once(f"Warning: {text}")
+
+    def announce_download(self) -> None:
+        """Explain the wait, if the next use of the model has to fetch it."""
+        name = self.runtime.store().indexer.slot()[0].name
+        if files.find(name) is None:
+            self._say_once(download_notice(name))
+
+    def finish_embedding(self, *ids: str) -> None:
+        """Embed what waits if these memories are among it, so that a small write is not held up by others' backlog."""
+        from memwell.operations.maintenance import lacks_vectors
+
+        if any(lacks_vectors(self.runtime.store(), id) for id in ids):
+            self.embed_waiting()
+
+    def embed_waiting(self) -> None:
+        # Reopening ends the background indexer, whose share of the work the bar would not count.
+        self.runtime.close()
+        try:
+            self.announce_download()
+            with output.progress("Embedding") as progress:
+                self.runtime.store().indexer.catch_up(progress)
+        except ModelError as error:
+            if not any(str(error) in line for line in self._said):
+                self.warn(f"{error} The memories are stored; until the model is ready, only keywords find them.")
+
+    def _say_once(self, line: str) -> None:
+        if line not in self._said:
+            self._said.add(line)
+            output.note(line)
+
+
+def download_notice(model: str) -> str:
+    return f"Downloading the model {model}; this happens once."

@@ -1,0 +1,160 @@
+"""Files in, and files out."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, DocumentType, Json, NewNamespace, NewScope, OnlyNamespace, OnlyScope, Tags
+from memwell.cli.session import Session
+from memwell.errors import InvalidInput
+from memwell.importers.export_file import ExportItem, read_export
+from memwell.text.chunks import ContentType
+
+_EXPORT_PAGE = 10_000
+
+
+def ingest(
+    *files: Annotated[Path, Parameter(required=True, help="Text files, in UTF-8.")],
+    content_type: Annotated[ContentType | None, Parameter(help="How to split them. Default: by name.")] = None,
+    tags: Tags = None,
+    document_type: DocumentType = None,
+    scope: NewScope = None,
+    namespace: NewNamespace = None,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Store documents, split into searchable chunks. A file that was ingested before is updated."""
+    shared = {"content_type": content_type, "tags": tags, "document_type": document_type}
+    stored, problems = [], []
+    with Session(db) as session:
+        session.announce_download()
+        with output.progress("Ingesting") as progress:
+            for done, file in enumerate(files, 1):
+                try:
+                    result = session.call("memory_ingest", path=str(file), scope=scope, namespace=namespace, **shared)
+                except InvalidInput as error:
+                    problems.append({"file": str(file), "reason": str(error)})
+                    output.note(f"Error: {error}")
+                else:
+                    stored.append({"file": str(file)} | result)
+                progress(done, len(files))
+        if json:
+            output.say(output.as_json({"documents": stored, "problems": problems}))
+        else:
+            rows = [
+                (output.short_id(one["parent_id"]), one["status"], str(one["chunk_count"]), one["file"])
+                for one in stored
+            ]
+            output.table(("Id", "Status", "Chunks", "File"), rows)
+        session.finish_embedding(*(one["parent_id"] for one in stored))
+    return 1 if problems else 0
+
+
+@dataclass
+class _Outcome:
+    imported: int = 0
+    skipped: int = 0
+    errors: int = 0
+    secrets_seen: int = 0
+    problems: list[dict[str, str]] = field(default_factory=list)
+
+
+def load(
+    file: Annotated[Path, Parameter(help="A JSON export, an array of memories, or JSON Lines.")],
+    /,
+    *,
+    overwrite: Annotated[bool, Parameter(help="Edit memories whose id exists, instead of skipping them.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Load exported memories. It is safe to repeat, and fails if any item was bad, after storing the rest."""
+    from memwell.operations.transfer import MAX_IMPORT_ITEMS
+
+    items = list(read_export(file))
+    outcome = _Outcome()
+    with Session(db) as session:
+        with output.progress("Importing") as progress:
+            for start in range(0, len(items), MAX_IMPORT_ITEMS):
+                batch = items[start : start + MAX_IMPORT_ITEMS]
+                _load_batch(session, batch, outcome, overwrite=overwrite)
+                progress(start + len(batch), len(items))
+        for problem in outcome.problems:
+            verb = "Imported" if problem["outcome"] == "imported" else "Skipped"
+            output.note(f"{verb} {problem['place']}: {problem['reason']}")
+        summary = (
+            f"Imported {output.counted(outcome.imported)}; {outcome.skipped:,} already there, {outcome.errors:,} bad."
+        )
+        output.report(asdict(outcome), summary, json=json)
+        session.embed_waiting()
+    return 1 if outcome.errors else 0
+
+
+def _load_batch(session: Session, batch: Sequence[ExportItem], outcome: _Outcome, *, overwrite: bool) -> None:
+    readable = [position for position, item in enumerate(batch) if item.data is not None]
+    result = session.call("memory_import", data=[batch[position].data for position in readable], overwrite=overwrite)
+    found = [(position, "error", f"{item.problem}.") for position, item in enumerate(batch) if item.data is None]
+    found += [(readable[one["index"]], one["outcome"], one["reason"]) for one in result.get("problems", ())]
+    outcome.imported += result["imported"]
+    outcome.skipped += result["skipped"]
+    outcome.errors += result["errors"] + len(batch) - len(readable)
+    outcome.secrets_seen += result.get("secrets_seen", 0)
+    outcome.problems += [
+        {"place": batch[position].place, "outcome": kind, "reason": reason} for position, kind, reason in sorted(found)
+    ]
+
+
+def export(
+    *,
+    out: Annotated[Path | None, Parameter(alias="-o", help="The file to write. Default: standard output.")] = None,
+    scope: OnlyScope = None,
+    namespace: OnlyNamespace = None,
+    db: Db = None,
+    json: Annotated[bool, Parameter(help="With --out, print the summary as JSON.")] = False,
+) -> None:
+    """Write the live memories as JSON, for `import`. To keep their history too, use `backup`."""
+    with Session(db) as session:
+        document = _all_pages(session, scope=scope, namespace=namespace)
+        database = session.runtime.store().database.path
+    if out is None:
+        output.say(output.as_json(document))
+        return
+    if out.exists() and (not out.is_file() or out.samefile(database)):
+        raise InvalidInput(f"{out} is a folder, a device or the database itself. Give --out another file's name.")
+    _write_atomically(out, output.as_json(document) + "\n")
+    summary = f"Exported {output.counted(document['count'])} to {out}."
+    output.report({"path": str(out), "count": document["count"]}, summary, json=json)
+
+
+def _all_pages(session: Session, **filters: object) -> dict[str, Any]:
+    # By id, since a memory that an agent stores meanwhile pushes another onto the next page as well.
+    memories: dict[str, object] = {}
+    offset = 0
+    while True:
+        page = session.call("memory_export", limit=_EXPORT_PAGE, offset=offset, **filters)
+        memories |= {memory["id"]: memory for memory in page["memories"]}
+        offset += page["count"]
+        if not page["has_more"]:
+            page.pop("warnings", None)
+            return page | {"count": len(memories), "total": len(memories), "memories": list(memories.values())}
+
+
+def _write_atomically(path: Path, text: str) -> None:
+    """An earlier export stays whole until this one is. Like the database, the file is private."""
+    target = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".memwell-", dir=target.parent) as folder:
+            partial = Path(folder, target.name)
+            partial.touch(mode=0o600)
+            with partial.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from error

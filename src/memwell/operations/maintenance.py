@@ -1,0 +1,53 @@
+"""Looking after the database itself. These are for its owner, so none of them is a tool."""
+
+from pathlib import Path
+
+from memwell.errors import ModelError, StorageError
+from memwell.operations.runtime import Runtime
+from memwell.operations.store import Store
+from memwell.records import EVERYTHING
+from memwell.retrieval.indexer import Progress
+from memwell.storage import index, memories
+from memwell.storage.sqlite import backups
+from memwell.storage.sqlite.location import beside, locate
+
+
+def back_up(runtime: Runtime, out: Path | None = None) -> Path:
+    """Write a snapshot, and return its path."""
+    settings = runtime.settings.current()
+    return backups.back_up(locate(settings.db_path).path, runtime.now(), settings.max_backups, out)
+
+
+def restore(runtime: Runtime, snapshot: Path) -> Path | None:
+    """Put a snapshot back, and return where the state that it replaced was kept."""
+    configured = runtime.settings.current().db_path
+    try:
+        path = locate(configured).path
+    except StorageError:
+        # A damaged file cannot say whose it is. Another program's readable file is refused again below.
+        path = beside(configured) if beside(configured).exists() else configured
+    return backups.restore(path, snapshot, runtime.now)
+
+
+def reindex(store: Store, progress: Progress | None = None) -> int:
+    """Rebuild every index from the rows, and return how many memories there are."""
+    # Settings that name the wrong model are refused while the old vectors still exist.
+    store.indexer.slot()
+    with store.database.write(EVERYTHING) as tx:
+        store.database.drop_indexes(tx)
+        index.queue_everything(tx)
+    store.database.compact()
+    try:
+        return store.indexer.catch_up(progress)
+    except ModelError as error:
+        raise ModelError(
+            f"{error} The keyword index was rebuilt, so keyword search works; "
+            "search by meaning follows once the model is available."
+        ) from error
+
+
+def lacks_vectors(store: Store, id: str) -> bool:
+    """Whether a memory, or any chunk of a document, still waits to be embedded."""
+    with store.database.read(EVERYTHING) as tx:
+        memory = memories.require(tx, id)
+        return any(index.vectors_of(tx, part) is None for part in memories.chunks(tx, memory) or [memory])
