@@ -1,0 +1,44 @@
+# Each target does its own set-up, in .venv. It needs only Python 3.11 or newer.
+
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+# The tests that drive the server with Node's MCP clients are skipped without these.
+CLIENTS := $(if $(shell command -v npm),tests/clients/node_modules/.installed)
+
+.PHONY: demo test lint
+# Two pips must not write to one environment at once.
+.NOTPARALLEL:
+
+demo: .venv/.installed
+	@$(BIN)/memwell demo
+
+test: .venv/.installed-test $(CLIENTS)
+	$(BIN)/python -m pytest -n auto
+
+lint: .venv/.installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	$(or $(PYTHON),$(error Memwell needs Python 3.11 or newer. Install it, or run make with PYTHON=/path/to/python)) -m venv .venv
+
+# An environment that uv made, or one whose creation was interrupted, has no pip.
+$(BIN)/pip3: | $(BIN)/python
+	@test -e $@ || $(BIN)/python -m ensurepip
+
+.venv/.installed: pyproject.toml | $(BIN)/pip3
+	$(PIP) install --quiet --editable .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml | $(BIN)/pip3
+	$(PIP) install --quiet --editable '.[$*]'
+	@touch $@ .venv/.installed
+
+tests/clients/node_modules/.installed: tests/clients/package.json
+	cd tests/clients && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	@touch $@
