@@ -1,47 +1,83 @@
 """Texts as unit vectors."""
 
-import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from memwell.inference import files
+from memwell.inference.files import DEFAULT_EMBEDDER, config_of
+from memwell.inference.graphs import graph_of
 from memwell.inference.network import Floats, Mask, Network
 
 _MAX_TOKENS = 256
-# English vocabularies have some 30,000 to 50,000 tokens, multilingual ones over 100,000.
-_MULTILINGUAL_VOCABULARY = 100_000
-_LATIN = re.compile(r"[A-Za-z\u00c0-\u024f]")
+_E5 = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
+
+# No question here has anything to do with any of the notes.
+_QUESTIONS = ("which port does the cache listen on", "a recipe for lentil soup", "who won the final")
+_NOTES = (
+    "The glacier has retreated by two kilometres since it was first surveyed.",
+    "Violins are tuned in fifths, and the lowest string is a G.",
+    "Invoices are due thirty days after delivery.",
+)
 
 
-class Embedder:
-    def __init__(self, name: str, folder: Path) -> None:
+class Embedder(ABC):
+    def __init__(self, name: str) -> None:
         self.name = name
-        weights = files.require_complete(name, folder)
-        self._network = Network(name, weights, folder / "tokenizer.json", _MAX_TOKENS)
-        pooling = folder / "1_Pooling" / "config.json"
-        self._first_token = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-        self._is_multilingual = self._network.tokenizer.get_vocab_size() > _MULTILINGUAL_VOCABULARY
         self.dimensions = len(self.embed_query("warm up"))
+        # The cosine of unrelated texts. It is near 0 for the default model, but 0.7 for some others.
+        self.floor = 0.0 if name == DEFAULT_EMBEDDER else self._measure_floor()
+
+    @abstractmethod
+    def embed_passages(self, texts: Sequence[str]) -> Floats: ...
+
+    @abstractmethod
+    def embed_query(self, text: str) -> Floats: ...
+
+    def readability(self, text: str) -> float:
+        """How well the model knows the language of `text`, from 0 to 1."""
+        return 1.0
+
+    def _measure_floor(self) -> float:
+        questions = np.array([self.embed_query(text) for text in _QUESTIONS])
+        return float(np.clip(np.einsum("qd,nd->qn", questions, self.embed_passages(_NOTES)).mean(), 0, 0.9))
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return scaled
+
+
+class LocalEmbedder(Embedder):
+    """A transformer run in this process, with the pooling and prompts that its files declare."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self._network = Network(name, graph_of(name, folder, classifier=False), folder / "tokenizer.json", _MAX_TOKENS)
+        pooling = config_of(folder, "1_Pooling/config.json")
+        self._takes_first_token = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+        prompts = config_of(folder, "config_sentence_transformers.json").get("prompts") or {}
+        # The E5 family needs these prefixes, and says so only in prose.
+        if not any(prompts.values()) and _E5.search(Path(name).name):
+            prompts = {"query": "query: ", "passage": "passage: "}
+        self._query_prompt: str = prompts.get("query") or ""
+        self._passage_prompt: str = prompts.get("passage") or prompts.get("document") or ""
+        super().__init__(name)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
-        return self._network.run(texts, self._pool)
+        return self._network.run([self._passage_prompt + text for text in texts], self._pool)
 
     def embed_query(self, text: str) -> Floats:
-        vector: Floats = self._network.run([text], self._pool)[0]
+        vector: Floats = self._network.run([self._query_prompt + text], self._pool)[0]
         return vector
 
     def readability(self, text: str) -> float:
-        """The share of `text`, from 0 to 1, that is in a script which the model was trained on."""
-        if self._is_multilingual or text.isascii():
-            return 1.0
-        letters = "".join(filter(str.isalpha, text))
-        return len(_LATIN.findall(letters)) / len(letters.encode()) if letters else 1.0
+        return self._network.readability(text)
 
     def _pool(self, states: Floats, mask: Mask) -> Floats:
-        if states.ndim == 3:
-            states = states[:, 0] if self._first_token else np.einsum("btd,bt->bd", states, mask.astype(np.float32))
-        unit: Floats = states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-9)
-        return unit
+        if states.ndim == 2:
+            return unit(states)
+        if self._takes_first_token:
+            return unit(states[:, 0])
+        return unit(np.einsum("btd,bt->bd", states, mask.astype(np.float32)))

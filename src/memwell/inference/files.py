@@ -1,27 +1,40 @@
 """Where a model's files are: in a local folder, or in the Hugging Face cache after one download."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from memwell.errors import ModelError
 from memwell.log import log
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+OLLAMA = "ollama:"
 
 # A repository can change under its name; vectors in a store must not.
-_REVISIONS = {DEFAULT_EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9"}
+_REVISIONS = {
+    DEFAULT_EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
+    DEFAULT_RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 
 _REQUIRED = ("config.json", "tokenizer.json")
-_OPTIONAL = ("1_Pooling/config.json",)
+_OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json")
+_SAFETENSORS = "model.safetensors"
 # In order of preference.
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_WEIGHTS = ("onnx/model_quantized.onnx", _SAFETENSORS, "onnx/model.onnx", "model.onnx")
+_COMPILED_ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
 
 
 def home_of(name: str) -> Path:
-    """The local folder that `name` is, or its repository's place in the cache."""
+    """The local folder that `name` is, or its repository's place in the cache. Ollama keeps its own."""
     # Only the constants: the client that would look this up takes longer to import than the model to load.
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    return Path(name) if Path(name).is_absolute() else Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"))
+    if Path(name).is_absolute() or name.startswith(OLLAMA):
+        return Path(name)
+    return Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"))
 
 
 def find(name: str) -> Path | None:
@@ -38,8 +51,24 @@ def find(name: str) -> Path | None:
         return None
 
 
+def config_of(folder: Path, file: str = "config.json") -> dict[str, Any]:
+    """One of the model's JSON files; empty if it has no such file."""
+    path = folder / file
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+
 def weights_in(folder: Path) -> Path | None:
-    return next((folder / file for file in _WEIGHTS if (folder / file).is_file()), None)
+    return next((folder / file for file in _usable_weights(folder) if (folder / file).is_file()), None)
+
+
+def _usable_weights(folder: Path) -> list[str]:
+    config = config_of(folder)
+    can_compile = (
+        config.get("model_type") in _COMPILED_ARCHITECTURES
+        and config.get("hidden_act", "gelu") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+    )
+    return [file for file in _WEIGHTS if can_compile or file != _SAFETENSORS]
 
 
 def download(name: str) -> Path:
@@ -54,29 +83,41 @@ def download(name: str) -> Path:
         # `list_repo_files` takes no timeout, and would wait on a silent server for ever.
         listing = model_info(name, revision=revision, timeout=HF_HUB_ETAG_TIMEOUT)
         offered = {file.rfilename for file in listing.siblings or ()}
-        weights = next((file for file in _WEIGHTS if file in offered), None)
-        if weights is None or not offered.issuperset(_REQUIRED):
-            raise ModelError(f"The repository {name} lacks {_needs()}. Choose another model.")
-        paths = [
+        if not offered.issuperset(_REQUIRED):
+            raise _incomplete(name)
+        folder = Path(hf_hub_download(name, "config.json", revision=revision)).parent
+        weights = next((file for file in _usable_weights(folder) if file in offered), None)
+        if weights is None:
+            raise _unknown_architecture(name, folder) if _SAFETENSORS in offered else _incomplete(name)
+        for file in ("tokenizer.json", *(file for file in _OPTIONAL if file in offered), weights):
             hf_hub_download(name, file, revision=revision)
-            for file in (*_REQUIRED, *(file for file in _OPTIONAL if file in offered), weights)
-        ]
     except (OSError, ValueError, httpx2.HTTPError) as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
             f"The model {name} could not be downloaded ({cause}). "
             "Check its name and the network, or name a local folder that holds it."
         ) from error
-    return Path(paths[0]).parent
+    return folder
 
 
 def require_complete(name: str, folder: Path) -> Path:
     """The path of the weights."""
-    weights = weights_in(folder)
-    if weights is None or not all((folder / file).is_file() for file in _REQUIRED):
-        raise ModelError(f"The model folder {name} is missing or lacks {_needs()}. Put the files there again.")
-    return weights
+    if not all((folder / file).is_file() for file in _REQUIRED):
+        raise _incomplete(name)
+    if weights := weights_in(folder):
+        return weights
+    raise _unknown_architecture(name, folder) if (folder / _SAFETENSORS).is_file() else _incomplete(name)
 
 
-def _needs() -> str:
-    return f"{', '.join(_REQUIRED)} or weights ({', '.join(_WEIGHTS)})"
+def _incomplete(name: str) -> ModelError:
+    return ModelError(
+        f"The model {name} is missing or lacks {', '.join(_REQUIRED)} or weights ({', '.join(_WEIGHTS)}). "
+        "Put the files there again, or choose another model."
+    )
+
+
+def _unknown_architecture(name: str, folder: Path) -> ModelError:
+    return ModelError(
+        f"The model {name} has the architecture {config_of(folder).get('model_type')}, and only plain "
+        f"{', '.join(_COMPILED_ARCHITECTURES)} can be compiled. Choose a copy that has onnx/model.onnx."
+    )

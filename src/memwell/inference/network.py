@@ -1,6 +1,7 @@
 """Running an ONNX transformer over texts, in batches of bounded size."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,11 +21,18 @@ _TOKENS_PER_BATCH = 512
 # One thread to a batch, and batches side by side, is faster than threads within a batch.
 _WORKERS = ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="memwell-model")
 
+# English vocabularies have some 30,000 to 50,000 tokens, multilingual ones over 100,000.
+_MULTILINGUAL_VOCABULARY = 100_000
+# Of English text, an English vocabulary holds at least this share of the words whole.
+_WHOLE_WORDS = 0.7
+_WORD = re.compile(r"[^\W\d_]{2,40}")
+
 
 class Network:
     def __init__(self, name: str, graph: Path, tokenizer: Path, max_tokens: int) -> None:
         self._name = name
-        self.tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._is_multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_VOCABULARY
         self._truncation = Truncation(max_tokens)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -38,7 +46,7 @@ class Network:
 
     def run(self, texts: Sequence[str | tuple[str, str]], reduce: Callable[[Floats, Mask], Floats]) -> Floats:
         """A row for each text or pair: what `reduce` makes of the network's output and attention mask."""
-        encodings = [self.tokenizer.encode(text, padding=None, truncation=self._truncation) for text in texts]
+        encodings = [self._tokenizer.encode(text, padding=None, truncation=self._truncation) for text in texts]
         batches = list(_batches(encodings))
 
         def run_batch(batch: list[int]) -> Floats:
@@ -46,6 +54,16 @@ class Network:
 
         outputs = np.concatenate(list((map if len(batches) == 1 else _WORKERS.map)(run_batch, batches)))
         return outputs[np.argsort(np.concatenate(batches))]
+
+    def readability(self, text: str) -> float:
+        """How well the model knows the language of `text`, from 0 to 1: it splits words that it never saw."""
+        words = _WORD.findall(text[:400])
+        if self._is_multilingual or not words:
+            return 1.0
+        pieces = (self._tokenizer.encode(f" {word}", add_special_tokens=False, padding=None) for word in words)
+        # A script that the vocabulary lacks comes out as one unknown token, which is no known word.
+        whole = sum(len(piece) == 1 and word.isascii() for word, piece in zip(words, pieces, strict=True))
+        return min(1.0, whole / len(words) / _WHOLE_WORDS)
 
     def _forward(self, encodings: list[Encoding]) -> tuple[Floats, Mask]:
         ids, types, mask = np.zeros((3, len(encodings), max(map(len, encodings))), np.int64)

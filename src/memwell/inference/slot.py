@@ -23,7 +23,8 @@ atexit.register(_IN_NATIVE_CODE.acquire)
 
 
 class Slot(Generic[Model]):
-    def __init__(self, name: str, load: Callable[[str, Path], Model]) -> None:
+    def __init__(self, name: str, load: Callable[[str, Path], Model], idle_seconds: float | None = None) -> None:
+        """With `idle_seconds`, the model is let go after so long without use."""
         self.name = name
         self._load = load
         self._lock = threading.Lock()
@@ -31,10 +32,18 @@ class Slot(Generic[Model]):
         self._downloading = False
         self._failure: ModelError | None = None
         self._failed_at = 0.0
+        self._idle_seconds = idle_seconds
+        self._used_at = 0.0
+
+    @property
+    def is_loaded(self) -> bool:
+        loading = self._loading
+        return loading is not None and loading.done() and not loading.exception()
 
     def start(self) -> Future[Model]:
         """Begin to load, unless that is under way, done, or failed a moment ago."""
         with self._lock:
+            self._used_at = time.monotonic()
             if self._loading is None or self._deserves_retry(self._loading):
                 folder = files.find(self.name)
                 self._loading, self._downloading = Future(), folder is None
@@ -76,3 +85,16 @@ class Slot(Generic[Model]):
             log("warn", "model_unavailable", reason=str(error))
             self._failure, self._failed_at = error, time.monotonic()
             loading.set_exception(error)
+        else:
+            self._used_at = time.monotonic()
+            if self._idle_seconds is not None:
+                threading.Thread(target=self._unload_when_idle, args=(self._idle_seconds,), daemon=True).start()
+
+    def _unload_when_idle(self, seconds: float) -> None:
+        while True:
+            with self._lock:
+                left = self._used_at + seconds - time.monotonic()
+                if left <= 0:
+                    self._loading = None
+                    return
+            time.sleep(left)
