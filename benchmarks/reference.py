@@ -104,9 +104,7 @@ class Reference:
                 self._db.execute("INSERT INTO memories VALUES (NULL, ?, ?, ?)", (document.id, *fields))
                 row = self._db.last_insert_rowid()
                 self._db.execute("INSERT INTO words(rowid, title, content) VALUES (?, ?, ?)", (row, *fields))
-                self._db.execute(
-                    "INSERT INTO vectors(rowid, embedding) VALUES (?, ?)", (row, vector.tobytes())
-                )
+                self._db.execute("INSERT INTO vectors(rowid, embedding) VALUES (?, ?)", (row, vector.tobytes()))
 
     def search(self, query: str, limit: int) -> list[Document]:
         best = fuse([self._nearest(query), self._matching(query)])[:limit]
@@ -116,9 +114,7 @@ class Reference:
     def _nearest(self, query: str) -> list[int]:
         # Between unit vectors, the default Euclidean distance ranks as cosine does.
         sql = "SELECT rowid FROM vectors WHERE embedding MATCH ? AND k = ? ORDER BY distance"
-        return [
-            row for (row,) in self._db.execute(sql, (self._embedder.embed([query]).tobytes(), CANDIDATES))
-        ]
+        return [row for (row,) in self._db.execute(sql, (self._embedder.embed([query]).tobytes(), CANDIDATES))]
 
     def _matching(self, query: str) -> list[int]:
         all_words = " ".join(f'"{word}"' for word in re.findall(r"\w+", query))

@@ -33,9 +33,7 @@ class Workspace:
     kept: Path | None
 
     @contextmanager
-    def filled(
-        self, name: str, documents: Sequence[Document], search_arguments: Mapping[str, Any]
-    ) -> Iterator[System]:
+    def filled(self, name: str, documents: Sequence[Document], search_arguments: Mapping[str, Any]) -> Iterator[System]:
         """Open a system on a throwaway store of the documents. Even a search changes a store."""
         with TemporaryDirectory(dir=self.scratch) as temporary:
             folder = Path(temporary)

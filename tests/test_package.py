@@ -15,7 +15,7 @@ import memwell.storage, memwell.text
 
 for package in (memwell.storage, memwell.text):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
-        if module.name != "memwell.storage.sqlite.bit_matrix":
+        if module.name not in ("memwell.storage.centres", "memwell.storage.sqlite.bit_matrix"):
             importlib.import_module(module.name)
 print(*sys.modules)
 """

@@ -9,7 +9,7 @@ import pytest
 
 from memwell.errors import InvalidInput
 from memwell.log import set_level
-from memwell.settings import CONFIG_KEYS, VARIABLES, Settings, SettingsSource
+from memwell.settings import CONFIG_KEYS, VARIABLES, SettingsSource
 
 BROKEN_FILES = [
     pytest.param(b'{"storage": {"db_path": "made-up', id="cut"),
@@ -48,21 +48,13 @@ def git(home, command):
 
 
 def test_defaults(home):
-    assert source(home, MCP_MEMORY_DB_PATH="", MCP_REDACT_MODE=" ").current() == Settings(
-        config_path=None,
-        db_path=home / ".mcp-memory/memory.db",
-        max_backups=10,
-        model=None,
-        dimensions=None,
-        shorten_queries=True,
-        agent_id=None,
-        redact_mode="scrub",
-        log_level="info",
-        default_scope=None,
-        default_namespace=None,
-        project=None,
-        problems=(),
-    )
+    settings = source(home, MCP_MEMORY_DB_PATH="", MCP_REDACT_MODE=" ").current()
+    assert settings == source(home).current()
+    assert (settings.config_path, settings.db_path) == (None, home / ".mcp-memory/memory.db")
+    assert (settings.max_backups, settings.redact_mode, settings.log_level) == (10, "scrub", "info")
+    assert (settings.shorten_queries, settings.governor_mode, settings.problems) == (True, "off", ())
+    assert (settings.model, settings.dimensions, settings.agent_id) == (None, None, None)
+    assert (settings.default_scope, settings.default_namespace, settings.project) == (None, None, None)
 
 
 @pytest.mark.parametrize(

@@ -132,6 +132,10 @@ class Space(NamedTuple):
     model: str | None
     dimensions: int | None
 
+    def admits(self, model: str, dimensions: int) -> bool:
+        """A store without vectors admits any model."""
+        return self.model is None or (self.model, self.dimensions) == (model, dimensions)
+
 
 class Vectors(NamedTuple):
     """The int8 vectors of one memory's passages, end to end, and the model that made them."""

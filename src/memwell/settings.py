@@ -31,6 +31,11 @@ class Settings(NamedTuple):
     max_backups: int
     model: str | None
     dimensions: int | None
+    reranker_model: str | None
+    ollama_host: str
+    governor_mode: Literal["off", "warn", "throttle", "block"]
+    governor_capacity: int
+    governor_refill: float
     shorten_queries: bool
     agent_id: str | None
     redact_mode: Literal["off", "scrub", "block"]
@@ -111,6 +116,25 @@ def _whole_number(least: int) -> Kind:
     return Kind(f"a whole number, {least} or more", parse)
 
 
+def _positive_number(value: object, _: _Folders) -> float:
+    try:
+        number = float(str(value))
+    except ValueError:
+        raise _Unusable from None
+    if not 0 < number < float("inf"):
+        raise _Unusable
+    return number
+
+
+def _ollama_host(value: object, _: _Folders) -> str:
+    """Ollama's own variable, which may leave out the scheme and then the port."""
+    host = _text(value).rstrip("/")
+    if "://" in host:
+        return host
+    has_port = host.rpartition(":")[2].isdigit() and ":" in host
+    return f"http://{'127.0.0.1' if host.startswith(':') else ''}{host}{'' if has_port else ':11434'}"
+
+
 def _model(value: object, folders: _Folders) -> str:
     name = _text(value)
     # A store records its model, so a folder's name must mean the same from every working directory.
@@ -152,6 +176,9 @@ _TEXT = Kind("text", lambda value, _: _text(value))
 _PATH = Kind("a path", lambda value, folders: folders.locate(_text(value)))
 _SWITCH = _meaning({"on": True, "off": False, "true": True, "false": False, "1": True, "0": False})
 _MODEL = Kind("a model's name or folder", _model)
+_HOST = Kind("a host or a URL", _ollama_host)
+_RATE = Kind("a number above 0", _positive_number)
+_GOVERNOR_MODE = _choice("off", "warn", "throttle", "block")
 _NAMESPACE = Kind("a name, or auto", lambda value, _: _namespace(value))
 _SCOPE = _choice("global", "project", "user", "team", "department")
 _REDACT_MODE = _choice("off", "scrub", "block")
@@ -165,6 +192,11 @@ VARIABLES = (
     Option("MCP_MEMORY_MAX_BACKUPS", "max_backups", 10, _whole_number(0), "Backups to keep; 0 keeps all."),
     Option("MCP_MEMORY_MODEL", "model", None, _MODEL, "The embedding model."),
     Option("MCP_MEMORY_DIMENSIONS", "dimensions", None, _whole_number(1), "Checked against the model."),
+    Option("MCP_MEMORY_RERANKER_MODEL", "reranker_model", None, _MODEL, "The cross-encoder that reranks."),
+    Option("OLLAMA_HOST", "ollama_host", "127.0.0.1:11434", _HOST, "Where an `ollama:` model is served."),
+    Option("MCP_COMPUTE_GOVERNOR_MODE", "governor_mode", "off", _GOVERNOR_MODE, "What happens over budget."),
+    Option("MCP_COMPUTE_GOVERNOR_CAPACITY", "governor_capacity", 600, _whole_number(1), "The budget for models."),
+    Option("MCP_COMPUTE_GOVERNOR_REFILL_PER_SEC", "governor_refill", 60, _RATE, "How fast the budget returns."),
     Option("MCP_QUERY_SANITIZER", "shorten_queries", "on", _SWITCH, "Whether long queries are shortened."),
     Option("MCP_AGENT_ID", "agent_id", None, _TEXT, "The agent_id of new memories that name none."),
     Option("MCP_REDACT_MODE", "redact_mode", "scrub", _REDACT_MODE, "What happens to secrets in a write."),
@@ -190,6 +222,7 @@ class SettingsSource:
         self,
         *,
         db_path: Path | None = None,
+        model: str | None = None,
         environ: Mapping[str, str] | None = None,
         cwd: Path | None = None,
     ) -> None:
@@ -201,6 +234,8 @@ class SettingsSource:
         self._overrides = _read_variables(environ, folders)
         if db_path is not None:
             self._overrides["db_path"] = folders.locate(str(db_path))
+        if model and model.strip():
+            self._overrides["model"] = _model(model, folders)
         self._start = real_path(self._overrides.get("start", folders.base))
         set_level((self._defaults | self._overrides)["log_level"])
 

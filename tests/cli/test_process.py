@@ -116,6 +116,6 @@ def test_the_demo_fails_when_the_wrong_note_comes_first(monkeypatch, capfd):
 
 
 def test_the_demo_needs_the_model_and_a_new_database(cli, db_path, no_model):
-    assert cli("demo").failed_with("model folder")
+    assert cli("demo").failed_with("is missing or lacks")
     db_path.touch()
     assert cli("demo", "--db", db_path).failed_with("exists already")

@@ -33,6 +33,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "restore": maintenance.restore,
         "migrate": maintenance.migrate,
         "reindex": maintenance.reindex,
+        "reembed": maintenance.reembed,
     },
     "Getting started": {
         "demo": demo.demo,

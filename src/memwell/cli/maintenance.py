@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from memwell.cli import output
 from memwell.cli.options import Db, Json
-from memwell.cli.session import Session
+from memwell.cli.session import Session, read_settings
 
 
 def backup(
@@ -66,3 +66,29 @@ def reindex(*, db: Db = None, json: Json = False) -> None:
         with output.progress("Indexing") as progress:
             count = maintenance.reindex(session.runtime.store(), progress)
     output.report({"reindexed": count}, f"Reindexed {output.counted(count)}.", json=json)
+
+
+def reembed(
+    *,
+    model: Annotated[
+        str | None, Parameter(help="A Hugging Face repository, a folder or `ollama:NAME`. Default: `MCP_MEMORY_MODEL`.")
+    ] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Switch the database to another embedding model. If it is interrupted, run it again to go on.
+
+    Meanwhile keywords find every memory, and meaning finds those that are done.
+    """
+    from memwell.operations import maintenance
+
+    configured = read_settings(db).current().model
+    with Session(db, model) as session:
+        if asked := session.runtime.settings.current().model:
+            session.announce_download(asked)
+        name = maintenance.switch_model(session.runtime)
+        if configured not in (None, name):
+            session.warn(f"MCP_MEMORY_MODEL still names {configured}. Unset it, or the database will be refused.")
+        with output.progress("Embedding") as progress:
+            count = session.runtime.store().indexer.catch_up(progress)
+    output.report({"model": name, "embedded": count}, f"Embedded {output.counted(count)} with {name}.", json=json)

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 from rich.filesize import decimal
 
 from memwell.cli import output
+from memwell.cli.explaining import explained
 from memwell.cli.options import AsOf, Db, DocumentType, Id, Json, Limit, Offset, OnlyNamespace, OnlyScope, Tags
 from memwell.cli.session import Session
 from memwell.records import SearchMode
@@ -23,6 +24,11 @@ def search(
     scope: Annotated[OnlyScope, Parameter(help="Only this scope. Default: all but user.")] = None,
     namespace: OnlyNamespace = None,
     as_of: AsOf = None,
+    rerank: Annotated[
+        bool | None,
+        Parameter(negative="--no-rerank", help="Always or never rerank. Default: where it is likely to help."),
+    ] = None,
+    explain: Annotated[bool, Parameter(help="Show why each result ranks where it does.")] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -41,13 +47,18 @@ def search(
             scope=scope,
             namespace=namespace,
             as_of=as_of,
+            rerank=rerank,
+            explain=explain,
         )
     if json:
         output.say(output.as_json(result))
         return
     hits = result["results"]
     rows = [(output.short_id(hit["id"]), hit["confidence_level"], output.headline(hit)) for hit in hits]
-    output.table(("Id", "Match", "Memory"), rows)
+    if explain:
+        output.say("\n\n".join(explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
+    else:
+        output.table(("Id", "Match", "Memory"), rows)
     if not hits:
         output.note("Nothing was found.")
     elif result.get("no_good_match"):

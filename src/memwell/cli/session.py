@@ -10,8 +10,8 @@ from memwell.log import set_level
 from memwell.settings import SettingsSource
 
 
-def read_settings(db: Path | None) -> SettingsSource:
-    settings = SettingsSource(db_path=db)
+def read_settings(db: Path | None, model: str | None = None) -> SettingsSource:
+    settings = SettingsSource(db_path=db, model=model)
     # What a server would log reaches a person as plain warnings, so the log is kept for debugging.
     set_level("error")
     if settings.current().log_level == "debug":
@@ -20,10 +20,10 @@ def read_settings(db: Path | None) -> SettingsSource:
 
 
 class Session:
-    def __init__(self, db: Path | None) -> None:
+    def __init__(self, db: Path | None, model: str | None = None) -> None:
         from memwell.operations.runtime import Runtime  # Brings numpy and pydantic, which `--help` does without.
 
-        self.runtime = Runtime(read_settings(db))
+        self.runtime = Runtime(read_settings(db, model))
         self._said: set[str] = set()
         for problem in self.runtime.settings.current().problems:
             self.warn(problem)
@@ -44,9 +44,9 @@ class Session:
     def warn(self, text: str) -> None:
         self._say_once(f"Warning: {text}")
 
-    def announce_download(self) -> None:
-        """Explain the wait, if the next use of the model has to fetch it."""
-        name = self.runtime.store().indexer.slot()[0].name
+    def announce_download(self, name: str | None = None) -> None:
+        """Explain the wait, if the next use of a model (by default the embedder) has to fetch it."""
+        name = name or self.runtime.store().indexer.slot()[0].name
         if files.find(name) is None:
             self._say_once(download_notice(name))
 

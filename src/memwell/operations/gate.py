@@ -18,7 +18,7 @@ def admit(context: Context, new: Memory, supersedes: Sequence[str], stated_level
     new = redacted(context, new)
     (prepared,) = context.prepare([new])
     with context.snapshot() as tx:
-        nearby = neighbours(tx, prepared)
+        nearby = neighbours(tx, prepared, context.embedder)
     with context.write() as tx:
         outdated = resolve(tx, supersedes)
         repeated = memories.repeat_of(tx, new)

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from memwell.errors import ModelError, StorageError
+from memwell.inference import models
+from memwell.inference.files import DEFAULT_EMBEDDER
 from memwell.operations.runtime import Runtime
 from memwell.operations.store import Store
 from memwell.records import EVERYTHING
-from memwell.retrieval.indexer import Progress
+from memwell.retrieval.indexer import Progress, check_dimensions
 from memwell.storage import index, memories
 from memwell.storage.sqlite import backups
 from memwell.storage.sqlite.location import beside, locate
@@ -44,6 +46,24 @@ def reindex(store: Store, progress: Progress | None = None) -> int:
             f"{error} The keyword index was rebuilt, so keyword search works; "
             "search by meaning follows once the model is available."
         ) from error
+
+
+def switch_model(runtime: Runtime) -> str:
+    """Make the model that the settings name the store's own, and return its name. Its vectors are still to come.
+
+    The model is loaded first, so one that does not work changes nothing. With none named, or the
+    present one, nothing is thrown away, which is how an interrupted switch is resumed.
+    """
+    settings, database = runtime.settings.current(), runtime.store().database
+    with database.read(EVERYTHING) as tx:
+        name = settings.model or index.space(tx).model or DEFAULT_EMBEDDER
+    embedder = models.embedder(name, settings.ollama_host).get(wait_for_download=True)
+    check_dimensions(settings, embedder)
+    with database.write(EVERYTHING) as tx:
+        space = index.space(tx)
+        if (space.model, space.dimensions) != (name, embedder.dimensions):
+            index.switch_space(tx, name, embedder.dimensions)
+    return name
 
 
 def lacks_vectors(store: Store, id: str) -> bool:

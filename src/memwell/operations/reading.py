@@ -89,7 +89,7 @@ def stats(
         "expired_count": sum(group.memories for group in groups if group.is_expired),
         "embedding_model": model,
         "waiting_for_embedding": waiting,
-    }
+    } | ({"compute_window": window} if (window := context.governor.window()) else {})
 
 
 def _counted_by(field: str, groups: list[Tally]) -> dict[str, int]:

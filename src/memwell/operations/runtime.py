@@ -4,9 +4,11 @@ import difflib
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from memwell.errors import InvalidInput, MemwellError
+from memwell.errors import InvalidInput, MemwellError, StorageError
+from memwell.inference.governor import Governor
 from memwell.operations import OPERATIONS
 from memwell.operations.context import Context
 from memwell.operations.registry import Effect
@@ -31,6 +33,7 @@ class Runtime:
         self.settings = settings
         self._clock = clock
         self._wait_for_downloads = wait_for_downloads
+        self._governor = Governor(settings.current, self.now)
         # A config file may name another database at any time, while calls still use the one before.
         self._stores: dict[Path, Store] = {}
         self._lock = threading.Lock()
@@ -68,10 +71,12 @@ class Runtime:
         operation = OPERATIONS[tool]
         keywords, ignored = operation.validate(arguments)
         store = self.store()
-        context = Context(store, self.settings.current(), view, self.now, self._wait_for_downloads)
+        context = Context(store, self._governor, self.settings.current(), view, self.now, self._wait_for_downloads)
         result: Result = operation.function(context, **keywords)
         if operation.effect is not Effect.READ:
-            self.index_in_background()
+            # The write is committed, so nothing that follows may report it as failed.
+            with suppress(StorageError):
+                self.index_in_background()
         notices, store.notices = store.notices, []
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             result["warnings"] = warnings

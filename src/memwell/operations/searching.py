@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Required
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from memwell.errors import ModelError
 from memwell.operations.context import Context
+from memwell.operations.finding import find, let_indexing_finish
 from memwell.operations.parameters import (
     Content,
     MemoryId,
@@ -25,11 +25,10 @@ from memwell.operations.reading import AsOf
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, compact_json, hit_record, level
 from memwell.records import AccessLevel, Filter, Scope, SearchMode
-from memwell.retrieval import neighbours
-from memwell.retrieval import search as retrieval
+from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
-from memwell.retrieval.query import read_query
-from memwell.retrieval.search import Found, Hit, Options
+from memwell.retrieval.explanations import explanation
+from memwell.retrieval.search import Hit, Options
 from memwell.storage import index, memories
 from memwell.storage.usage import Search
 from memwell.text.times import to_iso
@@ -39,9 +38,6 @@ from memwell.trust.redaction import scrub
 Detail = Literal["summary", "full", "ids_only"]
 
 CHARACTERS_PER_TOKEN = 3.4
-# A search waits a moment for this many memories to get their vectors, and not at all for more.
-_SHORT_QUEUE = 300
-_PATIENCE_SECONDS = 3
 _LOGGED_CHARACTERS = 500
 
 
@@ -73,6 +69,9 @@ def search(
     auto_decay: Annotated[bool, doc("Let only volatile memories fade")] = False,
     min_confidence: Share | None = None,
     min_groundedness: Share | None = None,
+    rerank: Annotated[bool, doc("Default: only where it is likely to help")] | None = None,
+    rerank_top_n: Annotated[int, between(1, 200, what="Passages to rerank")] | None = None,
+    explain: Annotated[bool, doc("Say why each result ranks where it does")] = False,
     detail_level: Detail = "summary",
     max_tokens: Annotated[int, between(100, 50_000, what="Size of the results")] | None = None,
 ) -> Result:
@@ -103,6 +102,8 @@ def search(
         project=context.project_namespace(),
         decay=Decay(**temporal_decay) if temporal_decay else None,
         auto_decay=auto_decay,
+        rerank=rerank,
+        rerank_passages=rerank_top_n or reranking.PASSAGES,
         min_confidence=min_confidence or 0.0,
         min_groundedness=min_groundedness or 0.0,
     )
@@ -112,6 +113,8 @@ def search(
 
     now = context.now()
     items = [_item(hit, detail_level, now) for hit in found.hits]
+    if explain:
+        items = [item | {"explanation": explanation(hit)} for item, hit in zip(items, found.hits, strict=True)]
     extras: Result = {} if found.has_good_match else {"no_good_match": True}
     if max_tokens:
         items, used = _within_budget(items, max_tokens)
@@ -127,35 +130,6 @@ def search(
         "truncated": truncated,
         "detail_level": detail_level,
     } | extras
-
-
-def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
-    """Search with whatever works now, and warn of what does not."""
-    embedder = None if options.mode == "keyword" else context.embedder
-    if embedder is None:
-        options = options._replace(mode="keyword")
-    _let_indexing_finish(context, by_meaning=embedder is not None)
-    query = read_query(text, embedder, shorten=context.settings.shorten_queries)
-    with context.snapshot() as tx:
-        if embedder and index.space(tx).model not in (None, embedder.name):
-            raise ModelError("The database has just switched to another model. Search again.")
-        return retrieval.search(tx, query, wanted, options)
-
-
-def _let_indexing_finish(context: Context, *, by_meaning: bool) -> None:
-    def queue() -> tuple[int, bool]:
-        with context.snapshot() as tx:
-            return index.count_waiting(tx, _SHORT_QUEUE + 1), bool(index.waiting_for_entries(tx, 1))
-
-    waiting, rebuilding = queue()
-    if waiting and (by_meaning or rebuilding):
-        context.store.indexer.settle(_PATIENCE_SECONDS if waiting <= _SHORT_QUEUE else 0)
-        waiting, rebuilding = queue()
-    if rebuilding:
-        context.warnings.append("The indexes are being rebuilt, so some memories cannot be found yet.")
-    elif waiting and by_meaning:
-        count = waiting if waiting <= _SHORT_QUEUE else f"Over {_SHORT_QUEUE}"
-        context.warnings.append(f"{count} memories are waiting to be embedded; until then only keywords find them.")
 
 
 def _item(hit: Hit, detail: Detail, now: int) -> Result:
@@ -202,7 +176,7 @@ def related(
     with context.snapshot() as tx:
         is_waiting = index.count_waiting(tx, at_most=1)
     if is_waiting:
-        _let_indexing_finish(context, by_meaning=context.embedder is not None)
+        let_indexing_finish(context, by_meaning=context.embedder is not None)
     with context.read() as tx:
         memory = memories.find(tx, id)
         if memory is None:

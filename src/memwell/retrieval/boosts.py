@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from memwell.records import Memory
 from memwell.retrieval.ranking import Ranked
+from memwell.text.periods import Period
 from memwell.text.times import DAY
 
 DecayType = Literal["exponential", "linear", "forgetting", "none"]
@@ -13,6 +14,8 @@ DecayType = Literal["exponential", "linear", "forgetting", "none"]
 _IMPORTANCE = 0.02
 _TAG = 0.04
 _PROJECT = 0.04
+# A factor, so that "yesterday" in a prompt does not lift all of yesterday's notes over the answer.
+_PERIOD = 0.5
 
 
 class Decay(NamedTuple):
@@ -24,15 +27,20 @@ class Decay(NamedTuple):
 _VOLATILE = Decay("exponential", half_life_days=3)
 
 
-def boost(result: Ranked, project: str | None) -> float:
-    """The factor for importance, a rare tag that the query names, and the current project."""
-    candidate = result.candidate
-    return (
-        1
-        + _IMPORTANCE * (candidate.importance_score - 0.5)
-        + _TAG * result.keywords.tag
-        + _PROJECT * (candidate.namespace == project)
-    )
+def break_ties(result: Ranked, project: str | None) -> None:
+    """Favour importance, a rare tag that the query names, and the current project."""
+    result.scale("importance", 1 + _IMPORTANCE * (result.candidate.importance_score - 0.5))
+    if result.keywords.tag:
+        result.scale("tag", 1 + _TAG * result.keywords.tag)
+    if result.candidate.namespace == project:
+        result.scale("project", 1 + _PROJECT)
+
+
+def for_period(result: Ranked, period: Period) -> float:
+    """The factor for having been written in a period, or soon after, when what happened is written down."""
+    created_at = result.candidate.created_at
+    days_early, days_late = max(0, period.start - created_at) / DAY, max(0, created_at - period.end) / DAY
+    return 1 + _PERIOD * math.exp(-days_early / 3 - days_late / 7)
 
 
 def decay(memory: Memory, chosen: Decay | None, now: int) -> float:

@@ -51,6 +51,14 @@ def chosen_model(settings: Settings, space: Space) -> str:
     return settings.model or space.model or DEFAULT_EMBEDDER
 
 
+def check_dimensions(settings: Settings, embedder: "Embedder") -> None:
+    if settings.dimensions not in (None, embedder.dimensions):
+        raise WrongModel(
+            f"MCP_MEMORY_DIMENSIONS is {settings.dimensions}, but {embedder.name} gives {embedder.dimensions}. "
+            "Unset it."
+        )
+
+
 class Indexer:
     def __init__(self, database: Database, settings: Callable[[], Settings]) -> None:
         self._database = database
@@ -64,15 +72,13 @@ class Indexer:
     def slot(self) -> "tuple[Slot[Embedder], Space]":
         with self._database.read(EVERYTHING) as tx:
             space = index.space(tx)
-        return models.embedder(chosen_model(self._settings(), space)), space
+        settings = self._settings()
+        return models.embedder(chosen_model(settings, space), settings.ollama_host), space
 
     def embedder(self, *, wait_for_download: bool) -> "Embedder":
         slot, space = self.slot()
         embedder = slot.get(wait_for_download=wait_for_download)
-        if (asked := self._settings().dimensions) not in (None, embedder.dimensions):
-            raise WrongModel(
-                f"MCP_MEMORY_DIMENSIONS is {asked}, but {embedder.name} gives {embedder.dimensions}. Unset it."
-            )
+        check_dimensions(self._settings(), embedder)
         if space.dimensions not in (None, embedder.dimensions):
             raise WrongModel(
                 f"{embedder.name} now gives {embedder.dimensions} dimensions, but this database was embedded "

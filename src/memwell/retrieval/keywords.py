@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from memwell.records import Filter
 from memwell.storage import candidates
 from memwell.storage.candidates import Candidate, Corpus, TermCount, WeightedTerm
 from memwell.storage.engine import Transaction
+from memwell.text.entries import needle
+from memwell.text.terms import is_bigram
 
-_SATURATION = 1.2
+# Lower than is usual: in notes, saying a word twice adds little.
+_SATURATION = 0.6
 _LENGTH_PENALTY = 0.75
 # The weight of the best passage; the rest goes to the memory as a whole.
 _PASSAGE_SHARE = 0.5
@@ -17,18 +21,22 @@ _PASSAGE_SHARE = 0.5
 _MOST_TERMS = 48
 _UNSEEN = TermCount(0, 0)
 
+Needles = Sequence[tuple[str, float]]
+
 
 class KeywordMatch(NamedTuple):
     # BM25 divided by the summed weight of the query's terms, so that one stray shared word counts
     # for little. About 1 when a memory of usual length holds every term once.
     score: float
     # The same for each passage; empty for a memory that is one passage.
-    passages: Sequence[float]
+    passages: Sequence[float] = ()
+    # The share of the query that stands in one passage as neighbouring words.
+    phrases: float = 0.0
     # The weight of the rarest tag that the query names, from 0 to 1.
-    tag: float
+    tag: float = 0.0
 
 
-NO_MATCH = KeywordMatch(0.0, (), 0.0)
+NO_MATCH = KeywordMatch(0.0)
 
 
 class Keywords:
@@ -38,10 +46,16 @@ class Keywords:
         self._corpus = corpus
         counts = candidates.term_counts(tx, corpus, terms)
         weights = {term: self._rarity(counts.get(term, _UNSEEN).visible) for term in terms}
-        known = sorted(counts, key=lambda term: (counts[term].visible, term))[:_MOST_TERMS]
-        self._total = sum(weights.values()) or 1.0
-        self.terms = [WeightedTerm(term, weights[term], counts[term].on_shelves) for term in known]
-        self._needles = [(f" {term} ", weights[term] / self._total) for term in known]
+        self._total = total = sum(weights.values()) or 1.0
+        used = sorted(counts, key=lambda term: (counts[term].visible, term))[:_MOST_TERMS]
+        self._terms = [WeightedTerm(term, weights[term], counts[term].on_shelves) for term in used]
+        shares = {term: weights[term] / total for term in used}
+        self._words = [(needle(term), share) for term, share in shares.items()]
+        self._phrases = [
+            (needle(first, second), (shares[first] + shares[second]) / 2)
+            for first, second in pairwise(terms)
+            if first in shares and second in shares and not is_bigram(first)
+        ]
         self._memory_slope = _SATURATION * _LENGTH_PENALTY * corpus.memories / max(1, corpus.terms)
         self._passage_slope = _SATURATION * _LENGTH_PENALTY * corpus.passages / max(1, corpus.terms)
 
@@ -49,31 +63,31 @@ class Keywords:
         return math.log(1 + (self._corpus.memories - memories + 0.5) / (memories + 0.5))
 
     def candidates(self, tx: Transaction, wanted: Filter, limit: int, budget: int) -> list[Candidate]:
-        present = [term for term in self.terms if term.postings]
+        present = [term for term in self._terms if term.postings]
         return candidates.matching(tx, present, self._corpus, wanted, limit, budget) if present else []
 
     def match(self, terms: str) -> KeywordMatch:
         """Score the `terms` of an index entry."""
-        found = [(needle, weight) for needle, weight in self._needles if needle in terms]
-        if not found:
+        words = [word for word in self._words if word[0] in terms]
+        if not words:
             return NO_MATCH
+        phrases = [phrase for phrase in self._phrases if phrase[0] in terms] if len(words) > 1 else []
         tags, heading, *passages = terms.split("\n")
-        tag = max((weight for needle, weight in found if needle in tags), default=0.0) if tags else 0.0
-        whole = _bm25(found, terms, self._memory_slope)
-        if len(passages) == 1:
-            scores: Sequence[float] = ()
-            best = _bm25(found, terms, self._passage_slope)
-        else:
-            scores = [_bm25(found, tags + heading + passage, self._passage_slope) for passage in passages]
-            best = max(scores)
-        score = _PASSAGE_SHARE * best + (1 - _PASSAGE_SHARE) * whole
-        return KeywordMatch(score, scores, tag * self._total / self._rarity(0))
+        texts = [f"{tags}\n{heading}\n{passage}" for passage in passages] if len(passages) > 1 else [terms]
+        scores = [_bm25(words, text, self._passage_slope) for text in texts]
+        tag = max((share for word, share in words if word in tags), default=0.0) if tags else 0.0
+        return KeywordMatch(
+            _PASSAGE_SHARE * max(scores) + (1 - _PASSAGE_SHARE) * _bm25(words, terms, self._memory_slope),
+            scores if len(scores) > 1 else (),
+            max(sum(share for phrase, share in phrases if phrase in text) for text in texts) if phrases else 0.0,
+            tag and tag * self._total / self._rarity(0),
+        )
 
 
-def _bm25(needles: Sequence[tuple[str, float]], terms: str, slope: float) -> float:
+def _bm25(words: Needles, terms: str, slope: float) -> float:
     damping = _SATURATION * (1 - _LENGTH_PENALTY) + slope * terms.count(" ") / 2
     score = 0.0
-    for needle, weight in needles:
-        if frequency := terms.count(needle):
-            score += weight * frequency / (frequency + damping)
+    for word, share in words:
+        if frequency := terms.count(word):
+            score += share * frequency / (frequency + damping)
     return score * (_SATURATION + 1)

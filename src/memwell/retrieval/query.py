@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from memwell.retrieval.vectors import Floats
+from memwell.text.periods import Period, period_in
 from memwell.text.terms import identifiers_in, query_terms
 
 if TYPE_CHECKING:
@@ -17,16 +18,23 @@ class Query(NamedTuple):
     terms: list[str]
     # The terms that name one exact thing, such as a ticket or a path.
     identifiers: list[str]
+    period: Period | None = None
     vector: Floats | None = None
-    # How much of the text the embedder can read, from 0 to 1.
-    readability: float = 1.0
+    # How well the embedder knows the query's language, from 0 to 1, and its cosine for unrelated texts.
+    readability: float = 0.0
+    floor: float = 0.0
+
+    def embedded(self, embedder: "Embedder", vector: Floats | None = None) -> "Query":
+        return self._replace(
+            vector=embedder.embed_query(self.text) if vector is None else vector,
+            readability=embedder.readability(self.text),
+            floor=embedder.floor,
+        )
 
 
-def read_query(text: str, embedder: "Embedder | None" = None, *, shorten: bool = True) -> Query:
+def read_query(text: str, *, now: int | None = None, shorten: bool = True) -> Query:
+    """With `now`, a period such as "last week" is looked for, and counted from then."""
     text = text.strip()
-    if shorten and len(text) > 2 * _ENDS_KEPT:
-        text = f"{text[:_ENDS_KEPT]}\n{text[-_ENDS_KEPT:]}"
-    query = Query(text, query_terms(text), identifiers_in(text[: 2 * _ENDS_KEPT + 1]))
-    if embedder is None:
-        return query
-    return query._replace(vector=embedder.embed_query(text), readability=embedder.readability(text))
+    ends = text if len(text) <= 2 * _ENDS_KEPT else f"{text[:_ENDS_KEPT]}\n{text[-_ENDS_KEPT:]}"
+    period = None if now is None else period_in(ends, now)
+    return Query(ends, query_terms(ends if shorten else text), identifiers_in(ends), period)

@@ -1,6 +1,7 @@
 """The first ranking: meaning and keywords, fused by adding their scores."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memwell.records import Filter, SearchMode
@@ -8,12 +9,21 @@ from memwell.retrieval import vectors
 from memwell.retrieval.keywords import NO_MATCH, KeywordMatch, Keywords
 from memwell.retrieval.query import Query
 from memwell.retrieval.vectors import Closeness
-from memwell.storage import candidates
-from memwell.storage.candidates import Candidate
+from memwell.storage import candidates, centres
+from memwell.storage.candidates import Candidate, Corpus
 from memwell.storage.engine import Transaction
 
-# How much the cosine counts against the keyword score, for text that the model can read.
-_MEANING_WEIGHT = 3.0
+# How much meaning counts against keywords, for short notes in a language that the model knows.
+_MEANING_WEIGHT = 6.0
+# Among long memories a missing word says more, so the weight falls with their number of passages.
+_LENGTH_EXPONENT = -0.3
+_LEAST_READABILITY = 0.2
+_PHRASE_WEIGHT = 0.5
+# The mean of a few memories is mostly chance, so it is drawn towards zero as if by this many more.
+_CENTRE_PADDING = 10
+_LEADERS = 20
+# How many more memories are drawn from a period that the query names.
+_FROM_PERIOD = 25
 
 
 class Depth(NamedTuple):
@@ -26,7 +36,7 @@ class Depth(NamedTuple):
 
 # They do not follow the page that is asked for, so every page is cut from the same list.
 DEPTHS: dict[SearchMode, Depth] = {
-    "hybrid": Depth(nearest=100, matching=50, postings=2_500),
+    "hybrid": Depth(nearest=100, matching=40, postings=2_000),
     "vector": Depth(nearest=300, matching=0, postings=0),
     "keyword": Depth(nearest=0, matching=300, postings=50_000),
 }
@@ -38,18 +48,19 @@ class Ranked:
     # None without a query vector, or while the memory waits for its own.
     closeness: Closeness | None
     keywords: KeywordMatch
-    meaning_share: float
-    # How well the text answers the query, before any boost or decay.
-    relevance: float
-    score: float
+    meaning_share: float = 0.0
+    # How well the text answers the query, before anything else moves `score`.
+    relevance: float = 0.0
+    from_keywords: float = 0.0
+    score: float = 0.0
+    # What moved it since: factors by name, and the reranker's verdict on each passage that it read.
+    factors: dict[str, float] = field(default_factory=dict)
+    reranked: dict[int, float] = field(default_factory=dict)
+    from_rerank: float = 0.0
 
     @property
     def key(self) -> int:
         return self.candidate.key
-
-    @property
-    def cosine(self) -> float:
-        return self.closeness.cosine if self.closeness else 0.0
 
     @property
     def match_type(self) -> SearchMode:
@@ -57,55 +68,96 @@ class Ranked:
             return "keyword"
         return "hybrid" if self.keywords.score else "vector"
 
-    def passages(self) -> list[int]:
-        """The numbers of its passages, the best match first."""
+    def fuse(self, meaning_share: float) -> None:
+        words = self.keywords.score + _PHRASE_WEIGHT * self.keywords.phrases
+        # Without a stand-in, a memory that has no vector yet would sink below all that have.
+        meaning = self.closeness.meaning if self.closeness else 0.2 + 0.4 * min(1.0, self.keywords.score)
+        self.meaning_share = meaning_share
+        self.from_keywords = (1 - meaning_share) * words
+        self.score = self.relevance = max(0.0, meaning_share * meaning + self.from_keywords)
+
+    def scale(self, reason: str, factor: float) -> None:
+        if factor != 1:
+            self.score *= factor
+            self.factors[reason] = factor
+
+    def passage_scores(self) -> list[float]:
+        if self.candidate.entry.passage_count == 1:
+            return [self.relevance]
         scores = [0.0] * self.candidate.entry.passage_count
-        for number, cosine in enumerate(self.closeness.passages if self.closeness else ()):
-            scores[number] += self.meaning_share * cosine
+        for number, meaning in enumerate(self.closeness.passages if self.closeness else ()):
+            scores[number] += self.meaning_share * meaning
         for number, score in enumerate(self.keywords.passages):
             scores[number] += (1 - self.meaning_share) * score
-        return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+        return scores
+
+    def best_passage(self) -> int:
+        scores = self.reranked or dict(enumerate(self.passage_scores()))
+        return max(scores, key=scores.__getitem__)
 
 
-def rank(tx: Transaction, query: Query, wanted: Filter, depth: Depth) -> list[Ranked]:
+class Ranking(NamedTuple):
+    results: list[Ranked]
+    # How many memories they were drawn from, roughly.
+    searched: int
+
+
+def rank(tx: Transaction, query: Query, wanted: Filter, depth: Depth) -> Ranking:
     corpus = candidates.corpus(tx, wanted)
     if not corpus.shelves:
-        return []
-    pool: list[Candidate] = []
-    if query.vector is not None and depth.nearest:
-        pool += candidates.nearest(tx, query.vector.tobytes(), corpus, wanted, depth.nearest)
+        return Ranking([], 0)
     keywords = Keywords(tx, corpus, query.terms) if depth.matching else None
-    if keywords:
-        pool += keywords.candidates(tx, wanted, depth.matching, depth.postings)
-    pool = list({candidate.key: candidate for candidate in pool}.values())
-
-    closeness: dict[int, Closeness] = {}
-    meaning_share = 0.0
-    if query.vector is not None:
-        stored = {candidate.key: candidate.vectors for candidate in pool if candidate.vectors}
-        closeness = dict(zip(stored, vectors.closeness(query.vector, list(stored.values())), strict=True))
-        meaning_share = _meaning_share(query) if keywords else 1.0
-
-    ranked = []
-    for candidate in pool:
-        near = closeness.get(candidate.key)
-        match = keywords.match(candidate.terms) if keywords else NO_MATCH
-        cosine = max(0.0, near.cosine) if near else _likely_cosine(match)
-        relevance = meaning_share * cosine + (1 - meaning_share) * match.score
-        ranked.append(Ranked(candidate, near, match, meaning_share, relevance, relevance))
-    return in_order(ranked)
+    pool = _draw(tx, query, keywords, corpus, wanted, depth)
+    closeness = _closeness(tx, query, corpus, pool)
+    results = [
+        Ranked(candidate, closeness.get(candidate.key), keywords.match(candidate.terms) if keywords else NO_MATCH)
+        for candidate in pool
+    ]
+    meaning_share = 0.0 if query.vector is None else _meaning_share(query, results) if keywords else 1.0
+    for result in results:
+        result.fuse(meaning_share)
+    return Ranking(in_order(results), corpus.searched)
 
 
-def in_order(ranked: list[Ranked]) -> list[Ranked]:
+def in_order(results: Sequence[Ranked]) -> list[Ranked]:
     """Best first; of equals, the newer."""
-    return sorted(ranked, key=lambda result: (result.score, result.candidate.key), reverse=True)
+    return sorted(results, key=lambda result: (result.score, result.candidate.key), reverse=True)
 
 
-def _meaning_share(query: Query) -> float:
-    weight = _MEANING_WEIGHT * max(0.1, query.readability**2)
+def mean_passages(results: Sequence[Ranked]) -> float:
+    return sum(result.candidate.entry.passage_count for result in results) / len(results) if results else 1.0
+
+
+def _draw(
+    tx: Transaction, query: Query, keywords: Keywords | None, corpus: Corpus, wanted: Filter, depth: Depth
+) -> list[Candidate]:
+    def legs(wanted: Filter, depth: Depth) -> list[Candidate]:
+        near = query.vector is not None and candidates.nearest(
+            tx, query.vector.tobytes(), corpus, wanted, depth.nearest
+        )
+        return [*(near or ()), *(keywords.candidates(tx, wanted, depth.matching, depth.postings) if keywords else ())]
+
+    pool = legs(wanted, depth)
+    if query.period and len(pool) >= max(depth.nearest, depth.matching):
+        then = wanted._replace(
+            created_from=max(query.period.start, wanted.created_from or query.period.start),
+            created_to=min(query.period.end, wanted.created_to or query.period.end),
+        )
+        pool += legs(then, depth._replace(nearest=_FROM_PERIOD, matching=_FROM_PERIOD))
+    return list({candidate.key: candidate for candidate in pool}.values())
+
+
+def _closeness(tx: Transaction, query: Query, corpus: Corpus, pool: Sequence[Candidate]) -> dict[int, Closeness]:
+    stored = {candidate.key: candidate.vectors for candidate in pool if candidate.vectors}
+    if query.vector is None or not stored:
+        return {}
+    centre = centres.mean(tx, corpus.shelves, len(query.vector), _CENTRE_PADDING)
+    return dict(zip(stored, vectors.closeness(query.vector, list(stored.values()), centre, query.floor), strict=True))
+
+
+def _meaning_share(query: Query, results: Sequence[Ranked]) -> float:
+    leaders = sorted(results, key=lambda result: -result.closeness.meaning if result.closeness else 0)[:_LEADERS]
+    weight: float = (
+        _MEANING_WEIGHT * max(_LEAST_READABILITY, query.readability) ** 2 * mean_passages(leaders) ** _LENGTH_EXPONENT
+    )
     return weight / (weight + 1)
-
-
-def _likely_cosine(match: KeywordMatch) -> float:
-    """Stands in for a memory that has no vector yet, which would otherwise sink below all that have."""
-    return 0.2 + 0.4 * min(1.0, match.score)

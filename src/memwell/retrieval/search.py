@@ -1,17 +1,19 @@
 """A whole search: rank, adjust, filter by trust, and cut one page."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memwell.records import Filter, Memory, SearchMode
-from memwell.retrieval import boosts
+from memwell.retrieval import boosts, reranking
 from memwell.retrieval.boosts import Decay
-from memwell.retrieval.confidence import LIKELY, confidence
+from memwell.retrieval.confidence import LIKELY, Confidence
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import DEPTHS, Ranked, in_order, rank
 from memwell.retrieval.snippets import snippet
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
 from memwell.text.passages import split_passages
+from memwell.text.terms import terms_of
 from memwell.trust.groundedness import groundedness
 
 
@@ -22,12 +24,15 @@ class Options(NamedTuple):
     project: str | None = None
     decay: Decay | None = None
     auto_decay: bool = False
+    rerank: bool | None = None
+    rerank_passages: int = reranking.PASSAGES
     min_confidence: float = 0.0
     min_groundedness: float = 0.0
 
 
 class Hit(NamedTuple):
     memory: Memory
+    query: Query
     ranked: Ranked
     confidence: float
 
@@ -36,8 +41,10 @@ class Hit(NamedTuple):
         content, entry = self.memory.content, self.ranked.candidate.entry
         # With `as_of`, the text shown may be an earlier one than the text that was indexed.
         if entry.span(-1)[1] != len(content):
-            return snippet(content, split_passages(content)[0])
-        return snippet(content, entry.span(self.ranked.passages()[0]))
+            wanted = set(self.query.terms)
+            spans = split_passages(content)
+            return snippet(content, max(spans, key=lambda span: len(wanted & set(terms_of(content[slice(*span)])))))
+        return snippet(content, entry.span(self.ranked.best_passage()))
 
 
 class Found(NamedTuple):
@@ -46,20 +53,29 @@ class Found(NamedTuple):
     has_good_match: bool
 
 
-def search(tx: Transaction, query: Query, wanted: Filter, options: Options) -> Found:
-    ranked = rank(tx, query, wanted, DEPTHS[options.mode])
-    confidences = {result.key: confidence(query, result) for result in ranked}
-    for result in ranked:
-        result.score *= boosts.boost(result, options.project)
-    ranked = [result for result in ranked if confidences[result.key] >= options.min_confidence]
+def search(
+    tx: Transaction, query: Query, wanted: Filter, options: Options, rerank: Callable[[Sequence[Ranked]], None]
+) -> Found:
+    """`rerank` is shown the results in their first order, and may change their scores."""
+    results, searched = rank(tx, query, wanted, DEPTHS[options.mode])
+    confidence = Confidence(query, searched)
+    if query.period:
+        for result in results:
+            result.scale("date", boosts.for_period(result, query.period))
+        results = in_order(results)
+    rerank(results)
+    for result in results:
+        boosts.break_ties(result, options.project)
+    if options.min_confidence:
+        results = [result for result in results if confidence.of(result) >= options.min_confidence]
 
     if options.decay or options.auto_decay or options.min_groundedness:
-        loaded = memories.by_key(tx, [result.key for result in ranked], wanted)
-        ranked = [result for result in ranked if groundedness(loaded[result.key]) >= options.min_groundedness]
-        for result in ranked if options.decay or options.auto_decay else ():
-            result.score *= boosts.decay(loaded[result.key], options.decay, wanted.as_of or tx.now)
+        loaded = memories.by_key(tx, [result.key for result in results], wanted)
+        results = [result for result in results if groundedness(loaded[result.key]) >= options.min_groundedness]
+        for result in results if options.decay or options.auto_decay else ():
+            result.scale("decay", boosts.decay(loaded[result.key], options.decay, wanted.as_of or tx.now))
 
-    page = in_order(ranked)[options.offset : options.offset + options.limit]
+    page = in_order(results)[options.offset : options.offset + options.limit]
     loaded = memories.by_key(tx, [result.key for result in page], wanted)
-    hits = [Hit(loaded[result.key], result, confidences[result.key]) for result in page]
-    return Found(hits, len(ranked), any(confidences[result.key] >= LIKELY for result in ranked))
+    hits = [Hit(loaded[result.key], query, result, confidence.of(result)) for result in page]
+    return Found(hits, len(results), any(confidence.of(result) >= LIKELY for result in results))

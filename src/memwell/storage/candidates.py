@@ -41,6 +41,8 @@ class Corpus(NamedTuple):
     terms: int
     visible_shelves: list[int]
     shelves: list[int]
+    # The memories on those.
+    searched: int
 
 
 class TermCount(NamedTuple):
@@ -55,16 +57,16 @@ def corpus(tx: Transaction, wanted: Filter) -> Corpus:
         WHERE memories > 0 AND {condition}
     """
     rows = tx.rows(sql, **parameters)
-    shelves = [
-        shelf
-        for *_, shelf, namespace, scope, access_level in rows
+    shelves = {
+        shelf: size
+        for size, _, _, shelf, namespace, scope, access_level in rows
         if (wanted.namespaces is None or namespace in wanted.namespaces)
         and wanted.scope in (None, scope)
         and wanted.access_level in (None, access_level)
         and not (wanted.without_user_scope and scope == "user")
-    ]
+    }
     size, passages, terms = (sum(row[column] for row in rows) for column in range(3))
-    return Corpus(size, passages, terms, [row[3] for row in rows], shelves)
+    return Corpus(size, passages, terms, [row[3] for row in rows], list(shelves), sum(shelves.values()))
 
 
 def term_counts(tx: Transaction, within: Corpus, terms: Sequence[str]) -> dict[str, TermCount]:

@@ -67,8 +67,11 @@ def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) 
 def remove(tx: Transaction, memory: Memory) -> None:
     tx.run("DELETE FROM waiting WHERE memory = :key", key=memory.key)
     tx.vector_index.remove(tx, memory.key)
+    vectors = vectors_of(tx, memory)
     sql = "DELETE FROM entries WHERE memory = :key RETURNING shelf, spans, terms"
     for shelf, *columns in tx.rows(sql, key=memory.key):
+        if vectors:
+            _shift_centre(tx, shelf, vectors, -1)
         entry = Entry._make(columns)
         frequencies = entry.frequencies()
         held = "term IN (SELECT value FROM each(:terms)) AND shelf = :shelf"
@@ -111,14 +114,14 @@ def vectors_of(tx: Transaction, memory: Memory) -> Vectors | None:
 def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:
     """Refuses vectors of another model, so that spaces never mix. The first vectors fix the store's model."""
     present = space(tx)
+    if not present.admits(vectors.model, vectors.dimensions):
+        return False
     if present.model is None:
         tx.run(
             "UPDATE state SET model = :model, dimensions = :size",
             model=vectors.model,
             size=vectors.dimensions,
         )
-    elif (present.model, present.dimensions) != (vectors.model, vectors.dimensions):
-        return False
     shelf = tx.value(
         "UPDATE entries SET space = :space, vectors = :data WHERE memory = :key RETURNING shelf",
         key=memory.key,
@@ -126,7 +129,23 @@ def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:
         data=vectors.data,
     )
     tx.vector_index.add(tx, memory.key, shelf, vectors)
+    _shift_centre(tx, shelf, vectors, 1)
     return True
+
+
+def _shift_centre(tx: Transaction, shelf: int, vectors: Vectors, sign: int) -> None:
+    from memwell.storage import centres  # Hooks read the store and must not load numpy.
+
+    centres.shift(tx, shelf, vectors, sign)
+
+
+def switch_space(tx: Transaction, model: str, dimensions: int) -> None:
+    """Adopt another model. Every vector stops counting at once, and every memory waits for a new one."""
+    tx.run("UPDATE state SET space = space + 1, model = :model, dimensions = :size", model=model, size=dimensions)
+    tx.vector_index.clear(tx)
+    tx.run("DELETE FROM centres")
+    tx.run("INSERT INTO waiting (memory, has_entry) SELECT memory, TRUE FROM entries WHERE TRUE ON CONFLICT DO NOTHING")
+    changes.start_epoch(tx)
 
 
 def count_waiting(tx: Transaction, at_most: int | None = None) -> int:

@@ -40,6 +40,11 @@ class Entry(NamedTuple):
         return Counter(self.terms.split())
 
 
+def needle(*terms: str) -> str:
+    """What to look for in `Entry.terms` to find a term, or several in a row."""
+    return _line(terms)
+
+
 def _line(terms: Iterable[str]) -> str:
     return "".join(f" {term} " for term in terms)
 

@@ -42,6 +42,11 @@ def identifiers_in(text: str) -> list[str]:
     return [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
 
 
+def is_bigram(term: str) -> bool:
+    """Whether a term is a pair of characters from a script without spaces, and so no word."""
+    return not term.isascii() and bool(_unspaced_runs().match(term))
+
+
 def _is_identifier(token: str) -> bool:
     if _NUMBER.fullmatch(token) or len(token) < 5:
         return False

@@ -23,6 +23,12 @@ CREATE TABLE entries (
     vectors $blob
 );
 
+-- The sum of a shelf's vectors in the present space.
+CREATE TABLE centres (
+    shelf $key,
+    total $blob NOT NULL
+);
+
 CREATE TABLE postings (
     term TEXT NOT NULL,
     shelf BIGINT NOT NULL,
