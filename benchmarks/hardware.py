@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,6 +17,10 @@ def describe() -> dict[str, str | int | None]:
         "python": platform.python_version(),
         **{package: version(package) for package in ("memwell", "onnxruntime", "apsw", "sqlite-vec")},
     }
+
+
+def in_words(machine: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in machine.items())
 
 
 def _processor() -> str:

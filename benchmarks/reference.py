@@ -1,7 +1,8 @@
 """The design that Memwell is compared with, rebuilt after the description of mcp-memory-graph.
 
 The fp32 embedder reads each memory's opening, sqlite-vec scans every vector, FTS5 requires every word
-of the query, and reciprocal rank fusion joins the two lists. It shares no code with Memwell.
+of the query, and reciprocal rank fusion joins the two lists. In its default mode, a cross-encoder then
+reorders the best 50.
 """
 
 import re
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 from tokenizers import Padding, Tokenizer, Truncation
 
 from benchmarks.datasets import Document
+from benchmarks.reference_reranker import Reranker
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -45,6 +47,13 @@ def model_file(name: str) -> str:
     return hf_hub_download(MODEL, name, revision=REVISION)
 
 
+def _session_options() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    # Threads that spin after a call would take the processor from whichever system is timed next.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return options
+
+
 class Embedder:
     def __init__(self) -> None:
         tokenizer = Tokenizer.from_file(model_file("tokenizer.json"))
@@ -52,11 +61,8 @@ class Embedder:
         tokenizer.padding = Padding()
         tokenizer.truncation = Truncation(max_length=OPENING_TOKENS)
         self._tokenizer = tokenizer.compile()
-        options = onnxruntime.SessionOptions()
-        # Threads that spin after a call would take the processor from whichever system is timed next.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
-            model_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+            model_file("onnx/model.onnx"), _session_options(), providers=["CPUExecutionProvider"]
         )
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -83,6 +89,15 @@ class Embedder:
 _shared_embedder = cache(Embedder)
 
 
+@cache
+def shared_reranker() -> Reranker:
+    return Reranker(_session_options())
+
+
+def _whole_text(document: Document) -> str:
+    return "\n".join(filter(None, (document.title, document.text)))
+
+
 class Reference:
     def __init__(self, path: Path) -> None:
         self._embedder = _shared_embedder()
@@ -96,8 +111,7 @@ class Reference:
 
     def add(self, documents: Sequence[Document]) -> None:
         """Embed and index the documents in one transaction."""
-        texts = ["\n".join(filter(None, (document.title, document.text))) for document in documents]
-        vectors = self._embedder.embed(texts)
+        vectors = self._embedder.embed([_whole_text(document) for document in documents])
         with self._db:
             for document, vector in zip(documents, vectors, strict=True):
                 fields = (document.title, document.text)
@@ -106,10 +120,14 @@ class Reference:
                 self._db.execute("INSERT INTO words(rowid, title, content) VALUES (?, ?, ?)", (row, *fields))
                 self._db.execute("INSERT INTO vectors(rowid, embedding) VALUES (?, ?)", (row, vector.tobytes()))
 
-    def search(self, query: str, limit: int) -> list[Document]:
-        best = fuse([self._nearest(query), self._matching(query)])[:limit]
+    def search(self, query: str, limit: int, *, rerank: bool) -> list[Document]:
+        best = fuse([self._nearest(query), self._matching(query)])[: CANDIDATES if rerank else limit]
         fetch = "SELECT id, content, title FROM memories WHERE n = ?"
-        return [Document(*self._db.execute(fetch, (row,)).get) for row in best]
+        found = [Document(*self._db.execute(fetch, (row,)).get) for row in best]
+        if rerank:
+            scores = shared_reranker().scores(query, [_whole_text(document) for document in found])
+            found = [document for _, document in sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0])]
+        return found[:limit]
 
     def _nearest(self, query: str) -> list[int]:
         # Between unit vectors, the default Euclidean distance ranks as cosine does.

@@ -1,22 +1,22 @@
-"""Time search and store in Memwell at several sizes, and in the reference design at the largest."""
+"""Time search and store in Memwell at several sizes, and in the reference design at the largest.
+
+Search is timed twice: with reranking off in both, and in each one's default mode.
+"""
 
 import argparse
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from math import ceil
-from random import Random
-from statistics import median
-from time import perf_counter
-from typing import Any, Self, TypeVar
+from typing import Any
 
 from benchmarks import command, hardware
-from benchmarks.systems import System
+from benchmarks.timing import Timing, add_turn_options, take_turns
 from benchmarks.workload import Workload
 from benchmarks.workspace import Workspace, chosen_models, isolated
 
-T = TypeVar("T")
+# The default mode follows the other search, so only the reranker is left to warm up.
+DEFAULT_MODE_WARM_UP = 2
 
 
 @dataclass(frozen=True)
@@ -28,21 +28,6 @@ class Contender:
         return f"{self.system} at {self.size:,}"
 
 
-@dataclass(frozen=True)
-class Timing:
-    """Milliseconds on the wall clock, or a ratio of two such timings."""
-
-    median: float
-    p95: float
-
-    @classmethod
-    def of(cls, samples: Sequence[float]) -> Self:
-        return cls(median(samples), sorted(samples)[ceil(0.95 * len(samples)) - 1])
-
-    def __truediv__(self, other: Self) -> "Timing":
-        return Timing(self.median / other.median, self.p95 / other.p95)
-
-
 Timings = Mapping[str, Timing]
 """By operation."""
 
@@ -51,6 +36,7 @@ Timings = Mapping[str, Timing]
 class Plan:
     sizes: Sequence[int]
     turns: int
+    default_mode_turns: int
     warm_up: int
     seed: int
     search_arguments: Mapping[str, Any]
@@ -65,8 +51,9 @@ def measure(workspace: Workspace, plan: Plan) -> dict[Contender, Timings]:
     workload = Workload(plan.seed)
     notes = workload.notes(max(plan.sizes))
     # No input repeats, so no cache can flatter a system; every store holds the notes asked about.
-    queries = workload.queries(plan.warm_up + plan.turns, notes[: min(plan.sizes)])
-    new_notes = workload.notes(plan.warm_up + plan.turns, stream="store")
+    calls = plan.warm_up + plan.turns
+    queries = workload.queries(calls + DEFAULT_MODE_WARM_UP + plan.default_mode_turns, notes[: min(plan.sizes)])
+    new_notes = workload.notes(calls, stream="store")
     with ExitStack() as stack:
         systems = {}
         for contender in plan.contenders:
@@ -75,27 +62,16 @@ def measure(workspace: Workspace, plan: Plan) -> dict[Contender, Timings]:
             store = workspace.filled(contender.system, notes[: contender.size], arguments)
             systems[contender] = stack.enter_context(store)
         command.progress("Timing")
-        searches = _take_turns(systems, queries, lambda system, query: system.search(query), plan)
-        stores = _take_turns(systems, new_notes, lambda system, note: system.store(note), plan)
-    return {contender: {"search": searches[contender], "store": stores[contender]} for contender in systems}
-
-
-def _take_turns(
-    systems: Mapping[Contender, System],
-    inputs: Sequence[T],
-    operation: Callable[[System, T], object],
-    plan: Plan,
-) -> dict[Contender, Timing]:
-    """Give each input to every system in turn, so that a noisy moment hits them all alike."""
-    random = Random(plan.seed)
-    samples: dict[Contender, list[float]] = {contender: [] for contender in systems}
-    for item in inputs:
-        # In a fixed order, one system would always inherit the caches that another had just emptied.
-        for contender in random.sample(list(systems), len(systems)):
-            start = perf_counter()
-            operation(systems[contender], item)
-            samples[contender].append(1000 * (perf_counter() - start))
-    return {contender: Timing.of(times[plan.warm_up :]) for contender, times in samples.items()}
+        timed = {
+            "search without reranking": take_turns(
+                systems, queries[:calls], lambda system, query: system.search(query, rerank=False), plan.warm_up
+            ),
+            "search in default mode": take_turns(
+                systems, queries[calls:], lambda system, query: system.search(query), DEFAULT_MODE_WARM_UP
+            ),
+            "store": take_turns(systems, new_notes, lambda system, note: system.store(note), plan.warm_up),
+        }
+    return {contender: {name: timings[contender] for name, timings in timed.items()} for contender in systems}
 
 
 def ratios(results: Mapping[Contender, Timings], plan: Plan) -> dict[str, Timings]:
@@ -109,11 +85,11 @@ def ratios(results: Mapping[Contender, Timings], plan: Plan) -> dict[str, Timing
 
 
 def _table(heading: str, rows: Mapping[str, Timings]) -> str:
-    operations = next(iter(rows.values()))
-    lines = [[heading, *(f"{name} {figure}" for name in operations for figure in ("median", "p95"))]]
-    for label, timings in rows.items():
-        figures = (figure for timing in timings.values() for figure in (timing.median, timing.p95))
-        lines.append([label, *(f"{figure:.2f}" for figure in figures)])
+    lines = [[heading, "median", "p95"]]
+    for operation in next(iter(rows.values())):
+        for label, timings in rows.items():
+            timing = timings[operation]
+            lines.append([f"{operation}: {label}", f"{timing.median:.2f}", f"{timing.p95:.2f}"])
     return command.table(lines)
 
 
@@ -127,15 +103,27 @@ def _parser() -> argparse.ArgumentParser:
         default=[5_000, 50_000],
         help="numbers of memories (default: 5000 50000)",
     )
-    parser.add_argument("--turns", type=command.positive, default=300, help="timed calls (default: 300)")
-    parser.add_argument("--warm-up", type=command.positive, default=20, help="untimed calls (default: 20)")
-    parser.add_argument("--seed", type=int, default=0, help="picks the notes and queries (default: 0)")
+    add_turn_options(parser)
+    parser.add_argument(
+        "--default-mode-turns",
+        metavar="TURNS",
+        type=command.positive,
+        default=60,
+        help="timed searches in default mode, where the reference design is slow (default: 60)",
+    )
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(argv)
-    plan = Plan(options.sizes, options.turns, options.warm_up, options.seed, dict(options.search_arguments))
+    plan = Plan(
+        options.sizes,
+        options.turns,
+        options.default_mode_turns,
+        options.warm_up,
+        options.seed,
+        dict(options.search_arguments),
+    )
     with isolated(options.stores) as workspace:
         results = measure(workspace, plan)
     times = {str(contender): timings for contender, timings in results.items()}
@@ -146,8 +134,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         return
     print(_table("Milliseconds", times), _table("Ratio", compared), sep="\n\n", end="\n\n")
     settings = command.describe_settings({**models, **plan.search_arguments})
-    print(f"{plan.turns} turns after {plan.warm_up} to warm up, seed {plan.seed}, {settings}")
-    print(", ".join(f"{name} {value}" for name, value in machine.items()))
+    turns = f"{plan.turns} turns ({plan.default_mode_turns} in default mode) after {plan.warm_up} to warm up"
+    print(f"{turns}, seed {plan.seed}, {settings}")
+    print(hardware.in_words(machine))
 
 
 if __name__ == "__main__":

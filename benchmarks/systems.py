@@ -31,7 +31,8 @@ class System(Protocol):
     def store(self, document: Document) -> None:
         """Save one document as an agent would."""
 
-    def search(self, query: str, as_of: datetime | None = None) -> Answer: ...
+    def search(self, query: str, as_of: datetime | None = None, *, rerank: bool = True) -> Answer:
+        """Search in the system's default mode, or with `rerank` off."""
 
     def close(self) -> None: ...
 
@@ -44,19 +45,18 @@ class MemwellSystem:
     def fill(self, documents: Sequence[Document]) -> None:
         for start in range(0, len(documents), IMPORT_BATCH):
             batch = [_import_item(document) for document in documents[start : start + IMPORT_BATCH]]
-            result = _sound(self._memory.call("memory_import", data=batch))
+            result = sound(self._memory.call("memory_import", data=batch))
             if result["imported"] != len(batch):
                 raise BenchmarkError(f"Memwell did not import all of {len(batch)} documents: {result}")
         self._memory.embed_waiting()
 
     def store(self, document: Document) -> None:
-        result = _sound(self._memory.store(content=document.text, title=document.title))
-        if not result["stored"]:
-            raise BenchmarkError(f"Memwell did not store a new note: {result['operation_reason']}")
+        require_stored(self._memory.store(content=document.text, title=document.title))
 
-    def search(self, query: str, as_of: datetime | None = None) -> Answer:
+    def search(self, query: str, as_of: datetime | None = None, *, rerank: bool = True) -> Answer:
         moment = {"as_of": as_of.isoformat()} if as_of else {}
-        result = _sound(self._memory.call("memory_search", query=query, **(moment | self._search_arguments)))
+        arguments = {**moment, **self._search_arguments, **({} if rerank else {"rerank": False})}
+        result = sound(self._memory.call("memory_search", query=query, **arguments))
         # A full result nests the memory; the shorter ones carry its id themselves.
         ids = [hit.get("memory", hit)["id"] for hit in result["results"]]
         return Answer(ids, result.get("no_good_match", False))
@@ -72,17 +72,25 @@ def _import_item(document: Document) -> dict[str, str | None]:
     return item
 
 
-def _sound(result: Mapping[str, Any]) -> Mapping[str, Any]:
+def sound(result: Mapping[str, Any], expected_warnings: int = 0) -> Mapping[str, Any]:
     """Memwell carries on without a missing model or an unknown argument; its figures would then mislead."""
-    if warnings := result.get("warnings"):
+    warnings = result.get("warnings", ())
+    if len(warnings) > expected_warnings:
         raise BenchmarkError(f"Memwell warned, so this run does not count: {' '.join(warnings)}")
     return result
 
 
+def require_stored(result: Mapping[str, Any]) -> None:
+    # Each possible conflict comes with a warning, which is advice to the agent and no fault.
+    if not sound(result, len(result.get("conflicts") or ()))["stored"]:
+        raise BenchmarkError(f"Memwell did not store a new note: {result['operation_reason']}")
+
+
 class ReferenceSystem:
     def __init__(self, folder: Path, search_arguments: Mapping[str, Any]) -> None:
-        if search_arguments:
-            raise BenchmarkError("The reference design takes no search arguments; leave out --set.")
+        if set(search_arguments) - {"rerank"}:
+            raise BenchmarkError("The reference design's only search argument is rerank; leave out the others.")
+        self._reranks = bool(search_arguments.get("rerank", True))
         self._reference = Reference(folder / "reference.db")
 
     def fill(self, documents: Sequence[Document]) -> None:
@@ -91,9 +99,10 @@ class ReferenceSystem:
     def store(self, document: Document) -> None:
         self._reference.add([document])
 
-    def search(self, query: str, as_of: datetime | None = None) -> Answer:
+    def search(self, query: str, as_of: datetime | None = None, *, rerank: bool = True) -> Answer:
         # Ignoring as_of costs it nothing: no data set has a document dated after that moment.
-        return Answer([document.id for document in self._reference.search(query, DEPTH)])
+        found = self._reference.search(query, DEPTH, rerank=rerank and self._reranks)
+        return Answer([document.id for document in found])
 
     def close(self) -> None:
         self._reference.close()

@@ -5,6 +5,17 @@ import pytest
 
 
 @pytest.fixture
+def report(capsys):
+    """Run a runner and return its JSON report."""
+
+    def run(runner, *arguments):
+        runner.main([*map(str, arguments), "--json"])
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.fixture
 def beir(tmp_path: Path) -> Path:
     """Three notes; a query that finds its note, one labelled with the wrong note, and small talk."""
     files = {

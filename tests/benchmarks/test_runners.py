@@ -1,4 +1,3 @@
-import json
 import os
 from pathlib import Path
 
@@ -7,17 +6,10 @@ import pytest
 from benchmarks import quality, speed
 from benchmarks.datasets import load
 from benchmarks.errors import BenchmarkError
-from benchmarks.systems import SYSTEMS
+from benchmarks.reference_reranker import Reranker
+from benchmarks.systems import SYSTEMS, require_stored
+from benchmarks.timing import Timing
 from benchmarks.workspace import isolated
-
-
-@pytest.fixture
-def report(capsys):
-    def run(runner, *arguments):
-        runner.main([*map(str, arguments), "--json"])
-        return json.loads(capsys.readouterr().out)
-
-    return run
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -47,6 +39,24 @@ def test_limit_takes_the_first_collections(report, longmemeval):
 def test_a_warning_fails_the_run(beir):
     with pytest.raises(BenchmarkError, match="no_such_argument"):
         quality.main([str(beir), "--set", "no_such_argument=1"])
+
+
+def test_a_store_may_warn_once_for_each_conflict():
+    result = {"stored": True, "conflicts": [{"id": "a"}], "warnings": ["It may conflict with a."]}
+    require_stored(result)
+    with pytest.raises(BenchmarkError, match="No model"):
+        require_stored(result | {"warnings": [*result["warnings"], "No model."]})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rerank", "reranks"), [({}, True, True), ({}, False, False), ({"rerank": False}, True, False)]
+)
+def test_the_reference_reranks_unless_told_not_to(beir, monkeypatch, arguments, rerank, reranks):
+    read = []
+    monkeypatch.setattr(Reranker, "_score", lambda _, query, text: read.append(text) or 0)
+    with isolated() as workspace, workspace.filled("reference", next(load(beir)).documents, arguments) as system:
+        system.search("mail", rerank=rerank)
+    assert bool(read) == reranks
 
 
 def test_set_reaches_the_search(report, beir):
@@ -92,9 +102,10 @@ def test_a_run_sees_no_settings_but_the_models(monkeypatch):
 
 
 def test_speed_compares_with_the_reference_and_across_sizes(report):
-    result = report(speed, 30, 10, "--turns", 3, "--warm-up", 1)
+    result = report(speed, 30, 10, "--turns", 3, "--default-mode-turns", 1, "--warm-up", 1)
     times = result["milliseconds"]
     assert list(times) == ["memwell at 10", "memwell at 30", "reference at 30"]
+    assert list(times["reference at 30"]) == ["search without reranking", "search in default mode", "store"]
     assert list(result["ratios"]) == ["reference at 30 / memwell at 30", "memwell at 30 / memwell at 10"]
     assert result["ratios"]["reference at 30 / memwell at 30"]["store"]["p95"] == pytest.approx(
         times["reference at 30"]["store"]["p95"] / times["memwell at 30"]["store"]["p95"]
@@ -102,10 +113,12 @@ def test_speed_compares_with_the_reference_and_across_sizes(report):
 
 
 def test_speed_prints_tables_and_hardware(capsys):
-    speed.main(["10", "--turns", "2", "--warm-up", "1"])
+    speed.main(["10", "--turns", "2", "--default-mode-turns", "1", "--warm-up", "1"])
     printed = capsys.readouterr().out
-    assert all(text in printed for text in ("search median", "store p95", "reference at 10", "cores"))
+    assert all(
+        text in printed for text in ("without reranking: memwell", "default mode: reference at 10", "p95", "cores")
+    )
 
 
 def test_timing_gives_the_median_and_the_nearest_rank_p95():
-    assert speed.Timing.of(range(100, 0, -1)) == speed.Timing(median=50.5, p95=95)
+    assert Timing.of(range(100, 0, -1)) == Timing(median=50.5, p95=95)
