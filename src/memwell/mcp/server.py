@@ -1,6 +1,5 @@
 """Every operation as an MCP tool."""
 
-import json
 import traceback
 from typing import Any
 
@@ -14,6 +13,7 @@ from memwell.log import log
 from memwell.mcp.instructions import INSTRUCTIONS
 from memwell.operations import OPERATIONS
 from memwell.operations.registry import Effect, Operation
+from memwell.operations.results import compact_json
 from memwell.operations.runtime import Runtime
 
 
@@ -24,7 +24,8 @@ def create_server(runtime: Runtime) -> Server[Any]:
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in OPERATIONS:
             raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {params.name[:60]!r}")
-        return await anyio.to_thread.run_sync(_call, runtime, params.name, params.arguments or {})
+        text, is_error = await anyio.to_thread.run_sync(_call, runtime, params.name, params.arguments or {})
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
     return Server(
         "memwell",
@@ -52,16 +53,12 @@ def _tool(operation: Operation[Any]) -> types.Tool:
     )
 
 
-def _call(runtime: Runtime, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+def _call(runtime: Runtime, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+    """The reply's text, and whether it is an error."""
     try:
-        return _text(json.dumps(runtime.call(tool, arguments), ensure_ascii=False, separators=(",", ":")))
+        return compact_json(runtime.call(tool, arguments)), False
     except MemwellError as error:
-        return _text(f"Error: {error}", is_error=True)
+        return f"Error: {error}", True
     except Exception as error:  # noqa: BLE001 - the SDK would answer with an error that tells the agent nothing
         log("error", "tool_crashed", tool=tool, traceback=traceback.format_exc())
-        message = f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details."
-        return _text(message, is_error=True)
-
-
-def _text(text: str, *, is_error: bool = False) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+        return f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details.", True

@@ -1,5 +1,6 @@
 """The server on standard input and output."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,11 +9,10 @@ from contextlib import closing
 from typing import NoReturn, TextIO
 
 import anyio
-from mcp.server.stdio import stdio_server
+from pydantic import BaseModel
 
 from memwell.errors import StorageError
 from memwell.log import log
-from memwell.mcp.server import create_server
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 
@@ -22,6 +22,7 @@ _CLOSING_SECONDS = 5
 
 def serve(settings: SettingsSource) -> NoReturn:
     """Answer until standard input closes or a signal arrives, and then end the process."""
+    gc.disable()
     wire = _take_stdout()
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -35,7 +36,17 @@ def serve(settings: SettingsSource) -> NoReturn:
 
 
 async def _run(runtime: Runtime, wire: TextIO) -> None:
+    # The SDK defines hundreds of models, of which a session uses a dozen. This saves a third of the start.
+    BaseModel.model_config["defer_build"] = True
+    # Imported only now, so that the embedder loads at the same time.
+    from mcp.server.stdio import stdio_server
+
+    from memwell.mcp.server import create_server
+
     server = create_server(runtime)
+    # What start-up made is there to stay, so the collector need never walk it.
+    gc.freeze()
+    gc.enable()
     async with stdio_server(stdout=anyio.wrap_file(wire)) as (read, write):
         await server.run(read, write, server.create_initialization_options())
 

@@ -41,7 +41,7 @@ class Operation(Generic[Function_co]):
         fields: dict[str, Any] = {
             name: (hints[parameter.name], _published_default(parameter)) for name, parameter in self._parameters.items()
         }
-        return create_model(self.name, __config__=ConfigDict(allow_inf_nan=False), **fields)
+        return create_model(self.name, __config__=ConfigDict(allow_inf_nan=False, defer_build=False), **fields)
 
     @cached_property
     def schema(self) -> Schema:

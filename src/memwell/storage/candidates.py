@@ -4,13 +4,13 @@ Both legs first rank without the filter, which is cheap, and then check the best
 few pass, they rank again among the memories that pass, so a filter never loses a match.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from memwell.records import Filter
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
-from memwell.storage.filters import visible, where
+from memwell.storage.filters import one_of, visible, where
 from memwell.text.entries import Entry
 
 # How many times the wanted number is ranked before the filter is checked.
@@ -122,49 +122,42 @@ def matching(
     tx: Transaction, terms: Sequence[WeightedTerm], within: Corpus, wanted: Filter, limit: int, budget: int
 ) -> list[Candidate]:
     """The best keyword matches, from about `budget` postings of the rarest terms."""
-    rarest_first = sorted(terms, key=lambda term: (term.postings, term.term))
-    affordable = []
+    allowances: dict[WeightedTerm, int | None] = {}
     remaining = budget
-    for term in rarest_first:
+    for term in sorted(terms, key=lambda term: (term.postings, term.term)):
         if remaining > 0:
-            affordable.append(term._replace(postings=min(term.postings, remaining)))
+            allowances[term] = None if term.postings <= remaining else remaining
             remaining -= term.postings
-    keys = _best_by_postings(tx, affordable, within, None, limit * _SPARE)
+    keys = _best_by_postings(tx, allowances, within, None, limit * _SPARE)
     found = load(tx, keys, wanted, limit)
     if len(found) < limit and (remaining <= 0 or len(keys) == limit * _SPARE):
         share = max(limit, budget // len(terms))
-        keys = _best_by_postings(tx, [term._replace(postings=share) for term in terms], within, wanted, limit)
+        keys = _best_by_postings(tx, dict.fromkeys(terms, share), within, wanted, limit)
         found = load(tx, keys, wanted, limit)
     return found
 
 
 def _best_by_postings(
-    tx: Transaction, terms: Sequence[WeightedTerm], within: Corpus, wanted: Filter | None, limit: int
+    tx: Transaction, allowances: Mapping[WeightedTerm, int | None], within: Corpus, wanted: Filter | None, limit: int
 ) -> list[int]:
-    """Rank by a rough BM25 over each term's newest postings."""
-    if not terms:
-        return []
+    """Rank by a rough BM25 over each term's postings: all of them, or as many of the newest as it is allowed."""
     source, condition, parameters = "postings p", "TRUE", dict[str, object]()
     if wanted:
         filters, parameters = where(tx.view, wanted)
         source, condition = "postings p CROSS JOIN memories m", f"m.key = p.memory AND {filters}"
+    on_shelves = one_of("p.shelf", "shelves", within.shelves, parameters)
     selects = []
-    for n, term in enumerate(terms):
-        parameters |= {f"term{n}": term.term, f"weight{n}": term.weight, f"postings{n}": term.postings}
-        selects.append(f"""
-            SELECT * FROM (
-                SELECT p.memory, :weight{n} * p.frequency / (p.frequency + 0.3 + :slope * p.length) AS score
-                FROM {source}
-                WHERE p.term = :term{n} AND p.shelf IN (SELECT value FROM each(:shelves)) AND {condition}
-                ORDER BY p.memory DESC LIMIT :postings{n}
-            ) AS term{n}
-        """)
+    for n, (term, allowance) in enumerate(allowances.items()):
+        parameters |= {f"term{n}": term.term, f"weight{n}": term.weight, f"newest{n}": allowance}
+        select = f"""
+            SELECT p.memory, :weight{n} * p.frequency / (p.frequency + 0.3 + :slope * p.length) AS score
+            FROM {source} WHERE p.term = :term{n} AND {on_shelves} AND {condition}
+        """
+        newest = f"SELECT * FROM ({select} ORDER BY p.memory DESC LIMIT :newest{n}) AS term{n}"
+        selects.append(newest if allowance else select)
     sql = f"""
-        SELECT string_agg(CAST(memory AS TEXT), ' ' ORDER BY total DESC, memory DESC) FROM (
-            SELECT memory, sum(score) AS total FROM ({" UNION ALL ".join(selects)}) AS scores
-            GROUP BY memory ORDER BY total DESC, memory DESC LIMIT :limit
-        ) AS best
+        SELECT memory FROM ({" UNION ALL ".join(selects)}) AS scores
+        GROUP BY memory ORDER BY sum(score) DESC, memory DESC LIMIT :limit
     """
     slope = 0.9 * within.memories / max(1, within.terms)
-    keys = tx.value(sql, shelves=within.shelves, slope=slope, limit=limit, **parameters)
-    return list(map(int, (keys or "").split()))
+    return [key for (key,) in tx.rows(sql, slope=slope, limit=limit, **parameters)]

@@ -1,5 +1,7 @@
 """The one place where a view and a filter become SQL, over `memories AS m`."""
 
+from collections.abc import Sequence
+
 from memwell.records import EVERYTHING, Filter, View
 
 ANY_STATE = Filter(with_retired=True)
@@ -32,7 +34,7 @@ def where(view: View, wanted: Filter) -> tuple[str, dict[str, object]]:
     if wanted.without_user_scope:
         conditions.append("m.scope <> 'user'")
     if wanted.namespaces is not None:
-        conditions.append(_one_of("m.namespace", "namespaces", wanted.namespaces, parameters))
+        conditions.append(one_of("m.namespace", "namespaces", wanted.namespaces, parameters))
     if wanted.tags:
         tags = {tag.casefold() for tag in wanted.tags}
         parameters |= {"tags": sorted(tags), "tag_count": len(tags)}
@@ -49,13 +51,13 @@ def visible(view: View, table: str) -> tuple[str, dict[str, object]]:
     parameters: dict[str, object] = {}
     conditions = []
     if view.namespaces is not None:
-        conditions.append(_one_of(f"{table}.namespace", "view_namespaces", view.namespaces, parameters))
+        conditions.append(one_of(f"{table}.namespace", "view_namespaces", view.namespaces, parameters))
     if view.ceiling != EVERYTHING.ceiling:
-        conditions.append(_one_of(f"{table}.access_level", "view_levels", view.levels, parameters))
+        conditions.append(one_of(f"{table}.access_level", "view_levels", view.levels, parameters))
     return " AND ".join(conditions) or "TRUE", parameters
 
 
-def _one_of(column: str, name: str, values: tuple[str, ...], parameters: dict[str, object]) -> str:
+def one_of(column: str, name: str, values: Sequence[object], parameters: dict[str, object]) -> str:
     # With a plain equality, the planner can read an index in order.
     if len(values) == 1:
         parameters[name] = values[0]

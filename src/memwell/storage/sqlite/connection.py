@@ -79,6 +79,8 @@ def connect(path: Path, *, read_only: bool = False) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
     connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
     connection.set_busy_handler(wait_for_lock)
+    # Otherwise a statement is compiled again whenever the value of its LIMIT is bound.
+    connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     try:
         for name, value in _PRAGMAS.items():
             connection.pragma(name, value)
