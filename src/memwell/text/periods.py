@@ -16,19 +16,32 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _VAGUE_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "couple of": 2, "a few": 3, "few": 3}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+_DAYS_BACK = {
+    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening"), 0),
+    **dict.fromkeys(("yesterday", "last night"), 1),
+    "day before yesterday": 2,
+}
 # Northern seasons, by their first month.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join([*_COUNTS, *_VAGUE_COUNTS])})"
+# The "one" of "twenty one" is no count.
+_COUNT = rf"(?<!enty )(?<!irty )(?<!orty )(?<!ifty )(?P<count>\d{{1,3}}|{'|'.join([*_COUNTS, *_VAGUE_COUNTS])})"
 _UNIT = rf"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
-_DURING = r"(?:in|during|of|from|last|this|early|late|mid)[ -]"
+_DURING = r"(?:in|during|of|from|this|early|late|mid)[ -]"
+_LAST_YEAR = r"(?P<last_year>,? (?:of )?last year)"
+_FULL_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})"
+# Not within a path, a name, a call or a longer number.
+_BEFORE, _AFTER = r"(?<![\w./-])(?<!\d,)", r"(?![\w/-]|\(\)|\.\w)"
+# In "3 may fail", nothing but the number speaks for a date.
+_VERB = r"(?<!\bon )(?<!\bOn )(?:\d+ may [a-z]|may \d+ [a-z])"
+_MEASURES = "ms|millisecond|second|byte|[kmg]b|px|row|line|item|file|token|character|request"
 
 _EPOCH = date(1970, 1, 1)
 # Every period holds one of these, so most queries need only this one look.
-_HINT = rf"(?:19|20)\d\d|day|week|month|year|{'|'.join([*(month[:3] for month in _MONTHS), *_SEASONS])}"
+_HINT = rf"(?:19|20)\d\d|day|week|month|year|night|this |{'|'.join([*(month[:3] for month in _MONTHS), *_SEASONS])}"
 
 Days = tuple[date, date]
 Parts = dict[str, str]
@@ -45,15 +58,17 @@ def period_in(text: str, now: int) -> Period | None:
     """The most exact period that `text` names, in UTC. A month or day without a year is the latest one."""
     if not re.search(_HINT, text.lower()):
         return None
-    today = _EPOCH + timedelta(now // DAY)
+    text = " ".join(text.split())
     for pattern, read in _READERS:
-        if match := re.search(rf"(?<![\w./-])(?:{pattern})(?![\w/-])", text, re.IGNORECASE | re.ASCII):
+        for match in re.finditer(f"{_BEFORE}(?:{pattern}){_AFTER}", text, re.IGNORECASE | re.ASCII):
             parts = {name: value.lower() for name, value in match.groupdict().items() if value}
             try:
-                first, last = read(parts, today)
+                first, last = read(parts, _EPOCH + timedelta(now // DAY))
             except (ValueError, OverflowError):  # such as 31 February
                 continue
-            return Period(_millis(first), _millis(last) + DAY, match[0])
+            # No memory is from the future, but east of Greenwich it may be tomorrow already.
+            if _millis(first) <= now + DAY:
+                return Period(_millis(first), _millis(last) + DAY, match[0])
     return None
 
 
@@ -67,15 +82,20 @@ def _calendar(parts: Parts, today: date) -> Days:
     name = parts["month"]
     month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
     day = int(parts.get("day", 1))
-    year = int(parts.get("year", today.year - ((month, day) > (today.month, today.day))))
+    is_unfinished = (month, day) > (today.month, today.day) or ("last" in parts and month == today.month)
+    year = int(parts.get("year", today.year - (is_unfinished or "last_year" in parts)))
+    while (month, day) == (2, 29) and "year" not in parts and not calendar.isleap(year):
+        year -= 1
     first = date(year, month, day)
     return first, first if "day" in parts else first.replace(day=calendar.monthrange(year, month)[1])
 
 
 def _season(parts: Parts, today: date) -> Days:
     month = _SEASONS[parts["season"]]
-    first = date(int(parts.get("year", today.year - (month > today.month))), month, 1)
-    return first, first + timedelta(91)
+    year = int(parts.get("year", today.year - (month > today.month)))
+    if "last" in parts and (today.month - month) % 12 < 3:
+        year -= 1
+    return date(year, month, 1), date(year + (month == 12), (month + 3) % 12 or 12, 1) - timedelta(1)
 
 
 def _count(parts: Parts) -> int:
@@ -108,8 +128,8 @@ def _this_or_last(parts: Parts, today: date) -> Days:
 
 def _recent_day(parts: Parts, today: date) -> Days:
     name = parts["name"]
-    if name in ("today", "yesterday"):
-        day = today - timedelta(name == "yesterday")
+    if name in _DAYS_BACK:
+        day = today - timedelta(_DAYS_BACK[name])
         return day, day
     weekday = 6 if name == "weekend" else _WEEKDAYS.index(name)
     day = today - timedelta((today.weekday() - weekday - 1) % 7 + 1)
@@ -117,19 +137,21 @@ def _recent_day(parts: Parts, today: date) -> Days:
 
 
 _READERS: tuple[tuple[str, Callable[[Parts, date], Days]], ...] = (
-    (rf"{_YEAR}-(?P<month>[01]\d)(?:-(?P<day>[0-3]\d))?", _calendar),
-    (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-    (rf"{_MONTH} {_DAY}(?:(?:, ?| ){_YEAR})?", _calendar),
+    (rf"{_YEAR}[-/](?P<month>[01]\d)[-/](?P<day>[0-3]\d)(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?", _calendar),
+    (rf"(?!(?-i:{_VERB})){_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}|{_LAST_YEAR})?", _calendar),
+    (rf"(?!(?-i:{_VERB})){_MONTH} {_DAY}(?:(?:, ?| ){_YEAR}|{_LAST_YEAR})?", _calendar),
+    (rf"{_YEAR}-(?P<month>[01]\d)", _calendar),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
     # On their own, "may" and "march" are verbs, and "Jan" is a name.
-    (rf"{_DURING}(?P<month>{'|'.join(_MONTHS)})", _calendar),
+    (rf"(?:{_DURING}|(?P<last>last) ){_FULL_MONTH}{_LAST_YEAR}?", _calendar),
     (rf"(?P<season>{'|'.join(_SEASONS)}),? (?:of )?{_YEAR}", _season),
-    (rf"(?:last|this) (?P<season>{'|'.join(_SEASONS)})", _season),
+    (rf"(?:(?P<last>last)|this) (?P<season>{'|'.join(_SEASONS)})", _season),
     (rf"{_COUNT} {_UNIT} ago", _ago),
     (rf"(?:last|past) {_COUNT} {_UNIT}", _past),
-    (rf"(?:the last|past) {_UNIT}", _past),
-    (r"(?P<which>this|last) (?P<unit>week|month|year)", _this_or_last),
+    # "The last day to file" and "the last week of the sprint" are not counted from now.
+    (rf"(?:the last(?! day\b)|past) {_UNIT}(?! of\b)", _past),
+    (r"(?P<which>this|last) (?P<unit>week|month|year)(?! of\b)", _this_or_last),
     (rf"(?:last|past|on) (?P<name>weekend|{'|'.join(_WEEKDAYS)})", _recent_day),
-    (r"(?P<name>today|yesterday)", _recent_day),
-    (rf"(?:in|during|of) {_YEAR}", _calendar),
+    (rf"(?P<name>{'|'.join(_DAYS_BACK)})", _recent_day),
+    (rf"(?:in|during|of) {_YEAR}(?! ?(?:{_MEASURES})s?\b)", _calendar),
 )
