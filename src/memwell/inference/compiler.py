@@ -40,7 +40,7 @@ def compile_model(folder: Path, target: Path, *, classifier: bool) -> None:
 class _Graph:
     def __init__(self, config: dict[str, Any], weights: dict[str, NDArray[Any]]) -> None:
         self._config = config
-        self._weights = {name.removeprefix("bert.").removeprefix("roberta."): value for name, value in weights.items()}
+        self._weights = {_usual_name(name): value for name, value in weights.items()}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -99,7 +99,7 @@ class _Graph:
         # Two plain operators measured three times as fast as the fused SkipLayerNormalization.
         total = self.node("Add", [inputs, skip])
         scale, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
-        return self.node("LayerNormalization", [total, scale, bias], epsilon=self._config["layer_norm_eps"])
+        return self.node("LayerNormalization", [total, scale, bias], epsilon=self._config.get("layer_norm_eps", 1e-12))
 
     def model(self, output: str) -> onnx.ModelProto:
         used = {name for node in self._nodes for name in node.input}
@@ -112,6 +112,12 @@ class _Graph:
         graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8)
+
+
+def _usual_name(name: str) -> str:
+    name = name.removeprefix("bert.").removeprefix("roberta.")
+    # Checkpoints that came from TensorFlow keep its names.
+    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 
 
 def _int8(matrix: Floats, axis: int, limit: int) -> tuple[NDArray[np.int8], Floats]:

@@ -4,6 +4,8 @@ import hashlib
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from memwell.errors import ModelError
@@ -12,41 +14,74 @@ from memwell.log import log
 
 # Raise it when the compiler's output changes.
 _COMPILER_VERSION = 1
+_ABANDONED_AFTER_SECONDS = 3600
 
 
 def graph_of(name: str, folder: Path, *, classifier: bool) -> Path:
     weights = files.require_complete(name, folder)
+    _check_role(name, folder, classifier)
     if weights.suffix == ".onnx":
         return weights
     graph = _cached_path(weights, classifier)
     if not graph.is_file():
-        _compile(name, folder, graph, classifier)
+        try:
+            _compile(name, folder, graph, classifier)
+        except OSError as error:
+            raise ModelError(
+                f"The model {name} could not be compiled into {graph.parent} ({error}). "
+                "Set HF_ASSETS_CACHE to a folder that can be written."
+            ) from error
     return graph
+
+
+def _check_role(name: str, folder: Path, classifier: bool) -> None:
+    """A cross-encoder would run as an embedder without an error, and give vectors that mean nothing."""
+    architectures = files.config_of(folder).get("architectures")
+    if architectures and classifier != any(kind.endswith("ForSequenceClassification") for kind in architectures):
+        raise ModelError(
+            f"The model {name} is no cross-encoder. Choose one that scores pairs of texts."
+            if classifier
+            else f"The model {name} is a cross-encoder or classifier. Choose an embedding model."
+        )
 
 
 def _cached_path(weights: Path, classifier: bool) -> Path:
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
     status = weights.stat()
-    identity = repr((str(weights.resolve()), status.st_size, status.st_mtime_ns, classifier, _COMPILER_VERSION))
+    config = files.config_of(weights.parent)
+    identity = repr((str(weights.resolve()), status.st_size, status.st_mtime_ns, config, classifier, _COMPILER_VERSION))
     return Path(HF_ASSETS_CACHE, "memwell", f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.onnx")
 
 
 def _compile(name: str, folder: Path, graph: Path, classifier: bool) -> None:
     log("info", "model_compiling", model=name)
     graph.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(graph.parent)
     # Under its final name a graph is always whole, however many processes compile it at once.
     partial = graph.with_suffix(f".{os.getpid()}.partial")
+    # A cache that cannot be written must not be taken for a damaged model.
+    partial.touch()
     role = "classifier" if classifier else "encoder"
     command = [sys.executable, "-P", "-m", "memwell.inference.compiler", str(folder), str(partial), role]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if done.returncode:
-            cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+            cause = (done.stderr.decode(errors="replace").strip().splitlines() or [f"exit status {done.returncode}"])[
+                -1
+            ]
             raise ModelError(
-                f"The model {name} could not be compiled as a {role} ({cause}). If its files are damaged or "
+                f"The model {name} could not be compiled ({cause}). If its files are damaged or "
                 f"half downloaded, delete them ({files.home_of(name)}) and try again; else choose another model."
             )
         partial.replace(graph)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _remove_abandoned(cache: Path) -> None:
+    """What processes left that were killed while they compiled."""
+    for partial in cache.glob("*.partial"):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                partial.unlink()
