@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from memwell.cli import output
 from memwell.cli.options import Db, Json
 from memwell.cli.session import Session, read_settings
+from memwell.errors import ModelError
 
 
 def backup(
@@ -73,6 +74,9 @@ def reembed(
     model: Annotated[
         str | None, Parameter(help="A Hugging Face repository, a folder or `ollama:NAME`. Default: `MCP_MEMORY_MODEL`.")
     ] = None,
+    force: Annotated[
+        bool, Parameter(help="Start over, as is needed when a model was replaced under its name.")
+    ] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -86,9 +90,13 @@ def reembed(
     with Session(db, model) as session:
         if asked := session.runtime.settings.current().model:
             session.announce_download(asked)
-        name = maintenance.switch_model(session.runtime)
+        name = maintenance.switch_model(session.runtime, force=force)
         if configured not in (None, name):
             session.warn(f"MCP_MEMORY_MODEL still names {configured}. Unset it, or the database will be refused.")
-        with output.progress("Embedding") as progress:
-            count = session.runtime.store().indexer.catch_up(progress)
-    output.report({"model": name, "embedded": count}, f"Embedded {output.counted(count)} with {name}.", json=json)
+        try:
+            with output.progress("Embedding") as progress:
+                count = session.runtime.store().indexer.catch_up(progress)
+        except ModelError as error:
+            raise ModelError(f"{error} Nothing is lost: `memwell reembed --model {name}` goes on from here.") from error
+    summary = f"Embedded {output.counted(count)} with {name}." if count else f"Nothing waits; the model is {name}."
+    output.report({"model": name, "embedded": count}, summary, json=json)

@@ -48,11 +48,12 @@ def reindex(store: Store, progress: Progress | None = None) -> int:
         ) from error
 
 
-def switch_model(runtime: Runtime) -> str:
+def switch_model(runtime: Runtime, *, force: bool = False) -> str:
     """Make the model that the settings name the store's own, and return its name. Its vectors are still to come.
 
     The model is loaded first, so one that does not work changes nothing. With none named, or the
-    present one, nothing is thrown away, which is how an interrupted switch is resumed.
+    present one, nothing is thrown away, which is how an interrupted switch is resumed. `force` is
+    for a model that was replaced under its name.
     """
     settings, database = runtime.settings.current(), runtime.store().database
     with database.read(EVERYTHING) as tx:
@@ -61,7 +62,7 @@ def switch_model(runtime: Runtime) -> str:
     check_dimensions(settings, embedder)
     with database.write(EVERYTHING) as tx:
         space = index.space(tx)
-        if (space.model, space.dimensions) != (name, embedder.dimensions):
+        if force or (space.model, space.dimensions) != (name, embedder.dimensions):
             index.switch_space(tx, name, embedder.dimensions)
     return name
 
