@@ -20,19 +20,19 @@ def explained(rank: int, hit: Mapping[str, Any]) -> str:
     if why["passages"] > 1:
         total += f"; best passage {why['passage']} of {why['passages']}"
     steps = [*_steps(why), ("=", hit["score"], "score", total)]
-    lines = (f"   {sign} {value:6.3f}  {name:<10}  {reason}" for sign, value, name, reason in steps)
+    lines = (f"   {sign} {value:z6.3f}  {name:<10}  {reason}".rstrip() for sign, value, name, reason in steps)
     return "\n".join([f"{rank}. {output.short_id(hit['id'])}  {output.headline(hit)}", *lines])
 
 
 def _steps(why: Mapping[str, Any]) -> Iterator[tuple[str, float, str, str]]:
-    yield " ", why["from_meaning"], "meaning", f"cosine {why['cosine']:.2f}" if "cosine" in why else "no vector used"
+    without_vector = "a guess, until it is embedded" if why["from_meaning"] else "no vector used"
+    yield " ", why["from_meaning"], "meaning", f"cosine {why['cosine']:z.2f}" if "cosine" in why else without_vector
     terms = (f"{label} {', '.join(why[key])}" for label, key in _TERMS.items() if why[key])
     yield "+", why["from_keywords"], "keywords", "; ".join(terms)
-    factors = why["factors"]
+    factors = {name: factor for name, factor in why["factors"].items() if round(factor, 3) != 1}
     if "date" in factors:
-        yield "x", factors["date"], "date", "written in or near the period that the query names"
+        yield "x", factors.pop("date"), "date", "written in or near the period that the query names"
     if "from_rerank" in why:
         yield "+", why["from_rerank"], "reranker", f"logit {why['rerank_logit']:.1f}"
-    for name, reason in _FACTORS.items():
-        if name in factors:
-            yield "x", factors[name], name, reason
+    for name, factor in factors.items():
+        yield "x", factor, name, _FACTORS.get(name, "")
