@@ -11,23 +11,27 @@ from benchmarks.errors import BenchmarkError
 from memwell import MemwellError
 
 
-def base_parser(module: str, description: str | None) -> argparse.ArgumentParser:
+def base_parser(
+    module: str, description: str | None, *, searches: bool = True, keeps_stores: bool = True
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m benchmarks.{module}", description=description)
-    parser.add_argument(
-        "--set",
-        dest="search_arguments",
-        metavar="NAME=VALUE",
-        type=assignment,
-        action="append",
-        default=[],
-        help="pass an argument to Memwell's search, such as search_mode=keyword; may be repeated",
-    )
-    parser.add_argument(
-        "--stores",
-        metavar="DIR",
-        type=Path,
-        help="keep filled stores here and work on copies; empty it after changing how text is indexed",
-    )
+    if searches:
+        parser.add_argument(
+            "--set",
+            dest="search_arguments",
+            metavar="NAME=VALUE",
+            type=assignment,
+            action="append",
+            default=[],
+            help="pass an argument to Memwell's search, such as search_mode=keyword; may be repeated",
+        )
+    if keeps_stores:
+        parser.add_argument(
+            "--stores",
+            metavar="DIR",
+            type=Path,
+            help="keep filled stores here and work on copies; empty it after changing how text is indexed",
+        )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     return parser
 
@@ -47,6 +51,11 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text!r}")
     return int(text)
+
+
+def plan(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The named options and any search arguments, for a report to state."""
+    return {name: getattr(options, name) for name in names} | dict(getattr(options, "search_arguments", ()))
 
 
 def run(main: Callable[[], None]) -> None:

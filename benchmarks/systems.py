@@ -12,6 +12,7 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.metrics import DEPTH
 from benchmarks.reference import Reference
 
+MEMWELL_FILE = "memory.db"
 IMPORT_BATCH = 500  # The most that memory_import takes.
 
 
@@ -39,7 +40,7 @@ class System(Protocol):
 
 class MemwellSystem:
     def __init__(self, folder: Path, search_arguments: Mapping[str, Any]) -> None:
-        self._memory = memwell.Memwell(folder / "memory.db")
+        self._memory = memwell.Memwell(folder / MEMWELL_FILE)
         self._search_arguments = {"limit": DEPTH, **search_arguments}
 
     def fill(self, documents: Sequence[Document]) -> None:

@@ -30,6 +30,9 @@ class Timing:
     def __truediv__(self, other: Self) -> "Timing":
         return Timing(self.median / other.median, self.p95 / other.p95)
 
+    def figures(self, operation: str) -> dict[str, float]:
+        return {f"{operation} median, ms": self.median, f"{operation} p95, ms": self.p95}
+
 
 def take_turns(
     systems: Mapping[Name, Subject],
