@@ -7,10 +7,11 @@ many tokens and overstate the cost of embedding.
 
 import json
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from random import Random
 from typing import Generic, TypeVar
@@ -62,7 +63,8 @@ class Zipf(Generic[T]):
         self._weights = list(accumulate(1 / (rank + offset) for rank in range(len(items))))
 
     def draw(self, random: Random) -> T:
-        return random.choices(self._items, cum_weights=self._weights)[0]
+        # What `random.choices` would draw, at a third of its cost.
+        return self._items[bisect(self._weights, random.random() * self._weights[-1], 0, len(self._items) - 1)]
 
 
 @cache
@@ -94,8 +96,13 @@ class Workload:
 
     def notes(self, count: int, stream: str = "fill") -> list[Document]:
         """A longer list starts with the shorter one; another `stream` gives other notes."""
-        random = Random(f"{self._seed} notes {stream}")
-        return [self._note(random) for _ in range(count)]
+        return [note for _, note in islice(self.stream(stream), count)]
+
+    def stream(self, name: str = "fill") -> Iterator[tuple[Subject, Document]]:
+        """Notes without end, each with its subject."""
+        random = Random(f"{self._seed} notes {name}")
+        while True:
+            yield self._note(random)
 
     def queries(self, count: int, notes: Sequence[Document]) -> list[str]:
         """Keywords, questions and whole prompts; most are about one of `notes`."""
@@ -106,12 +113,12 @@ class Workload:
         words = [self._words.draw(random) for _ in range(WORDS_PER_SUBJECT)]
         return Subject(words, [_identifier(random, words) for _ in range(IDENTIFIERS_PER_SUBJECT)])
 
-    def _note(self, random: Random) -> Document:
+    def _note(self, random: Random) -> tuple[Subject, Document]:
         subject = self._subjects.draw(random)
         sentences = [self._sentence(random, subject) for _ in range(random.choice((1, 2, 2, 3, 3, 4)))]
         title = " ".join(subject.words.draw(random) for _ in range(random.randint(2, 4))).capitalize()
         key = UUID(int=random.getrandbits(128), version=4)
-        return Document(str(key), " ".join(sentences), title if random.random() < TITLED_SHARE else None)
+        return subject, Document(str(key), " ".join(sentences), title if random.random() < TITLED_SHARE else None)
 
     def _sentence(self, random: Random, subject: Subject) -> str:
         shares = (STOP_WORD_SHARE, SUBJECT_WORD_SHARE, IDENTIFIER_SHARE)
@@ -124,7 +131,7 @@ class Workload:
         return f"{text[0].upper()}{text[1:]}."
 
     def _query(self, random: Random, notes: Sequence[Document]) -> str:
-        note = self._note(random) if random.random() < UNANSWERABLE_SHARE else random.choice(notes)
+        note = self._note(random)[1] if random.random() < UNANSWERABLE_SHARE else random.choice(notes)
         words = [word.rstrip(".") for word in note.text.split()]
         terms = [word for word in words if word.lower() not in STOP_WORDS] or words
         recalled = random.sample(terms, min(len(terms), random.randint(2, 5)))

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, chdir, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -35,17 +36,25 @@ class Workspace:
     @contextmanager
     def filled(self, name: str, documents: Sequence[Document], search_arguments: Mapping[str, Any]) -> Iterator[System]:
         """Open a system on a throwaway store of the documents. Even a search changes a store."""
+        with self.filled_folder(name, documents) as folder, closing(SYSTEMS[name](folder, search_arguments)) as system:
+            yield system
+
+    def filled_folder(self, name: str, documents: Sequence[Document]) -> AbstractContextManager[Path]:
+        return self.copy(f"{name}-{len(documents)}", documents, partial(_fill, name, documents))
+
+    @contextmanager
+    def copy(self, label: str, documents: Sequence[Document], fill: Callable[[Path], None]) -> Iterator[Path]:
+        """A throwaway folder as `fill` leaves it. The label and the documents tell kept stores apart."""
         with TemporaryDirectory(dir=self.scratch) as temporary:
             folder = Path(temporary)
             if self.kept:
-                original = self.kept / f"{name}-{len(documents)}-{_fingerprint(documents)}"
+                original = self.kept / f"{label}-{_fingerprint(documents)}"
                 if not original.exists():
-                    _keep(name, documents, original)
+                    _keep(fill, original)
                 shutil.copytree(original, folder, dirs_exist_ok=True)
             else:
-                _fill(name, documents, folder)
-            with closing(SYSTEMS[name](folder, search_arguments)) as system:
-                yield system
+                fill(folder)
+            yield folder
 
 
 @contextmanager
@@ -82,13 +91,13 @@ def _fill(name: str, documents: Sequence[Document], folder: Path) -> None:
         system.fill(documents)
 
 
-def _keep(name: str, documents: Sequence[Document], folder: Path) -> None:
+def _keep(fill: Callable[[Path], None], folder: Path) -> None:
     """The folder appears only when complete, so an interrupted run leaves no half store to be reused."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="unfinished-", dir=folder.parent) as temporary:
         unfinished = Path(temporary) / "store"
         unfinished.mkdir()
-        _fill(name, documents, unfinished)
+        fill(unfinished)
         unfinished.rename(folder)
 
 
