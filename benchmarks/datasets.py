@@ -1,11 +1,11 @@
-"""Read retrieval data sets (BEIR layout, LoCoMo, LongMemEval) into one shape."""
+"""Read retrieval data sets (BEIR layout, LoCoMo, LongMemEval, ConvoMem, MemBench) into one shape."""
 
 import gzip
 import json
 import lzma
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
@@ -50,7 +50,7 @@ class Collection:
 
 
 def load(path: str | Path) -> Iterator[Collection]:
-    """Read a BEIR folder, a LoCoMo or LongMemEval file, or a folder that holds one such file.
+    """Read a BEIR folder, a JSON file of one of the other sets, or all such files under a folder.
 
     Any file may be compressed with gzip or xz.
     """
@@ -61,10 +61,11 @@ def load(path: str | Path) -> Iterator[Collection]:
         if _find(path, "corpus.jsonl"):
             yield _beir(path)
         else:
-            yield from _conversations(_only_json_file(path) if path.is_dir() else path)
+            for file in _json_files(path) if path.is_dir() else [path]:
+                yield from _conversations(file)
     except KeyError as error:
         raise BenchmarkError(f"A record in {path} lacks the field {error}.") from error
-    except (ValueError, OSError, EOFError, lzma.LZMAError) as error:
+    except (ValueError, TypeError, OSError, EOFError, lzma.LZMAError) as error:
         raise BenchmarkError(f"Cannot read {path}: {error}") from error
 
 
@@ -92,11 +93,11 @@ def _require(folder: Path, *names: str) -> Path:
     raise BenchmarkError(f"{folder} has no {' or '.join(names)}.")
 
 
-def _only_json_file(folder: Path) -> Path:
-    files = [file for suffix in _COMPRESSIONS for file in folder.glob(f"*.json{suffix}")]
-    if len(files) != 1:
-        raise BenchmarkError(f"{folder} must hold corpus.jsonl (BEIR layout) or exactly one JSON file.")
-    return files[0]
+def _json_files(folder: Path) -> list[Path]:
+    files = sorted(file for suffix in _COMPRESSIONS for file in folder.rglob(f"*.json{suffix}"))
+    if not files:
+        raise BenchmarkError(f"{folder} must hold corpus.jsonl (BEIR layout) or JSON files.")
+    return files
 
 
 def _lines(file: Path) -> list[str]:
@@ -190,6 +191,83 @@ def _utc(text: str, pattern: str) -> datetime:
     return datetime.strptime(text, pattern).replace(tzinfo=UTC)
 
 
+# ConvoMem
+
+
+def _convomem(file: Path, items: Sequence[Record]) -> Iterator[Collection]:
+    """A store per question and a memory per message. The folders name the kind, as in `user_evidence/2_evidence`."""
+    kinds = (match[1] for folder in file.parents if (match := re.fullmatch(r"([a-z_]+)_evidence", folder.name)))
+    kind = next(kinds, None)
+    for index, item in enumerate(items):
+        name = f"{_stem(file)}/{index}"
+        messages = [message for conversation in item["conversations"] for message in conversation["messages"]]
+        documents = tuple(
+            Document(f"message_{number}", f"{message['speaker']}: {message['text']}")
+            for number, message in enumerate(messages)
+        )
+        # Evidence is quoted rather than numbered, and its message may say more.
+        quotes = [quote for evidence in item["message_evidences"] if (quote := _plain(evidence["text"]))]
+        gold = frozenset(each.id for each in documents if any(quote in _plain(each.text) for quote in quotes))
+        if kind == "abstention":
+            yield Collection(name, documents, (), (Question(name, item["question"], frozenset(), kind),))
+        elif gold:
+            yield Collection(name, documents, (Question(name, item["question"], gold, kind),))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _stem(file: Path) -> str:
+    return file.name.partition(".")[0]
+
+
+# MemBench
+
+_MEMBENCH_SPEAKERS = {
+    "user": "User: ",
+    "user_message": "User: ",
+    "assistant": "Assistant: ",
+    "assistant_message": "Assistant: ",
+    "agent": "Assistant: ",
+    "message": "",
+}
+
+
+def _membench(groups: Record, kind: str) -> Iterator[Collection]:
+    """A store per question and a memory per step. A file holds topics of one kind, or kinds that hold topics."""
+    for group, items in groups.items():
+        if isinstance(items, dict):
+            yield from _membench(items, group)
+            continue
+        for index, item in enumerate(items):
+            name = f"{kind}/{group}/{index}"
+            # Steps come in sessions or in one list, and are numbered straight through either way.
+            steps = (step for part in item["message_list"] for step in (part if isinstance(part, list) else [part]))
+            texts = enumerate(map(_membench_text, steps))
+            documents = tuple(Document(f"step_{number}", text) for number, text in texts if text.strip())
+            # A target is a step's number, alone or followed by its session's.
+            targets = (each[0] if isinstance(each, list) else each for each in item["QA"]["target_step_id"])
+            if gold := frozenset(f"step_{number}" for number in targets) & {document.id for document in documents}:
+                yield Collection(name, documents, (Question(name, item["QA"]["question"], gold, kind),))
+
+
+def _membench_text(step: Record | str) -> str:
+    if isinstance(step, str):
+        return step
+    lines = [f"{speaker}{step[field]}" for field, speaker in _MEMBENCH_SPEAKERS.items() if step.get(field)]
+    # Some questions ask when or where a thing was said.
+    setting = ", ".join(str(step[field]) for field in ("time", "place") if step.get(field))
+    return "\n".join([*lines, f"({setting})"] if lines and setting else lines)
+
+
+def _is_membench(groups: Record) -> bool:
+    items = next(iter(groups.values()), None)
+    if isinstance(items, dict):
+        return _is_membench(items)
+    return isinstance(items, list) and any(isinstance(item, dict) and "message_list" in item for item in items)
+
+
 # Each format is recognised by a field that only its records have.
 _READERS: Mapping[str, Callable[[Record], Collection]] = {"qa": _locomo, "haystack_sessions": _longmemeval}
 
@@ -197,8 +275,12 @@ _READERS: Mapping[str, Callable[[Record], Collection]] = {"qa": _locomo, "haysta
 def _conversations(file: Path) -> Iterator[Collection]:
     with _open(file) as stream:
         records = json.load(stream)
+    if isinstance(records, dict) and "evidence_items" in records:
+        return _convomem(file, records["evidence_items"])
+    if isinstance(records, dict) and _is_membench(records):
+        return _membench(records, _stem(file))
     first = records[0] if isinstance(records, list) and records else None
     for field, read in _READERS.items():
         if isinstance(first, dict) and field in first:
             return map(read, records)
-    raise BenchmarkError(f"{file} is neither a LoCoMo nor a LongMemEval file.")
+    raise BenchmarkError(f"{file} is not a LoCoMo, LongMemEval, ConvoMem or MemBench file.")

@@ -153,7 +153,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="*",
         type=Path,
         default=[CODING_NOTES],
-        help="a BEIR folder, or a LoCoMo or LongMemEval file or its folder (default: the coding notes)",
+        help="a BEIR folder, or a LoCoMo, LongMemEval, ConvoMem or MemBench file or folder (default: the coding notes)",
     )
     parser.add_argument("--system", choices=SYSTEMS, default="memwell")
     parser.add_argument("--limit", metavar="N", type=command.positive, help="use each set's first N stores")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from benchmarks import quality
 from benchmarks.datasets import CODING_NOTES, Document, Question, load
 from benchmarks.errors import BenchmarkError
 
@@ -70,6 +71,62 @@ def test_longmemeval_asks_at_the_end_of_the_later_day(longmemeval):
     ]
 
 
+@pytest.fixture
+def convomem(tmp_path):
+    def said(*texts):
+        return [{"speaker": "User", "text": text} for text in texts]
+
+    conversations = [
+        {"messages": said("Hello.", "By the way, my  kayak is orange.")},
+        {"messages": said("I bake rye.")},
+    ]
+    items = [
+        {"question": "What colour is my kayak?", "message_evidences": said(quote), "conversations": conversations}
+        for quote in ("My kayak is orange.", "Never said.")
+    ]
+    for kind, chosen in (("user", items), ("abstention", items[:1])):
+        folder = tmp_path / "convomem" / f"{kind}_evidence" / "1_evidence"
+        folder.mkdir(parents=True)
+        (folder / "ada.json").write_text(json.dumps({"evidence_items": chosen}))
+    return tmp_path / "convomem"
+
+
+def test_convomem_has_a_memory_per_message_and_finds_its_quoted_evidence(convomem):
+    abstention, facts = load(convomem)
+    assert [document.text for document in facts.documents][::2] == ["User: Hello.", "User: I bake rye."]
+    assert facts.questions == (Question("ada/0", "What colour is my kayak?", frozenset({"message_1"}), "user"),)
+    assert not abstention.questions
+    assert [(each.gold, each.kind) for each in abstention.unanswerable] == [(frozenset(), "abstention")]
+
+
+def membench_item(steps, targets):
+    return {"tid": 0, "message_list": steps, "QA": {"question": "Who plays the oboe?", "target_step_id": targets}}
+
+
+def test_membench_numbers_steps_across_sessions(tmp_path):
+    sessions = [
+        [{"sid": 0, "user": "Hi.", "assistant": "Hello."}],
+        [{"sid": 1, "user_message": "Ines plays the oboe.", "assistant_message": "Nice.", "place": "Porto"}],
+    ]
+    file = tmp_path / "simple.json"
+    file.write_text(json.dumps({"roles": [membench_item(sessions, [[1, 1]]), membench_item(sessions, [[7, 1]])]}))
+    (collection,) = load(file)
+    assert collection.documents == (
+        Document("step_0", "User: Hi.\nAssistant: Hello."),
+        Document("step_1", "User: Ines plays the oboe.\nAssistant: Nice.\n(Porto)"),
+    )
+    assert [(each.gold, each.kind) for each in collection.questions] == [({"step_1"}, "simple")]
+
+
+def test_convomem_and_observed_membench_messages_are_scored(report, convomem, tmp_path):
+    steps = ["It rained.", {"message": "Ines plays the oboe.", "time": "Monday"}]
+    file = tmp_path / "observed.json"
+    file.write_text(json.dumps({"noisy": {"events": [membench_item(steps, [1])]}}))
+    talks, observed = report(quality, convomem, file)["sets"]
+    assert talks["by_kind"]["user"]["metrics"]["any@1"] == observed["by_kind"]["noisy"]["metrics"]["any@1"] == 1
+    assert "silent" in talks["by_kind"]["abstention"]["metrics"]
+
+
 def test_the_coding_notes_are_whole():
     (notes,) = load(CODING_NOTES)
     assert (len(notes.documents), len(notes.questions), len(notes.unanswerable)) == (110, 80, 60)
@@ -81,7 +138,7 @@ def test_the_coding_notes_are_whole():
     [
         (None, "does not exist"),
         ("[{", "Cannot read"),
-        ('{"a": 1}', "neither a LoCoMo nor a LongMemEval"),
+        ('{"a": 1}', "is not a LoCoMo, LongMemEval, ConvoMem or MemBench"),
         ('[{"qa": []}]', "lacks the field 'sample_id'"),
     ],
 )
