@@ -39,3 +39,10 @@ def test_passages_are_bounded_and_cover_the_text_in_order(text):
     assert all(end - start <= PASSAGE_BYTES for start, end in spans)
     for (start, end), (next_start, next_end) in pairwise(spans):
         assert start < next_start <= end < next_end
+
+
+def test_dense_text_within_english_gets_passages_that_a_model_reads_whole():
+    text = "Plain English line here.\n" * 400 + "昨天把缓存改成了按租户分片。" * 30
+    spans = split_passages(text)
+    assert max(len(text[start:end].encode()) for start, end in spans) <= PASSAGE_BYTES
+    assert spans[-1][1] == len(text)

@@ -55,7 +55,7 @@ def search(
         return
     hits = result["results"]
     rows = [(output.short_id(hit["id"]), hit["confidence_level"], output.headline(hit)) for hit in hits]
-    if explain:
+    if explain and hits:
         output.say("\n\n".join(explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
     else:
         output.table(("Id", "Match", "Memory"), rows)

@@ -8,13 +8,11 @@ from memwell.inference.files import config_of
 from memwell.inference.graphs import graph_of
 from memwell.inference.network import Floats, Mask, Network
 
-_MAX_TOKENS = 256
-
 
 class CrossEncoder:
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
-        self._network = Network(name, graph_of(name, folder, classifier=True), folder / "tokenizer.json", _MAX_TOKENS)
+        self._network = Network(name, graph_of(name, folder, classifier=True), folder)
         names = config_of(folder).get("id2label", {})
         self.labels = [names[number].lower() for number in sorted(names, key=int)]
 

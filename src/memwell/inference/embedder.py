@@ -11,7 +11,6 @@ from memwell.inference.files import DEFAULT_EMBEDDER, config_of
 from memwell.inference.graphs import graph_of
 from memwell.inference.network import Floats, Mask, Network
 
-_MAX_TOKENS = 256
 _E5 = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
 
 # No question here has anything to do with any of the notes.
@@ -54,7 +53,7 @@ class LocalEmbedder(Embedder):
     """A transformer run in this process, with the pooling and prompts that its files declare."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        self._network = Network(name, graph_of(name, folder, classifier=False), folder / "tokenizer.json", _MAX_TOKENS)
+        self._network = Network(name, graph_of(name, folder, classifier=False), folder)
         pooling = config_of(folder, "1_Pooling/config.json")
         self._takes_first_token = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
         prompts = config_of(folder, "config_sentence_transformers.json").get("prompts") or {}

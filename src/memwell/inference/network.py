@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from memwell.errors import ModelError
+from memwell.inference.files import config_of
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.int64]
 
+_MAX_TOKENS = 256
 # Small batches of like length waste no time on padding, and keep memory level.
 _TOKENS_PER_BATCH = 512
 # One thread to a batch, and batches side by side, is faster than threads within a batch.
@@ -29,11 +31,12 @@ _WORD = re.compile(r"[^\W\d_]{2,40}")
 
 
 class Network:
-    def __init__(self, name: str, graph: Path, tokenizer: Path, max_tokens: int) -> None:
+    def __init__(self, name: str, graph: Path, folder: Path) -> None:
         self._name = name
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._is_multilingual = self._tokenizer.get_vocab_size() > _MULTILINGUAL_VOCABULARY
-        self._truncation = Truncation(max_tokens)
+        # RoBERTa spends two of its positions on padding.
+        self._truncation = Truncation(min(_MAX_TOKENS, config_of(folder).get("max_position_embeddings", 512) - 2))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         # The arena would keep the memory of the largest batch for good.

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from memwell.errors import ModelError
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import Ranked, mean_passages
 from memwell.storage import memories
@@ -34,6 +35,8 @@ def is_likely_to_help(query: Query, results: Sequence[Ranked]) -> bool:
 
 def rerank(tx: Transaction, model: "CrossEncoder", query: Query, results: Sequence[Ranked], passages: int) -> None:
     """Raise the leading results by how much the model prefers each to the least of them."""
+    if len(model.labels) > 2:
+        raise ModelError(f"The model {model.name} sorts pairs into classes, and cannot rank. Choose a reranker.")
     chosen = _choose(results[:passages], passages)
     loaded = memories.by_key(tx, list({result.key for result, _ in chosen}))
     texts = [passage_text(loaded[result.key], result.candidate.entry.span(number)) for result, number in chosen]

@@ -17,29 +17,34 @@ _WORD_END = re.compile(r"\s+|[、，；]")
 
 def split_passages(text: str) -> list[Span]:
     """Spans of whole lines, else sentences, else words. Neighbours share a short piece."""
-    size = PASSAGE_BYTES * len(text) // max(1, len(text.encode()))
-    if len(text) <= size:
+    if len(text.encode()) <= PASSAGE_BYTES:
         return [(0, len(text))]
     passages: list[Span] = []
     start = end = last_piece = 0
-    for piece_start, piece_end in _pieces(text, (0, len(text)), size, (_LINE_END, _SENTENCE_END, _WORD_END)):
-        if piece_end - start > size:
+    for piece_start, piece_end in _pieces(text, (0, len(text)), (_LINE_END, _SENTENCE_END, _WORD_END)):
+        if _size(text, start, piece_end) > PASSAGE_BYTES:
             passages.append((start, end))
-            overlaps = end - last_piece <= size // 2 and piece_end - last_piece <= size
-            start = last_piece if overlaps else piece_start
+            is_short = _size(text, last_piece, end) <= PASSAGE_BYTES // 2
+            start = last_piece if is_short and _size(text, last_piece, piece_end) <= PASSAGE_BYTES else piece_start
         last_piece, end = piece_start, piece_end
     return [*passages, (start, end)]
 
 
-def _pieces(text: str, span: Span, size: int, boundaries: tuple[re.Pattern[str], ...]) -> Iterator[Span]:
+def _size(text: str, start: int, end: int) -> int:
+    return end - start if text.isascii() else len(text[start:end].encode())
+
+
+def _pieces(text: str, span: Span, boundaries: tuple[re.Pattern[str], ...]) -> Iterator[Span]:
     start, end = span
-    if end - start <= size:
+    if _size(text, start, end) <= PASSAGE_BYTES:
         yield span
-    elif not boundaries:
-        yield from pairwise([*range(start, end, size), end])
-    else:
+    elif boundaries:
         for piece in _cut(text, span, boundaries[0]):
-            yield from _pieces(text, piece, size, boundaries[1:])
+            yield from _pieces(text, piece, boundaries[1:])
+    else:
+        while start < end:
+            fitting = text[start : min(end, start + PASSAGE_BYTES)].encode()[:PASSAGE_BYTES].decode(errors="ignore")
+            yield start, (start := start + len(fitting))
 
 
 def _cut(text: str, span: Span, boundary: re.Pattern[str]) -> Iterator[Span]:
