@@ -1,0 +1,171 @@
+"""The kinds of value that a setting can have, and how each is read."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from memwell.projects import ProjectEntry, real_path
+from memwell.records import ACCESS_LEVELS
+
+
+class Folders(NamedTuple):
+    """Where the paths in a setting start."""
+
+    home: Path
+    base: Path
+
+    def locate(self, text: str) -> Path:
+        path = Path(text)
+        if path.parts[:1] == ("~",):
+            return self.home.joinpath(*path.parts[1:])
+        return self.base / path
+
+
+class Unusable(Exception):
+    """A value is not of its setting's kind. `salvage` is the part of it that can be used, if any."""
+
+    def __init__(self, salvage: object = None) -> None:
+        self.salvage = salvage
+
+
+class Kind(NamedTuple):
+    accepts: str  # completes "must be ..."
+    parse: Callable[[object, Folders], object]
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise Unusable
+    return value.strip()
+
+
+def is_unset(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def choice(*words: str) -> Kind:
+    return meaning({word: word for word in words})
+
+
+def meaning(meanings: Mapping[str, object]) -> Kind:
+    def parse(value: object, _: Folders) -> object:
+        word = _text(value).lower()
+        if word not in meanings:
+            raise Unusable
+        return meanings[word]
+
+    return Kind(f"one of {', '.join(meanings)}", parse)
+
+
+def whole_number(least: int) -> Kind:
+    def parse(value: object, _: Folders) -> int:
+        try:
+            number = int(str(value))
+        except ValueError:
+            raise Unusable from None
+        if number < least:
+            raise Unusable
+        return number
+
+    return Kind(f"a whole number, {least} or more", parse)
+
+
+def _positive_number(value: object, _: Folders) -> float:
+    try:
+        number = float(str(value))
+    except ValueError:
+        raise Unusable from None
+    if not 0 < number < float("inf"):
+        raise Unusable
+    return number
+
+
+def number_between(least: float, most: float) -> Kind:
+    def parse(value: object, _: Folders) -> float:
+        try:
+            number = float(str(value))
+        except ValueError:
+            raise Unusable from None
+        if not least <= number <= most:
+            raise Unusable
+        return number
+
+    return Kind(f"a number from {least} to {most}", parse)
+
+
+def several(kind: Kind, separator: str = ",") -> Kind:
+    """A list in one text. `separator` is a regular expression."""
+
+    def parse(value: object, folders: Folders) -> tuple[object, ...]:
+        return tuple(kind.parse(part, folders) for part in re.split(separator, _text(value)) if part.strip())
+
+    return Kind(f"a comma-separated list, each part {kind.accepts}", parse)
+
+
+def _switch(value: object, folders: Folders) -> object:
+    return _SWITCH_WORDS.parse(str(value), folders)
+
+
+def _level_or_internal(value: object, _: Folders) -> str:
+    return word if (word := _text(value).lower()) in ACCESS_LEVELS else "internal"
+
+
+def _ollama_host(value: object, _: Folders) -> str:
+    """Ollama's own variable, which may leave out the scheme and then the port."""
+    host = _text(value).rstrip("/")
+    if "://" in host:
+        return host
+    has_port = host.rpartition(":")[2].isdigit() and ":" in host
+    return f"http://{'127.0.0.1' if host.startswith(':') else ''}{host}{'' if has_port else ':11434'}"
+
+
+def model_name(value: object, folders: Folders) -> str:
+    name = _text(value)
+    # A store records its model, so a folder's name must mean the same from every working directory.
+    folder = folders.locate(name)
+    return str(real_path(folder)) if name.startswith(("~", ".")) or folder.is_dir() else name
+
+
+def _namespace(value: object) -> str | None:
+    return None if is_unset(value) or _text(value).lower() == "auto" else _text(value)
+
+
+def _project_entries(value: object, folders: Folders) -> tuple[ProjectEntry, ...]:
+    if not isinstance(value, list):
+        raise Unusable
+    entries = []
+    for item in value:
+        try:
+            root = real_path(folders.locate(_text(look_up(item, "path"))))
+            entries.append(ProjectEntry(root, _namespace(look_up(item, "namespace"))))
+        except Unusable:
+            continue
+    if len(entries) < len(value):
+        # One bad entry must not send the other projects' memories elsewhere.
+        raise Unusable(salvage=tuple(entries))
+    return tuple(entries)
+
+
+def look_up(document: object, dotted_key: str) -> object:
+    for key in dotted_key.split("."):
+        if document is None:
+            break
+        if not isinstance(document, dict):
+            raise Unusable
+        document = document.get(key)
+    return document
+
+
+TEXT = Kind("text", lambda value, _: _text(value))
+PATH = Kind("a path", lambda value, folders: folders.locate(_text(value)))
+_SWITCH_WORDS = meaning({"on": True, "off": False, "true": True, "false": False, "1": True, "0": False})
+SWITCH = Kind(_SWITCH_WORDS.accepts, _switch)
+# The colon of a Windows drive separates nothing.
+PATHS = several(PATH, r",|:(?!\\)")
+LEVEL_OR_INTERNAL = Kind("an access level", _level_or_internal)
+MODEL = Kind("a model's name or folder", model_name)
+HOST = Kind("a host or a URL", _ollama_host)
+RATE = Kind("a number above 0", _positive_number)
+NAMESPACE = Kind("a name, or auto", lambda value, _: _namespace(value))
+PROJECTS = Kind("a list of objects, each with a path and optionally a namespace", _project_entries)

@@ -1,0 +1,100 @@
+"""Every setting: a field of `Settings`, and an entry in `VARIABLES`, in `CONFIG_KEYS` or in both."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from memwell.log import LEVELS, Level
+from memwell.projects import Project
+from memwell.records import AccessLevel, Scope
+from memwell.settings import kinds
+from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
+
+ToolSet = Literal["full", "core"]
+
+
+class Settings(NamedTuple):
+    config_path: Path | None  # None when there is no config file
+    db_path: Path
+    max_backups: int
+    model: str | None
+    dimensions: int | None
+    reranker_model: str | None
+    nli_model: str | None
+    nli_disabled: bool
+    ollama_host: str
+    governor_mode: Literal["off", "warn", "throttle", "block"]
+    governor_capacity: int
+    governor_refill: float
+    shorten_queries: bool
+    agent_id: str | None
+    redact_mode: Literal["off", "scrub", "block"]
+    sign_memories: bool
+    key_dir: Path
+    trusted_keys: tuple[Path, ...] | None
+    dataset_ceiling: AccessLevel
+    tool_sets: tuple[ToolSet, ...]
+    log_level: Level
+    default_scope: str | None
+    default_namespace: str | None
+    similarity_threshold: float
+    prune_after_days: int
+    min_importance: float
+    max_operations: int
+    promote_lessons: bool
+    promotion_floor: float
+    promotion_entries: int
+    project: Project | None
+    problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
+
+
+class Option(NamedTuple):
+    name: str
+    field: str
+    default: object  # as a user would write it
+    kind: Kind
+
+
+_GOVERNOR_MODE = choice("off", "warn", "throttle", "block")
+_REDACT_MODE = choice("off", "scrub", "block")
+_SCOPE = choice(*get_args(Scope))
+TOOL_SETS = kinds.several(choice(*get_args(ToolSet)))
+_DEFAULT_DB = "~/.mcp-memory/memory.db"
+
+VARIABLES = (
+    Option("MCP_MEMORY_DB_PATH", "db_path", _DEFAULT_DB, PATH),
+    Option("MCP_MEMORY_CONFIG_PATH", "config_path", None, PATH),
+    Option("MCP_MEMORY_MAX_BACKUPS", "max_backups", 10, whole_number(0)),
+    Option("MCP_MEMORY_MODEL", "model", None, MODEL),
+    Option("MCP_MEMORY_DIMENSIONS", "dimensions", None, whole_number(1)),
+    Option("MCP_MEMORY_RERANKER_MODEL", "reranker_model", None, MODEL),
+    Option("MCP_MEMORY_NLI_MODEL", "nli_model", None, MODEL),
+    Option("MCP_NLI_DISABLED", "nli_disabled", "off", SWITCH),
+    Option("OLLAMA_HOST", "ollama_host", "127.0.0.1:11434", kinds.HOST),
+    Option("MCP_COMPUTE_GOVERNOR_MODE", "governor_mode", "off", _GOVERNOR_MODE),
+    Option("MCP_COMPUTE_GOVERNOR_CAPACITY", "governor_capacity", 600, whole_number(1)),
+    Option("MCP_COMPUTE_GOVERNOR_REFILL_PER_SEC", "governor_refill", 60, kinds.RATE),
+    Option("MCP_QUERY_SANITIZER", "shorten_queries", "on", SWITCH),
+    Option("MCP_AGENT_ID", "agent_id", None, TEXT),
+    Option("MCP_REDACT_MODE", "redact_mode", "scrub", _REDACT_MODE),
+    Option("MCP_SIGN_MEMORIES", "sign_memories", "off", SWITCH),
+    Option("MCP_MEMORY_KEY_DIR", "key_dir", "~/.mcp-memory", PATH),
+    Option("MCP_TRUSTED_PUBKEYS", "trusted_keys", None, kinds.PATHS),
+    Option("MCP_DATASET_MAX_ACCESS_LEVEL", "dataset_ceiling", "internal", kinds.LEVEL_OR_INTERNAL),
+    Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS),
+    Option("MCP_LOG_LEVEL", "log_level", "info", choice(*LEVELS)),
+    Option("CLAUDE_PROJECT_DIR", "start", None, PATH),
+)
+
+CONFIG_KEYS = (
+    Option("storage.db_path", "db_path", _DEFAULT_DB, PATH),
+    Option("defaults.scope", "default_scope", None, _SCOPE),
+    Option("defaults.namespace", "default_namespace", "auto", kinds.NAMESPACE),
+    Option("consolidation.similarity_threshold", "similarity_threshold", 0.85, number_between(0.5, 1)),
+    Option("consolidation.prune_after_days", "prune_after_days", 30, whole_number(0)),
+    Option("consolidation.min_importance_to_keep", "min_importance", 0.1, number_between(0, 1)),
+    Option("consolidation.max_operations", "max_operations", 100, whole_number(1)),
+    Option("consolidation.auto_promote_lessons", "promote_lessons", "true", SWITCH),
+    Option("consolidation.promotion_importance_floor", "promotion_floor", 0.2, number_between(0, 1)),
+    Option("consolidation.promotion_max_entries", "promotion_entries", 7, whole_number(0)),
+    Option("projects", "projects", [], kinds.PROJECTS),
+)

@@ -1,0 +1,180 @@
+"""Reading the settings, and reading them again when a file changes."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memwell.errors import InvalidInput
+from memwell.log import log, set_level
+from memwell.projects import CONFIG_FILE, deciding_files, find_project, find_repository, real_path
+from memwell.settings.kinds import Folders, Unusable, is_unset, look_up, model_name
+from memwell.settings.options import CONFIG_KEYS, VARIABLES, Settings
+
+
+class SettingsSource:
+    """The settings of one process. The environment is read once, and files again whenever they change.
+
+    `flags` gives values by the names of the variables that they override.
+
+    Making one also sets the log level, since reading the config file may already log.
+    """
+
+    def __init__(
+        self,
+        *,
+        db_path: Path | None = None,
+        model: str | None = None,
+        flags: Mapping[str, object] | None = None,
+        environ: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+    ) -> None:
+        environ = os.environ if environ is None else environ
+        home = Path(environ.get("USERPROFILE" if os.name == "nt" else "HOME") or Path.home())
+        folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
+        self._home = home
+        self._defaults = _defaults(folders)
+        self._overrides = _read_variables(environ, folders) | _read_variables(flags or {}, folders)
+        if db_path is not None:
+            self._overrides["db_path"] = folders.locate(str(db_path))
+        if model and model.strip():
+            self._overrides["model"] = model_name(model, folders)
+        self._start = real_path(self._overrides.get("start", folders.base))
+        set_level((self._defaults | self._overrides)["log_level"])
+
+        self._lock = threading.Lock()
+        self._watch = _Watch()
+        self._configured: dict[str, Any] = {}
+        self._settings: Settings | None = None
+
+    def current(self) -> Settings:
+        """The settings now: the same object as last time, unless one of them has changed."""
+        with self._lock:
+            if not self._watch.changed() and self._settings is not None:
+                return self._settings
+            settings = self._load()
+            if self._settings is None or settings != self._settings:
+                self._log_new_problems(settings)
+                self._settings = settings
+            return self._settings
+
+    def _load(self) -> Settings:
+        home = real_path(self._home)
+        candidates = self._config_candidates(home)
+        self._watch.paths = [*candidates, *deciding_files(self._start, home)]
+        path = next((path for path in candidates if os.access(path, os.F_OK)), None)
+        self._configured, problems = _read_config(path, self._home, self._configured) if path else ({}, ())
+        values = self._defaults | self._configured | self._overrides
+        project = find_project(self._start, home, values["projects"])
+        values.update(config_path=path, project=project, problems=problems)
+        return Settings._make(values[field] for field in Settings._fields)
+
+    def _config_candidates(self, real_home: Path) -> list[Path]:
+        if named := self._overrides.get("config_path"):
+            return [named]
+        repository = find_repository(self._start, real_home)
+        worktrees = (repository.root, repository.main_worktree) if repository else ()
+        return [folder / CONFIG_FILE for folder in (self._start, *worktrees, self._home)]
+
+    def _log_new_problems(self, settings: Settings) -> None:
+        for problem in settings.problems:
+            if self._settings is None or problem not in self._settings.problems:
+                log("warn", "config_problem", problem=problem)
+
+
+def _working_directory(home: Path) -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # An agent may delete the worktree that it stands in.
+        return home
+
+
+def _defaults(folders: Folders) -> dict[str, Any]:
+    return {
+        option.field: None if option.default is None else option.kind.parse(option.default, folders)
+        for option in (*VARIABLES, *CONFIG_KEYS)
+    }
+
+
+def _read_variables(environ: Mapping[str, object], folders: Folders) -> dict[str, Any]:
+    values = {}
+    for option in VARIABLES:
+        if is_unset(value := environ.get(option.name)):
+            continue
+        try:
+            values[option.field] = option.kind.parse(value, folders)
+        except Unusable:
+            raise InvalidInput(f"{option.name} must be {option.kind.accepts}. Change or unset it.") from None
+    return values
+
+
+def _read_config(path: Path, home: Path, last_good: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The file's values and its problems. Whatever is broken keeps its value from `last_good`."""
+    try:
+        document = _read_json_object(path)
+    except InvalidInput as error:
+        return last_good, (f"The config file {path} {error}. It is ignored until that is fixed.",)
+    in_project = path.parent.name == CONFIG_FILE.parent.name
+    folders = Folders(home, path.parent.parent if in_project else path.parent)
+    values, problems = {}, []
+    for option in CONFIG_KEYS:
+        try:
+            if not is_unset(value := look_up(document, option.name)):
+                values[option.field] = option.kind.parse(value, folders)
+        except Unusable as error:
+            problems.append(f"In the config file {path}, {option.name} must be {option.kind.accepts}.")
+            if (fallback := last_good.get(option.field, error.salvage)) is not None:
+                values[option.field] = fallback
+    return values, tuple(problems)
+
+
+def _read_json_object(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"cannot be read ({error.strerror})") from None
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"is not valid JSON (line {error.lineno}, column {error.colno})") from None
+    except (ValueError, RecursionError):
+        raise InvalidInput("is not readable as JSON in UTF-8") from None
+    if not isinstance(document, dict):
+        raise InvalidInput("must hold a JSON object")
+    return document
+
+
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: float
+    changed: float
+
+
+class _Watch:
+    """Tells, by one stat call each, whether any of `paths` may have changed since the last look."""
+
+    # File times advance in ticks, so a file this fresh could be written again and keep its stamp.
+    _TICK_SECONDS = 0.05
+
+    def __init__(self) -> None:
+        self.paths: list[Path] = []
+        self._stamps: dict[Path, _Stamp | None] | None = None
+
+    def changed(self) -> bool:
+        now = time.time()
+        stamps = {path: _stamp(path) for path in dict.fromkeys(self.paths)}
+        if stamps == self._stamps:
+            return False
+        fresh = any(stamp and abs(now - stamp.modified) < self._TICK_SECONDS for stamp in stamps.values())
+        self._stamps = None if fresh else stamps
+        return True
+
+
+def _stamp(path: Path) -> _Stamp | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return _Stamp(status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
