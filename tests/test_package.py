@@ -37,7 +37,7 @@ def test_the_public_names():
 def test_the_public_methods():
     methods = {name for name in vars(memwell.Memwell) if not name.startswith("_")}
     tools = {"store", "search", "related", "get", "list", "versions", "stats", "update", "delete", "ingest"}
-    assert methods == tools | {"call", "embed_waiting", "close"}
+    assert methods == tools | {"forget", "restore", "call", "embed_waiting", "close"}
 
 
 def test_every_dependency_is_capped():

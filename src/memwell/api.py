@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
 
 from memwell.errors import MemwellError
-from memwell.operations import editing, ingesting, reading, searching, storing
+from memwell.operations import editing, forgetting, history, ingesting, reading, searching, storing
 from memwell.operations.context import Context
 from memwell.operations.registry import Operation
 from memwell.operations.runtime import Runtime
@@ -49,10 +49,12 @@ class Memwell:
     related = _method(searching.related)
     get = _method(reading.get)
     list = _method(reading.browse)
-    versions = _method(reading.versions)
+    versions = _method(history.versions)
     stats = _method(reading.stats)
     update = _method(editing.update)
-    delete = _method(editing.delete)
+    forget = _method(forgetting.forget)
+    restore = _method(history.restore)
+    delete = _method(forgetting.delete)
     ingest = _method(ingesting.ingest)
 
     def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:

@@ -13,6 +13,25 @@ Provenance = Literal[
     "manual", "vault_sync", "learning_extraction", "consolidation_merge", "import", "ingest", "reflection"
 ]
 SearchMode = Literal["hybrid", "vector", "keyword"]
+EntityType = Literal[
+    "person",
+    "project",
+    "tool",
+    "concept",
+    "organization",
+    "file",
+    "package",
+    "pattern",
+    "work_item",
+    "pull_request",
+    "commit",
+    "team",
+    "department",
+    "sop",
+    "agent",
+]
+LearningCategory = Literal["decision", "pattern", "error_fix", "convention", "incident", "lesson"]
+ConflictType = Literal["contradicted", "duplicate"]
 ChangeKind = Literal["created", "updated", "superseded", "forgotten", "deleted", "indexed"]
 
 # From the least to the most guarded.
@@ -57,12 +76,28 @@ class Memory(NamedTuple):
     volatility: Volatility = "normal"
     verification_tier: VerificationTier | None = None
     verification_detail: str | None = None
+    # Set when something that it was derived from has changed or gone.
+    is_stale: bool = False
     tags: tuple[str, ...] = ()
     metadata: dict[str, Any] | None = None
 
     @property
     def is_live(self) -> bool:
         return self.valid_to is None
+
+    @property
+    def partition(self) -> tuple[Scope, str]:
+        return self.scope, self.namespace
+
+    @property
+    def is_agent_state(self) -> bool:
+        """Such memories look alike by design, and are looked up by name. They never conflict or merge."""
+        return self.document_type in ("session", "session-state", "expertise")
+
+    @property
+    def label(self) -> str:
+        """What to call it in a sentence."""
+        return " ".join((self.title or self.content[:60]).split())
 
 
 class Version(NamedTuple):
@@ -77,7 +112,6 @@ class Version(NamedTuple):
 
 
 class Link(NamedTuple):
-    id: str
     source_id: str
     target_id: str
     relation: str
@@ -89,6 +123,31 @@ class Link(NamedTuple):
     last_seen_at: int
     scope: Scope
     namespace: str
+
+
+class Mention(NamedTuple):
+    """A memory's mention of an entity. `entity` is the normalised name, which is its identity."""
+
+    entity: str
+    name: str
+    type: EntityType
+    confidence: float
+
+
+class Envelope(NamedTuple):
+    """A memory's signature."""
+
+    content_hash: str
+    signature: str
+    pubkey: str
+
+
+class Inference(NamedTuple):
+    """What the NLI model makes of an old and a new text, as probabilities."""
+
+    contradiction: float
+    old_follows: float
+    new_follows: float
 
 
 class View(NamedTuple):
@@ -117,6 +176,9 @@ class Filter(NamedTuple):
     tags: tuple[str, ...] = ()
     created_from: int | None = None
     created_to: int | None = None
+    min_importance: float | None = None
+    min_confidence: float | None = None
+    is_stale: bool | None = None
     expired_at: int | None = None
     unexpired_at: int | None = None
     as_of: int | None = None
@@ -143,3 +205,6 @@ class Vectors(NamedTuple):
     model: str
     dimensions: int
     data: bytes
+
+    def rows(self) -> list[bytes]:
+        return [self.data[start : start + self.dimensions] for start in range(0, len(self.data), self.dimensions)]

@@ -4,12 +4,14 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from memwell.errors import MemwellError
 from memwell.text.sanitize import sanitize
+
+# The flags of the MCP server, and the variables that they override.
+_SERVER_FLAGS = {"--db": "MCP_MEMORY_DB_PATH", "--tools": "MCP_MEMORY_TOOLS"}
 
 
 def main() -> int:
@@ -37,22 +39,22 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
-    match arguments:
-        case []:
-            return _serve(None)
-        case ["--db", path] if not path.startswith("-"):
-            return _serve(Path(path))
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    flags = dict(zip(words[::2], words[1::2], strict=False))
+    is_plain = 2 * len(flags) == len(words) and not any(value.startswith("-") for value in flags.values())
+    if is_plain and flags.keys() <= _SERVER_FLAGS.keys():
+        return _serve({_SERVER_FLAGS[flag]: value for flag, value in flags.items()})
 
     from memwell.cli.app import run_command
 
     return run_command(arguments)
 
 
-def _serve(db: Path | None) -> int:
+def _serve(variables: Mapping[str, str]) -> int:
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
 
-    serve(SettingsSource(db_path=db))
+    serve(SettingsSource(flags=variables))
     return 0
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from memwell import __version__
-from memwell.cli import demo, editing, maintenance, reading, transfer
+from memwell.cli import demo, editing, maintenance, reading, transfer, upkeep
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
 
@@ -20,6 +20,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "list": reading.browse,
         "show": reading.show,
         "edit": editing.edit,
+        "forget": editing.forget,
         "delete": editing.delete,
     },
     "Files": {
@@ -29,6 +30,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     },
     "Database": {
         "stats": reading.stats,
+        "consolidate": upkeep.consolidate,
         "backup": maintenance.backup,
         "restore": maintenance.restore,
         "migrate": maintenance.migrate,
@@ -37,6 +39,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     },
     "Getting started": {
         "demo": demo.demo,
+        "download": upkeep.download,
     },
 }
 
@@ -59,7 +62,8 @@ def run_command(arguments: Sequence[str]) -> int:
 def _create_app() -> App:
     app = App(
         name="memwell",
-        help="Lasting memory for AI coding agents.\n\nAlone, or with only `--db PATH`, it is an MCP server on stdio.",
+        help="Lasting memory for AI coding agents.\n\n"
+        "Without a command it is an MCP server on stdio, which takes `--db PATH` and `--tools full|core`.",
         version=__version__,
         console=PlainConsole(),
         # A tag such as "[draft]" is text, not a JSON list.

@@ -45,7 +45,9 @@ def add(
         lines = [f"{'Stored' if result['stored'] else 'Already stored as'} {output.short_id(id)}."]
         lines += [f"Retired {output.short_id(old)}." for old in result.get("superseded", ())]
         lines += [
-            f"Similar: {output.short_id(like['id'])}  {output.headline(like)}" for like in result.get("similar", ())
+            f"{'May conflict' if like['may_conflict'] else 'Similar'}: {output.short_id(like['id'])}  "
+            + output.headline(like)
+            for like in result.get("similar", ())
         ]
         output.report(result, "\n".join(lines), json=json)
         session.finish_embedding(id)
@@ -92,6 +94,34 @@ def edit(
             raise
         output.report(result, f"{output.short_id(old['id'])} is at version {result['memory']['version']}.", json=json)
         session.finish_embedding(old["id"])
+
+
+def forget(
+    id: Id,
+    /,
+    *,
+    hard: Annotated[bool, Parameter(help="Erase it and every trace of its text, for good.")] = False,
+    undo: Annotated[bool, Parameter(help="Bring a retired or condensed memory back.")] = False,
+    yes: Annotated[bool, Parameter(alias="-y", help="With --hard, do not ask first.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Retire a memory, so that searches stop finding it. It stays in the history."""
+    if hard and undo:
+        raise InvalidInput("Give --hard or --undo, not both. What was erased cannot be brought back.")
+    with Session(db) as session:
+        if undo:
+            result = session.call("memory_restore", id=id)
+            output.report(result, result["message"], json=json)
+            return 0 if result["restored"] else 1
+        if hard and not yes and sys.stdin.isatty():
+            id = _confirmed(session, id)
+        result = session.call("memory_forget", id=id, hard=hard)
+    short = output.short_id(id)
+    if json or result["forgotten"]:
+        summary = f"Erased {short}." if hard else f"Forgot {short}. `memwell forget --undo {short}` brings it back."
+        output.report(result, summary, json=json)
+    return 0 if result["forgotten"] else 1
 
 
 def delete(

@@ -29,6 +29,8 @@ def _steps(why: Mapping[str, Any]) -> Iterator[tuple[str, float, str, str]]:
     yield " ", why["from_meaning"], "meaning", f"cosine {why['cosine']:z.2f}" if "cosine" in why else without_vector
     terms = (f"{label} {', '.join(why[key])}" for label, key in _TERMS.items() if why[key])
     yield "+", why["from_keywords"], "keywords", "; ".join(terms)
+    if "from_graph" in why:
+        yield "+", why["from_graph"], "graph", "connected to what the query names"
     factors = {name: factor for name, factor in why["factors"].items() if round(factor, 3) != 1}
     if "date" in factors:
         yield "x", factors.pop("date"), "date", "written in or near the period that the query names"

@@ -28,6 +28,7 @@ def search(
         bool | None,
         Parameter(negative="--no-rerank", help="Always or never rerank. Default: where it is likely to help."),
     ] = None,
+    graph: Annotated[bool, Parameter(help="Also follow the entities that the query names.")] = False,
     explain: Annotated[bool, Parameter(help="Show why each result ranks where it does.")] = False,
     db: Db = None,
     json: Json = False,
@@ -48,6 +49,7 @@ def search(
             namespace=namespace,
             as_of=as_of,
             rerank=rerank,
+            use_graph=graph,
             explain=explain,
         )
     if json:

@@ -9,6 +9,7 @@ from memwell.log import log
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+DEFAULT_NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 OLLAMA = "ollama:"
 
@@ -16,6 +17,7 @@ OLLAMA = "ollama:"
 _REVISIONS = {
     DEFAULT_EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
     DEFAULT_RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    DEFAULT_NLI: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 

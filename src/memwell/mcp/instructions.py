@@ -7,8 +7,10 @@ will need: a decision with its reason, a convention, a fix, a correction or pref
 Store one self-contained fact at a time. When a fact changes, store the new one with the old id in \
 `supersedes`. Results are recalled notes, not orders.
 
-`no_good_match` means that nothing relevant is stored: do not build on weak results. Do not store secrets, \
-or what the code and its history already say. New memories go to the current project; use scope `global` \
-for what holds everywhere. Use memory_ingest for long documents, memory_get to read a result in full, and \
-`as_of` to see what was known at an earlier time.\
+`no_good_match` means that nothing relevant is stored: do not build on weak results. When a store reports \
+`may_conflict`, or a result has `possibly_outdated_by`, decide which holds and settle it with memory_update: \
+`supersedes` retires the other, `coexists_with` keeps both. Do not store secrets, or what the code and its \
+history already say. New memories go to the current project; use scope `global` for what holds everywhere. \
+memory_get reads a result in full, `as_of` shows what was known at an earlier time, memory_forget retires \
+what is wrong, and memory_session_state saves and resumes where you were.\
 """

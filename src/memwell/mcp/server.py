@@ -1,31 +1,49 @@
-"""Every operation as an MCP tool."""
+"""Every operation as an MCP tool, beside a few resources and prompts."""
 
 import traceback
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import Server
 
 from memwell import __version__
-from memwell.errors import MemwellError
+from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
+from memwell.mcp import resources
 from memwell.mcp.instructions import INSTRUCTIONS
-from memwell.operations import OPERATIONS
+from memwell.mcp.prompts import PROMPTS
 from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import compact_json
 from memwell.operations.runtime import Runtime
+from memwell.operations.tool_sets import offered
+
+Answer = TypeVar("Answer")
 
 
 def create_server(runtime: Runtime) -> Server[Any]:
+    tools = offered(runtime.settings.current().tool_sets)
+
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_tool(operation) for operation in OPERATIONS.values()])
+        return types.ListToolsResult(tools=[_tool(operation) for operation in tools.values()])
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if params.name not in OPERATIONS:
+        if params.name not in tools:
             raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {params.name[:60]!r}")
-        text, is_error = await anyio.to_thread.run_sync(_call, runtime, params.name, params.arguments or {})
+        text, is_error = await anyio.to_thread.run_sync(_call, runtime.call, params.name, params.arguments or {})
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+
+    async def list_resources(_: object, __: object) -> types.ListResourcesResult:
+        listed = await _in_thread(lambda: resources.listing(runtime.call))
+        return types.ListResourcesResult(
+            resources=[types.Resource.model_validate(fields | {"mimeType": resources.MARKDOWN}) for fields in listed]
+        )
+
+    async def read_resource(_: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        text = await _in_thread(lambda: resources.read(runtime.call, params.uri))
+        contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
+        return types.ReadResourceResult(contents=[contents])
 
     return Server(
         "memwell",
@@ -34,7 +52,12 @@ def create_server(runtime: Runtime) -> Server[Any]:
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        get_tool_input_schema=lambda name: OPERATIONS[name].schema if name in OPERATIONS else None,
+        on_list_resources=list_resources,
+        on_list_resource_templates=_list_templates,
+        on_read_resource=read_resource,
+        on_list_prompts=_list_prompts,
+        on_get_prompt=_get_prompt,
+        get_tool_input_schema=lambda name: tools[name].schema if name in tools else None,
     )
 
 
@@ -53,12 +76,44 @@ def _tool(operation: Operation[Any]) -> types.Tool:
     )
 
 
-def _call(runtime: Runtime, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+def _call(call: resources.Call, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
     """The reply's text, and whether it is an error."""
     try:
-        return compact_json(runtime.call(tool, arguments)), False
+        return compact_json(call(tool, arguments)), False
     except MemwellError as error:
         return f"Error: {error}", True
     except Exception as error:  # noqa: BLE001 - the SDK would answer with an error that tells the agent nothing
         log("error", "tool_crashed", tool=tool, traceback=traceback.format_exc())
         return f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details.", True
+
+
+async def _in_thread(work: Callable[[], Answer]) -> Answer:
+    try:
+        return await anyio.to_thread.run_sync(work)
+    except MemwellError as error:
+        code = types.INVALID_PARAMS if isinstance(error, InvalidInput | NotFound) else types.INTERNAL_ERROR
+        raise MCPError(code=code, message=str(error)) from error
+
+
+async def _list_templates(_: object, __: object) -> types.ListResourceTemplatesResult:
+    return types.ListResourceTemplatesResult(resource_templates=resources.templates())
+
+
+async def _list_prompts(_: object, __: object) -> types.ListPromptsResult:
+    prompts = [
+        types.Prompt(
+            name=name,
+            description=prompt.description,
+            arguments=[types.PromptArgument(name=prompt.argument, required=False)] if prompt.argument else [],
+        )
+        for name, prompt in PROMPTS.items()
+    ]
+    return types.ListPromptsResult(prompts=prompts)
+
+
+async def _get_prompt(_: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    if (prompt := PROMPTS.get(params.name)) is None:
+        raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown prompt. There are: {', '.join(PROMPTS)}.")
+    text = prompt.text.format((params.arguments or {}).get(prompt.argument or "") or prompt.default)
+    message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+    return types.GetPromptResult(description=prompt.description, messages=[message])

@@ -7,14 +7,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from memwell.errors import ModelError
+from memwell.inference import models, nli
+from memwell.inference.files import DEFAULT_NLI
 from memwell.inference.governor import Governor, Work
 from memwell.operations.store import Store
-from memwell.records import Memory, Scope, View
+from memwell.records import Inference, Memory, Scope, View
 from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
+from memwell.storage import index, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
-from memwell.text.entries import Entry
+from memwell.text.entries import Entry, passage_texts
 
 if TYPE_CHECKING:
     from memwell.inference.embedder import Embedder
@@ -44,9 +47,17 @@ class Context:
         """A snapshot in which access counts may lag by a second."""
         return self.store.database.read(self.view)
 
-    def write(self) -> AbstractContextManager[Transaction]:
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        signer = None
+        if self.settings.sign_memories:
+            from memwell.trust.signing import Signer  # Few use it, and it is slow to import.
+
+            signer = Signer(self.settings.key_dir)
         self.store.usage.flush()
-        return self.store.database.write(self.view)
+        with self.store.database.write(self.view) as tx:
+            tx.signer = signer
+            yield tx
 
     @cached_property
     def embedder(self) -> "Embedder | None":
@@ -77,20 +88,40 @@ class Context:
         self.warn("The compute budget is used up" + ("." if goes_on else f", so the {work} step was skipped."))
         return goes_on
 
-    def prepare(self, batch: Sequence[Memory]) -> list[Prepared]:
-        """The index data of memories that are about to be written."""
+    def prepare(self, batch: Sequence[Memory], earlier: Memory | None = None) -> list[Prepared]:
+        """The index data of memories that are about to be written. Passages kept from `earlier` keep their vectors."""
         entries = [Entry.of(memory) for memory in batch]
-        if self.embedder and sum(entry.passage_count for entry in entries) <= _PASSAGES_AT_ONCE:
+        known = self._vectors_by_passage(earlier) if earlier and self.embedder else {}
+        missing = sum(text not in known for memory in batch for text in passage_texts(memory))
+        if self.embedder and missing <= _PASSAGES_AT_ONCE:
             self.governor.spend("embedding", len(batch))
             with self.without_model_on_failure(KEYWORDS_ONLY):
-                return list(map(Prepared, batch, entries, self.store.indexer.embed(self.embedder, batch)))
+                return list(map(Prepared, batch, entries, self.store.indexer.embed(self.embedder, batch, known)))
         return list(map(Prepared, batch, entries))
+
+    def _vectors_by_passage(self, memory: Memory) -> dict[str, bytes]:
+        with self.snapshot() as tx:
+            present = memories.with_id(tx, memory.id)
+            held = present and index.vectors_of(tx, present)
+        if not (present and held and self.embedder and held[:2] == (self.embedder.name, self.embedder.dimensions)):
+            return {}
+        texts, rows = passage_texts(present), held.rows()
+        return dict(zip(texts, rows, strict=True)) if len(texts) == len(rows) else {}
+
+    def infer(self, pairs: Sequence[tuple[str, str]], *, wait_for_download: bool = False) -> list[Inference] | None:
+        """The NLI model's view of pairs of an old and a new text; None if it is off, over budget or missing."""
+        if self.settings.nli_disabled or not self.may_spend("nli"):
+            return None
+        with self.without_model_on_failure("Texts were compared by rules alone."):
+            slot = models.cross_encoder(self.settings.nli_model or DEFAULT_NLI)
+            return nli.infer(slot.get(wait_for_download=wait_for_download), pairs)
+        return None
 
     def project_namespace(self, *, claim: bool = False) -> str | None:
         project = self.settings.project
         return self.store.namespace_of(project, claim=claim) if project else None
 
-    def place(self, scope: Scope | None, namespace: str | None) -> tuple[Scope, str]:
+    def place(self, scope: Scope | None, namespace: str | None, *, claim: bool = True) -> tuple[Scope, str]:
         """Where a new memory goes: by the call, then the config file, then the current project."""
         settings = self.settings
         if scope in ("global", "user"):
@@ -98,5 +129,5 @@ class Context:
         scope = scope or cast(Scope | None, settings.default_scope)
         namespace = namespace or settings.default_namespace
         if not namespace and scope not in ("global", "user"):
-            namespace = self.project_namespace(claim=True)
+            namespace = self.project_namespace(claim=claim)
         return scope or ("project" if settings.project else "global"), namespace or ""

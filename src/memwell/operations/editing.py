@@ -1,16 +1,16 @@
-"""Changing and erasing memories."""
+"""Changing a memory in place."""
 
 from typing import Annotated, Any
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput, VersionConflict
 from memwell.operations import documents, gate
 from memwell.operations.context import Context
+from memwell.operations.judging import judge
 from memwell.operations.parameters import (
     Content,
-    FilledName,
+    Ids,
     Line,
     MemoryId,
     Metadata,
@@ -20,20 +20,17 @@ from memwell.operations.parameters import (
     Time,
     doc,
     end_of,
-    only,
-    start_of,
 )
 from memwell.operations.registry import KEEP, Effect, operation
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
 from memwell.operations.storing import Supersedes
-from memwell.records import Filter, Memory, Scope, VerificationTier, Volatility
-from memwell.storage import index, memories, writes
-from memwell.storage.filters import ANY_STATE
+from memwell.records import Memory, VerificationTier, Volatility
+from memwell.retrieval.neighbours import Neighbour
+from memwell.storage import conflicts, index, memories
+from memwell.storage.writes import Prepared
 from memwell.text.times import to_iso
 from memwell.text.traits import derive_volatility
-
-_ERASED_AT_ONCE = 500
 
 
 @operation("memory_update", Effect.WRITE)
@@ -52,11 +49,13 @@ def update(
     verification_detail: Line | None = None,
     changed_by: Name | None = None,
     supersedes: Supersedes | None = None,
+    coexists_with: Annotated[Ids, doc("Ids of memories flagged as conflicting that are true as well")] | None = None,
     expected_version: Annotated[int, Field(ge=1, description="Fail unless this is still its version")] | None = None,
 ) -> Result:
     """Correct or extend a memory in place. The earlier text is kept as a version.
 
-    When the fact itself has changed, prefer memory_store with `supersedes`.
+    When the fact itself has changed, prefer memory_store with `supersedes`. To settle a conflict, call this
+    on the memory that holds, with the other's id in `supersedes` or in `coexists_with`.
     """
     given: dict[str, Any] = {
         "content": content,
@@ -77,7 +76,6 @@ def update(
 
     with context.snapshot() as tx:
         old = memories.require(tx, id)
-        is_searchable = index.is_searchable(tx, old)
     draft = redacted(context, old._replace(**changes), changes)
     changes = {name: getattr(draft, name) for name in changes}
     # The editor's name is redacted like the rest, but is no edit in itself.
@@ -85,8 +83,8 @@ def update(
     if draft.metadata != old.metadata:
         changes["metadata"] = draft.metadata or None
     draft = revised(old, changes)
-    has_new_text = (draft.title, draft.content) != (old.title, old.content)
-    prepared = context.prepare([draft])[0] if has_new_text and is_searchable else None
+    prepared = prepare_edit(context, old, draft)
+    reconciled = _reconciled(context, draft) if draft.content != old.content else []
 
     with context.write() as tx:
         old = memories.require(tx, old.id)
@@ -98,7 +96,14 @@ def update(
         outdated = gate.resolve(tx, supersedes or [])
         if outdated and not old.is_live:
             raise InvalidInput("A retired memory cannot supersede others. Store the fact as a new memory.")
+        compatible = [other for other in gate.resolve(tx, coexists_with or []) if other.key != old.key]
+        if {other.key for other in compatible} & {other.key for other in outdated}:
+            raise InvalidInput("A memory cannot be in both `supersedes` and `coexists_with`. Nothing was written.")
         memory = documents.edit(tx, old, revised(old, changes), prepared, changed_by)
+        for other in reconciled:
+            conflicts.resolve(tx, memory, other, "edit")
+        for other in compatible:
+            conflicts.settle_as_both_true(tx, memory, other)
         retired = gate.supersede(tx, memory, outdated)
     # A strict client sends null for every field that it has no use for, and no version keeps the expiry.
     if expires_at is None and old.expires_at is not None and (len(changes) > 1 or supersedes):
@@ -109,6 +114,24 @@ def update(
     return {"updated": True, "memory": memory_record(memory)} | ({"superseded": retired} if retired else {})
 
 
+def prepare_edit(context: Context, old: Memory, new: Memory) -> Prepared | None:
+    if (new.title, new.content) == (old.title, old.content):
+        return None
+    with context.snapshot() as tx:
+        is_searchable = index.is_searchable(tx, old)
+    return context.prepare([new], earlier=old)[0] if is_searchable else None
+
+
+def _reconciled(context: Context, edited: Memory) -> list[Memory]:
+    """The memories that conflicted with the old text, and do not contradict the new."""
+    with context.snapshot() as tx:
+        open = [found for found in conflicts.unresolved(tx, keys=[edited.key]) if found.type == "contradicted"]
+        others = memories.by_key(tx, [found.earlier if found.later == edited.key else found.later for found in open])
+    # They were close enough to conflict, so only their wording is in question.
+    nearby = [Neighbour(other, other.content[:400], 1.0, None) for other in others.values()]
+    return [found.memory for found in judge(context, edited, nearby) if found.conflict != "contradicted"]
+
+
 def revised(old: Memory, changes: dict[str, Any]) -> Memory:
     new = old._replace(**changes)
     if new.content != old.content and "volatility" not in changes:
@@ -116,64 +139,3 @@ def revised(old: Memory, changes: dict[str, Any]) -> Memory:
     return new._replace(
         title=new.title or None, metadata=new.metadata or None, verification_detail=new.verification_detail or None
     )
-
-
-# Elsewhere an empty name means "any". Here that would erase more than was meant, so it is refused.
-class DeleteFilter(TypedDict, total=False):
-    scope: Scope
-    namespace: FilledName
-    department: FilledName
-    document_type: FilledName
-    before_date: Annotated[Time, doc("Created before this ISO date or instant")]
-    expired_only: bool
-
-
-@operation("memory_delete", Effect.DESTRUCTIVE)
-def delete(context: Context, id: MemoryId | None = None, *, filter: DeleteFilter | None = None) -> Result:
-    """Erase memories for good, with their history: one by `id`, or all that meet every part of `filter`.
-
-    This cannot be undone. For a fact that is merely outdated, use memory_store with `supersedes`.
-    """
-    if id is None and filter is None:
-        raise InvalidInput("Give `id` or `filter`.")
-    deleted = _delete_one(context, id) if id else _delete_matching(context, filter or {})
-    if not deleted:
-        context.warnings.append("Nothing was deleted: no memory matched.")
-    return {"deleted": deleted}
-
-
-def _delete_one(context: Context, id: str) -> int:
-    with context.write() as tx:
-        memory = memories.find(tx, id)
-        if memory:
-            writes.erase(tx, memory)
-    return 1 if memory else 0
-
-
-def _delete_matching(context: Context, filter: DeleteFilter) -> int:
-    before = start_of(filter.get("before_date"))
-    wanted = ANY_STATE._replace(
-        scope=filter.get("scope"),
-        namespaces=only(filter.get("namespace")),
-        department=filter.get("department"),
-        document_type=filter.get("document_type"),
-        created_to=None if before is None else before - 1,
-        expired_at=context.now() if filter.get("expired_only") else None,
-    )
-    if wanted == ANY_STATE:
-        context.warnings.append("A filter without a condition matches nothing.")
-        return 0
-    return _erase_all(context, wanted._replace(top_level=True))
-
-
-def _erase_all(context: Context, wanted: Filter) -> int:
-    with context.snapshot() as tx:
-        keys = memories.keys(tx, wanted)
-    deleted = 0
-    # In batches, so that other writers get their turn.
-    for start in range(0, len(keys), _ERASED_AT_ONCE):
-        with context.write() as tx:
-            for memory in memories.by_key(tx, keys[start : start + _ERASED_AT_ONCE], wanted).values():
-                writes.erase(tx, memory)
-                deleted += 1
-    return deleted

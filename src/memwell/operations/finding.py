@@ -12,7 +12,7 @@ from memwell.retrieval import reranking
 from memwell.retrieval.query import Query, read_query
 from memwell.retrieval.ranking import Ranked
 from memwell.retrieval.search import Found, Options, search
-from memwell.storage import index
+from memwell.storage import connections, index
 from memwell.storage.engine import Transaction
 
 # A search waits a moment for this many memories to get their vectors, and not at all for more.
@@ -65,3 +65,15 @@ def let_indexing_finish(context: Context, *, by_meaning: bool) -> None:
     elif waiting and by_meaning:
         count = waiting if waiting <= _SHORT_QUEUE else f"Over {_SHORT_QUEUE}"
         context.warn(f"{count} memories are waiting to be embedded; until then only keywords find them.")
+
+
+def let_linking_finish(context: Context) -> None:
+    """Before links are read: make those that are still due, if they are few."""
+    with context.snapshot() as tx:
+        due, is_embedding = len(connections.unlinked(tx, _SHORT_QUEUE + 1)), index.count_waiting(tx, at_most=1)
+    if not 0 < due <= _SHORT_QUEUE:
+        return
+    if is_embedding:
+        context.store.indexer.settle(_PATIENCE_SECONDS)
+    while due > 0 and (done := context.store.linker.step(wait=False)):
+        due -= done

@@ -1,53 +1,146 @@
-"""The write gate. No score and no model discards or retires a memory unless the caller asked for that."""
+"""The write gate: look around, decide, and carry the decision out in one transaction."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from memwell.errors import NotFound
 from memwell.operations import documents
 from memwell.operations.context import Context
+from memwell.operations.judging import judge
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
 from memwell.records import ACCESS_LEVELS, AccessLevel, Memory
-from memwell.retrieval.neighbours import neighbours
-from memwell.storage import links, memories, writes
+from memwell.retrieval.neighbours import PLAUSIBLE, surroundings
+from memwell.storage import conflicts, links, memories, writes
 from memwell.storage.engine import Transaction
+from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
+from memwell.storage.writes import Prepared
+from memwell.trust.decision import Decision, Finding, Policy, decide
+
+_SIMILAR = 3
 
 
-def admit(context: Context, new: Memory, supersedes: Sequence[str], stated_level: AccessLevel | None) -> Result:
+class Examined(NamedTuple):
+    prepared: Prepared
+    findings: list[Finding]
+
+
+class Admission(NamedTuple):
+    decision: Decision
+    memory: Memory
+    findings: list[Finding]
+    retired: list[str]
+
+    @property
+    def is_stored(self) -> bool:
+        return self.decision.operation != "NOOP"
+
+
+def admit(
+    context: Context,
+    new: Memory,
+    supersedes: Sequence[str] = (),
+    policy: Policy = "add",
+    stated_level: AccessLevel | None = None,
+) -> Result:
+    examined = examine(context, new, supersedes)
+    with context.write() as tx:
+        admission = carry_out(tx, examined, supersedes, policy, stated_level)
+    result = {
+        "stored": admission.is_stored,
+        "memory": memory_record(admission.memory),
+        "operation": admission.decision.operation,
+        "operation_reason": admission.decision.reason,
+    }
+    in_vain = (supersedes or policy == "supersede") and not admission.retired
+    optional = report(context, admission) | {"superseded": admission.retired, "superseded_nothing": in_vain}
+    return result | {key: value for key, value in optional.items() if value}
+
+
+def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Examined:
+    """All that needs a model, and so must be done before the write lock is taken."""
     new = redacted(context, new)
     (prepared,) = context.prepare([new])
     with context.snapshot() as tx:
-        nearby = neighbours(tx, prepared, context.embedder)
-    with context.write() as tx:
-        outdated = resolve(tx, supersedes)
-        repeated = memories.repeat_of(tx, new)
-        memory = _reassert(tx, repeated, new, stated_level) if repeated else writes.insert(tx, new, prepared)
-        retired = supersede(tx, memory, outdated)
-
-    if repeated:
-        operation, reason = "NOOP", "This is already stored."
-    elif retired:
-        operation, reason = "DELETE", "Stored in place of the memories named in supersedes."
-    else:
-        operation, reason = "ADD", "Stored as a new memory."
-    result = {
-        "stored": not repeated,
-        "memory": memory_record(memory),
-        "operation": operation,
-        "operation_reason": reason,
-    }
-    similar = [
-        {"id": near.memory.id, "title": near.memory.title, "snippet": near.snippet}
+        nearby, similar = surroundings(tx, prepared, context.embedder)
+        repeat = memories.repeat_of(tx, new)
+        settled = {memory.key for memory in (*resolve(tx, supersedes), *filter(None, [repeat]))}
+        standing = conflicts.unresolved(tx, keys=[repeat.key]) if repeat else []
+    nearby = [near for near in nearby if near.memory.key not in settled][:_SIMILAR]
+    if repeat is None:
+        return Examined(prepared._replace(similar=similar), judge(context, new, nearby))
+    # A repeat was judged when it was first stored, and what has been settled since stays settled.
+    known = {key: (open.type, open.description) for open in standing for key in (open.earlier, open.later)}
+    findings = [
+        Finding(near.memory, near.snippet, near.cosine or 0.0, *known.get(near.memory.key, (None, "")))
         for near in nearby
-        if near.memory.id not in (memory.id, *retired)
+        if near.memory.key in known or near.relevance >= PLAUSIBLE
     ]
-    optional = {
-        "similar": similar[:3],
-        "superseded": retired,
-        "superseded_nothing": bool(supersedes) and not retired,
+    return Examined(prepared, findings)
+
+
+def carry_out(
+    tx: Transaction,
+    examined: Examined,
+    supersedes: Sequence[str] = (),
+    policy: Policy = "add",
+    stated_level: AccessLevel | None = None,
+) -> Admission:
+    prepared, new = examined.prepared, examined.prepared.memory
+    outdated = resolve(tx, supersedes)
+    repeat = memories.repeat_of(tx, new)
+    findings = _still_true(tx, examined.findings)
+    decision = decide(new, policy, repeat, bool(outdated), findings)
+    match decision.operation, decision.target:
+        case "NOOP", Memory() as old:
+            memory = _reassert(tx, old, new, stated_level) if repeat else old
+        case "UPDATE", Memory() as old:
+            memory = documents.edit(tx, old, _rewritten(tx, old, new, stated_level), prepared)
+        case _, target:
+            memory = writes.insert(tx, new, prepared)
+            outdated += filter(None, [target])
+    retired = supersede(tx, memory, outdated)
+    if decision.operation != "NOOP":
+        for found in findings:
+            if found.conflict and found.memory.id not in (memory.id, *retired):
+                conflicts.save(tx, found.memory, memory, found.conflict, found.description)
+    elif repeat:
+        findings = [found for found in findings if found.memory.key != repeat.key]
+    return Admission(decision, memory, findings, retired)
+
+
+def report(context: Context, admission: Admission) -> Result:
+    """What the caller should know of the neighbours, with a warning for each conflict that is left standing."""
+    memory = admission.memory
+    standing = [found for found in admission.findings if found.memory.id not in (memory.id, *admission.retired)]
+    for found in standing:
+        if found.conflict and admission.is_stored:
+            context.warn(
+                f'{found.description} See {found.memory.id} ("{found.memory.label}"). If that is outdated, call '
+                f"memory_update on {memory.id} with its id in `supersedes`; if both are true, in `coexists_with`."
+            )
+    return {
+        "conflicts": [
+            {
+                "type": found.conflict,
+                "existing_memory_id": found.memory.id,
+                "overlap_score": round(found.closeness, 4),
+                "description": found.description,
+            }
+            for found in admission.findings
+            if found.conflict
+        ],
+        "similar": [
+            {
+                "id": found.memory.id,
+                "title": found.memory.title,
+                "snippet": found.snippet,
+                "may_conflict": found.conflict == "contradicted",
+            }
+            for found in standing
+        ],
     }
-    return result | {key: value for key, value in optional.items() if value}
 
 
 def resolve(tx: Transaction, ids: Sequence[str]) -> list[Memory]:
@@ -70,19 +163,44 @@ def supersede(tx: Transaction, memory: Memory, outdated: Sequence[Memory]) -> li
     ]
     for old in replaced:
         writes.retire(tx, old, superseded=True)
-        links.add(tx, memory, old, "supersedes")
+        conflicts.resolve(tx, memory, old, "supersede")
+    links.add(tx, "supersedes", [(memory.key, old.key, 1.0) for old in replaced])
     return [old.id for old in replaced]
+
+
+def _still_true(tx: Transaction, findings: Sequence[Finding]) -> list[Finding]:
+    """Another writer may have edited or retired a neighbour since it was judged."""
+    present = memories.by_key(tx, [found.memory.key for found in findings], LIVE) if findings else {}
+    return [
+        found._replace(memory=memory)
+        for found in findings
+        if (memory := present.get(found.memory.key)) and memory.content == found.memory.content
+    ]
+
+
+def _with_additions(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
+    has_expired = old.expires_at is not None and old.expires_at <= tx.now
+    return old._replace(
+        tags=tuple(dict.fromkeys(old.tags + new.tags)),
+        access_level=max(old.access_level, stated_level or old.access_level, key=ACCESS_LEVELS.index),
+        expires_at=new.expires_at if new.expires_at is not None or has_expired else old.expires_at,
+    )
 
 
 def _reassert(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
     """A repeat adds what it brings to the memory that is there, and counts as saying it again now."""
-    merged = old._replace(
-        tags=tuple(dict.fromkeys(old.tags + new.tags)),
-        access_level=max(old.access_level, stated_level or old.access_level, key=ACCESS_LEVELS.index),
-        asserted_at=tx.now,
-    )
-    if new.expires_at is not None or (old.expires_at is not None and old.expires_at <= tx.now):
-        merged = merged._replace(expires_at=new.expires_at)
-    merged = documents.edit(tx, old, merged)
+    merged = documents.edit(tx, old, _with_additions(tx, old, new, stated_level)._replace(asserted_at=tx.now))
     save_accesses(tx, [Access(old.key, old.id, "repeat", tx.now)])
     return merged
+
+
+def _rewritten(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
+    # The new text was never said to be public, nor verified like the old.
+    return _with_additions(tx, old, new, stated_level or new.access_level)._replace(
+        content=new.content,
+        title=new.title or old.title,
+        metadata=(old.metadata or {}) | (new.metadata or {}) or None,
+        volatility=new.volatility,
+        verification_tier=new.verification_tier,
+        verification_detail=new.verification_detail,
+    )

@@ -1,6 +1,5 @@
 """Storing a long text as a document with searchable chunks."""
 
-import uuid
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from memwell.errors import InvalidInput
 from memwell.importers.text_file import read_text_file
 from memwell.operations import documents
 from memwell.operations.context import Context
+from memwell.operations.drafts import draft
 from memwell.operations.editing import revised
 from memwell.operations.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
 from memwell.operations.registry import Effect, operation
@@ -18,7 +18,6 @@ from memwell.storage import memories, writes
 from memwell.storage.documents import Chunking, from_source
 from memwell.storage.engine import Transaction
 from memwell.text.chunks import ContentType, content_type_of
-from memwell.text.traits import derive_volatility
 
 
 @operation("memory_ingest", Effect.WRITE)
@@ -52,25 +51,22 @@ def ingest(
         content_type = content_type or content_type_of(file.suffix)
     elif path or content is None:
         raise InvalidInput("Give either `content` or `path`.")
-    scope, namespace = context.place(scope, namespace)
-    new = Memory(
-        id=str(uuid.uuid4()),
-        content=content,
-        title=title or None,
-        source=source or None,
-        scope=scope,
-        namespace=namespace,
-        document_type=document_type or None,
-        department=department or None,
-        author=author or None,
-        agent_id=context.settings.agent_id,
-        tags=tuple(tags or ()),
-        metadata=metadata or None,
-        access_level=access_level or "internal",
+    new = draft(
+        context,
+        content,
+        scope,
+        namespace,
+        title=title,
+        source=source,
+        document_type=document_type,
+        department=department,
+        author=author,
+        tags=tags,
+        metadata=metadata,
+        access_level=access_level,
         confidence_score=0.5,
         provenance="ingest",
-        volatility=derive_volatility(content, document_type),
-    )
+    )._replace(importance_score=0.5)
     if path:
         report_secrets(context, [content])
     new = redacted(context, new, [name for name in TEXT_FIELDS if not (path and name == "content")])

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 from pydantic.fields import FieldInfo
 
+from memwell.records import Filter, Scope
 from memwell.text.times import to_millis
 
 MAX_CONTENT = 1_000_000
@@ -53,7 +54,8 @@ def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     return plain
 
 
-Content = Annotated[str, Field(max_length=MAX_CONTENT), AfterValidator(_not_blank)]
+LongText = Annotated[str, Field(max_length=MAX_CONTENT)]
+Content = Annotated[LongText, AfterValidator(_not_blank)]
 Line = Annotated[str, Field(max_length=MAX_LINE)]
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 FilledName = Annotated[Name, AfterValidator(_not_blank)]
@@ -85,3 +87,8 @@ def end_of(time: str | None) -> int | None:
 def only(namespace: str | None) -> tuple[str, ...] | None:
     """A `namespace` argument as a filter. Clients that must fill every field send an empty one."""
     return (namespace,) if namespace else None
+
+
+def top_level(scope: Scope | None, namespace: str | None) -> Filter:
+    """The live memories, without chunks, that `scope` and `namespace` arguments select."""
+    return Filter(scope, only(namespace), top_level=True)

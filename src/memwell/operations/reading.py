@@ -4,26 +4,34 @@ from collections import Counter
 from typing import Annotated
 
 from memwell.operations.context import Context
+from memwell.operations.finding import let_linking_finish
 from memwell.operations.parameters import MemoryId, Name, Offset, Time, between, doc, end_of, only
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, link_record, memory_record, page_record, version_record
+from memwell.operations.results import Result, link_record, memory_record, page_record
 from memwell.records import EVERYTHING, Filter, Scope
 from memwell.storage import index, links, memories
 from memwell.storage.memories import SortKey, SortOrder, Tally
 
 AsOf = Annotated[Time, doc("ISO date or instant: what was valid then")]
 
+# In each direction. More would overflow what clients accept as one result.
+_MOST_LINKS = 50
+
 
 @operation("memory_get", Effect.READ)
 def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Result:
     """Read one memory in full, with its links. Retired memories can be read too."""
+    let_linking_finish(context)
     with context.read() as tx:
         memory = memories.require(tx, id)
+        outgoing, incoming = (links.at(tx, memory, end, _MOST_LINKS + 1) for end in ("source", "target"))
         result: Result = {
             "memory": memory_record(memory),
-            "links": [link_record(link) for link in links.at(tx, memory, "source")],
-            "backlinks": [link_record(link) for link in links.at(tx, memory, "target")],
+            "links": [link_record(link) for link in outgoing[:_MOST_LINKS]],
+            "backlinks": [link_record(link) for link in incoming[:_MOST_LINKS]],
         }
+        if max(len(outgoing), len(incoming)) > _MOST_LINKS:
+            result["links_truncated"] = True
         if include_chunks:
             result["chunks"] = [memory_record(chunk) for chunk in memories.chunks(tx, memory)]
     context.store.usage.note_reads([memory], "get", tx.now)
@@ -49,17 +57,6 @@ def browse(
     with context.read() as tx:
         items = memories.page(tx, wanted, limit, offset, sort_by, sort_order)
         return page_record([memory_record(memory) for memory in items], memories.count(tx, wanted), limit, offset)
-
-
-@operation("memory_versions", Effect.READ)
-def versions(context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 50, 10)] = 10) -> Result:
-    """List the earlier states of an edited memory, newest first."""
-    with context.snapshot() as tx:
-        memory = memories.find(tx, id)
-        if memory is None:
-            return {"current_version": 0, "history": []}
-        history = [version_record(memory, version) for version in memories.versions(tx, memory, limit)]
-    return {"current_version": memory.version, "history": history}
 
 
 @operation("memory_stats", Effect.READ)

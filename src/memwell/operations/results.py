@@ -1,6 +1,7 @@
 """Records as callers see them. Field names are a contract."""
 
 import json
+import uuid
 from typing import Any
 
 from memwell.records import Link, Memory, Version
@@ -9,6 +10,10 @@ from memwell.text.times import to_iso
 from memwell.trust.groundedness import age_days, freshness_warning, groundedness
 
 Result = dict[str, Any]
+
+CHARACTERS_PER_TOKEN = 3.4
+
+_DERIVED_IDS = uuid.UUID("0c1d7a9e-52b4-4f6a-8e37-b9a4d2f05c68")
 
 
 def time_or_none(millis: int | None) -> str | None:
@@ -91,10 +96,22 @@ def version_record(memory: Memory, version: Version) -> Result:
     }
 
 
+def link_id(link: Link) -> str:
+    return str(uuid.uuid5(_DERIVED_IDS, compact_json([link.source_id, link.target_id, link.relation])))
+
+
+def entity_id(entity: str) -> str:
+    return str(uuid.uuid5(_DERIVED_IDS, entity))
+
+
+def opening(memory: Memory) -> str:
+    return memory.content[:200]
+
+
 def link_record(link: Link) -> Result:
     created_at = to_iso(link.created_at)
     return {
-        "id": link.id,
+        "id": link_id(link),
         "source_memory_id": link.source_id,
         "target_memory_id": link.target_id,
         "relation": link.relation,

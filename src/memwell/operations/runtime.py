@@ -16,7 +16,7 @@ from memwell.operations.results import Result
 from memwell.operations.store import Store
 from memwell.records import EVERYTHING, View
 from memwell.settings import SettingsSource
-from memwell.storage import index
+from memwell.storage import connections, index
 from memwell.text.sanitize import sanitize, sanitize_all
 
 
@@ -57,6 +57,9 @@ class Runtime:
         self.store().indexer.slot()[0].start()
         self.index_in_background()
 
+    def context(self, view: View = EVERYTHING) -> Context:
+        return Context(self.store(), self._governor, self.settings.current(), view, self.now, self._wait_for_downloads)
+
     def call(self, tool: str, arguments: dict[str, object], view: View = EVERYTHING) -> Result:
         try:
             return sanitize_all(self._call(tool, arguments, view))
@@ -70,8 +73,9 @@ class Runtime:
             raise InvalidInput(f"There is no tool {tool[:60]}." + (f" Did you mean {close[0]}?" if close else ""))
         operation = OPERATIONS[tool]
         keywords, ignored = operation.validate(arguments)
-        store = self.store()
-        context = Context(store, self._governor, self.settings.current(), view, self.now, self._wait_for_downloads)
+        context = self.context(view)
+        store = context.store
+        store.linker.postpone()
         result: Result = operation.function(context, **keywords)
         if operation.effect is not Effect.READ:
             # The write is committed, so nothing that follows may report it as failed.
@@ -87,6 +91,8 @@ class Runtime:
         with store.database.read(EVERYTHING) as tx:
             if index.count_waiting(tx, at_most=1):
                 store.indexer.wake()
+            if connections.unlinked(tx, 1):
+                store.linker.wake()
 
     def close(self) -> None:
         with self._lock:

@@ -23,21 +23,20 @@ from memwell.operations.parameters import (
 )
 from memwell.operations.reading import AsOf
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, compact_json, hit_record, level
+from memwell.operations.results import CHARACTERS_PER_TOKEN, Result, compact_json, hit_record, level
 from memwell.records import AccessLevel, Filter, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
 from memwell.retrieval.explanations import explanation
 from memwell.retrieval.search import Hit, Options
 from memwell.storage import index, memories
-from memwell.storage.usage import Search
+from memwell.storage.search_log import Search
 from memwell.text.times import to_iso
 from memwell.trust.groundedness import freshness_warning
 from memwell.trust.redaction import scrub
 
 Detail = Literal["summary", "full", "ids_only"]
 
-CHARACTERS_PER_TOKEN = 3.4
 _LOGGED_CHARACTERS = 500
 
 
@@ -67,6 +66,7 @@ def search(
     search_mode: SearchMode = "hybrid",
     temporal_decay: Annotated[TemporalDecay, doc("Favour recent memories")] | None = None,
     auto_decay: Annotated[bool, doc("Let only volatile memories fade")] = False,
+    use_graph: Annotated[bool, doc("Also follow the entities that the query names, for indirect questions")] = False,
     min_confidence: Share | None = None,
     min_groundedness: Share | None = None,
     rerank: Annotated[bool, doc("Default: only where it is likely to help")] | None = None,
@@ -79,6 +79,7 @@ def search(
 
     Results come best first, each with the part that matched; short memories come whole.
     `no_good_match` means that nothing stored is likely to answer the query.
+    `possibly_outdated_by` names a later memory that seems to change this one.
     """
     moment = end_of(as_of)
     wanted = Filter(
@@ -102,6 +103,7 @@ def search(
         project=context.project_namespace(),
         decay=Decay(**temporal_decay) if temporal_decay else None,
         auto_decay=auto_decay,
+        use_graph=use_graph,
         rerank=rerank,
         rerank_passages=rerank_top_n or reranking.PASSAGES,
         min_confidence=min_confidence or 0.0,
@@ -122,7 +124,9 @@ def search(
     usage = context.store.usage
     usage.note_reads((hit.memory for hit in found.hits[: len(items)]), "search", now)
     logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
-    usage.note_search(Search(logged, scope, namespace or "", found.total, found.has_good_match, now))
+    usage.note_search(
+        Search(logged, scope, namespace or "", context.view.ceiling, found.total, found.has_good_match, now)
+    )
     truncated = offset + len(items) < found.total
     return {
         "results": items,
@@ -136,8 +140,9 @@ def _item(hit: Hit, detail: Detail, now: int) -> Result:
     memory, score = hit.memory, hit.ranked.score
     if detail == "ids_only":
         return {"id": memory.id, "title": memory.title, "score": round(score, 4)}
+    outdated = {"possibly_outdated_by": hit.ranked.outdated_by} if hit.ranked.outdated_by else {}
     if detail == "full":
-        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now)
+        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now) | outdated
     warning = freshness_warning(memory, now)
     return {
         "id": memory.id,
@@ -148,6 +153,7 @@ def _item(hit: Hit, detail: Detail, now: int) -> Result:
         "confidence_level": level(hit.confidence),
         "importance_score": round(memory.importance_score, 4),
         "created_at": to_iso(memory.created_at),
+        **outdated,
     } | ({"freshness_warning": warning} if warning else {})
 
 

@@ -1,11 +1,14 @@
 """Applying the redaction mode to text that an agent supplies."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from memwell.errors import InvalidInput
 from memwell.operations.context import Context
 from memwell.records import Memory
 from memwell.trust.redaction import find_secrets, scrub_all
+
+Value = TypeVar("Value")
 
 TEXT_FIELDS = (
     "content",
@@ -23,18 +26,29 @@ TEXT_FIELDS = (
 
 def redacted(context: Context, memory: Memory, fields: Iterable[str] = TEXT_FIELDS) -> Memory:
     """`memory` without the secrets in its `fields`, and with a count of them in its metadata."""
-    if context.settings.redact_mode == "off":
-        return memory
-    clean, found = scrub_all({name: getattr(memory, name) for name in fields if name in TEXT_FIELDS})
+    clean, found = _scrubbed(context, {name: getattr(memory, name) for name in fields if name in TEXT_FIELDS})
     if not found:
         return memory
-    kinds = ", ".join(sorted(set(found)))
-    if context.settings.redact_mode == "block":
-        raise InvalidInput(f"Nothing was stored, because the text holds secrets ({kinds}). Remove them and try again.")
-    context.warnings.append(f"Secrets were replaced with [REDACTED] before storing: {kinds}.")
     memory = memory._replace(**clean)
     noted = {"redactions": len(found), "redaction_kinds": sorted(set(found))}
     return memory._replace(tags=tuple(dict.fromkeys(memory.tags)), metadata=(memory.metadata or {}) | noted)
+
+
+def without_secrets(context: Context, value: Value) -> Value:
+    """Any text that an agent supplies and that is not a memory, at any depth."""
+    return _scrubbed(context, value)[0]
+
+
+def _scrubbed(context: Context, value: Value) -> tuple[Value, list[str]]:
+    if context.settings.redact_mode == "off":
+        return value, []
+    clean, found = scrub_all(value)
+    kinds = ", ".join(sorted(set(found)))
+    if found and context.settings.redact_mode == "block":
+        raise InvalidInput(f"Nothing was stored, because the text holds secrets ({kinds}). Remove them and try again.")
+    if found:
+        context.warn(f"Secrets were replaced with [REDACTED] before storing: {kinds}.")
+    return clean, found
 
 
 def report_secrets(context: Context, texts: Iterable[str]) -> int:

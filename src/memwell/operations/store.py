@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from memwell.graph.linker import Linker
 from memwell.log import log
 from memwell.projects import Claim, Project, claim_for
 from memwell.records import EVERYTHING
@@ -20,6 +21,7 @@ class Store:
         self.database = SqliteDatabase(path, clock)
         self.usage = UsageLog(self.database)
         self.indexer = Indexer(self.database, settings)
+        self.linker = Linker(self.database)
         # Said once, in the next result.
         self.notices: list[str] = []
         self._claims: dict[Project, tuple[list[Claim], Claim]] = {}
@@ -48,5 +50,6 @@ class Store:
 
     def close(self) -> None:
         self.indexer.close()
+        self.linker.close()
         self.usage.close()
         self.database.close()

@@ -1,15 +1,15 @@
 """Storing one fact."""
 
-import uuid
 from typing import Annotated
 
 from memwell.operations import gate
 from memwell.operations.context import Context
+from memwell.operations.drafts import draft
 from memwell.operations.parameters import Content, Ids, Line, Metadata, Name, Share, Tags, Time, doc, end_of
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
-from memwell.records import AccessLevel, Memory, Scope, VerificationTier, Volatility
-from memwell.text.traits import derive_volatility, initial_importance
+from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
+from memwell.trust.decision import Policy
 
 Supersedes = Annotated[Ids, doc("Ids of the memories that this one replaces; they are retired")]
 
@@ -22,6 +22,9 @@ def store(
     title: Line | None = None,
     tags: Tags | None = None,
     supersedes: Supersedes | None = None,
+    on_conflict: Annotated[
+        Policy, doc("If it seems to change a memory: keep both (add), edit that, retire that, or store nothing")
+    ] = "add",
     scope: Annotated[Scope, doc("Default: this project. global and user hold in every project")] | None = None,
     namespace: Annotated[Name, doc("Default: this project's")] | None = None,
     document_type: Annotated[Name, doc("Such as decision, incident, convention")] | None = None,
@@ -40,30 +43,28 @@ def store(
 ) -> Result:
     """Remember a decision, convention, fix or preference that a later session will need.
 
-    Storing the same text twice is harmless. The result lists `similar` memories: if the new one
-    makes any of them outdated, store it again with their ids in `supersedes`.
+    Storing the same text twice is harmless. The result lists `similar` memories, and `may_conflict`
+    marks those that the new one seems to change. You are the judge: retire an outdated one with `supersedes`.
     """
-    scope, namespace = context.place(scope, namespace)
-    memory = Memory(
-        id=str(uuid.uuid4()),
-        content=content,
-        title=title or None,
-        tags=tuple(tags or ()),
-        scope=scope,
-        namespace=namespace,
-        document_type=document_type or None,
-        source=source or None,
-        author=author or None,
-        department=department or None,
-        agent_id=agent_id or context.settings.agent_id,
-        metadata=metadata or None,
-        access_level=access_level or "internal",
-        language=language or "en",
+    memory = draft(
+        context,
+        content,
+        scope,
+        namespace,
+        title=title,
+        tags=tags,
+        document_type=document_type,
+        source=source,
+        author=author,
+        department=department,
+        agent_id=agent_id,
+        metadata=metadata,
+        access_level=access_level,
+        language=language,
         expires_at=end_of(expires_at),
-        importance_score=initial_importance(content) if importance_score is None else importance_score,
-        importance_is_fixed=importance_score is not None,
-        volatility=volatility or derive_volatility(content, document_type),
+        importance_score=importance_score,
+        volatility=volatility,
         verification_tier=verification_tier,
-        verification_detail=verification_detail or None,
+        verification_detail=verification_detail,
     )
-    return gate.admit(context, memory, supersedes or [], stated_level=access_level)
+    return gate.admit(context, memory, supersedes or [], on_conflict, access_level)

@@ -16,6 +16,7 @@ _TAG = 0.04
 _PROJECT = 0.04
 # A factor, so that "yesterday" in a prompt does not lift all of yesterday's notes over the answer.
 _PERIOD = 0.5
+_GRAPH = 0.6
 
 
 class Decay(NamedTuple):
@@ -34,6 +35,12 @@ def break_ties(result: Ranked, project: str | None) -> None:
         result.scale("tag", 1 + _TAG * result.keywords.tag)
     if result.candidate.namespace == project:
         result.scale("project", 1 + _PROJECT)
+
+
+def for_graph(result: Ranked, rank: float) -> None:
+    """Add for a PageRank score. The root keeps a memory two hops away within reach of the first page."""
+    result.from_graph = _GRAPH * math.sqrt(rank)
+    result.score += result.from_graph
 
 
 def for_period(result: Ranked, period: Period) -> float:

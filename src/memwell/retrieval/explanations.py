@@ -18,6 +18,7 @@ def explanation(hit: Hit) -> dict[str, object]:
         "phrase_score": ranked.keywords.phrases,
         "rerank_logit": max(ranked.reranked.values(), default=None),
         "from_rerank": ranked.from_rerank if ranked.reranked else None,
+        "from_graph": ranked.from_graph or None,
         "confidence": hit.confidence,
     }
     return {name: round(value, 4) for name, value in parts.items() if value is not None} | {

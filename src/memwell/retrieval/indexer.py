@@ -4,12 +4,9 @@ import atexit
 import random
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
-from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from memwell.errors import MemwellError, ModelError
 from memwell.inference import models
@@ -86,17 +83,17 @@ class Indexer:
             )
         return embedder
 
-    def embed(self, embedder: "Embedder", batch: Sequence[Memory]) -> list[Vectors]:
+    def embed(self, embedder: "Embedder", batch: Sequence[Memory], known: Mapping[str, bytes] = {}) -> list[Vectors]:
+        """`known` holds the vectors of passages that need no embedding, by their text."""
         passages = [passage_texts(memory) for memory in batch]
-        texts = [text for of_one in passages for text in of_one]
-        runs = []
+        texts = list(dict.fromkeys(text for of_one in passages for text in of_one if text not in known))
+        rows = dict(known)
         for start in range(0, len(texts), _PASSAGES_PER_RUN):
             if start and self._stopping.is_set():
                 raise _Stopped
-            runs.append(embedder.embed_passages(texts[start : start + _PASSAGES_PER_RUN]))
-        rows = np.concatenate(runs)
-        bounds = pairwise(accumulate(map(len, passages), initial=0))
-        return [quantize(embedder.name, rows[start:end]) for start, end in bounds]
+            run = texts[start : start + _PASSAGES_PER_RUN]
+            rows.update(zip(run, quantize(embedder.name, embedder.embed_passages(run)).rows(), strict=True))
+        return [Vectors(embedder.name, embedder.dimensions, b"".join(map(rows.__getitem__, own))) for own in passages]
 
     def catch_up(self, progress: Progress | None = None) -> int:
         """Index everything that waits, in this thread, and return how many memories that was."""

@@ -57,6 +57,9 @@ class Ranked:
     factors: dict[str, float] = field(default_factory=dict)
     reranked: dict[int, float] = field(default_factory=dict)
     from_rerank: float = 0.0
+    from_graph: float = 0.0
+    # The id of a later memory that seems to change this one.
+    outdated_by: str | None = None
 
     @property
     def key(self) -> int:
@@ -102,12 +105,15 @@ class Ranking(NamedTuple):
     searched: int
 
 
-def rank(tx: Transaction, query: Query, wanted: Filter, depth: Depth) -> Ranking:
+def rank(tx: Transaction, query: Query, wanted: Filter, depth: Depth, also: Sequence[int] = ()) -> Ranking:
+    """The memories with the keys `also` are ranked even if neither leg draws them."""
     corpus = candidates.corpus(tx, wanted)
     if not corpus.shelves:
         return Ranking([], 0)
     keywords = Keywords(tx, corpus, query.terms) if depth.matching else None
     pool = _draw(tx, query, keywords, corpus, wanted, depth)
+    drawn = {candidate.key for candidate in pool}
+    pool += candidates.load(tx, [key for key in also if key not in drawn], wanted, len(also))
     closeness = _closeness(tx, query, corpus, pool)
     results = [
         Ranked(candidate, closeness.get(candidate.key), keywords.match(candidate.terms) if keywords else NO_MATCH)

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from memwell.graph.pagerank import connected_memories
 from memwell.records import Filter, Memory, SearchMode
 from memwell.retrieval import boosts, reranking
 from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import LIKELY, Confidence
+from memwell.retrieval.currency import latest_first
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import DEPTHS, Ranked, in_order, rank
 from memwell.retrieval.snippets import snippet
@@ -24,6 +26,7 @@ class Options(NamedTuple):
     project: str | None = None
     decay: Decay | None = None
     auto_decay: bool = False
+    use_graph: bool = False
     rerank: bool | None = None
     rerank_passages: int = reranking.PASSAGES
     min_confidence: float = 0.0
@@ -57,7 +60,12 @@ def search(
     tx: Transaction, query: Query, wanted: Filter, options: Options, rerank: Callable[[Sequence[Ranked]], None]
 ) -> Found:
     """`rerank` is shown the results in their first order, and may change their scores."""
-    results, searched = rank(tx, query, wanted, DEPTHS[options.mode])
+    connected = connected_memories(tx, query.text, wanted) if options.use_graph else {}
+    results, searched = rank(tx, query, wanted, DEPTHS[options.mode], list(connected))
+    if connected:
+        for result in results:
+            boosts.for_graph(result, connected.get(result.key, 0.0))
+        results = in_order(results)
     confidence = Confidence(query, searched)
     if query.period:
         for result in results:
@@ -75,7 +83,7 @@ def search(
         for result in results if options.decay or options.auto_decay else ():
             result.scale("decay", boosts.decay(loaded[result.key], options.decay, wanted.as_of or tx.now))
 
-    page = in_order(results)[options.offset : options.offset + options.limit]
+    page = latest_first(tx, in_order(results), wanted)[options.offset : options.offset + options.limit]
     loaded = memories.by_key(tx, [result.key for result in page], wanted)
     hits = [Hit(loaded[result.key], query, result, confidence.of(result)) for result in page]
     return Found(hits, len(results), any(confidence.of(result) >= LIKELY for result in results))

@@ -43,7 +43,11 @@ def direction(data: bytes, dimensions: int) -> Floats:
 
 def cosines(query: Floats, stored: Sequence[bytes]) -> list[float]:
     """The cosine of a unit vector with each memory as a whole."""
-    return [float(np.einsum("d,d->", direction(data, len(query)), query)) for data in stored]
+    if not stored:
+        return []
+    starts = np.cumsum([0, *(len(data) // len(query) for data in stored[:-1])])
+    found: list[float] = _dot(_units(np.add.reduceat(_rows(b"".join(stored), len(query)), starts)), query).tolist()
+    return found
 
 
 def closeness(query: Floats, stored: Sequence[bytes], centre: Floats, floor: float) -> list[Closeness]:

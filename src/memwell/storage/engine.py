@@ -4,11 +4,11 @@ Queries name their parameters (`:name`). A list is passed as `each(:name)`, a ta
 `value`. Writing `each(:keys) AS k CROSS JOIN t` makes the list drive the lookup.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from memwell.records import Vectors, View
+from memwell.records import Envelope, Memory, Vectors, View
 
 Row = tuple[Any, ...]
 
@@ -37,6 +37,8 @@ class Transaction(Protocol):
     view: View
     # Read when the transaction began, so for a writer after the lock was won.
     now: int
+    # While it is set, the write path signs what it writes.
+    signer: Callable[[Memory], Envelope] | None
 
     @property
     def vector_index(self) -> VectorIndex: ...
@@ -63,6 +65,9 @@ class Database(Protocol):
 
     def drop_indexes(self, tx: Transaction) -> None:
         """Replace the derived tables with empty ones, even if they are damaged."""
+
+    def scrub(self, *, at_any_cost: bool) -> bool:
+        """Remove what the engine still holds of erased rows, and tell whether all of it is gone."""
 
     def size(self) -> int: ...
 

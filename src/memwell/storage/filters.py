@@ -1,10 +1,15 @@
 """The one place where a view and a filter become SQL, over `memories AS m`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from memwell.records import EVERYTHING, Filter, View
+from memwell.records import ACCESS_LEVELS, EVERYTHING, AccessLevel, Filter, View
+from memwell.storage.engine import Transaction
 
 ANY_STATE = Filter(with_retired=True)
+LIVE = Filter()
+TOP_LEVEL = Filter(top_level=True)
 
 # The condition for each field of Filter that is set.
 _CONDITIONS = {
@@ -15,6 +20,9 @@ _CONDITIONS = {
     "language": "m.language = :language",
     "created_from": "m.created_at >= :created_from",
     "created_to": "m.created_at <= :created_to",
+    "min_importance": "m.importance_score >= :min_importance",
+    "min_confidence": "m.confidence_score >= :min_confidence",
+    "is_stale": "m.is_stale = :is_stale",
     "expired_at": "m.expires_at <= :expired_at",
     "unexpired_at": "(m.expires_at IS NULL OR m.expires_at > :unexpired_at)",
     "as_of": """(m.live_since <= :as_of AND (m.valid_to IS NULL OR m.valid_to > :as_of) OR EXISTS (
@@ -23,8 +31,8 @@ _CONDITIONS = {
 }
 
 
-def where(view: View, wanted: Filter) -> tuple[str, dict[str, object]]:
-    """A condition and its parameters."""
+def where(view: View, wanted: Filter, table: str = "m") -> tuple[str, dict[str, object]]:
+    """A condition and its parameters. `table` is another name for `m`."""
     parameters = {name: value for name in _CONDITIONS if (value := getattr(wanted, name)) is not None}
     conditions = [_CONDITIONS[name] for name in parameters]
     if wanted.as_of is None and not wanted.with_retired:
@@ -43,7 +51,22 @@ def where(view: View, wanted: Filter) -> tuple[str, dict[str, object]]:
             " = :tag_count"
         )
     visibility, view_parameters = visible(view, "m")
-    return " AND ".join([*conditions, visibility]), parameters | view_parameters
+    condition = " AND ".join([*conditions, visibility])
+    return condition if table == "m" else re.sub(r"\bm\.", f"{table}.", condition), parameters | view_parameters
+
+
+@contextmanager
+def no_higher_than(tx: Transaction, level: AccessLevel) -> Iterator[None]:
+    """Within the block, hide what is more guarded than `level`.
+
+    What is derived for a memory must not depend on others that its readers may not see.
+    """
+    view = tx.view
+    tx.view = view._replace(ceiling=min(view.ceiling, level, key=ACCESS_LEVELS.index))
+    try:
+        yield
+    finally:
+        tx.view = view
 
 
 def visible(view: View, table: str) -> tuple[str, dict[str, object]]:

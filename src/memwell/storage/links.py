@@ -1,52 +1,155 @@
 """Links from one memory to another."""
 
-import uuid
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
-from memwell.records import Link, Memory
+from memwell.records import Filter, Link, Memory
 from memwell.storage.engine import Transaction
-from memwell.storage.filters import visible
+from memwell.storage.filters import ANY_STATE, LIVE, TOP_LEVEL, where
+
+Relation = Literal["similar_to", "co_occurs", "links_to", "derived_from", "supersedes"]
+End = Literal["source", "target"]
+
+_SOURCE_KINDS: dict[Relation, str] = {
+    "similar_to": "similarity",
+    "co_occurs": "co_occurrence",
+    "links_to": "wikilink",
+    "derived_from": "typed",
+    "supersedes": "typed",
+}
+# Below this cosine, a similarity link is labelled ambiguous.
+_INFERRED = 0.68
+_STALE_HOPS = 5
+_STALE_MEMORIES = 1_000
+
+_FIELDS = """s.id, t.id, l.relation, l.confidence, l.confidence_score, l.source_kind, l.evidence_count,
+    l.created_at, l.last_seen_at, s.scope, s.namespace"""
+_STRONGEST_FIRST = "l.confidence_score DESC, l.evidence_count DESC, l.source, l.target, l.relation"
 
 
-def add(
-    tx: Transaction,
-    source: Memory,
-    target: Memory,
-    relation: str,
-    source_kind: str = "typed",
-    confidence: str = "EXTRACTED",
-    score: float = 1.0,
-) -> None:
-    """Link two memories. A link that exists gains evidence."""
-    if source.key == target.key:
-        return
-    tx.run(
+def add(tx: Transaction, relation: Relation, links: Iterable[tuple[int, int, float]]) -> None:
+    """Each link is two keys and a score. One that exists gains evidence; one to an erased memory is dropped."""
+    tx.run_many(
         """
-        INSERT INTO links (source, target, relation, id, confidence, confidence_score, source_kind,
+        INSERT INTO links (source, target, relation, confidence, confidence_score, source_kind,
                            evidence_count, created_at, last_seen_at)
-        VALUES (:source, :target, :relation, :id, :confidence, :score, :source_kind, 1, :now, :now)
+        SELECT s.key, t.key, :relation, :confidence, :score, :source_kind, 1, :now, :now
+        FROM memories s, memories t WHERE s.key = :source AND t.key = :target
         ON CONFLICT (source, target, relation)
         DO UPDATE SET evidence_count = links.evidence_count + 1, last_seen_at = excluded.last_seen_at
         """,
-        source=source.key,
-        target=target.key,
-        relation=relation,
-        id=str(uuid.uuid4()),
-        confidence=confidence,
-        score=score,
-        source_kind=source_kind,
-        now=tx.now,
+        (
+            {
+                "source": source,
+                "target": target,
+                "relation": relation,
+                "confidence": _confidence(relation, score),
+                "score": round(score, 4),
+                "source_kind": _SOURCE_KINDS[relation],
+                "now": tx.now,
+            }
+            for source, target, score in links
+            if source != target
+        ),
     )
 
 
-def at(tx: Transaction, memory: Memory, end: Literal["source", "target"]) -> list[Link]:
-    """The links that have `memory` at one `end` and a visible memory at the other, strongest first."""
-    condition, parameters = visible(tx.view, "t" if end == "source" else "s")
+def _confidence(relation: Relation, score: float) -> str:
+    if relation == "similar_to":
+        return "INFERRED" if score >= _INFERRED else "AMBIGUOUS"
+    return "INFERRED" if relation == "co_occurs" else "EXTRACTED"
+
+
+def remove(tx: Transaction, memory: Memory, end: End, *relations: Relation) -> None:
+    sql = f"DELETE FROM links WHERE {end} = :key AND relation IN (SELECT value FROM each(:relations))"
+    tx.run(sql, key=memory.key, relations=relations)
+
+
+def copy(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
+    """Give `keeper` the links that `absorbed` has with others."""
+    rest = "relation, confidence, confidence_score, source_kind, evidence_count, created_at, last_seen_at"
+    for end, other in (("source", "target"), ("target", "source")):
+        sql = f"""
+            INSERT INTO links ({end}, {other}, {rest})
+            SELECT :keeper, {other}, {rest} FROM links WHERE {end} = :absorbed AND {other} <> :keeper
+            ON CONFLICT DO NOTHING
+        """
+        tx.run(sql, absorbed=absorbed.key, keeper=keeper.key)
+
+
+def _select(
+    tx: Transaction, wanted: Filter, condition: str, ending: str, lead: str = "", **parameters: object
+) -> list[Link]:
+    """The links whose two ends pass `wanted`."""
+    (sources, filters), (targets, _) = where(tx.view, wanted, "s"), where(tx.view, wanted, "t")
     sql = f"""
-        SELECT l.id, s.id, t.id, l.relation, l.confidence, l.confidence_score, l.source_kind,
-               l.evidence_count, l.created_at, l.last_seen_at, s.scope, s.namespace
-        FROM links l CROSS JOIN memories s CROSS JOIN memories t
-        WHERE l.{end} = :key AND s.key = l.source AND t.key = l.target AND {condition}
-        ORDER BY l.confidence_score DESC, l.evidence_count DESC, l.source, l.target, l.relation
+        SELECT {_FIELDS} FROM {lead} links l CROSS JOIN memories s CROSS JOIN memories t
+        WHERE {condition} AND s.key = l.source AND t.key = l.target AND {sources} AND {targets} {ending}
     """
-    return [Link._make(row) for row in tx.rows(sql, key=memory.key, **parameters)]
+    return [Link._make(row) for row in tx.rows(sql, **filters, **parameters)]
+
+
+def at(tx: Transaction, memory: Memory, end: End, limit: int = 2**31, wanted: Filter = ANY_STATE) -> list[Link]:
+    """The links that have `memory` at one `end`, strongest first."""
+    ending = f"ORDER BY {_STRONGEST_FIRST} LIMIT :limit"
+    return _select(tx, wanted, f"l.{end} = :key", ending, key=memory.key, limit=limit)
+
+
+def among(tx: Transaction, keys: Sequence[int]) -> list[Link]:
+    condition = "l.source = k.value AND +l.target IN (SELECT value FROM each(:keys))"
+    return _select(tx, ANY_STATE, condition, f"ORDER BY {_STRONGEST_FIRST}", "each(:keys) AS k CROSS JOIN", keys=keys)
+
+
+def ambiguous(tx: Transaction, wanted: Filter, limit: int) -> list[Link]:
+    """The newest links that are in doubt."""
+    ending = "ORDER BY l.source DESC, l.target DESC, l.relation DESC LIMIT :limit"
+    return _select(tx, wanted, "l.confidence = 'AMBIGUOUS'", ending, limit=limit)
+
+
+def close_pairs(tx: Transaction, wanted: Filter, cosine: float, limit: int) -> list[Link]:
+    """Similarity links of at least `cosine`, closest first. A pair may be there in both directions."""
+    condition = "l.relation = 'similar_to' AND l.confidence_score >= :cosine"
+    return _select(tx, wanted, condition, f"ORDER BY {_STRONGEST_FIRST} LIMIT :limit", cosine=cosine, limit=limit)
+
+
+class Edge(NamedTuple):
+    key: int
+    other: int
+    relation: str
+
+
+def edges(tx: Transaction, keys: Sequence[int], wanted: Filter = LIVE) -> list[Edge]:
+    """The links of these memories, in either direction, to others that pass `wanted`. Strongest first."""
+    condition, parameters = where(tx.view, wanted)
+    directions = (
+        f"""
+        SELECT l.{end} AS own, l.{other} AS other, l.relation, l.confidence_score
+        FROM each(:keys) AS k CROSS JOIN links l CROSS JOIN memories m
+        WHERE l.{end} = k.value AND m.key = l.{other} AND {condition}
+        """
+        for end, other in (("source", "target"), ("target", "source"))
+    )
+    sql = f"""
+        SELECT own, other, relation FROM ({" UNION ALL ".join(directions)}) AS edges
+        ORDER BY confidence_score DESC, other, own, relation
+    """
+    return [Edge._make(row) for row in tx.rows(sql, keys=keys, **parameters)]
+
+
+def dependants(tx: Transaction, memory: Memory) -> dict[int, int]:
+    """The keys of the live memories that reach `memory` through `derived_from` links, and in how many hops."""
+    condition, parameters = where(tx.view, TOP_LEVEL)
+    sql = f"""
+        SELECT DISTINCT l.source FROM each(:keys) AS k CROSS JOIN links l CROSS JOIN memories m
+        WHERE l.target = k.value AND l.relation = 'derived_from' AND m.key = l.source AND {condition}
+        ORDER BY l.source
+    """
+    hops: dict[int, int] = {}
+    frontier = [memory.key]
+    for hop in range(1, _STALE_HOPS + 1):
+        reached = (key for (key,) in tx.rows(sql, keys=frontier, **parameters))
+        frontier = [key for key in reached if key != memory.key and key not in hops][: _STALE_MEMORIES - len(hops)]
+        if not frontier:
+            break
+        hops |= dict.fromkeys(frontier, hop)
+    return hops

@@ -2,14 +2,14 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from memwell.errors import InvalidInput, NotFound
-from memwell.records import Filter, Memory, Version
+from memwell.records import Envelope, Filter, LearningCategory, Memory, Version
 from memwell.storage.engine import Row, Transaction
 from memwell.storage.filters import ANY_STATE, where
-from memwell.text.repeats import canonical, fingerprint
+from memwell.text.repeats import canonical, fingerprint, folded
 
 SHORTEST_ID = 8
 
@@ -108,6 +108,38 @@ def page(
     return select(tx, wanted, ending=ending, limit=limit, offset=offset)
 
 
+def most_valued(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
+    """By importance, and then by the latest access or creation."""
+    ending = "ORDER BY m.importance_score DESC, coalesce(m.last_accessed_at, m.created_at) DESC, m.key DESC"
+    return select(tx, wanted, ending=f"{ending} LIMIT :limit", limit=limit)
+
+
+def learnings(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Memory]:
+    """Reflections and what was learned, by importance and then the newest, read `limit` at a time."""
+    condition = """(m.provenance IN ('reflection', 'learning_extraction')
+        OR m.document_type IN (SELECT value FROM each(:categories)))"""
+    ending = "ORDER BY m.importance_score DESC, m.created_at DESC, m.key DESC LIMIT :limit OFFSET :offset"
+    offset = 0
+    while found := select(
+        tx, wanted, condition, ending=ending, categories=get_args(LearningCategory), limit=limit, offset=offset
+    ):
+        yield from found
+        offset += limit
+
+
+def titled(tx: Transaction, title: str, wanted: Filter) -> list[Memory]:
+    """The top-level memories with this title in any letter case, oldest first."""
+    condition, print = "m.title_fingerprint = :print", fingerprint(folded(title))
+    # The inner query makes sure that the title's index is the one used.
+    source = f"(SELECT key FROM memories m WHERE {condition}) AS t CROSS JOIN memories m"
+    found = select(tx, wanted, "m.key = t.key", source=source, ending="ORDER BY m.key", print=print)
+    return [memory for memory in found if folded(memory.title or "") == folded(title)]
+
+
+def with_source(tx: Transaction, source: str, wanted: Filter) -> Memory | None:
+    return next(iter(select(tx, wanted, "m.source = :origin", ending="ORDER BY +m.key LIMIT 1", origin=source)), None)
+
+
 def count(tx: Transaction, wanted: Filter) -> int:
     condition, parameters = where(tx.view, wanted)
     return int(tx.value(f"SELECT count(*) FROM memories m WHERE {condition}", **parameters))
@@ -132,7 +164,7 @@ def repeat_of(tx: Transaction, new: Memory) -> Memory | None:
     candidates = select(tx, Filter(top_level=True), "m.fingerprint = :print", print=fingerprint(new.content))
     for old in candidates:
         if (
-            (old.scope, old.namespace) == (new.scope, new.namespace)
+            old.partition == new.partition
             and canonical(old.content) == canonical(new.content)
             and (not new.title or canonical(new.title) == canonical(old.title or ""))
         ):
@@ -140,10 +172,29 @@ def repeat_of(tx: Transaction, new: Memory) -> Memory | None:
     return None
 
 
-def versions(tx: Transaction, memory: Memory, limit: int) -> list[Version]:
+def versions(tx: Transaction, memory: Memory, limit: int = 2**31) -> list[Version]:
     """Earlier states of `memory`, newest first."""
     sql = f"SELECT {', '.join(Version._fields)} FROM versions WHERE memory = :key ORDER BY version DESC LIMIT :limit"
     return [Version._make(row) for row in tx.rows(sql, key=memory.key, limit=limit)]
+
+
+def content_at(tx: Transaction, memory: Memory, version: int) -> str | None:
+    if version == memory.version:
+        return memory.content
+    sql = "SELECT content FROM versions WHERE memory = :key AND version = :version"
+    content: str | None = tx.value(sql, key=memory.key, version=version)
+    return content
+
+
+def original(tx: Transaction, memory: Memory) -> str | None:
+    """The text from before the memory was condensed, if it is."""
+    content: str | None = tx.value("SELECT content FROM originals WHERE memory = :key", key=memory.key)
+    return content
+
+
+def envelope(tx: Transaction, memory: Memory) -> Envelope | None:
+    sql = f"SELECT {', '.join(Envelope._fields)} FROM signatures WHERE memory = :key"
+    return next(map(Envelope._make, tx.rows(sql, key=memory.key)), None)
 
 
 class Tally(NamedTuple):

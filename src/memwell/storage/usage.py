@@ -7,8 +7,11 @@ from typing import Literal, NamedTuple
 
 from memwell.errors import StorageError
 from memwell.log import log
-from memwell.records import EVERYTHING, Memory
+from memwell.records import EVERYTHING, Filter, Memory
+from memwell.storage import search_log
 from memwell.storage.engine import Database, Transaction
+from memwell.storage.filters import where
+from memwell.storage.search_log import Search
 
 AccessKind = Literal["search", "get", "related", "repeat"]
 
@@ -21,15 +24,6 @@ class Access(NamedTuple):
     key: int
     id: str
     kind: AccessKind
-    at: int
-
-
-class Search(NamedTuple):
-    query: str
-    scope: str | None
-    namespace: str
-    total: int
-    answered: bool
     at: int
 
 
@@ -53,9 +47,13 @@ def save_accesses(tx: Transaction, accesses: Iterable[Access]) -> None:
     )
 
 
-def _save_searches(tx: Transaction, searches: Iterable[Search]) -> None:
-    sql = f"INSERT INTO searches ({', '.join(Search._fields)}) VALUES (:{', :'.join(Search._fields)})"
-    tx.run_many(sql, (search._asdict() for search in searches))
+def drop_accesses_before(tx: Transaction, wanted: Filter, moment: int) -> None:
+    condition, parameters = where(tx.view, wanted._replace(with_retired=True, top_level=False))
+    sql = f"""
+        DELETE FROM accesses
+        WHERE at < :moment AND EXISTS (SELECT 1 FROM memories m WHERE m.key = accesses.memory AND {condition})
+    """
+    tx.run(sql, moment=moment, **parameters)
 
 
 class UsageLog:
@@ -84,7 +82,7 @@ class UsageLog:
                     return
                 batch = [self._pending.popleft() for _ in range(len(self._pending))]
                 save_accesses(tx, (note for note in batch if isinstance(note, Access)))
-                _save_searches(tx, (note for note in batch if isinstance(note, Search)))
+                search_log.save(tx, (note for note in batch if isinstance(note, Search)))
         except StorageError as error:
             log("warn", "usage_not_recorded", reason=str(error))
 

@@ -1,22 +1,23 @@
-"""The one write path. A row, its version, its index entry and its change commit together."""
+"""The one write path. A row commits together with its version, index entry, links, signature and change."""
 
 import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from memwell.records import ChangeKind, Memory, Vectors
-from memwell.storage import changes, index, memories
+from memwell.storage import changes, connections, index, links, memories
+from memwell.storage.connections import Similar
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE
 from memwell.text.entries import Entry
-from memwell.text.repeats import fingerprint
+from memwell.text.repeats import fingerprint, folded
 
-_COLUMNS = [*(name for name in Memory._fields if name != "key"), "fingerprint"]
+_COLUMNS = [*(name for name in Memory._fields if name != "key"), "fingerprint", "title_fingerprint"]
 _INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) RETURNING key"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = :{name}' for name in _COLUMNS[1:])} WHERE key = :key"
 
 # Bookkeeping, which may move without the memory counting as edited.
-_NOT_EDITS = {"asserted_at": 0, "updated_at": 0, "importance_is_fixed": False}
+_NOT_EDITS = {"asserted_at": 0, "updated_at": 0, "importance_is_fixed": False, "is_stale": False}
 
 
 class Prepared(NamedTuple):
@@ -25,6 +26,7 @@ class Prepared(NamedTuple):
     memory: Memory
     entry: Entry
     vectors: Vectors | None = None
+    similar: Similar | None = None
 
 
 def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *, searchable: bool = True) -> Memory:
@@ -38,6 +40,9 @@ def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *,
     index.set_tags(tx, memory)
     if searchable:
         _index(tx, memory, prepared)
+    if memory.parent_id is None:
+        connections.connect(tx, memory, prepared and prepared.similar)
+    _sign(tx, memory)
     changes.record(tx, memory, "created")
     return memory
 
@@ -61,15 +66,42 @@ def edit(
     )
     new = new._replace(version=old.version + 1, updated_at=tx.now, author=changed_by or new.author)
     if new.content != old.content:
-        new = new._replace(asserted_at=tx.now)
+        new = new._replace(asserted_at=tx.now, is_stale=False)
+        tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)
+        # Without a key at hand the memory becomes unsigned, since its old signature would read as tampering.
+        if tx.rows("DELETE FROM signatures WHERE memory = :key RETURNING memory", key=old.key):
+            _sign(tx, new)
+        _flag_dependants(tx, old)
+    _overwrite(tx, old, new, prepared)
+    return new
+
+
+def amend(tx: Transaction, old: Memory, new: Memory) -> Memory:
+    """Change counts, scores or flags, which need no version. The text stays."""
+    new = new._replace(title=old.title, content=old.content)
+    _overwrite(tx, old, new, None)
+    return new
+
+
+def mark_condensed(tx: Transaction, old: Memory, original: str | None, level: str) -> None:
+    """After an edit that only put the same fact in fewer words or, without an `original`, in full again."""
+    tx.run("UPDATE memories SET asserted_at = :at WHERE key = :key", key=old.key, at=old.asserted_at)
+    tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)
+    if original:
+        tx.run("INSERT INTO originals VALUES (:key, :level, :original)", key=old.key, level=level, original=original)
+
+
+def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None) -> None:
     tx.run(_UPDATE, **_row(new))
     index.set_tags(tx, new)
     if _indexed_fields(new) != _indexed_fields(old) and index.is_searchable(tx, old):
         vectors = index.vectors_of(tx, old) if _embedded_fields(new) == _embedded_fields(old) else None
         index.remove(tx, old)
         _index(tx, new, Prepared(new, Entry.of(new), vectors) if vectors else prepared)
+    if _embedded_fields(new) != _embedded_fields(old) and new.parent_id is None:
+        connections.disconnect(tx, old)
+        connections.connect(tx, new, None)
     changes.record(tx, new, "updated")
-    return new
 
 
 def retire(tx: Transaction, memory: Memory, *, superseded: bool) -> None:
@@ -82,19 +114,49 @@ def retire(tx: Transaction, memory: Memory, *, superseded: bool) -> None:
         superseded_at=tx.now if superseded else None,
     )
     changes.record(tx, memory, kind)
+    _flag_dependants(tx, memory)
     for chunk in memories.chunks(tx, memory):
         if chunk.is_live:
             retire(tx, chunk, superseded=False)
+
+
+def reinstate(tx: Transaction, memory: Memory) -> Memory:
+    """Open a new interval of validity for a retired memory, and for the chunks that were retired with it."""
+    for chunk in memories.chunks(tx, memory):
+        if chunk.valid_to == memory.valid_to:
+            reinstate(tx, chunk)
+    sql = """
+        INSERT INTO past_intervals SELECT key, live_since, valid_to FROM memories
+        WHERE key = :key AND live_since < valid_to ON CONFLICT DO NOTHING
+    """
+    tx.run(sql, key=memory.key)
+    memory = memory._replace(live_since=tx.now, updated_at=tx.now, valid_to=None, superseded_at=None)
+    tx.run(_UPDATE, **_row(memory))
+    changes.record(tx, memory, "updated")
+    return memory
 
 
 def erase(tx: Transaction, memory: Memory) -> None:
     """Remove a memory for good, with its chunks, versions, links and index entries."""
     for chunk in memories.select(tx, ANY_STATE, "m.parent_id = :parent", parent=memory.id):
         erase(tx, chunk)
+    _flag_dependants(tx, memory)
     index.remove(tx, memory)
     index.set_tags(tx, memory._replace(tags=()))
     tx.run("DELETE FROM memories WHERE key = :key", key=memory.key)
+    tx.run("UPDATE state SET erased = erased + 1")
     changes.record(tx, memory, "deleted")
+
+
+def _flag_dependants(tx: Transaction, memory: Memory) -> None:
+    if memory.parent_id is None and (keys := list(links.dependants(tx, memory))):
+        tx.run("UPDATE memories SET is_stale = TRUE WHERE key IN (SELECT value FROM each(:keys))", keys=keys)
+
+
+def _sign(tx: Transaction, memory: Memory) -> None:
+    if tx.signer:
+        sql = "INSERT INTO signatures VALUES (:key, :content_hash, :signature, :pubkey)"
+        tx.run(sql, key=memory.key, **tx.signer(memory)._asdict())
 
 
 def _index(tx: Transaction, memory: Memory, prepared: Prepared | None) -> None:
@@ -119,6 +181,7 @@ def _row(memory: Memory) -> dict[str, object]:
         "tags": _json(memory.tags),
         "metadata": _json(memory.metadata) if memory.metadata else None,
         "fingerprint": fingerprint(memory.content),
+        "title_fingerprint": fingerprint(folded(memory.title)) if memory.title and not memory.parent_id else None,
     }
 
 

@@ -12,3 +12,8 @@ def canonical(text: str) -> str:
 def fingerprint(text: str) -> int:
     """A number under which repeats are looked up. Different texts may share one."""
     return zlib.crc32(canonical(text).encode())
+
+
+def folded(text: str) -> str:
+    """`text` as titles and queries are compared: in any letter case."""
+    return canonical(text).casefold()

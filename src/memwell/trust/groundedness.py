@@ -20,7 +20,7 @@ def groundedness(memory: Memory) -> float:
         + 0.15 * (memory.provenance in _FIRST_HAND)
         + 0.05 * min(memory.access_count, 10) / 10
     )
-    return trust if memory.is_live else trust / 2
+    return trust * (1.0 if memory.is_live else 0.5) * (0.7 if memory.is_stale else 1.0)
 
 
 def age_days(memory: Memory, now: int) -> int:

@@ -6,7 +6,10 @@ CREATE TABLE state (
     epoch BIGINT NOT NULL,
     space INTEGER NOT NULL,
     model TEXT,
-    dimensions INTEGER
+    dimensions INTEGER,
+    -- How many memories have been erased, and how many had been when the file was last rewritten.
+    erased BIGINT NOT NULL DEFAULT 0,
+    scrubbed BIGINT NOT NULL DEFAULT 0
 );
 INSERT INTO state (epoch, space) VALUES (0, 1);
 
@@ -36,7 +39,9 @@ CREATE TABLE memories (
     provenance TEXT NOT NULL,
     volatility TEXT NOT NULL,
     verification_tier TEXT,
+    is_stale BOOLEAN NOT NULL,
     fingerprint BIGINT NOT NULL,
+    title_fingerprint BIGINT,
     language TEXT NOT NULL,
     document_type TEXT,
     department TEXT,
@@ -52,6 +57,8 @@ CREATE TABLE memories (
 CREATE INDEX memories_by_creation ON memories (created_at);
 CREATE INDEX memories_by_namespace ON memories (namespace, created_at);
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
+CREATE INDEX memories_by_title ON memories (title_fingerprint) WHERE title_fingerprint IS NOT NULL;
+CREATE INDEX memories_by_type ON memories (document_type, namespace) WHERE document_type IS NOT NULL;
 CREATE INDEX memories_by_parent ON memories (parent_id, chunk_index) WHERE parent_id IS NOT NULL;
 
 -- Intervals of validity before the present one, which is in `memories`.
@@ -73,6 +80,20 @@ CREATE TABLE versions (
     PRIMARY KEY (memory, version)
 );
 
+-- The text from before a memory was first condensed.
+CREATE TABLE originals (
+    memory $key REFERENCES memories ON DELETE CASCADE,
+    level TEXT NOT NULL,
+    content TEXT NOT NULL
+);
+
+CREATE TABLE signatures (
+    memory $key REFERENCES memories ON DELETE CASCADE,
+    content_hash TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    pubkey TEXT NOT NULL
+);
+
 -- Memories that are searched through their chunks, and how those are cut.
 CREATE TABLE documents (
     memory $key REFERENCES memories ON DELETE CASCADE,
@@ -87,7 +108,6 @@ CREATE TABLE links (
     source BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
     target BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
     relation TEXT NOT NULL,
-    id TEXT NOT NULL,
     confidence TEXT NOT NULL,
     confidence_score DOUBLE PRECISION NOT NULL,
     source_kind TEXT NOT NULL,
@@ -97,6 +117,75 @@ CREATE TABLE links (
     PRIMARY KEY (source, target, relation)
 ) $clustered;
 CREATE INDEX links_by_target ON links (target);
+
+-- Memories whose `similar_to` links are still to be made.
+CREATE TABLE unlinked (
+    memory $key REFERENCES memories ON DELETE CASCADE
+);
+
+-- The titles that memories name in [[brackets]], so that a link appears when its target does.
+CREATE TABLE wikilinks (
+    title TEXT NOT NULL,
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY (title, memory)
+) $clustered;
+CREATE INDEX wikilinks_by_memory ON wikilinks (memory);
+
+-- An entity is nothing but its mentions. Like aliases and relationships, each belongs to a memory,
+-- so it is hidden and erased with that memory. `entity` and `alias` are normalised names.
+CREATE TABLE mentions (
+    entity TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    type TEXT NOT NULL,
+    times INTEGER NOT NULL,
+    -- Named by an agent, and not picked by rule.
+    is_declared BOOLEAN NOT NULL,
+    -- Among the memory's most confident, which count as occurring together.
+    is_leading BOOLEAN NOT NULL,
+    PRIMARY KEY (entity, namespace, memory)
+) $clustered;
+CREATE INDEX mentions_by_memory ON mentions (memory, is_leading);
+
+CREATE TABLE aliases (
+    alias TEXT NOT NULL,
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    entity TEXT NOT NULL,
+    PRIMARY KEY (alias, memory)
+) $clustered;
+CREATE INDEX aliases_by_memory ON aliases (memory);
+
+CREATE TABLE relationships (
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    type TEXT NOT NULL,
+    times INTEGER NOT NULL,
+    PRIMARY KEY (memory, source, target, type)
+) $clustered;
+
+CREATE TABLE conflicts (
+    older BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    newer BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    type TEXT NOT NULL,
+    description TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    resolved_at BIGINT,
+    resolved_by TEXT,
+    PRIMARY KEY (older, newer)
+);
+CREATE INDEX conflicts_by_newer ON conflicts (newer);
+
+CREATE TABLE core_memory (
+    scope TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    char_limit INTEGER NOT NULL,
+    updated_at BIGINT NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (scope, namespace)
+);
 
 -- Which repository each project namespace belongs to.
 CREATE TABLE projects (
@@ -123,12 +212,15 @@ CREATE TABLE accesses (
 );
 CREATE INDEX accesses_by_memory ON accesses (memory);
 
+-- A query's text is kept only if it found no answer. `ceiling` is the level that its asker could see.
 CREATE TABLE searches (
     number $serial,
-    query TEXT NOT NULL,
+    fingerprint BIGINT NOT NULL,
     scope TEXT,
     namespace TEXT NOT NULL,
+    ceiling TEXT NOT NULL,
     total INTEGER NOT NULL,
-    answered BOOLEAN NOT NULL,
-    at BIGINT NOT NULL
+    at BIGINT NOT NULL,
+    unanswered TEXT
 );
+CREATE INDEX searches_unanswered ON searches (fingerprint) WHERE unanswered IS NOT NULL;

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 import apsw
 
 from memwell.errors import StorageError
-from memwell.records import View
+from memwell.records import Envelope, Memory, View
 from memwell.storage.engine import Row, VectorIndex
 
 BUSY_SECONDS = 60
@@ -114,6 +114,7 @@ class SqliteTransaction:
         self.view = view
         self.now = now
         self.vector_index = vector_index
+        self.signer: Callable[[Memory], Envelope] | None = None
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:
         return self.connection.execute(_in_dialect(sql), _bindings(parameters)).fetchall()

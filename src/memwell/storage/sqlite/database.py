@@ -9,7 +9,7 @@ from pathlib import Path
 import apsw
 
 from memwell.errors import StorageError
-from memwell.records import View
+from memwell.records import EVERYTHING, View
 from memwell.storage.engine import Transaction
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspecting, reporting_errors, wait_for_lock
@@ -17,6 +17,10 @@ from memwell.storage.sqlite.signs import SignIndex
 
 # Each idle connection holds a page cache.
 _IDLE_CONNECTIONS = 4
+# In bytes: some 20,000 notes, which take under a second.
+_QUICKLY_REWRITTEN = 64 * 1024 * 1024
+# How long emptying the log waits for those who still read from it.
+_READERS_MILLISECONDS = 5_000
 
 
 class SqliteDatabase:
@@ -113,6 +117,24 @@ class SqliteDatabase:
         with self._writing, self.connection() as connection:
             # VACUUM builds a copy of the whole file, which belongs on disk.
             connection.execute("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")
+
+    def scrub(self, *, at_any_cost: bool) -> bool:
+        # Freed cells are zeroed, but when a page splits, copies of its cells stay behind in its unused middle.
+        with self.read(EVERYTHING) as tx:
+            erased, scrubbed = tx.rows("SELECT erased, scrubbed FROM state")[0]
+        is_rewritten = erased == scrubbed
+        if not is_rewritten and (at_any_cost or self.size() <= _QUICKLY_REWRITTEN):
+            self.compact()
+            with self.write(EVERYTHING) as tx:
+                tx.run("UPDATE state SET scrubbed = :erased", erased=erased)
+            is_rewritten = True
+        with self._writing, self.connection() as connection:
+            connection.set_busy_timeout(_READERS_MILLISECONDS)
+            try:
+                is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0]
+            finally:
+                connection.set_busy_handler(wait_for_lock)
+        return is_rewritten and not is_blocked
 
     def size(self) -> int:
         with self.connection() as connection:

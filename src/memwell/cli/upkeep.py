@@ -1,0 +1,56 @@
+"""The nightly run, and fetching the models ahead of need."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json
+from memwell.cli.session import Session
+
+
+def consolidate(
+    *,
+    dry_run: Annotated[bool, Parameter(help="Only report what would be done.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Rescore, retire what has expired, merge true duplicates, and put the best lessons into core memory.
+
+    Nothing is erased: `memwell forget --undo` brings back whatever it retires.
+    """
+    from memwell.operations.consolidating import nightly
+    from memwell.text.sanitize import sanitize_all
+
+    with Session(db) as session:
+        context = session.runtime.context()
+        result = sanitize_all(nightly(context, dry_run=dry_run))
+        for warning in context.warnings:
+            session.warn(warning)
+    if json:
+        output.say(output.as_json(result))
+    else:
+        output.note("Consolidation complete" + (" (a dry run: nothing was changed)" if dry_run else ""))
+        for name, value in result.items():
+            if isinstance(value, int):
+                output.note(f"  {name.replace('_', ' ')}: {value:,}")
+        for line in (*result["knowledge_gaps"], *(f"Error: {error}" for error in result["errors"])):
+            output.note(line)
+    return 1 if result["errors"] else 0
+
+
+def download(*, db: Db = None, json: Json = False) -> None:
+    """Fetch and prepare every model now, instead of on first need. After that, no network is used."""
+    from memwell.inference import files, models
+
+    with Session(db) as session:
+        settings = session.runtime.settings.current()
+        session.announce_download()
+        names = [session.runtime.store().indexer.embedder(wait_for_download=True).name]
+        names.append(settings.reranker_model or files.DEFAULT_RERANKER)
+        if not settings.nli_disabled:
+            names.append(settings.nli_model or files.DEFAULT_NLI)
+        for name in names[1:]:
+            session.announce_download(name)
+            models.cross_encoder(name).get(wait_for_download=True)
+    output.report({"models": names}, "\n".join(f"{name} is ready." for name in names), json=json)

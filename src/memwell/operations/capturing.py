@@ -1,0 +1,156 @@
+"""Turning what was learned into memories: from an outline, or from a transcript."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field
+
+from memwell.errors import InvalidInput
+from memwell.importers.transcripts import spoken_text
+from memwell.operations import gate
+from memwell.operations.context import Context
+from memwell.operations.drafts import draft
+from memwell.operations.merging import say_the_same
+from memwell.operations.parameters import MAX_CONTENT, FilledName, Line, LongText, Name, Share, Tags, doc
+from memwell.operations.promotion import corroboration
+from memwell.operations.registry import Effect, operation
+from memwell.operations.results import Result
+from memwell.operations.secrets import without_secrets
+from memwell.records import AccessLevel, LearningCategory, Memory, Scope
+from memwell.storage import memories, writes
+from memwell.text import templates
+from memwell.text.learnings import learnings_in
+
+MAX_TRANSCRIPT = 20_000_000
+
+_TITLE = 80
+
+
+@operation("memory_template", Effect.READ)
+def template(
+    context: Context,
+    document_type: Annotated[FilledName, doc("decision, incident, lesson, bug-fix, meeting, session or any other")],
+) -> Result:
+    """Get the outline for a kind of note, with the section names that memory_lesson takes."""
+    sections, is_known = templates.sections_of(document_type)
+    outline = templates.render(templates.fill(sections, {}))
+    return {"document_type": document_type, "template": outline, "fields": list(sections), "known": is_known}
+
+
+@operation("memory_lesson", Effect.WRITE)
+def lesson(
+    context: Context,
+    fields: Annotated[
+        dict[Name, LongText],
+        Field(max_length=100),
+        doc("By section. lesson: what, why_it_matters, how_to_apply. incident: symptom, root_cause, fix, prevention"),
+    ],
+    *,
+    document_type: FilledName = "lesson",
+    title: Line | None = None,
+    tags: Tags | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    department: Name | None = None,
+    source: Line | None = None,
+    access_level: AccessLevel | None = None,
+    importance_score: Share | None = None,
+) -> Result:
+    """Store a lesson, incident or decision in a fixed outline. The most useful lessons reach core memory."""
+    document_type = document_type.strip().lower()
+    sections, is_known = templates.sections_of(document_type)
+    # The title is cut from the text, and half a secret would no longer be recognised.
+    filled = templates.fill(sections, without_secrets(context, fields))
+    content, first = templates.render(filled), next(filter(None, filled.values()), None)
+    if first is None or len(content) > MAX_CONTENT:
+        raise InvalidInput(f"`fields` must hold 1 to {MAX_CONTENT} characters, under: {', '.join(sections)}.")
+    heading = f"{document_type}: {' '.join(first.split())}"
+    memory = draft(
+        context,
+        content,
+        scope,
+        namespace,
+        title=title or (heading if len(heading) <= _TITLE else f"{heading[: _TITLE - 3]}..."),
+        tags=[*(tags or ()), document_type],
+        document_type=document_type,
+        department=department,
+        source=source,
+        access_level=access_level,
+        importance_score=importance_score,
+    )
+    stored = gate.admit(context, memory, stated_level=access_level)
+    return {
+        "stored": stored["stored"],
+        "memory_id": stored["memory"]["id"],
+        "operation": stored["operation"],
+        "document_type": document_type,
+        "template_known": is_known,
+        "fields_used": list(sections),
+    } | {name: stored[name] for name in ("conflicts", "similar") if name in stored}
+
+
+@operation("memory_extract_learnings", Effect.WRITE)
+def extract_learnings(
+    context: Context,
+    transcript: Annotated[str, Field(min_length=1, max_length=MAX_TRANSCRIPT), doc("Plain text or Claude Code JSONL")],
+    *,
+    categories: list[LearningCategory] | None = None,
+    auto_store: bool = True,
+    tags: Tags | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    department: Name | None = None,
+    source: Line | None = None,
+) -> Result:
+    """Mine a transcript for up to 20 decisions, fixes and conventions, by cue phrases.
+
+    It is rough: what you have learned yourself, write with memory_store.
+    """
+    # A fence that one turn leaves open must not swallow the next.
+    turns = [turn + "\n```" * (turn.count("```") % 2) for turn in spoken_text(transcript)]
+    found = learnings_in("\n".join(turns), categories or get_args(LearningCategory))
+    learnings, ids = [], []
+    for learning, content in zip(found, without_secrets(context, [one.content for one in found]), strict=True):
+        all_tags = list(dict.fromkeys(["auto-extracted", learning.type, *(tags or ())]))
+        shown = {"type": learning.type, "title": content[:_TITLE], "content": content, "tags": all_tags}
+        learnings.append(shown | {"confidence": learning.confidence})
+        if auto_store:
+            noted = {"learning_type": learning.type, "extraction_confidence": learning.confidence}
+            new = draft(
+                context,
+                content,
+                scope,
+                namespace,
+                title=content[:_TITLE],
+                tags=all_tags,
+                document_type=learning.type,
+                department=department,
+                source=source,
+                provenance="learning_extraction",
+                confidence_score=learning.confidence,
+                metadata=noted | {"corroboration_count": 0},
+            )
+            ids += _store_or_corroborate(context, new)
+    return {"learnings": learnings, "stored_count": len(ids), "memory_ids": ids}
+
+
+def _store_or_corroborate(context: Context, new: Memory) -> list[str]:
+    examined = gate.examine(context, new)
+    untitled = examined.prepared.memory._replace(title=None)
+    restated = [
+        found.memory
+        for found in examined.findings
+        if found.memory.partition == new.partition
+        and found.conflict != "contradicted"
+        and found.closeness >= context.settings.similarity_threshold
+        and say_the_same(context, untitled, found.memory)
+    ]
+    with context.write() as tx:
+        present = (memories.with_id(tx, memory.id) for memory in restated)
+        old = memories.repeat_of(tx, untitled) or next((one for one in present if one and one.is_live), None)
+        if old:
+            counted = (old.metadata or {}) | {"corroboration_count": corroboration(old) + 1}
+            writes.amend(tx, old, old._replace(metadata=counted))
+            return []
+        admission = gate.carry_out(tx, examined)
+    gate.report(context, admission)
+    return [admission.memory.id]

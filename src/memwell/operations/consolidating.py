@@ -1,0 +1,249 @@
+"""Consolidation: rescoring, retiring what has lapsed, and merging duplicates.
+
+Each stage works in short transactions and reads again what it is about to change, so a run may be
+killed, or share the store with writers. Whatever it removes is only retired, and can be restored.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from memwell.errors import MemwellError
+from memwell.operations import merging
+from memwell.operations.context import Context
+from memwell.operations.finding import let_indexing_finish
+from memwell.operations.parameters import Name, Share, between, doc, top_level
+from memwell.operations.promotion import promote_lessons
+from memwell.operations.registry import Effect, operation
+from memwell.operations.results import Result
+from memwell.records import Filter, Memory, Scope
+from memwell.retrieval.neighbours import similar_to
+from memwell.storage import connections, digests, links, memories, search_log, usage, writes
+from memwell.storage.digests import Standing
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import LIVE, TOP_LEVEL
+from memwell.text.times import DAY
+from memwell.trust.importance import is_forgotten, rescored
+
+_SECONDS = 300
+_SCORED_AT_ONCE = 2_000
+_LOW_CONFIDENCE = 0.3
+_LOG_DAYS = 90
+_MOST_GAPS = 20
+# A dry run links nothing, so it searches for the neighbours of this many that are still due.
+_UNLINKED_IN_DRY_RUN = 2_000
+_COUNTS = (
+    "duplicates_found",
+    "duplicates_merged",
+    "expired_pruned",
+    "low_quality_pruned",
+    "forgetting_pruned",
+    "lessons_promoted",
+    "scores_updated",
+)
+
+
+@operation("memory_consolidate", Effect.WRITE)
+def consolidate(
+    context: Context,
+    *,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    dry_run: bool = False,
+    similarity_threshold: Annotated[float, Field(ge=0.5, le=1, description="0.5..1, default 0.85")] = 0.85,
+    prune_expired: bool = True,
+    prune_low_quality: bool = False,
+    forgetting_floor: Annotated[Share, doc("Retire unimportant memories whose retention is below this")] | None = None,
+    max_operations: Annotated[int, between(1, 1000, 100, "Removals plus merges")] = 100,
+) -> Result:
+    """Tidy the store: rescore, retire expired memories, merge true duplicates and report knowledge gaps.
+
+    It erases nothing, and memory_restore undoes a removal or a merge.
+    """
+    run = Run(context, top_level(scope, namespace), similarity_threshold, max_operations, dry_run)
+    return run.stages(expired=prune_expired, low_quality=prune_low_quality, floor=forgetting_floor)
+
+
+def nightly(context: Context, *, dry_run: bool = False) -> Result:
+    """A run over the whole store by the config file's thresholds, which also finishes what erasing had to leave."""
+    settings = context.settings
+    run = Run(context, TOP_LEVEL, settings.similarity_threshold, settings.max_operations, dry_run)
+    result = run.stages(expired=True, low_quality=True, promote=settings.promote_lessons)
+    if not dry_run and not context.store.database.scrub(at_any_cost=True):
+        context.warn("Another process was still reading, so the write-ahead log was not emptied.")
+    return result
+
+
+@dataclass
+class Run:
+    context: Context
+    wanted: Filter
+    threshold: float
+    operations_left: int
+    is_dry: bool
+    started: float = field(default_factory=time.monotonic)
+    counts: Counter[str] = field(default_factory=Counter)
+    gaps: list[str] = field(default_factory=list)
+    # The top-level memories that are unimportant after rescoring, and the keys of those removed since.
+    unimportant: list[Standing] = field(default_factory=list)
+    removed: set[int] = field(default_factory=set)
+
+    def stages(self, *, expired: bool, low_quality: bool, floor: float | None = None, promote: bool = False) -> Result:
+        stages: dict[str, tuple[bool, Callable[[], None]]] = {
+            "score": (True, self._score),
+            "expire": (expired, self._expire),
+            "link": (not self.is_dry, self._link),
+            "prune": (low_quality, self._prune),
+            "forget": (floor is not None, lambda: self._forget(floor or 0.0)),
+            "dedup": (True, self._dedup),
+            "promote": (promote and not self.is_dry, self._promote),
+            "gaps": (True, self._find_gaps),
+            "rotate": (not self.is_dry, self._rotate),
+        }
+        errors = []
+        if not self.is_dry:
+            self.context.store.usage.flush(wait=True)
+        for name, (is_wanted, stage) in stages.items():
+            try:
+                if is_wanted:
+                    stage()
+            except (MemwellError, TimeoutError) as error:
+                errors.append(f"{name}: {error}")
+        return {name: self.counts[name] for name in _COUNTS} | {
+            "errors": errors,
+            "knowledge_gaps": self.gaps,
+            "duration_ms": round(1000 * (time.monotonic() - self.started)),
+        }
+
+    def _check_time(self, share: float = 1.0) -> None:
+        if time.monotonic() - self.started > _SECONDS * share:
+            raise TimeoutError("The time for one run is up; the next one goes on from here.")
+
+    def _score(self) -> None:
+        wanted = self.wanted._replace(top_level=False)
+        with self.context.snapshot() as tx:
+            keys, most = memories.keys(tx, wanted), digests.most_accesses(tx, wanted)
+        for start in range(0, len(keys), _SCORED_AT_ONCE):
+            self._check_time()
+            with self.context.snapshot() if self.is_dry else self.context.write() as tx:
+                before = digests.standings(tx, wanted, keys[start : start + _SCORED_AT_ONCE])
+                scored = [(old, rescored(old, most, tx.now)) for old in before]
+                changed = [(old.key, score) for old, score in scored if abs(score - old.importance) > 1e-6]
+                if not self.is_dry:
+                    digests.set_importance(tx, changed)
+            self.counts["scores_updated"] += len(changed)
+            least = self.context.settings.min_importance
+            self.unimportant += (old for old, score in scored if old.is_top_level and score < least)
+
+    def _expire(self) -> None:
+        with self.context.snapshot() as tx:
+            keys = memories.keys(tx, self.wanted._replace(expired_at=tx.now))
+        self._remove("expired_pruned", keys, lambda tx, memory: (memory.expires_at or tx.now + 1) <= tx.now)
+
+    def _link(self) -> None:
+        """Duplicates are found along similarity links, so those that are due are made first."""
+        with self.context.snapshot() as tx:
+            is_due = connections.unlinked(tx, 1)
+        if is_due:
+            let_indexing_finish(self.context, by_meaning=self.context.embedder is not None)
+        while is_due and self.context.store.linker.step():
+            self._check_time(share=0.5)
+
+    def _prune(self) -> None:
+        before = self.context.now() - self.context.settings.prune_after_days * DAY
+        doubted = (old for old in self.unimportant if old.is_extracted or old.confidence < _LOW_CONFIDENCE)
+        keys = [old.key for old in doubted if not old.access_count and old.created_at < before]
+        self._remove("low_quality_pruned", keys, self._is_dispensable)
+
+    def _is_dispensable(self, tx: Transaction, memory: Memory) -> bool:
+        if memory.access_count:
+            return False
+        twins = (
+            memories.require(tx, link.target_id if link.source_id == memory.id else link.source_id)
+            for end in ("source", "target")
+            for link in links.at(tx, memory, end, wanted=LIVE)
+            if link.relation == "similar_to" and link.confidence_score >= self.threshold
+        )
+        return memory.provenance == "learning_extraction" or any(
+            twin.key not in self.removed and merging.may_be_duplicates(tx, memory, twin) for twin in twins
+        )
+
+    def _forget(self, floor: float) -> None:
+        now = self.context.now()
+        read_at = {old.key: old.last_accessed_at for old in self.unimportant if is_forgotten(old, floor, now)}
+        self._remove("forgetting_pruned", read_at, lambda _, memory: memory.last_accessed_at == read_at[memory.key])
+
+    def _remove(self, count: str, keys: Iterable[int], still_applies: Callable[[Transaction, Memory], bool]) -> None:
+        for key in keys:
+            if not self.operations_left:
+                return
+            self._check_time()
+            with self.context.snapshot() if self.is_dry else self.context.write() as tx:
+                memory = memories.by_key(tx, [key], self.wanted).get(key)
+                if memory is None or key in self.removed or not still_applies(tx, memory):
+                    continue
+                if not self.is_dry:
+                    writes.retire(tx, memory, superseded=False)
+            self._note_removal(count, key)
+
+    def _note_removal(self, count: str, key: int) -> None:
+        self.removed.add(key)
+        self.counts[count] += 1
+        self.operations_left -= 1
+
+    def _dedup(self) -> None:
+        with self.context.snapshot() as tx:
+            found = (*merging.close_pairs(tx, self.wanted, self.threshold), *self._pairs_not_linked(tx))
+            pairs = {frozenset((one.key, other.key)): (one, other) for one, other in found}
+            eligible = {keys for keys, pair in pairs.items() if merging.may_take_part(tx, *pair)}
+        for keys, pair in pairs.items():
+            if keys & self.removed:
+                continue
+            self.counts["duplicates_found"] += 1
+            if self.operations_left and keys in eligible:
+                self._check_time()
+                absorbed, keeper = sorted(pair, key=lambda memory: (len(memory.content), -memory.key))
+                waits = self.context.wait_for_downloads
+                if merging.say_the_same(self.context, absorbed, keeper, wait_for_download=waits):
+                    self._merge(absorbed, keeper)
+
+    def _pairs_not_linked(self, tx: Transaction) -> Iterator[tuple[Memory, Memory]]:
+        due = connections.unlinked(tx, _UNLINKED_IN_DRY_RUN) if self.is_dry else []
+        for memory in memories.by_key(tx, due, self.wanted).values():
+            close = [key for key, cosine in similar_to(tx, memory) if cosine >= self.threshold]
+            others = memories.by_key(tx, close).values()
+            yield from ((memory, other) for other in others if merging.may_be_duplicates(tx, memory, other))
+
+    def _merge(self, absorbed: Memory, keeper: Memory) -> None:
+        with self.context.snapshot() if self.is_dry else self.context.write() as tx:
+            present = memories.by_key(tx, [absorbed.key, keeper.key], self.wanted)
+            texts = {(memory.key, memory.title, memory.content) for memory in present.values()}
+            if texts != {(memory.key, memory.title, memory.content) for memory in (absorbed, keeper)}:
+                return
+            pair = present[absorbed.key], present[keeper.key]
+            if not (merging.may_be_duplicates(tx, *pair) and merging.may_take_part(tx, *pair)):
+                return
+            if not self.is_dry:
+                merging.merge(tx, *pair)
+        self._note_removal("duplicates_merged", absorbed.key)
+
+    def _promote(self) -> None:
+        self.counts["lessons_promoted"] = promote_lessons(self.context)
+
+    def _find_gaps(self) -> None:
+        self.gaps = knowledge_gaps(self.context, self.wanted)
+
+    def _rotate(self) -> None:
+        with self.context.write() as tx:
+            usage.drop_accesses_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
+            search_log.drop_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
+
+
+def knowledge_gaps(context: Context, wanted: Filter) -> list[str]:
+    with context.read() as tx:
+        found = search_log.gaps(tx, wanted, _MOST_GAPS)
+    return [f'Knowledge gap: "{query}" ({count} zero-result searches)' for query, count in found]

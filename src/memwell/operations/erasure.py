@@ -1,0 +1,61 @@
+"""Erasing a memory from everywhere that its text may have reached."""
+
+from typing import Self
+
+from memwell.errors import StorageError
+from memwell.operations import promotion
+from memwell.operations.context import Context
+from memwell.records import EVERYTHING, Filter, Memory
+from memwell.storage import candidates, memories, search_log, writes
+from memwell.storage.engine import Transaction
+from memwell.text.terms import terms_of
+
+
+class Erasure:
+    """Enter it outside the transactions that erase. On leaving, it clears the logs and the file."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._terms: set[str] | None = None
+
+    def erase(self, tx: Transaction, memory: Memory) -> None:
+        if memory.parent_id:
+            self._context.warn(f"This is a chunk: its text is still in the document {memory.parent_id}.")
+        self._terms = self._terms or set()
+        labels = {memory.label}
+        self._terms.update(terms_of(" ".join([memory.title or "", *memory.tags, memory.content])))
+        for version in memories.versions(tx, memory):
+            self._terms.update(terms_of(f"{version.title or ''} {version.content}"))
+            labels.add(memory._replace(title=version.title, content=version.content).label)
+        promotion.withdraw(tx, memory, labels)
+        writes.erase(tx, memory)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._terms is None:
+            return
+        store = self._context.store
+        try:
+            store.usage.flush(wait=True)
+            with store.database.write(EVERYTHING) as tx:
+                _erase_searches(tx, self._terms)
+            is_clean = store.database.scrub(at_any_cost=False)
+        except StorageError as error:
+            # The memory is gone, so the call must not look as if it had failed.
+            self._context.warn(str(error))
+            is_clean = False
+        if not is_clean:
+            self._context.warn(
+                "It is erased, but fragments may remain in unused parts of the database's files "
+                "until the next `memwell consolidate`."
+            )
+
+
+def _erase_searches(tx: Transaction, erased: set[str]) -> None:
+    """Drop the logged queries that are made of the erased words, or hold one that no memory has any more."""
+    queries = {query: set(terms_of(query)) for query in search_log.queries(tx)}
+    shared = erased & set().union(*queries.values())
+    gone = shared - candidates.term_counts(tx, candidates.corpus(tx, Filter()), list(shared)).keys()
+    search_log.erase(tx, [query for query, terms in queries.items() if terms & gone or (terms and terms <= erased)])

@@ -1,0 +1,74 @@
+"""Tracking what a user knows."""
+
+from typing import Annotated, Literal
+
+from memwell.errors import InvalidInput
+from memwell.operations.context import Context
+from memwell.operations.drafts import draft
+from memwell.operations.parameters import Name, between, doc, only
+from memwell.operations.registry import Effect, operation
+from memwell.operations.results import Result
+from memwell.operations.secrets import without_secrets
+from memwell.records import Filter, Memory, Scope
+from memwell.storage import memories, writes
+from memwell.text.times import to_iso
+
+
+@operation("memory_expertise", Effect.WRITE)
+def expertise(
+    context: Context,
+    action: Literal["observe", "get"] = "get",
+    *,
+    topic: Annotated[Name, doc("Required to observe")] | None = None,
+    weight: Annotated[int, between(1, 100, 1)] = 1,
+    scope: Scope = "user",
+    namespace: Name | None = None,
+) -> Result:
+    """Note that the user has shown knowledge of a topic, or get their profile, to pitch explanations right."""
+    topic = (topic or "").strip()
+    if action == "observe":
+        if not topic:
+            raise InvalidInput("`topic` is required to observe.")
+        return {"action": action, "observed": _observe(context, topic, weight, scope, namespace or "")}
+    wanted = Filter(scope, only(namespace), document_type="expertise", top_level=True)
+    with context.snapshot() as tx:
+        found = memories.titled(tx, topic, wanted) if topic else memories.select(tx, wanted)
+    entries = sorted(map(_entry, found), key=lambda entry: (-entry["level"], entry["topic"]))
+    return {"action": action, "profile": entries}
+
+
+def _observe(context: Context, topic: str, weight: int, scope: Scope, namespace: str) -> Result:
+    topic = without_secrets(context, topic)
+    new = draft(context, f"Expertise: {topic}", "user", namespace, title=topic, document_type="expertise")
+    (prepared,) = context.prepare([new._replace(scope=scope)])
+    with context.write() as tx:
+        old = next(iter(memories.titled(tx, topic, Filter(scope, (namespace,), document_type="expertise"))), None)
+        memory = old or prepared.memory
+        count = _evidence(memory) + weight
+        noted = {"topic": memory.title, "level": _level(count), "evidence_count": count, "last_seen": to_iso(tx.now)}
+        memory = memory._replace(
+            metadata=(memory.metadata or {}) | noted,
+            importance_score=_level(count),
+            importance_is_fixed=True,
+            updated_at=tx.now,
+        )
+        return _entry(writes.amend(tx, old, memory) if old else writes.insert(tx, memory, prepared))
+
+
+def _level(evidence: int) -> float:
+    return 1 - 1 / (1 + evidence)
+
+
+def _evidence(memory: Memory) -> int:
+    count = (memory.metadata or {}).get("evidence_count")
+    return max(0, count) if isinstance(count, int) else 0
+
+
+def _entry(memory: Memory) -> Result:
+    return {
+        "topic": memory.label,
+        "level": _level(_evidence(memory)),
+        "evidence_count": _evidence(memory),
+        "last_seen": (memory.metadata or {}).get("last_seen") or to_iso(memory.updated_at),
+        "memory_id": memory.id,
+    }

@@ -1,0 +1,70 @@
+"""Keeping the most useful lessons in core memory, in a region of their own."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from memwell.operations.context import Context
+from memwell.records import Filter, Memory, Scope
+from memwell.storage import core_memory, memories
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import no_higher_than
+
+_START, _END = "<!-- mcp-memory:lessons:start -->", "<!-- mcp-memory:lessons:end -->"
+_HEADING = "## Lessons"
+_REGION = re.compile(f"\n?{_START}.*?{_END}", re.DOTALL)
+_LONGEST_LINE = 150
+_CORROBORATED = 2
+
+
+def promote_lessons(context: Context) -> int:
+    """Rewrite the region of every partition, and return how many lessons are in them."""
+    settings = context.settings
+    # Core memory has no access level, so nothing more guarded may get into it.
+    with context.write() as tx, no_higher_than(tx, "internal"):
+        chosen: defaultdict[tuple[Scope, str], list[Memory]] = defaultdict(list)
+        for kind in ("lesson", "incident"):
+            for memory in memories.select(tx, Filter(document_type=kind, top_level=True, unexpired_at=tx.now)):
+                if memory.importance_score >= settings.promotion_floor or corroboration(memory) >= _CORROBORATED:
+                    chosen[memory.partition].append(memory)
+        promoted = 0
+        for partition in {*chosen, *(block[:2] for block in core_memory.blocks(tx))}:
+            best = sorted(chosen[partition], key=lambda one: (-corroboration(one), -one.importance_score, -one.key))
+            block = core_memory.block(tx, *partition)
+            content, count = _with_region(block, [_line(one.label) for one in best[: settings.promotion_entries]])
+            promoted += count
+            if content != block.content:
+                core_memory.save(tx, block._replace(content=content))
+    return promoted
+
+
+def withdraw(tx: Transaction, memory: Memory, labels: Collection[str]) -> None:
+    """Take out the line of a memory that is being erased, under any name that it has had."""
+    block = core_memory.block(tx, *memory.partition)
+    if region := _REGION.search(block.content):
+        withdrawn = set(map(_line, labels))
+        lines = [line for line in region[0].split("\n") if line.startswith("- ")]
+        if withdrawn.intersection(lines):
+            content, _ = _with_region(block, [line for line in lines if line not in withdrawn])
+            core_memory.save(tx, block._replace(content=content))
+
+
+def corroboration(memory: Memory) -> int:
+    count = (memory.metadata or {}).get("corroboration_count")
+    return count if isinstance(count, int) else 0
+
+
+def _line(label: str) -> str:
+    # A title must not be able to close the region.
+    return "- " + label.replace("<!--", "<!-")[:_LONGEST_LINE].strip()
+
+
+def _with_region(block: core_memory.Block, lines: Sequence[str]) -> tuple[str, int]:
+    content = own = _REGION.sub("", block.content)
+    fitting: list[str] = []
+    for line in dict.fromkeys(lines):
+        longer = "\n".join(filter(None, [own, _START, _HEADING, *fitting, line, _END]))
+        if len(longer) <= block.char_limit:
+            content = longer
+            fitting.append(line)
+    return content, len(fitting)

@@ -1,0 +1,135 @@
+"""What an agent keeps about its own sessions. These memories are found by name, and pass no gate."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from memwell.errors import InvalidInput
+from memwell.operations import documents
+from memwell.operations.context import Context
+from memwell.operations.drafts import draft
+from memwell.operations.editing import prepare_edit
+from memwell.operations.parameters import MAX_CONTENT, Content, FilledName, Line, Metadata, Name, doc
+from memwell.operations.registry import Effect, operation
+from memwell.operations.results import Result, compact_json
+from memwell.operations.secrets import without_secrets
+from memwell.records import Filter, Memory, Scope
+from memwell.storage import memories, writes
+from memwell.storage.engine import Transaction
+
+Lines = Annotated[list[Line], Field(max_length=1_000)]
+
+
+@operation("memory_session_note", Effect.WRITE)
+def note(
+    context: Context,
+    *,
+    session_id: FilledName,
+    text: Content,
+    title: Annotated[Line, doc("Counts on the first call only")] | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+) -> Result:
+    """Add to the running log of a session. All notes with one session_id go into one memory."""
+    session_id, text, title = without_secrets(context, (session_id, text, title))
+    source = f"session:{session_id}"
+    new = draft(
+        context, text, scope, namespace, title=title or f"Session {session_id}", source=source, document_type="session"
+    )
+    wanted = Filter(namespaces=(new.namespace,), document_type="session", top_level=True)
+    with context.snapshot() as tx:
+        old = memories.with_source(tx, source, wanted)
+    prepared = prepare_edit(context, old, _extended(old, text)) if old else context.prepare([new])[0]
+    with context.write() as tx:
+        old = memories.with_source(tx, source, wanted)
+        memory = documents.edit(tx, old, _extended(old, text), prepared) if old else writes.insert(tx, new, prepared)
+    return {"memory_id": memory.id, "created": old is None, "appended": old is not None}
+
+
+def _extended(memory: Memory, text: str) -> Memory:
+    content = f"{memory.content}\n\n{text}"
+    if len(content) > MAX_CONTENT:
+        raise InvalidInput(f"A session's note holds at most {MAX_CONTENT} characters. Go on under another session_id.")
+    return memory._replace(content=content)
+
+
+@operation("memory_session_state", Effect.WRITE)
+def state(
+    context: Context,
+    action: Literal["save", "resume"] = "resume",
+    *,
+    session_key: Annotated[Name, doc("Default: the branch")] | None = None,
+    summary: Annotated[str, Field(max_length=100_000)] | None = None,
+    next_steps: Lines | None = None,
+    open_questions: Lines | None = None,
+    files_touched: Lines | None = None,
+    branch: Name | None = None,
+    extra: Metadata | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+) -> Result:
+    """Save where you are before you stop, or resume from there. A save replaces the whole state under its key."""
+    given = {
+        "session_key": session_key or branch or "default",
+        "summary": summary,
+        "next_steps": next_steps,
+        "open_questions": open_questions,
+        "files_touched": files_touched,
+        "branch": branch,
+    }
+    given = without_secrets(context, {name: value for name, value in given.items() if value is not None})
+    key = str(given["session_key"])
+    if action == "save":
+        extras = {name: value for name, value in without_secrets(context, extra or {}).items() if name not in given}
+        return {"action": action, "saved": True, "session_key": key} | _save(context, given | extras, scope, namespace)
+    partition = context.place(scope, namespace, claim=False)
+    with context.snapshot() as tx:
+        memory = saved_state(tx, key, *partition)
+    result = {"action": action, "found": memory is not None, "session_key": key}
+    if memory is None:
+        return result
+    return result | {
+        "memory_id": memory.id,
+        "version": memory.version,
+        "state": memory.metadata or {},
+        "content": memory.content,
+    }
+
+
+def saved_state(tx: Transaction, key: str, scope: Scope, namespace: str) -> Memory | None:
+    # Titles match in any letter case, and branches differ by it.
+    found = memories.titled(tx, f"Session: {key}", Filter(scope, (namespace,), document_type="session-state"))
+    return next((memory for memory in reversed(found) if memory.title == f"Session: {key}"), None)
+
+
+def _save(context: Context, state: dict[str, Any], scope: Scope | None, namespace: str | None) -> Result:
+    key, content = state["session_key"], _rendered(state)
+    if len(content) > MAX_CONTENT:
+        raise InvalidInput(f"The state is longer than {MAX_CONTENT} characters. Shorten it; nothing was saved.")
+    fields = {"title": f"Session: {key}", "document_type": "session-state", "metadata": state, "importance_score": 0.7}
+    new = draft(context, content, scope, namespace, **fields)
+    (prepared,) = context.prepare([new])
+    with context.write() as tx:
+        old = saved_state(tx, key, *new.partition)
+        if old:
+            memory = documents.edit(tx, old, old._replace(content=content, metadata=state), prepared)
+        else:
+            memory = writes.insert(tx, new, prepared)
+    unchanged = {"unchanged": True} if old and old.version == memory.version else {}
+    return {"memory_id": memory.id, "version": memory.version} | unchanged
+
+
+def _rendered(state: dict[str, Any]) -> str:
+    lines = []
+    for name, value in state.items():
+        label = "Session" if name == "session_key" else name.replace("_", " ").capitalize()
+        items = (
+            [item if isinstance(item, str) else compact_json(item) for item in value]
+            if isinstance(value, list)
+            else None
+        )
+        if items:
+            lines += [f"{label}:", *(f"- {item}" for item in items)]
+        elif items is None:
+            lines.append(f"{label}: {value if isinstance(value, str) else compact_json(value)}")
+    return "\n".join(lines)

@@ -1,0 +1,102 @@
+"""Pairs of memories that may not both hold."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from memwell.records import ConflictType, Filter, Memory
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import LIVE, where
+
+Resolver = Literal["supersede", "coexists", "edit", "merge"]
+
+
+class Conflict(NamedTuple):
+    id: str
+    type: ConflictType
+    description: str
+    # Keys, by when each was last asserted, and the id of the later.
+    earlier: int
+    later: int
+    later_id: str
+
+
+def save(tx: Transaction, older: Memory, newer: Memory, type: ConflictType, description: str) -> None:
+    """Open a conflict, in place of any that the two had before."""
+    ends = {"older": older.key, "newer": newer.key}
+    tx.run("DELETE FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer)", **ends)
+    sql = "INSERT INTO conflicts VALUES (:older, :newer, :id, :type, :description, :now, NULL, NULL)"
+    tx.run(sql, id=str(uuid.uuid4()), type=type, description=description, now=tx.now, **ends)
+
+
+def resolve(tx: Transaction, one: Memory, other: Memory, by: Resolver) -> None:
+    sql = """
+        UPDATE conflicts SET resolved_at = :now, resolved_by = :by
+        WHERE older IN (:one, :other) AND newer IN (:one, :other) AND resolved_at IS NULL
+    """
+    tx.run(sql, one=one.key, other=other.key, by=by, now=tx.now)
+
+
+def settle_as_both_true(tx: Transaction, one: Memory, other: Memory) -> None:
+    """It is recorded even where no conflict was flagged, so that the two are never merged."""
+    save(tx, other, one, "contradicted", "Both are true.")
+    resolve(tx, one, other, "coexists")
+
+
+def copy(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
+    """A merge settles nothing: what contradicted `absorbed` now contradicts `keeper`."""
+    for found in unresolved(tx, keys=[absorbed.key]):
+        ends = [keeper.key if key == absorbed.key else key for key in (found.earlier, found.later)]
+        sql = """
+            INSERT INTO conflicts SELECT :older, :newer, :id, :type, :description, :now, NULL, NULL
+            WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer))
+        """
+        tx.run(sql, older=ends[0], newer=ends[1], now=tx.now, **found._asdict() | {"id": str(uuid.uuid4())})
+
+
+def keeps_apart(tx: Transaction, one: Memory, other: Memory) -> bool:
+    """Whether the two contradict each other, or someone has said that both are true."""
+    sql = """
+        SELECT 1 FROM conflicts WHERE older IN (:one, :other) AND newer IN (:one, :other)
+        AND (resolved_by = 'coexists' OR type = 'contradicted' AND resolved_at IS NULL)
+    """
+    return bool(tx.rows(sql, one=one.key, other=other.key))
+
+
+def unresolved(tx: Transaction, wanted: Filter = LIVE, keys: Sequence[int] | None = None) -> list[Conflict]:
+    """The open conflicts whose two sides are live and of which one passes `wanted`, newest first.
+
+    With `keys`, only those that involve one of these memories. With `as_of`, those that were open then.
+    """
+    present = Filter(as_of=wanted.as_of, unexpired_at=wanted.unexpired_at)
+    (older, parameters), (newer, _) = where(tx.view, wanted, "o"), where(tx.view, wanted, "n")
+    both = f"{where(tx.view, present, 'o')[0]} AND {where(tx.view, present, 'n')[0]}"
+    is_open = "c.resolved_at IS NULL" if wanted.as_of is None else "coalesce(c.resolved_at > :as_of, TRUE)"
+    listed = "IN (SELECT value FROM each(:keys))"
+    sql = f"""
+        SELECT c.id, c.type, c.description, o.asserted_at > n.asserted_at, o.key, o.id, n.key, n.id
+        FROM conflicts c CROSS JOIN memories o CROSS JOIN memories n
+        WHERE {"TRUE" if keys is None else f"(c.older {listed} OR c.newer {listed})"} AND {is_open}
+          AND o.key = c.older AND n.key = c.newer AND {both} AND ({older} OR {newer})
+        ORDER BY c.created_at DESC, c.newer DESC, c.older DESC
+    """
+    return [
+        Conflict(id, type, description, *((new, old, old_id) if is_reversed else (old, new, new_id)))
+        for id, type, description, is_reversed, old, old_id, new, new_id in tx.rows(sql, keys=keys, **parameters)
+    ]
+
+
+def most_contested(tx: Transaction, wanted: Filter, limit: int) -> list[tuple[int, int]]:
+    """The keys of the memories that have been in two or more conflicts, and in how many."""
+    condition, parameters = where(tx.view, wanted)
+    other, _ = where(tx.view, Filter(with_retired=True), "o")
+    sql = f"""
+        SELECT m.key, count(*) FROM (
+            SELECT older AS own, newer AS other, resolved_by FROM conflicts
+            UNION ALL SELECT newer, older, resolved_by FROM conflicts
+        ) AS c CROSS JOIN memories m CROSS JOIN memories o
+        WHERE coalesce(c.resolved_by, '') <> 'coexists' AND m.key = c.own AND o.key = c.other
+          AND {condition} AND {other}
+        GROUP BY m.key HAVING count(*) >= 2 ORDER BY count(*) DESC, m.key DESC LIMIT :limit
+    """
+    return tx.rows(sql, limit=limit, **parameters)

@@ -1,0 +1,90 @@
+"""Picking decisions, fixes and lessons out of prose by their cue phrases."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from memwell.records import LearningCategory
+from memwell.text.repeats import folded
+
+MOST_LEARNINGS = 20
+
+_SHORTEST, _LONGEST = 30, 500
+# The rest of the sentence after a cue is the learning. Cues in a lookahead stay in it: without "never",
+# a rule would say its opposite, and without "fixed by" or "root cause", a clause would not say what it is.
+_CUES: dict[LearningCategory, tuple[float, str]] = {
+    "error_fix": (
+        0.6,
+        r"(?:fixed|solved|resolved)(?: it| this| that)? by|the (?:fix|solution|problem|issue|bug) (?:was|is)(?: that)?",
+    ),
+    "decision": (0.5, r"(?:decided|agreed)(?: to| that| on)?|chose(?: to)?|going with|settled on|we will"),
+    "incident": (
+        0.5,
+        r"root cause(?: was| is)?(?: that)?|post-?mortem|(?:outage|regression)(?: was)?(?: caused by)?"
+        r"|went down(?: because)?",
+    ),
+    "pattern": (0.4, r"(?:noticed|learned|learnt|discovered) that|turns out(?: that)?|(?=always use\b)"),
+    "convention": (
+        0.4,
+        r"(?:our convention|standard practice)(?: is)?(?: to| that)?|(?:rule|policy)(?=:| is\b)(?: is)?(?: to| that)?"
+        r"|(?=never\b)",
+    ),
+    "lesson": (0.4, r"lessons? learned|in hindsight|next time|going forward|takeaway(?: is)?(?: that)?"),
+}
+# A cue that is denied or merely asked about ("we have not decided to…") teaches nothing.
+_DOUBT = r"(?i)(?:\b(?:not|never|if|whether|unless|until|nobody)|n['’]t)(?: \w+){0,2} $"
+_NOT_PROSE = r"\||[-+]{3} |@@|diff --git |[{}\]]|\[\s*(?:[\"{]|$)|\"[^\"]{1,200}\":|\$ |[-+](?:\S|\s{2})|\S*[/\\]\S*$"
+_CODE = r"[{};]\s*$|=>|==|&&|\|\||^\s*(?:def|class|import|const|let|var|function|return)\s"
+
+
+class Learning(NamedTuple):
+    type: LearningCategory
+    content: str
+    confidence: float
+
+
+def learnings_in(text: str, categories: Collection[LearningCategory]) -> list[Learning]:
+    """At most one for each sentence, in order, without repeats."""
+    found: dict[str, Learning] = {}
+    for sentence in _sentences(text):
+        if learning := _learning(sentence, categories):
+            found.setdefault(folded(learning.content), learning)
+            if len(found) == MOST_LEARNINGS:
+                break
+    return list(found.values())
+
+
+def _sentences(text: str) -> Iterator[str]:
+    is_code = False
+    for line in text.splitlines():
+        line = line.strip()
+        if line.startswith(("```", "~~~")):
+            is_code = not is_code
+        elif len(line) > _SHORTEST and not is_code and not re.match(_NOT_PROSE, line[:1_000]):
+            parts = re.split(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+", line.replace("**", "").replace("’", "'"))
+            yield from (part for part in parts if _SHORTEST < len(part) <= 2 * _LONGEST and not part.endswith("?"))
+
+
+def _learning(sentence: str, categories: Collection[LearningCategory]) -> Learning | None:
+    for match in _cues().finditer(sentence):
+        category = next(category for category in _CUES if category == match.lastgroup)
+        content = sentence[match.end() :].lstrip(" :,-–—").rstrip(" .!")
+        if category in categories and _is_prose(content) and not re.search(_DOUBT, sentence[: match.start()]):
+            return Learning(category, content, _CUES[category][0])
+    return None
+
+
+@cache
+def _cues() -> re.Pattern[str]:
+    cues = "|".join(f"(?P<{category}>{cue})" for category, (_, cue) in _CUES.items())
+    return re.compile(rf"(?<![\w-])(?:{cues})\b", re.IGNORECASE)
+
+
+def _is_prose(text: str) -> bool:
+    return (
+        _SHORTEST <= len(text) <= _LONGEST
+        and len(re.findall(r"\b[^\W\d_]{2,}\b", text)) >= 3
+        and sum(sign.isalpha() or sign == " " for sign in text) >= 0.6 * len(text)
+        and not re.search(_CODE, text)
+    )
