@@ -13,16 +13,26 @@ if TYPE_CHECKING:
 
 
 def infer(model: "CrossEncoder", pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-    """Read each pair of an old and a new text in both directions.
+    """Read each new text against its old one, which tells an update from a further detail better than the reverse.
 
-    Contradiction is taken from new to old only, which tells an update from a further detail far better.
+    The reverse is read only where the old text follows from the new, to see whether the two say the same.
     """
     if not {"contradiction", "entailment"} <= set(model.labels):
         raise ModelError(
             f"The model {model.name} has no labels for contradiction and entailment. Change MCP_MEMORY_NLI_MODEL."
         )
-    logits = model.logits([directed for old, new in pairs for directed in ((new, old), (old, new))])
+    forward = _chances(model, [(new, old) for old, new in pairs])
+    implied = [pair for pair, chances in zip(pairs, forward, strict=True) if chances["entailment"] > 0.5]
+    reverse = {pair: chances["entailment"] for pair, chances in zip(implied, _chances(model, implied), strict=True)}
+    return [
+        Inference(chances["contradiction"], chances["entailment"], reverse.get(pair, 0.0))
+        for pair, chances in zip(pairs, forward, strict=True)
+    ]
+
+
+def _chances(model: "CrossEncoder", pairs: Sequence[tuple[str, str]]) -> list[dict[str, float]]:
+    if not pairs:
+        return []
+    logits = model.logits(pairs)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances = (odds / odds.sum(axis=1, keepdims=True)).reshape(len(pairs), 2, -1)
-    contradicts, entails = (chances[:, :, model.labels.index(label)] for label in ("contradiction", "entailment"))
-    return list(map(Inference, contradicts[:, 0].tolist(), entails[:, 0].tolist(), entails[:, 1].tolist()))
+    return [dict(zip(model.labels, row, strict=True)) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]

@@ -1,10 +1,11 @@
 """All that an operation may use during one call."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from memwell.errors import ModelError
 from memwell.inference import models, nli
@@ -26,6 +27,9 @@ KEYWORDS_ONLY = "Until it is ready, memories are stored and found by keyword onl
 
 # A write embeds this many passages before it answers; more are left to the background.
 _PASSAGES_AT_ONCE = 128
+_BESIDE = ThreadPoolExecutor(thread_name_prefix="memwell-beside")
+
+Done = TypeVar("Done")
 
 
 @dataclass
@@ -75,6 +79,10 @@ class Context:
             raise
         except ModelError as error:
             self.warn(f"{error} {consequence}")
+
+    def beside(self, work: Callable[[], Done]) -> Future[Done]:
+        """Start model work in another thread. A model frees the interpreter, so this one can query meanwhile."""
+        return _BESIDE.submit(work)
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:

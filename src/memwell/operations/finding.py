@@ -10,7 +10,7 @@ from memwell.operations.context import KEYWORDS_ONLY, Context
 from memwell.records import Filter
 from memwell.retrieval import reranking
 from memwell.retrieval.query import Query, read_query
-from memwell.retrieval.ranking import Ranked
+from memwell.retrieval.ranking import DEPTHS, Ranked, by_keywords
 from memwell.retrieval.search import Found, Options, search
 from memwell.storage import connections, index
 from memwell.storage.engine import Transaction
@@ -23,17 +23,20 @@ _PATIENCE_SECONDS = 3
 def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
     query = read_query(text, now=wanted.as_of or context.now(), shorten=context.settings.shorten_queries)
     embedder = None if options.mode == "keyword" else context.embedder
-    if embedder:
-        context.governor.spend("embedding")
-        with context.without_model_on_failure(KEYWORDS_ONLY):
-            query = query.embedded(embedder)
-    if query.vector is None:
-        options = options._replace(mode="keyword")
-    let_indexing_finish(context, by_meaning=query.vector is not None)
+    embedding = context.beside(partial(query.embedded, embedder)) if embedder else None
+    let_indexing_finish(context, by_meaning=embedder is not None)
     with context.snapshot() as tx:
-        if embedder and not index.space(tx).admits(embedder.name, embedder.dimensions):
-            raise ModelError("The database has just switched to another model. Search again.")
-        return search(tx, query, wanted, options, partial(_rerank, context, tx, query, options))
+        begun = None
+        if embedder and embedding:
+            if not index.space(tx).admits(embedder.name, embedder.dimensions):
+                raise ModelError("The database has just switched to another model. Search again.")
+            context.governor.spend("embedding")
+            with context.without_model_on_failure(KEYWORDS_ONLY):
+                begun, query = by_keywords(tx, query, wanted, DEPTHS[options.mode]), embedding.result()
+        if begun is None:
+            options = options._replace(mode="keyword")
+            begun = by_keywords(tx, query, wanted, DEPTHS["keyword"])
+        return search(tx, query, begun, options, partial(_rerank, context, tx, query, options))
 
 
 def _rerank(context: Context, tx: Transaction, query: Query, options: Options, results: Sequence[Ranked]) -> None:

@@ -61,9 +61,11 @@ def admit(
 def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Examined:
     """All that needs a model, and so must be done before the write lock is taken."""
     new = redacted(context, new)
-    (prepared,) = context.prepare([new])
+    embedder = context.embedder
+    preparing = context.beside(lambda: context.prepare([new])[0])
     with context.snapshot() as tx:
-        nearby, similar = surroundings(tx, prepared, context.embedder)
+        nearby, similar = surroundings(tx, new, preparing.result, embedder)
+        prepared = preparing.result()
         repeat = memories.repeat_of(tx, new)
         settled = {memory.key for memory in (*resolve(tx, supersedes), *filter(None, [repeat]))}
         standing = conflicts.unresolved(tx, keys=[repeat.key]) if repeat else []

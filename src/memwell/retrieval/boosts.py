@@ -16,7 +16,7 @@ _TAG = 0.04
 _PROJECT = 0.04
 # A factor, so that "yesterday" in a prompt does not lift all of yesterday's notes over the answer.
 _PERIOD = 0.5
-_GRAPH = 0.6
+_GRAPH = 0.8
 
 
 class Decay(NamedTuple):

@@ -1,12 +1,12 @@
 """The stored memories that lie closest to another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from memwell.records import Filter, Memory, View
 from memwell.retrieval import vectors
 from memwell.retrieval.query import read_query
-from memwell.retrieval.ranking import Depth, rank
+from memwell.retrieval.ranking import Depth, by_keywords, rank
 from memwell.retrieval.snippets import snippet
 from memwell.storage import candidates, index, memories
 from memwell.storage.candidates import Candidate
@@ -41,14 +41,19 @@ class Surroundings(NamedTuple):
     similar: Similar | None
 
 
-def surroundings(tx: Transaction, new: Prepared, embedder: "Embedder | None") -> Surroundings:
-    """Live memories that may be about the same thing as `new`, in its namespace or in none. Best first."""
-    memory = new.memory
+def surroundings(
+    tx: Transaction, memory: Memory, prepared: Callable[[], Prepared], embedder: "Embedder | None"
+) -> Surroundings:
+    """Live memories that may be about the same thing as a new one, in its namespace or in none. Best first.
+
+    `prepared` waits for its vectors, and is called as late as can be.
+    """
     query = read_query(f"{memory.title or ''}\n{memory.content}")
-    if embedder and new.vectors and index.space(tx).admits(embedder.name, embedder.dimensions):
-        query = query.embedded(embedder, vectors.direction(new.vectors.data, new.vectors.dimensions))
     wanted = Filter(namespaces=tuple({memory.namespace, ""}), top_level=True, unexpired_at=tx.now)
-    results = rank(tx, query, wanted, _DEPTH).results
+    begun = by_keywords(tx, query, wanted, _DEPTH)
+    if embedder and index.space(tx).admits(embedder.name, embedder.dimensions) and (own := prepared().vectors):
+        query = query.embedded(embedder, vectors.direction(own.data, own.dimensions))
+    results = rank(tx, query, begun).results
     cosines = {} if query.vector is None else _cosines(query.vector, [result.candidate for result in results])
     best = [result for result in results[:_MOST] if result.relevance >= _POSSIBLE]
     close = [key for key, cosine in cosines.items() if cosine >= _LEAST_LINKED_COSINE]

@@ -105,20 +105,35 @@ class Ranking(NamedTuple):
     searched: int
 
 
-def rank(tx: Transaction, query: Query, wanted: Filter, depth: Depth, also: Sequence[int] = ()) -> Ranking:
-    """The memories with the keys `also` are ranked even if neither leg draws them."""
+class ByKeywords(NamedTuple):
+    """The part of a ranking that needs no vector, and so can be done while the query is embedded."""
+
+    wanted: Filter
+    depth: Depth
+    corpus: Corpus
+    keywords: Keywords | None
+    drawn: dict[int, tuple[Candidate, KeywordMatch]]
+
+
+def by_keywords(tx: Transaction, query: Query, wanted: Filter, depth: Depth) -> ByKeywords:
     corpus = candidates.corpus(tx, wanted)
+    if not (corpus.shelves and depth.matching):
+        return ByKeywords(wanted, depth, corpus, None, {})
+    keywords = Keywords(tx, corpus, query.terms)
+    found = keywords.candidates(tx, wanted, depth.matching, depth.postings)
+    return ByKeywords(wanted, depth, corpus, keywords, {one.key: (one, keywords.match(one.terms)) for one in found})
+
+
+def rank(tx: Transaction, query: Query, begun: ByKeywords, also: Sequence[int] = ()) -> Ranking:
+    """The memories with the keys `also` are ranked even if neither leg draws them."""
+    corpus, keywords, drawn = begun.corpus, begun.keywords, dict(begun.drawn)
     if not corpus.shelves:
         return Ranking([], 0)
-    keywords = Keywords(tx, corpus, query.terms) if depth.matching else None
-    pool = _draw(tx, query, keywords, corpus, wanted, depth)
-    drawn = {candidate.key for candidate in pool}
-    pool += candidates.load(tx, [key for key in also if key not in drawn], wanted, len(also))
-    closeness = _closeness(tx, query, corpus, pool)
-    results = [
-        Ranked(candidate, closeness.get(candidate.key), keywords.match(candidate.terms) if keywords else NO_MATCH)
-        for candidate in pool
-    ]
+    for candidate in _draw_more(tx, query, begun, also):
+        if candidate.key not in drawn:
+            drawn[candidate.key] = candidate, keywords.match(candidate.terms) if keywords else NO_MATCH
+    closeness = _closeness(tx, query, corpus, [candidate for candidate, _ in drawn.values()])
+    results = [Ranked(candidate, closeness.get(key), match) for key, (candidate, match) in drawn.items()]
     meaning_share = 0.0 if query.vector is None else _meaning_share(query, results) if keywords else 1.0
     for result in results:
         result.fuse(meaning_share)
@@ -134,23 +149,21 @@ def mean_passages(results: Sequence[Ranked]) -> float:
     return sum(result.candidate.entry.passage_count for result in results) / len(results) if results else 1.0
 
 
-def _draw(
-    tx: Transaction, query: Query, keywords: Keywords | None, corpus: Corpus, wanted: Filter, depth: Depth
-) -> list[Candidate]:
-    def legs(wanted: Filter, depth: Depth) -> list[Candidate]:
-        near = query.vector is not None and candidates.nearest(
-            tx, query.vector.tobytes(), corpus, wanted, depth.nearest
-        )
-        return [*(near or ()), *(keywords.candidates(tx, wanted, depth.matching, depth.postings) if keywords else ())]
+def _draw_more(tx: Transaction, query: Query, begun: ByKeywords, also: Sequence[int]) -> list[Candidate]:
+    wanted, depth, corpus, keywords, drawn = begun
 
-    pool = legs(wanted, depth)
-    if query.period and len(pool) >= max(depth.nearest, depth.matching):
+    def nearest(wanted: Filter, count: int) -> list[Candidate]:
+        return [] if query.vector is None else candidates.nearest(tx, query.vector.tobytes(), corpus, wanted, count)
+
+    pool = nearest(wanted, depth.nearest)
+    if query.period and len(pool) + len(drawn) >= max(depth.nearest, depth.matching):
         then = wanted._replace(
             created_from=max(query.period.start, wanted.created_from or query.period.start),
             created_to=min(query.period.end, wanted.created_to or query.period.end),
         )
-        pool += legs(then, depth._replace(nearest=_FROM_PERIOD, matching=_FROM_PERIOD))
-    return list({candidate.key: candidate for candidate in pool}.values())
+        pool += nearest(then, _FROM_PERIOD)
+        pool += keywords.candidates(tx, then, _FROM_PERIOD, depth.postings) if keywords else []
+    return pool + candidates.load(tx, also, wanted, len(also))
 
 
 def _closeness(tx: Transaction, query: Query, corpus: Corpus, pool: Sequence[Candidate]) -> dict[int, Closeness]:

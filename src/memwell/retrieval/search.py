@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memwell.graph.pagerank import connected_memories
-from memwell.records import Filter, Memory, SearchMode
+from memwell.records import Memory, SearchMode
 from memwell.retrieval import boosts, reranking
 from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import LIKELY, Confidence
 from memwell.retrieval.currency import latest_first
 from memwell.retrieval.query import Query
-from memwell.retrieval.ranking import DEPTHS, Ranked, in_order, rank
+from memwell.retrieval.ranking import ByKeywords, Ranked, in_order, rank
 from memwell.retrieval.snippets import snippet
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
@@ -57,11 +57,12 @@ class Found(NamedTuple):
 
 
 def search(
-    tx: Transaction, query: Query, wanted: Filter, options: Options, rerank: Callable[[Sequence[Ranked]], None]
+    tx: Transaction, query: Query, begun: ByKeywords, options: Options, rerank: Callable[[Sequence[Ranked]], None]
 ) -> Found:
     """`rerank` is shown the results in their first order, and may change their scores."""
+    wanted = begun.wanted
     connected = connected_memories(tx, query.text, wanted) if options.use_graph else {}
-    results, searched = rank(tx, query, wanted, DEPTHS[options.mode], list(connected))
+    results, searched = rank(tx, query, begun, list(connected))
     if connected:
         for result in results:
             boosts.for_graph(result, connected.get(result.key, 0.0))

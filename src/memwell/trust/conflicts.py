@@ -23,7 +23,7 @@ _MOST_PASSAGES = 200
 _TEMPLATE = 0.5
 _ENTAILS = 0.6
 # Up to this many words of substance, a statement makes one claim, so any sign in it bears on that claim.
-_ONE_CLAIM = 14
+_ONE_CLAIM = 8
 # The words within which a sentence names its subject.
 _OPENING = 4
 # How sure of a contradiction the model must be, by what else points to one.
@@ -158,8 +158,8 @@ def _is_value_swap(edit: _Edit) -> bool:
 def _by_topic(old: Statement, new: Statement, closeness: float) -> Comparison:
     topic, said = old.keys("plain", "name"), new.keys("plain", "name")
     shared = len(topic & said) / max(1, len(topic))
-    is_one_claim = max(len(topic), len(said)) <= _ONE_CLAIM
-    if not (is_one_claim or shared >= 0.35):
+    is_one_claim = len(topic) <= _ONE_CLAIM and len(said) <= 2 * _ONE_CLAIM
+    if closeness + shared < 0.45 or not (is_one_claim or shared >= 0.35):
         return Comparison()
     swapped = _kinds_only_in(old, new) & _kinds_only_in(new, old)
     if new.tells_of_change and not old.tells_of_change:
@@ -174,7 +174,7 @@ def _by_topic(old: Statement, new: Statement, closeness: float) -> Comparison:
         return Comparison()
     if swapped and closeness >= 0.45:
         return Comparison(suspected="value")
-    return Comparison(suspected="wording" if closeness >= 0.45 or shared >= 0.25 else None)
+    return Comparison(suspected="wording" if closeness + shared >= 0.62 else None)
 
 
 def _kinds_only_in(one: Statement, other: Statement) -> set[str]:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from memwell.records import Vectors
 
-# Passages kept by the first pass: this many at least, and a share of a large store.
-_FIRST_PASS = 1_500
+# Passages kept by the first pass: twice the number asked for, this many at least, and a share of a large store.
+_FIRST_PASS = 400
 _FIRST_PASS_SHARE = 1 / 200
 # Passages compared at a time, so that the intermediate arrays stay in the processor's cache.
 _BLOCK = 16_384
@@ -66,7 +66,7 @@ class Passages(NamedTuple):
             return on_shelf if wanted is None else on_shelf & wanted[places]
 
         distances = self._distances(query)
-        size = max(count, _FIRST_PASS, int(len(distances) * _FIRST_PASS_SHARE))
+        size = max(2 * count, _FIRST_PASS, int(len(distances) * _FIRST_PASS_SHARE))
         while True:
             places = _closest(distances, allowed, size)
             ranked = self.keys[places[np.lexsort((self.keys[places], -self._scores(query, places)))]]
