@@ -2,7 +2,7 @@
 
 Rows, terms and postings are what an import would write. Only the vectors are made up, since embedding
 a million notes takes an hour or more. Postings go in sorted, so their pages are fuller than in a store
-that grew note by note.
+that grew note by note. There are no entities and no links, which a plain search does not read.
 """
 
 from array import array

@@ -62,6 +62,9 @@ class MemwellSystem:
         ids = [hit.get("memory", hit)["id"] for hit in result["results"]]
         return Answer(ids, result.get("no_good_match", False))
 
+    def consolidate(self) -> Mapping[str, Any]:
+        return sound(self._memory.call("memory_consolidate", prune_low_quality=True))
+
     def close(self) -> None:
         self._memory.close()
 

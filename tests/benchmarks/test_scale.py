@@ -21,11 +21,11 @@ def embedder():
 
 
 def tables(path, write):
-    """What `write` leaves in a new store, but for the change log, which only running processes read."""
+    """What `write` leaves in a new store, but for the change log and the graph, which a plain search does not read."""
     with closing(SqliteDatabase(path, lambda: 1)) as database, database.write(EVERYTHING) as tx:
         write(tx)
         names = tx.rows("SELECT name FROM sqlite_schema WHERE type = 'table'")
-        kept = {name for (name,) in names} - {"changes", "sqlite_sequence"}
+        kept = {name for (name,) in names} - {"changes", "sqlite_sequence", "mentions", "links", "unlinked"}
         return {name: tx.rows(f"SELECT * FROM {name}") for name in kept}
 
 
