@@ -1,6 +1,7 @@
 """Every test runs in an empty home and folder of its own, on a real database and the real models."""
 
 import os
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -8,6 +9,8 @@ from huggingface_hub.constants import HF_HOME
 from hypothesis import settings
 
 from memwell import Memwell
+from memwell.errors import ModelError
+from memwell.inference import files
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -27,6 +30,15 @@ class Clock:
 
     def iso(self):
         return self.moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_models():
+    """A store never waits for a download, so with an empty cache results would depend on the order of the tests."""
+    for name in files.DEFAULT_EMBEDDER, files.DEFAULT_RERANKER, files.DEFAULT_NLI:
+        # Offline, the tests that need no model can still run.
+        with suppress(ModelError):
+            files.find(name) or files.download(name)
 
 
 @pytest.fixture(autouse=True)
