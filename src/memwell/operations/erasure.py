@@ -1,14 +1,17 @@
 """Erasing a memory from everywhere that its text may have reached."""
 
+import json
 from typing import Self
 
 from memwell.errors import StorageError
 from memwell.operations import promotion
 from memwell.operations.context import Context
 from memwell.records import EVERYTHING, Filter, Memory
-from memwell.storage import candidates, memories, search_log, writes
+from memwell.storage import candidates, links, memories, search_log, writes
 from memwell.storage.engine import Transaction
 from memwell.text.terms import terms_of
+
+_MOST_NAMED = 10
 
 
 class Erasure:
@@ -17,17 +20,21 @@ class Erasure:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._terms: set[str] | None = None
+        self._kin: set[str] = set()
+        self._erased: set[str] = set()
 
     def erase(self, tx: Transaction, memory: Memory) -> None:
         if memory.parent_id:
             self._context.warn(f"This is a chunk: its text is still in the document {memory.parent_id}.")
         self._terms = self._terms or set()
-        labels = {memory.label}
-        self._terms.update(terms_of(" ".join([memory.title or "", *memory.tags, memory.content])))
+        metadata = json.dumps(memory.metadata or {}, ensure_ascii=False)
+        fields = [memory.title, memory.source, memory.author, memory.verification_detail, *memory.tags, metadata]
+        self._terms.update(terms_of(" ".join([*filter(None, fields), memory.content])))
         for version in memories.versions(tx, memory):
-            self._terms.update(terms_of(f"{version.title or ''} {version.content}"))
-            labels.add(memory._replace(title=version.title, content=version.content).label)
-        promotion.withdraw(tx, memory, labels)
+            self._terms.update(terms_of(f"{version.title or ''} {version.metadata or ''} {version.content}"))
+        self._erased.add(memory.id)
+        self._kin.update(link.target_id for link in links.at(tx, memory, "source") if link.relation == "supersedes")
+        promotion.withdraw(tx, memory)
         writes.erase(tx, memory)
 
     def __enter__(self) -> Self:
@@ -36,6 +43,12 @@ class Erasure:
     def __exit__(self, *exception: object) -> None:
         if self._terms is None:
             return
+        # No search shows a retired memory, and a merged duplicate holds the very same text.
+        if kept := sorted(self._kin - self._erased):
+            self._context.warn(
+                f"What it had replaced is kept, and may hold the same text: {', '.join(kept[:_MOST_NAMED])}"
+                + (" and more." if len(kept) > _MOST_NAMED else ".")
+            )
         store = self._context.store
         try:
             store.usage.flush(wait=True)
@@ -54,8 +67,9 @@ class Erasure:
 
 
 def _erase_searches(tx: Transaction, erased: set[str]) -> None:
-    """Drop the logged queries that are made of the erased words, or hold one that no memory has any more."""
+    """Drop the logged queries that are mostly erased words, or hold one that no memory has any more."""
     queries = {query: set(terms_of(query)) for query in search_log.queries(tx)}
     shared = erased & set().union(*queries.values())
     gone = shared - candidates.term_counts(tx, candidates.corpus(tx, Filter()), list(shared)).keys()
-    search_log.erase(tx, [query for query, terms in queries.items() if terms & gone or (terms and terms <= erased)])
+    telling = [query for query, terms in queries.items() if terms & gone or 2 * len(terms & erased) > len(terms)]
+    search_log.erase(tx, telling)

@@ -5,6 +5,7 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
+from memwell.operations import promotion
 from memwell.operations.context import Context
 from memwell.operations.erasure import Erasure
 from memwell.operations.parameters import FilledName, MemoryId, Time, doc, only, start_of
@@ -36,6 +37,7 @@ def forget(
             erasure.erase(tx, memory)
         elif memory.is_live:
             writes.retire(tx, memory, superseded=False)
+            promotion.withdraw(tx, memory)
         else:
             context.warn("This memory was retired already.")
     return {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memwell.errors import NotFound
-from memwell.operations import documents
+from memwell.operations import documents, promotion
 from memwell.operations.context import Context
 from memwell.operations.judging import judge
 from memwell.operations.results import Result, memory_record
@@ -99,6 +99,7 @@ def carry_out(
             memory = _reassert(tx, old, new, stated_level) if repeat else old
         case "UPDATE", Memory() as old:
             memory = documents.edit(tx, old, _rewritten(tx, old, new, stated_level), prepared)
+            promotion.withdraw(tx, old)
         case _, target:
             memory = writes.insert(tx, new, prepared)
             outdated += filter(None, [target])
@@ -166,6 +167,7 @@ def supersede(tx: Transaction, memory: Memory, outdated: Sequence[Memory]) -> li
     for old in replaced:
         writes.retire(tx, old, superseded=True)
         conflicts.resolve(tx, memory, old, "supersede")
+        promotion.withdraw(tx, old)
     links.add(tx, "supersedes", [(memory.key, old.key, 1.0) for old in replaced])
     return [old.id for old in replaced]
 
@@ -192,11 +194,15 @@ def _with_additions(tx: Transaction, old: Memory, new: Memory, stated_level: Acc
 def _reassert(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
     """A repeat adds what it brings to the memory that is there, and counts as saying it again now."""
     merged = documents.edit(tx, old, _with_additions(tx, old, new, stated_level)._replace(asserted_at=tx.now))
+    if merged.access_level != old.access_level:
+        promotion.withdraw(tx, old)
     save_accesses(tx, [Access(old.key, old.id, "repeat", tx.now)])
     return merged
 
 
 def _rewritten(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
+    if new.importance_is_fixed:
+        old = old._replace(importance_score=new.importance_score, importance_is_fixed=True)
     # The new text was never said to be public, nor verified like the old.
     return _with_additions(tx, old, new, stated_level or new.access_level)._replace(
         content=new.content,

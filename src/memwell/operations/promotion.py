@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from memwell.operations.context import Context
 from memwell.records import Filter, Memory, Scope
@@ -12,7 +12,9 @@ from memwell.storage.filters import no_higher_than
 
 _START, _END = "<!-- mcp-memory:lessons:start -->", "<!-- mcp-memory:lessons:end -->"
 _HEADING = "## Lessons"
-_REGION = re.compile(f"\n?{_START}.*?{_END}", re.DOTALL)
+# Where someone has removed an end marker, the start that is left must not claim the text after it.
+_LESSONS = f"{_START}(?:(?!{_START}).)*?{_END}"
+_REGION = re.compile(rf"\A{_LESSONS}\n?|\n?{_LESSONS}", re.DOTALL)
 _LONGEST_LINE = 150
 _CORROBORATED = 2
 
@@ -31,18 +33,19 @@ def promote_lessons(context: Context) -> int:
         for partition in {*chosen, *(block[:2] for block in core_memory.blocks(tx))}:
             best = sorted(chosen[partition], key=lambda one: (-corroboration(one), -one.importance_score, -one.key))
             block = core_memory.block(tx, *partition)
-            content, count = _with_region(block, [_line(one.label) for one in best[: settings.promotion_entries]])
+            content, count = _with_region(block, [_line(one) for one in best[: settings.promotion_entries]])
             promoted += count
             if content != block.content:
                 core_memory.save(tx, block._replace(content=content))
     return promoted
 
 
-def withdraw(tx: Transaction, memory: Memory, labels: Collection[str]) -> None:
-    """Take out the line of a memory that is being erased, under any name that it has had."""
+def withdraw(tx: Transaction, memory: Memory) -> None:
+    """Take out the line of a memory that no longer holds, under any name that it has had."""
     block = core_memory.block(tx, *memory.partition)
     if region := _REGION.search(block.content):
-        withdrawn = set(map(_line, labels))
+        earlier = (memory._replace(title=old.title, content=old.content) for old in memories.versions(tx, memory))
+        withdrawn = {_line(memory), *map(_line, earlier)}
         lines = [line for line in region[0].split("\n") if line.startswith("- ")]
         if withdrawn.intersection(lines):
             content, _ = _with_region(block, [line for line in lines if line not in withdrawn])
@@ -54,9 +57,10 @@ def corroboration(memory: Memory) -> int:
     return count if isinstance(count, int) else 0
 
 
-def _line(label: str) -> str:
+def _line(memory: Memory) -> str:
+    text = " ".join((memory.title or memory.content[: 10 * _LONGEST_LINE]).split())
     # A title must not be able to close the region.
-    return "- " + label.replace("<!--", "<!-")[:_LONGEST_LINE].strip()
+    return "- " + re.sub("<!--+", "<!-", text)[:_LONGEST_LINE].strip()
 
 
 def _with_region(block: core_memory.Block, lines: Sequence[str]) -> tuple[str, int]:
