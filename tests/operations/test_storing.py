@@ -142,7 +142,7 @@ def test_similar_shows_neighbours_of_this_namespace_or_none_and_retires_nothing(
     remember("Lunch is served at noon", namespace="shop")
     similar = memory.store("The database pool size is 200", scope="project", namespace="shop")["similar"]
     assert {item["id"] for item in similar} == {here, everywhere}
-    assert {"id": here, "title": "Pool", "snippet": "The database pool size is 20"} in similar
+    assert {"id": here, "title": "Pool", "snippet": "The database pool size is 20", "may_conflict": True} in similar
     assert memory.list()["total"] == 5
 
 
@@ -165,8 +165,8 @@ def test_a_correction_replaces_the_old_fact_which_stays_in_history(memory, remem
 
     retired = memory.get(old)
     assert retired["memory"]["valid_to"] == retired["memory"]["superseded_at"] == new["valid_from"]
-    (link,) = retired["backlinks"]
-    assert memory.get(new["id"])["links"] == [link]
+    (link,) = (link for link in retired["backlinks"] if link["relation"] == "supersedes")
+    assert link in memory.get(new["id"])["links"]
     assert (link["source_memory_id"], link["relation"], link["target_memory_id"]) == (new["id"], "supersedes", old)
     assert (link["confidence"], link["source_kind"], link["namespace"]) == ("EXTRACTED", "typed", "")
 

@@ -50,7 +50,7 @@ def test_a_hidden_id_looks_unknown(guest, remember, read, out_of_sight):
                 guest(tool, id=id)
         with pytest.raises(NotFound):
             guest("memory_store", content="A note", namespace="shop", supersedes=[id])
-        for tool in "memory_versions", "memory_related", "memory_delete":
+        for tool in "memory_versions", "memory_related", "memory_delete", "memory_forget", "memory_restore":
             assert guest(tool, id=id) == guest(tool, id="no-such-id")
     assert guest("memory_delete", filter={"scope": "global"})["deleted"] == 0
     assert read(hidden)["valid_to"] is None
@@ -68,8 +68,19 @@ def test_a_write_never_meets_a_hidden_memory(guest, memory, remember, out_of_sig
 def test_links_to_hidden_memories_are_left_out(guest, memory, remember, out_of_sight):
     note = remember("Pool size is 30", namespace="shop", supersedes=[remember(TEXT, **out_of_sight)])
     remember("Pool size is 40", supersedes=[note], **out_of_sight)
-    for result, count in (memory.get(note), 1), (guest("memory_get", id=note), 0):
-        assert len(result["links"]) == len(result["backlinks"]) == count
+    whole, seen = memory.get(note), guest("memory_get", id=note)
+    for side in "links", "backlinks":
+        assert "supersedes" in {link["relation"] for link in whole[side]}
+        assert seen[side] == []
+
+
+def test_an_edit_flags_insights_that_the_editor_cannot_see(guest, memory, remember):
+    source = remember(TEXT, namespace="shop")
+    insight = memory.call("memory_reflect", mode="store", insight="Keep it small", source_ids=[source])["insight_id"]
+    assert guest("memory_revalidate", action="preview", id=source)["count"] == 0
+    guest("memory_update", id=source, content="The database pool size is 200")
+    assert guest("memory_revalidate")["count"] == 0
+    assert [item["id"] for item in memory.call("memory_revalidate")["stale"]] == [insight]
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from memwell.operations.registry import KEEP, Effect, operation
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
 from memwell.operations.storing import Supersedes
-from memwell.records import Memory, VerificationTier, Volatility
+from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
 from memwell.storage import conflicts, index, memories
 from memwell.storage.writes import Prepared
@@ -84,7 +84,7 @@ def update(
         changes["metadata"] = draft.metadata or None
     draft = revised(old, changes)
     prepared = prepare_edit(context, old, draft)
-    reconciled = _reconciled(context, draft) if draft.content != old.content else []
+    reconciled = _reconciled(context, old, draft) if draft.content != old.content else []
 
     with context.write() as tx:
         old = memories.require(tx, old.id)
@@ -122,14 +122,30 @@ def prepare_edit(context: Context, old: Memory, new: Memory) -> Prepared | None:
     return context.prepare([new], earlier=old)[0] if is_searchable else None
 
 
-def _reconciled(context: Context, edited: Memory) -> list[Memory]:
-    """The memories that conflicted with the old text, and do not contradict the new."""
+def _reconciled(context: Context, old: Memory, edited: Memory) -> list[Memory]:
+    """The memories whose conflict with `old` the edit has ended.
+
+    Where the old text does not read as a contradiction either, not finding one now shows nothing.
+    """
     with context.snapshot() as tx:
         open = [found for found in conflicts.unresolved(tx, keys=[edited.key]) if found.type == "contradicted"]
         others = memories.by_key(tx, [found.earlier if found.later == edited.key else found.later for found in open])
-    # They were close enough to conflict, so only their wording is in question.
-    nearby = [Neighbour(other, other.content[:400], 1.0, None) for other in others.values()]
-    return [found.memory for found in judge(context, edited, nearby) if found.conflict != "contradicted"]
+    reconciled = []
+    for other in others.values():
+        found = _conflicts_between(context, edited, other)
+        if "contradicted" not in found and (found or "contradicted" in _conflicts_between(context, old, other)):
+            reconciled.append(other)
+    return reconciled
+
+
+def _conflicts_between(context: Context, one: Memory, other: Memory) -> set[ConflictType]:
+    """Either may be the one that tells of a change. They are known to be close, so only wording is in question."""
+    return {
+        found.conflict
+        for new, old in ((one, other), (other, one))
+        for found in judge(context, new, [Neighbour(old, old.content[:400], 1.0, None)])
+        if found.conflict
+    }
 
 
 def revised(old: Memory, changes: dict[str, Any]) -> Memory:

@@ -1,6 +1,7 @@
 """Reading a memory's past, and bringing it back."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
@@ -169,15 +170,25 @@ def _has_lost_its_document(tx: Transaction, memory: Memory) -> bool:
 
 
 def _reopen_conflicts(context: Context, tx: Transaction, memory: Memory) -> None:
-    """What replaced the memory, directly or in turn, stays live. Someone has to say which of them holds."""
+    """What replaced the memory, or was replaced by it, may be live as well. Someone has to say which holds."""
+    pairs = [(memory, successor) for successor in _live_along_supersedes(tx, memory, "target")]
+    pairs += [(predecessor, memory) for predecessor in _live_along_supersedes(tx, memory, "source")]
+    for older, newer in pairs:
+        if not conflicts.keeps_apart(tx, older, newer):
+            conflicts.save(tx, older, newer, "contradicted", "A superseded memory was restored.")
+            context.warn(f"{newer.id} had replaced {older.id}. Both are live, so the two are now in conflict.")
+
+
+def _live_along_supersedes(tx: Transaction, memory: Memory, end: links.End) -> Iterator[Memory]:
+    """The nearest live memories in one direction, past those that are retired."""
     seen, chain = {memory.id}, [memory]
-    for replaced in chain:
-        for link in links.at(tx, replaced, "target"):
-            if link.relation == "supersedes" and link.source_id not in seen:
-                seen.add(link.source_id)
-                successor = memories.require(tx, link.source_id)
-                if successor.is_live:
-                    conflicts.save(tx, memory, successor, "contradicted", "A superseded memory was restored.")
-                    context.warn(f"{successor.id} had replaced it and is still live, so the two are now in conflict.")
+    for retired in chain:
+        for link in links.at(tx, retired, end):
+            id = link.source_id if end == "target" else link.target_id
+            if link.relation == "supersedes" and id not in seen:
+                seen.add(id)
+                other = memories.require(tx, id)
+                if other.is_live:
+                    yield other
                 else:
-                    chain.append(successor)
+                    chain.append(other)

@@ -30,28 +30,34 @@ def save(tx: Transaction, older: Memory, newer: Memory, type: ConflictType, desc
 
 
 def resolve(tx: Transaction, one: Memory, other: Memory, by: Resolver) -> None:
-    sql = """
-        UPDATE conflicts SET resolved_at = :now, resolved_by = :by
-        WHERE older IN (:one, :other) AND newer IN (:one, :other) AND resolved_at IS NULL
+    """What someone says of a pair overrides what was settled before; what is merely inferred does not."""
+    applies = "TRUE" if by in ("supersede", "coexists") else "resolved_at IS NULL"
+    sql = f"""
+        UPDATE conflicts SET resolved_at = coalesce(resolved_at, :now), resolved_by = :by
+        WHERE older IN (:one, :other) AND newer IN (:one, :other) AND {applies}
     """
     tx.run(sql, one=one.key, other=other.key, by=by, now=tx.now)
 
 
 def settle_as_both_true(tx: Transaction, one: Memory, other: Memory) -> None:
     """It is recorded even where no conflict was flagged, so that the two are never merged."""
-    save(tx, other, one, "contradicted", "Both are true.")
+    _save_if_new(tx, other.key, one.key, "duplicate", "Both are true.")
     resolve(tx, one, other, "coexists")
 
 
 def copy(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
     """A merge settles nothing: what contradicted `absorbed` now contradicts `keeper`."""
     for found in unresolved(tx, keys=[absorbed.key]):
-        ends = [keeper.key if key == absorbed.key else key for key in (found.earlier, found.later)]
-        sql = """
-            INSERT INTO conflicts SELECT :older, :newer, :id, :type, :description, :now, NULL, NULL
-            WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer))
-        """
-        tx.run(sql, older=ends[0], newer=ends[1], now=tx.now, **found._asdict() | {"id": str(uuid.uuid4())})
+        older, newer = (keeper.key if key == absorbed.key else key for key in (found.earlier, found.later))
+        _save_if_new(tx, older, newer, found.type, found.description)
+
+
+def _save_if_new(tx: Transaction, older: int, newer: int, type: ConflictType, description: str) -> None:
+    sql = """
+        INSERT INTO conflicts SELECT :older, :newer, :id, :type, :description, :now, NULL, NULL
+        WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer))
+    """
+    tx.run(sql, older=older, newer=newer, id=str(uuid.uuid4()), type=type, description=description, now=tx.now)
 
 
 def keeps_apart(tx: Transaction, one: Memory, other: Memory) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from memwell.records import ChangeKind, Memory, Vectors
+from memwell.records import EVERYTHING, ChangeKind, Memory, Vectors
 from memwell.storage import changes, connections, index, links, memories
 from memwell.storage.connections import Similar
 from memwell.storage.engine import Transaction
@@ -149,7 +149,13 @@ def erase(tx: Transaction, memory: Memory) -> None:
 
 
 def _flag_dependants(tx: Transaction, memory: Memory) -> None:
-    if memory.parent_id is None and (keys := list(links.dependants(tx, memory))):
+    # An insight goes stale whether or not the writer may see it.
+    view, tx.view = tx.view, EVERYTHING
+    try:
+        keys = [] if memory.parent_id else list(links.dependants(tx, memory))
+    finally:
+        tx.view = view
+    if keys:
         tx.run("UPDATE memories SET is_stale = TRUE WHERE key IN (SELECT value FROM each(:keys))", keys=keys)
 
 
