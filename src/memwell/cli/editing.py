@@ -63,6 +63,8 @@ def edit(
     title: Title = None,
     tags: Annotated[Tags, Parameter(help='Replaces all tags; repeat it for several, or give "" for none.')] = None,
     expires: Annotated[Expires, Parameter(help='An ISO date or instant, or "" for never.')] = None,
+    supersedes: Annotated[list[str] | None, Parameter(help="The id of a memory that this one replaces.")] = None,
+    coexists_with: Annotated[list[str] | None, Parameter(help="The id of a conflicting memory that holds too.")] = None,
     expected_version: Annotated[int | None, Parameter(help="Fail unless the memory is still at this version.")] = None,
     db: Db = None,
     json: Json = False,
@@ -72,6 +74,7 @@ def edit(
     With no change given, its text opens in $VISUAL or $EDITOR.
     """
     given = {"content": _read_stdin() if content == "-" else content, "title": title, "tags": tags}
+    given |= {"supersedes": supersedes, "coexists_with": coexists_with}
     changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
     if expires is not None:
         changes["expires_at"] = expires or None
@@ -92,7 +95,9 @@ def edit(
                 # The editor's file is gone, so this is the only copy of what was typed.
                 output.note(f"Your text was not saved:\n{draft}\n")
             raise
-        output.report(result, f"{output.short_id(old['id'])} is at version {result['memory']['version']}.", json=json)
+        lines = [f"{output.short_id(old['id'])} is at version {result['memory']['version']}."]
+        lines += [f"Retired {output.short_id(retired)}." for retired in result.get("superseded", ())]
+        output.report(result, "\n".join(lines), json=json)
         session.finish_embedding(old["id"])
 
 

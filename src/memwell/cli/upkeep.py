@@ -25,7 +25,7 @@ def consolidate(
     with Session(db) as session:
         context = session.runtime.context()
         result = sanitize_all(nightly(context, dry_run=dry_run))
-        for warning in context.warnings:
+        for warning in (*context.warnings, *context.settings.problems):
             session.warn(warning)
     if json:
         output.say(output.as_json(result))

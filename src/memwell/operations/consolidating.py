@@ -12,7 +12,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from memwell.errors import MemwellError
+from memwell.errors import MemwellError, StorageError
 from memwell.operations import merging
 from memwell.operations.context import Context
 from memwell.operations.finding import let_indexing_finish
@@ -73,8 +73,11 @@ def nightly(context: Context, *, dry_run: bool = False) -> Result:
     settings = context.settings
     run = Run(context, TOP_LEVEL, settings.similarity_threshold, settings.max_operations, dry_run)
     result = run.stages(expired=True, low_quality=True, promote=settings.promote_lessons)
-    if not dry_run and not context.store.database.scrub(at_any_cost=True):
-        context.warn("Another process was still reading, so the write-ahead log was not emptied.")
+    try:
+        if not dry_run and not context.store.database.scrub(at_any_cost=True):
+            context.warn("Another process was still reading, so the write-ahead log was not emptied.")
+    except StorageError as error:
+        result["errors"].append(f"scrub: {error}")
     return result
 
 
@@ -121,7 +124,7 @@ class Run:
 
     def _check_time(self, share: float = 1.0) -> None:
         if time.monotonic() - self.started > _SECONDS * share:
-            raise TimeoutError("The time for one run is up; the next one goes on from here.")
+            raise TimeoutError("The time for one run is up. What was done is kept.")
 
     def _score(self) -> None:
         wanted = self.wanted._replace(top_level=False)
@@ -156,12 +159,14 @@ class Run:
     def _prune(self) -> None:
         before = self.context.now() - self.context.settings.prune_after_days * DAY
         doubted = (old for old in self.unimportant if old.is_extracted or old.confidence < _LOW_CONFIDENCE)
-        keys = [old.key for old in doubted if not old.access_count and old.created_at < before]
-        self._remove("low_quality_pruned", keys, self._is_dispensable)
+        due = {old.key: old for old in doubted if not old.access_count and old.created_at < before}
+        self._remove(
+            "low_quality_pruned",
+            due,
+            lambda tx, memory: _is_untouched(memory, due) and self._is_dispensable(tx, memory),
+        )
 
     def _is_dispensable(self, tx: Transaction, memory: Memory) -> bool:
-        if memory.access_count:
-            return False
         twins = (
             memories.require(tx, link.target_id if link.source_id == memory.id else link.source_id)
             for end in ("source", "target")
@@ -174,8 +179,8 @@ class Run:
 
     def _forget(self, floor: float) -> None:
         now = self.context.now()
-        read_at = {old.key: old.last_accessed_at for old in self.unimportant if is_forgotten(old, floor, now)}
-        self._remove("forgetting_pruned", read_at, lambda _, memory: memory.last_accessed_at == read_at[memory.key])
+        due = {old.key: old for old in self.unimportant if is_forgotten(old, floor, now)}
+        self._remove("forgetting_pruned", due, lambda _, memory: _is_untouched(memory, due))
 
     def _remove(self, count: str, keys: Iterable[int], still_applies: Callable[[Transaction, Memory], bool]) -> None:
         for key in keys:
@@ -241,6 +246,12 @@ class Run:
         with self.context.write() as tx:
             usage.drop_accesses_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
             search_log.drop_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
+
+
+def _is_untouched(memory: Memory, scored: dict[int, Standing]) -> bool:
+    """Whether nobody has read or edited it since it was scored."""
+    then = scored[memory.key]
+    return (memory.access_count, memory.updated_at) == (then.access_count, then.updated_at)
 
 
 def knowledge_gaps(context: Context, wanted: Filter) -> list[str]:
