@@ -8,13 +8,12 @@ from memwell.errors import InvalidInput
 from memwell.importers.transcripts import spoken_text
 from memwell.operations import gate
 from memwell.operations.context import Context
-from memwell.operations.drafts import draft
+from memwell.operations.drafts import draft, scrubbed
 from memwell.operations.merging import say_the_same
 from memwell.operations.parameters import MAX_CONTENT, FilledName, Line, LongText, Name, Share, Tags, doc
 from memwell.operations.promotion import corroboration
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
-from memwell.operations.secrets import without_secrets
 from memwell.records import AccessLevel, LearningCategory, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.text import templates
@@ -40,7 +39,7 @@ def template(
 def lesson(
     context: Context,
     fields: Annotated[
-        dict[Name, LongText],
+        dict[Name, LongText | None],
         Field(max_length=100),
         doc("By section. lesson: what, why_it_matters, how_to_apply. incident: symptom, root_cause, fix, prevention"),
     ],
@@ -58,8 +57,8 @@ def lesson(
     """Store a lesson, incident or decision in a fixed outline. The most useful lessons reach core memory."""
     document_type = document_type.strip().lower()
     sections, is_known = templates.sections_of(document_type)
-    # The title is cut from the text, and half a secret would no longer be recognised.
-    filled = templates.fill(sections, without_secrets(context, fields))
+    given, redactions = scrubbed(context, {name: text for name, text in fields.items() if text})
+    filled = templates.fill(sections, given)
     content, first = templates.render(filled), next(filter(None, filled.values()), None)
     if first is None or len(content) > MAX_CONTENT:
         raise InvalidInput(f"`fields` must hold 1 to {MAX_CONTENT} characters, under: {', '.join(sections)}.")
@@ -76,6 +75,7 @@ def lesson(
         source=source,
         access_level=access_level,
         importance_score=importance_score,
+        metadata=redactions,
     )
     stored = gate.admit(context, memory, stated_level=access_level)
     return {
@@ -105,11 +105,11 @@ def extract_learnings(
 
     It is rough: what you have learned yourself, write with memory_store.
     """
-    # A fence that one turn leaves open must not swallow the next.
-    turns = [turn + "\n```" * (turn.count("```") % 2) for turn in spoken_text(transcript)]
-    found = learnings_in("\n".join(turns), categories or get_args(LearningCategory))
+    found = learnings_in(spoken_text(transcript), categories or get_args(LearningCategory))
+    # All are checked before any is stored, so that a refusal means that nothing was.
+    clean = [scrubbed(context, learning.content) for learning in found]
     learnings, ids = [], []
-    for learning, content in zip(found, without_secrets(context, [one.content for one in found]), strict=True):
+    for learning, (content, redactions) in zip(found, clean, strict=True):
         all_tags = list(dict.fromkeys(["auto-extracted", learning.type, *(tags or ())]))
         shown = {"type": learning.type, "title": content[:_TITLE], "content": content, "tags": all_tags}
         learnings.append(shown | {"confidence": learning.confidence})
@@ -127,7 +127,7 @@ def extract_learnings(
                 source=source,
                 provenance="learning_extraction",
                 confidence_score=learning.confidence,
-                metadata=noted | {"corroboration_count": 0},
+                metadata=noted | {"corroboration_count": 0} | redactions,
             )
             ids += _store_or_corroborate(context, new)
     return {"learnings": learnings, "stored_count": len(ids), "memory_ids": ids}

@@ -1,11 +1,14 @@
 """New memories, with the defaults that every tool shares."""
 
 import uuid
-from typing import Any
+from typing import Any, TypeVar
 
 from memwell.operations.context import Context
+from memwell.operations.secrets import redacted
 from memwell.records import Memory, Scope
 from memwell.text.traits import derive_volatility, initial_importance
+
+Value = TypeVar("Value")
 
 
 def draft(context: Context, content: str, scope: Scope | None, namespace: str | None, **fields: Any) -> Memory:
@@ -23,3 +26,12 @@ def draft(context: Context, content: str, scope: Scope | None, namespace: str | 
         importance_is_fixed="importance_score" in given,
         volatility=derive_volatility(content, given.get("document_type")),
     )._replace(**given)
+
+
+def scrubbed(context: Context, value: Value) -> tuple[Value, dict[str, Any]]:
+    """What a memory will be made of, without its secrets, and the metadata that records their removal.
+
+    A title is cut from the text only after this, since half a secret would no longer be recognised.
+    """
+    noted = redacted(context, Memory(id="", content="", metadata={"value": value}), ["metadata"]).metadata or {}
+    return noted.pop("value"), noted

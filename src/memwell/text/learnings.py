@@ -1,16 +1,20 @@
 """Picking decisions, fixes and lessons out of prose by their cue phrases."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from memwell.records import LearningCategory
 from memwell.text.repeats import folded
+from memwell.text.sanitize import sanitize
 
 MOST_LEARNINGS = 20
 
 _SHORTEST, _LONGEST = 30, 500
+# Each try reads the rest of the sentence, so a text made of cues would take quadratic time.
+_CUES_PER_SENTENCE = 4
 # The rest of the sentence after a cue is the learning. Cues in a lookahead stay in it: without "never",
 # a rule would say its opposite, and without "fixed by" or "root cause", a clause would not say what it is.
 _CUES: dict[LearningCategory, tuple[float, str]] = {
@@ -21,20 +25,23 @@ _CUES: dict[LearningCategory, tuple[float, str]] = {
     "decision": (0.5, r"(?:decided|agreed)(?: to| that| on)?|chose(?: to)?|going with|settled on|we will"),
     "incident": (
         0.5,
-        r"root cause(?: was| is)?(?: that)?|post-?mortem|(?:outage|regression)(?: was)?(?: caused by)?"
-        r"|went down(?: because)?",
+        r"root cause(?: was| is)?(?: that)?|post-?mortem|went down(?: because)?"
+        r"|(?:outage|regression(?![ -](?:test|suite|model|analysis)))(?: was)?(?: caused by)?",
     ),
     "pattern": (0.4, r"(?:noticed|learned|learnt|discovered) that|turns out(?: that)?|(?=always use\b)"),
     "convention": (
         0.4,
         r"(?:our convention|standard practice)(?: is)?(?: to| that)?|(?:rule|policy)(?=:| is\b)(?: is)?(?: to| that)?"
-        r"|(?=never\b)",
+        # "I have never seen it" reports the past, and is no rule.
+        r"|(?<!have )(?<!'ve )(?<!has )(?<!had )(?<!was )(?<!were )(?=never\b(?! mind))",
     ),
     "lesson": (0.4, r"lessons? learned|in hindsight|next time|going forward|takeaway(?: is)?(?: that)?"),
 }
 # A cue that is denied or merely asked about ("we have not decided to…") teaches nothing.
 _DOUBT = r"(?i)(?:\b(?:not|never|if|whether|unless|until|nobody)|n['’]t)(?: \w+){0,2} $"
 _NOT_PROSE = r"\||[-+]{3} |@@|diff --git |[{}\]]|\[\s*(?:[\"{]|$)|\"[^\"]{1,200}\":|\$ |[-+](?:\S|\s{2})|\S*[/\\]\S*$"
+# A fence may open in a list item. Backticks that close on the same line are inline code.
+_FENCE = r"(?:[-*] |\d{1,3}\. )?(?:(`{3,}+)[^`]*+$|(~{3,}+))"
 _CODE = r"[{};]\s*$|=>|==|&&|\|\||^\s*(?:def|class|import|const|let|var|function|return)\s"
 
 
@@ -44,10 +51,10 @@ class Learning(NamedTuple):
     confidence: float
 
 
-def learnings_in(text: str, categories: Collection[LearningCategory]) -> list[Learning]:
+def learnings_in(turns: Iterable[str], categories: Collection[LearningCategory]) -> list[Learning]:
     """At most one for each sentence, in order, without repeats."""
     found: dict[str, Learning] = {}
-    for sentence in _sentences(text):
+    for sentence in (sentence for turn in turns for sentence in _sentences(turn)):
         if learning := _learning(sentence, categories):
             found.setdefault(folded(learning.content), learning)
             if len(found) == MOST_LEARNINGS:
@@ -56,18 +63,20 @@ def learnings_in(text: str, categories: Collection[LearningCategory]) -> list[Le
 
 
 def _sentences(text: str) -> Iterator[str]:
-    is_code = False
-    for line in text.splitlines():
+    fence = ""
+    for line in sanitize(text).replace("\xa0", " ").splitlines():
         line = line.strip()
-        if line.startswith(("```", "~~~")):
-            is_code = not is_code
-        elif len(line) > _SHORTEST and not is_code and not re.match(_NOT_PROSE, line[:1_000]):
+        if fence:
+            fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
+        elif opening := re.match(_FENCE, line):
+            fence = opening[1] or opening[2]
+        elif len(line) > _SHORTEST and not re.match(_NOT_PROSE, line[:1_000]):
             parts = re.split(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+", line.replace("**", "").replace("’", "'"))
             yield from (part for part in parts if _SHORTEST < len(part) <= 2 * _LONGEST and not part.endswith("?"))
 
 
 def _learning(sentence: str, categories: Collection[LearningCategory]) -> Learning | None:
-    for match in _cues().finditer(sentence):
+    for match in islice(_cues().finditer(sentence), _CUES_PER_SENTENCE):
         category = next(category for category in _CUES if category == match.lastgroup)
         content = sentence[match.end() :].lstrip(" :,-–—").rstrip(" .!")
         if category in categories and _is_prose(content) and not re.search(_DOUBT, sentence[: match.start()]):
