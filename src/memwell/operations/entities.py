@@ -17,7 +17,7 @@ from memwell.storage import connections, entities, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.entities import Entity
 from memwell.storage.filters import LIVE, TOP_LEVEL, no_higher_than
-from memwell.text.entities import normalized
+from memwell.text.entities import GENERIC_TYPES, normalized
 
 RelationshipType = Literal[
     "uses",
@@ -130,9 +130,14 @@ def _declare(
     keys = {normalized(name) for item in named for name in (item["name"], *item.get("aliases", ()))}
     with no_higher_than(tx, memory.access_level):
         known = entities.resolve(tx, list(keys))
+        aliased = [found.entity for key, found in known.items() if found.entity != key]
+        types = {found.entity: found.type for found in entities.describe(tx, aliased)}
         mentions = {}
         for item in named:
             key = normalized(item["name"])
+            if key in known and known[key].entity != key and _differ(item["type"], types[known[key].entity]):
+                # It is spelt like an alias, but is another kind of thing, and a real name wins.
+                del known[key]
             entity, name, *_ = known.get(key) or (key, item["name"])
             mentions[key] = Mention(entity, name if entity != key else item["name"], item["type"], _DECLARED_CONFIDENCE)
         earlier = {entity for _, entity, _ in entities.of_memories(tx, [memory.key])}
@@ -164,6 +169,10 @@ def _declare(
         "relationships_created": counted,
         "aliases_added": len(aliases),
     }
+
+
+def _differ(one: EntityType, other: EntityType) -> bool:
+    return one != other and one not in GENERIC_TYPES and other not in GENERIC_TYPES
 
 
 @operation("memory_communities", Effect.READ)

@@ -73,11 +73,12 @@ def _scanner() -> re.Pattern[str]:
 
 def possible_names(text: str) -> list[str]:
     """The words and short phrases of `text`, normalised, for looking up among the entities that a store knows."""
-    words = re.findall(r"[\w@][\w./@+#-]*", text[: _WORDS_LOOKED_UP * 10])[:_WORDS_LOOKED_UP]
+    words = re.findall(r"['’]s\b|[\w@][\w./@+#-]*", text[: _WORDS_LOOKED_UP * 10])[:_WORDS_LOOKED_UP]
     plain = [word.lower() if word.isalnum() and word.isascii() else normalized(word) for word in words]
     names: dict[str, None] = {}
     for start, first in enumerate(plain):
-        if first in STOP_WORDS:
+        # A possessive may end a name, but starts none: "Dana's team" does not mention Steam.
+        if first in STOP_WORDS or words[start][0] in "'’":
             continue
         if first not in ordinary_words():
             names[first] = None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 _BY_KIND = {
     "language": """Python JavaScript TypeScript Java Kotlin Scala Rust* Golang Ruby* PHP Perl Elixir Erlang Haskell
         Clojure Swift* Dart* Lua Zig OCaml""",
-    "runtime": "Node.js=Node* Deno Bun*",
+    "runtime": "Node.js=nodejs=Node* Deno Bun*",
     "database": """PostgreSQL=Postgres MySQL MariaDB SQLite MongoDB=Mongo DynamoDB Cassandra CockroachDB Oracle*
         MSSQL Firestore Spanner* CouchDB Neo4j Supabase Aurora*""",
     "warehouse": "BigQuery Snowflake* Redshift ClickHouse DuckDB Databricks",
@@ -18,8 +18,8 @@ _BY_KIND = {
     "search engine": "Elasticsearch OpenSearch Solr Meilisearch Typesense Algolia",
     "message broker": "Kafka RabbitMQ NATS SQS Pulsar* Kinesis ActiveMQ",
     "job queue": "Celery* Sidekiq BullMQ Dramatiq Temporal* Airflow* Dagster Prefect*",
-    "front end": "React* Vue=Vue.js Angular* Svelte Preact SolidJS jQuery htmx",
-    "site framework": "Next.js Nuxt SvelteKit Remix* Astro* Gatsby Hugo* Jekyll",
+    "front end": "React*=React.js=reactjs Vue=Vue.js=vuejs Angular* Svelte Preact SolidJS jQuery htmx",
+    "site framework": "Next.js=nextjs Nuxt SvelteKit Remix* Astro* Gatsby Hugo* Jekyll",
     "web framework": "Django Flask* FastAPI Rails* Laravel Symfony Express* Fastify NestJS Hono Spring* Phoenix*",
     "app framework": "Flutter* Electron* Tauri SwiftUI Xamarin",
     "game engine": "Unity* Unreal* Godot",
