@@ -11,7 +11,7 @@ from memwell.operations.drafts import draft
 from memwell.operations.editing import prepare_edit
 from memwell.operations.parameters import MAX_CONTENT, Content, FilledName, Line, Metadata, Name, doc
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, compact_json
+from memwell.operations.results import Result, compact_json, memory_record
 from memwell.operations.secrets import without_secrets
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
@@ -80,8 +80,11 @@ def state(
     given = without_secrets(context, {name: value for name, value in given.items() if value is not None})
     key = str(given["session_key"])
     if action == "save":
-        extras = {name: value for name, value in without_secrets(context, extra or {}).items() if name not in given}
+        taken = {*given, "_vault"}
+        extras = {name: value for name, value in without_secrets(context, extra or {}).items() if name not in taken}
         return {"action": action, "saved": True, "session_key": key} | _save(context, given | extras, scope, namespace)
+    if any((summary, next_steps, open_questions, files_touched, extra)):
+        context.warn('Nothing was saved. To save this state, call again with action "save".')
     partition = context.place(scope, namespace, claim=False)
     with context.snapshot() as tx:
         memory = saved_state(tx, key, *partition)
@@ -91,7 +94,7 @@ def state(
     return result | {
         "memory_id": memory.id,
         "version": memory.version,
-        "state": memory.metadata or {},
+        "state": memory_record(memory)["metadata"] or {},
         "content": memory.content,
     }
 

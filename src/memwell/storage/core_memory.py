@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from memwell.errors import InvalidInput
 from memwell.records import Scope
 from memwell.storage.engine import Transaction
 
@@ -20,7 +21,11 @@ def blocks(tx: Transaction, namespace: str | None = None) -> list[Block]:
     within = "TRUE" if namespace is None else "namespace = :namespace"
     sql = f"SELECT {', '.join(Block._fields)} FROM core_memory WHERE {within} ORDER BY namespace, scope"
     found = map(Block._make, tx.rows(sql, namespace=namespace))
-    return [block for block in found if tx.view.namespaces is None or block.namespace in tx.view.namespaces]
+    return [block for block in found if _is_visible(tx, block)]
+
+
+def _is_visible(tx: Transaction, block: Block) -> bool:
+    return tx.view.namespaces is None or block.namespace in tx.view.namespaces
 
 
 def block(tx: Transaction, scope: Scope, namespace: str) -> Block:
@@ -28,6 +33,9 @@ def block(tx: Transaction, scope: Scope, namespace: str) -> Block:
 
 
 def save(tx: Transaction, block: Block) -> None:
+    # A hidden block reads as empty, so saving would wipe it.
+    if not _is_visible(tx, block):
+        raise InvalidInput("That namespace is not one of yours. Nothing was written.")
     sql = """
         INSERT INTO core_memory VALUES (:scope, :namespace, :char_limit, :now, :content)
         ON CONFLICT (scope, namespace) DO UPDATE SET content = excluded.content, updated_at = excluded.updated_at
