@@ -13,6 +13,7 @@ from memwell import __version__
 from memwell.mcp.server import create_server
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
+from tests.support.calls import NOTES, REQUIRED
 from tests.support.models import model_folder
 from tests.support.server import ids
 
@@ -79,15 +80,15 @@ async def test_the_server_gives_its_version_and_says_when_to_use_it(client, tool
 
 
 async def test_annotations_tell_reading_from_writing_and_destroying(tools):
-    def effect(name):
-        return tools[name].annotations.read_only_hint, tools[name].annotations.destructive_hint
+    destructive = {f"memory_{verb}" for verb in ("delete", "forget", "import", "version_restore")}
+    writing = {"core_memory_append", "core_memory_replace"} | {
+        *(f"memory_{verb}" for verb in ("store", "update", "ingest", "lesson", "extract_learnings")),
+        *(f"memory_{verb}" for verb in ("extract_entities", "condense", "restore", "consolidate", "revalidate")),
+        *(f"memory_{verb}" for verb in ("session_note", "session_state", "expertise", "reflect")),
+    }
 
-    for verb in ("search", "get", "list", "related", "versions", "stats", "export"):
-        assert effect(f"memory_{verb}") == (True, False)
-    for verb in ("store", "update", "ingest"):
-        assert effect(f"memory_{verb}") == (False, False)
-    for verb in ("delete", "import"):
-        assert effect(f"memory_{verb}") == (False, True)
+    assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == destructive
+    assert {name for name, tool in tools.items() if not tool.annotations.read_only_hint} == writing | destructive
     assert tools["memory_store"].annotations.title == "Memory Store"
     assert tools["memory_store"].annotations.open_world_hint is False
     assert all(None not in tool.annotations.model_dump().values() for tool in tools.values())
@@ -110,7 +111,8 @@ async def test_every_schema_keeps_to_what_all_providers_accept(tools):
         Draft202012Validator.check_schema(tool.input_schema)
         for path, schema in nested(tool.input_schema, (name,)):
             kind = schema["type"]
-            assert len(path) <= 4, path
+            # The deepest is a list of strings in a list of objects.
+            assert len(path) <= 5, path
             assert schema.keys() <= SAFE_KEYWORDS, path
             assert kind in ("string", "integer", "number", "boolean", "array", "object"), path
             assert ("items" in schema) == (kind == "array"), path
@@ -121,26 +123,16 @@ async def test_every_schema_keeps_to_what_all_providers_accept(tools):
 
 
 async def test_every_tool_takes_null_for_its_options_and_answers_with_one_compact_object(client, tools):
-    note = json.loads(text_of(await client.call_tool("memory_store", {"content": "Łódź is the test region"})))
-    by_id = {"id": note["memory"]["id"]}
-    calls = {
-        "memory_store": {"content": "Deploys need two approvals"},
-        "memory_search": {"query": "region"},
-        "memory_ingest": {"content": "A short runbook."},
-        "memory_import": {"data": [{"content": "An imported note"}]},
-        **{f"memory_{verb}": {} for verb in ("list", "stats", "export")},
-        **{f"memory_{verb}": by_id for verb in ("get", "related", "versions", "update", "delete")},
-    }
-    assert calls.keys() == tools.keys()
+    await client.call_tool("memory_import", {"data": NOTES})
 
-    for name, arguments in calls.items():
-        result = await client.call_tool(name, dict.fromkeys(tools[name].input_schema["properties"]) | arguments)
+    for name, tool in tools.items():
+        result = await client.call_tool(name, dict.fromkeys(tool.input_schema["properties"]) | REQUIRED.get(name, {}))
 
         assert not result.is_error, text_of(result)
         value = json.loads(text_of(result))
         assert isinstance(value, dict)
         assert text_of(result) == json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        assert (tools[name].output_schema, result.structured_content) == (None, None)
+        assert (tool.output_schema, result.structured_content) == (None, None)
 
 
 async def test_a_failure_is_a_result_that_the_agent_can_read(client):

@@ -6,18 +6,7 @@ import pytest
 
 from memwell.errors import InvalidInput, NotFound
 from memwell.operations import OPERATIONS
-
-REQUIRED = {
-    "memory_store": {"content": "A note"},
-    "memory_ingest": {"content": "A document"},
-    "memory_search": {"query": "pool"},
-    "memory_get": {"id": "a"},
-    "memory_update": {"id": "a"},
-    "memory_delete": {"id": "b"},
-    "memory_related": {"id": "a"},
-    "memory_versions": {"id": "a"},
-    "memory_import": {"data": []},
-}
+from tests.support.calls import NOTES, REQUIRED
 
 
 @pytest.mark.parametrize(
@@ -48,7 +37,7 @@ def test_numbers_booleans_and_nested_objects_may_come_as_text(memory, load, foun
 
 
 def test_every_optional_argument_may_be_null(memory, load):
-    load([{"id": id, "content": "Pool size is 20"} for id in "ab"])
+    load(NOTES)
     for tool, operation in OPERATIONS.items():
         nulls = dict.fromkeys(operation.schema["properties"])
         assert "warnings" not in memory.call(tool, **nulls | REQUIRED.get(tool, {})), tool
@@ -104,6 +93,17 @@ def nested(depth):
         ("memory_list", "sort_by", "content", "'title'"),
         ("memory_related", "limit", 51, "50"),
         ("memory_versions", "limit", 51, "50"),
+        ("memory_graph", "depth", 4, "3"),
+        ("memory_query", "max_hops", 5, "4"),
+        ("memory_extract_entities", "entities", [], "1"),
+        ("memory_extract_entities", "entities", [{"name": " ", "type": "person"}], "1"),
+        ("memory_extract_entities", "entities", [{"name": "Dana", "type": "wizard"}], "'person'"),
+        ("memory_lesson", "fields", {"what": " "}, "Why it matters"),
+        ("memory_extract_learnings", "categories", ["gossip"], "'decision'"),
+        ("memory_session_note", "session_id", " ", "blank"),
+        ("memory_expertise", "weight", 101, "100"),
+        ("core_memory_replace", "old_text", "", "1"),
+        ("memory_query_structured", "filter", {"created_after": "last week"}, "ISO"),
         ("memory_export", "limit", 10_001, "10000"),
         ("memory_import", "data", [{"content": "A note"}] * 501, "500"),
     ],

@@ -15,6 +15,7 @@ MARKDOWN = "text/markdown"
 _CORE = "memwell://core"
 _MEMORY = "memwell://memory/"
 _LISTED = 50
+_NAME = 80
 
 
 def templates() -> list[types.ResourceTemplate]:
@@ -28,18 +29,21 @@ def templates() -> list[types.ResourceTemplate]:
 
 def listing(call: Call) -> list[dict[str, str]]:
     """The fields of core memory and of the most important memories."""
-    entries = call("memory_manifest", {"limit": _LISTED})["entries"]
+    asked = {"sort": {"by": "importance_score"}, "fields": ["id", "title", "content"], "limit": _LISTED}
+    items = call("memory_query_structured", asked)["items"]
     core = {"uri": _CORE, "name": "Core memory", "description": "What every session should start with."}
-    return [
-        core,
-        *({"uri": _MEMORY + quote(entry["id"], safe=""), "name": entry["title"] or entry["id"]} for entry in entries),
-    ]
+    return [core, *({"uri": _MEMORY + quote(item["id"], safe=""), "name": _name(item)} for item in items)]
+
+
+def _name(memory: Result) -> str:
+    """What a user picks it by. Most memories have no title."""
+    return " ".join((memory["title"] or memory["content"])[:_NAME].split()) or str(memory["id"])
 
 
 def read(call: Call, uri: str) -> str:
     if uri == _CORE:
         blocks = (call("core_memory_get", {"scope": scope})["content"] for scope in ("global", "user", "project"))
-        return "\n\n".join(filter(None, blocks)) or "Core memory is empty. core_memory_append adds to it."
+        return "\n\n".join(filter(None, blocks)) or "Core memory is empty."
     if not uri.startswith(_MEMORY):
         raise NotFound(f"There is no such resource. Ask for {_CORE} or {_MEMORY}<id>.")
     memory = call("memory_get", {"id": unquote(uri.removeprefix(_MEMORY))})["memory"]

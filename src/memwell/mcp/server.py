@@ -14,6 +14,7 @@ from memwell.log import log
 from memwell.mcp import resources
 from memwell.mcp.instructions import INSTRUCTIONS
 from memwell.mcp.prompts import PROMPTS
+from memwell.operations import OPERATIONS
 from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import compact_json
 from memwell.operations.runtime import Runtime
@@ -30,7 +31,8 @@ def create_server(runtime: Runtime) -> Server[Any]:
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
-            raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {params.name[:60]!r}")
+            hint = ". This server offers it only with `--tools full`." if params.name in OPERATIONS else ""
+            raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {params.name[:60]!r}{hint}")
         text, is_error = await anyio.to_thread.run_sync(_call, runtime.call, params.name, params.arguments or {})
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
