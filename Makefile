@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # The tests that drive the server with Node's MCP clients are skipped without these.
 CLIENTS := $(if $(shell command -v npm),tests/clients/node_modules/.installed)
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 # Two pips must not write to one environment at once.
 .NOTPARALLEL:
 
@@ -23,6 +23,9 @@ lint: .venv/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
+
+docs: .venv/.installed
+	$(BIN)/python -m tests.support.tool_reference
 
 $(BIN)/python:
 	$(or $(PYTHON),$(error Memwell needs Python 3.11 or newer. Install it, or run make with PYTHON=/path/to/python)) -m venv .venv
