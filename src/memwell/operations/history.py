@@ -137,7 +137,7 @@ def _condense(context: Context, id: str, text: str, level: str, errors: list[str
 
 @operation("memory_restore", Effect.WRITE)
 def restore(context: Context, id: MemoryId) -> Result:
-    """Undo memory_forget, a supersede or memory_condense: the memory is live again, with its full text."""
+    """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         original = memory and memories.original(tx, memory)

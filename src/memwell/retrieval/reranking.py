@@ -18,8 +18,8 @@ PASSAGES = 12
 
 _PER_MEMORY = 3
 # What one unit of the model's logit adds to a score. Alone, it orders technical notes worse than we do.
-_WEIGHT = 0.015
-_CLOSE_CALL = 0.06
+_WEIGHT = 0.02
+_CLOSE_CALL = 0.1
 
 
 def is_likely_to_help(query: Query, results: Sequence[Ranked]) -> bool:

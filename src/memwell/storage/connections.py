@@ -22,19 +22,36 @@ def connect(tx: Transaction, memory: Memory, similar: Similar | None) -> None:
         found = entities.named_in(tx, f"{memory.title or ''}\n{memory.content}")
         entities.add_picked(tx, memory, found)
         link_co_occurring(tx, memory, [mention.entity for mention in found])
-    _link_by_title(tx, memory)
+    link_by_title(tx, memory)
     if similar is None:
         tx.run("INSERT INTO unlinked (memory) VALUES (:key) ON CONFLICT DO NOTHING", key=memory.key)
     else:
         links.add(tx, "similar_to", ((memory.key, key, cosine) for key, cosine in similar))
 
 
-def disconnect(tx: Transaction, memory: Memory) -> None:
+def disconnect(tx: Transaction, memory: Memory, *, is_renamed: bool) -> None:
     """Drop what was derived from a text that has changed. What an agent declared stays."""
     entities.remove_picked(tx, memory)
     tx.run("DELETE FROM wikilinks WHERE memory = :key", key=memory.key)
     links.remove(tx, memory, "source", "similar_to", "co_occurs", "links_to")
     links.remove(tx, memory, "target", "similar_to", "co_occurs")
+    if is_renamed:
+        links.remove(tx, memory, "target", "links_to")
+
+
+def drop_aliases(tx: Transaction, memory: Memory) -> None:
+    """Before erasing: others that used one of its aliases hold a name that may stand nowhere but in `memory`."""
+    sql = """
+        SELECT DISTINCT x.memory FROM aliases a CROSS JOIN mentions x
+        WHERE a.memory = :key AND x.entity = a.entity AND x.memory <> :key AND NOT x.is_declared
+    """
+    keys = [key for (key,) in tx.rows(sql, key=memory.key)]
+    tx.run("DELETE FROM aliases WHERE memory = :key", key=memory.key)
+    for other in memories.by_key(tx, keys).values() if keys else ():
+        with no_higher_than(tx, other.access_level):
+            found = entities.named_in(tx, f"{other.title or ''}\n{other.content}")
+        entities.remove_picked(tx, other)
+        entities.add_picked(tx, other, found)
 
 
 def link_co_occurring(tx: Transaction, memory: Memory, names: Sequence[str]) -> None:
@@ -50,10 +67,10 @@ def link_co_occurring(tx: Transaction, memory: Memory, names: Sequence[str]) -> 
     links.add(tx, "co_occurs", ((source, target, 0.5) for source, target in ends))
 
 
-def _link_by_title(tx: Transaction, memory: Memory) -> None:
+def link_by_title(tx: Transaction, memory: Memory) -> None:
     partition = Filter(memory.scope, (memory.namespace,), top_level=True)
     if titles := list(dict.fromkeys(map(folded, wikilink_targets(memory.content)))):
-        sql = "INSERT INTO wikilinks (title, memory) SELECT value, :key FROM each(:titles)"
+        sql = "INSERT INTO wikilinks SELECT value, :key FROM each(:titles) WHERE TRUE ON CONFLICT DO NOTHING"
         tx.run(sql, key=memory.key, titles=titles)
         targets = (target for title in titles for target in memories.titled(tx, title, partition)[-1:])
         links.add(tx, "links_to", [(memory.key, target.key, 1.0) for target in targets])

@@ -99,7 +99,7 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
         index.remove(tx, old)
         _index(tx, new, Prepared(new, Entry.of(new), vectors) if vectors else prepared)
     if _embedded_fields(new) != _embedded_fields(old) and new.parent_id is None:
-        connections.disconnect(tx, old)
+        connections.disconnect(tx, old, is_renamed=new.title != old.title)
         connections.connect(tx, new, None)
     changes.record(tx, new, "updated")
 
@@ -132,6 +132,8 @@ def reinstate(tx: Transaction, memory: Memory) -> Memory:
     tx.run(sql, key=memory.key)
     memory = memory._replace(live_since=tx.now, updated_at=tx.now, valid_to=None, superseded_at=None)
     tx.run(_UPDATE, **_row(memory))
+    if memory.parent_id is None:
+        connections.link_by_title(tx, memory)
     changes.record(tx, memory, "updated")
     return memory
 
@@ -141,6 +143,7 @@ def erase(tx: Transaction, memory: Memory) -> None:
     for chunk in memories.select(tx, ANY_STATE, "m.parent_id = :parent", parent=memory.id):
         erase(tx, chunk)
     _flag_dependants(tx, memory)
+    connections.drop_aliases(tx, memory)
     index.remove(tx, memory)
     index.set_tags(tx, memory._replace(tags=()))
     tx.run("DELETE FROM memories WHERE key = :key", key=memory.key)

@@ -159,12 +159,14 @@ def _by_topic(old: Statement, new: Statement, closeness: float) -> Comparison:
     topic, said = old.keys("plain", "name"), new.keys("plain", "name")
     shared = len(topic & said) / max(1, len(topic))
     is_one_claim = len(topic) <= _ONE_CLAIM and len(said) <= 2 * _ONE_CLAIM
+    swapped = _kinds_only_in(old, new) & _kinds_only_in(new, old)
+    changes = new.tells_of_change and not old.tells_of_change
+    # "We use Postgres" says little but the name, so "We moved to MySQL" has nothing else to share with it.
+    if changes and is_one_claim and swapped - {"number"} and closeness >= 0.25 and len(topic - said) <= 2:
+        return Comparison("change")
     if closeness + shared < 0.45 or not (is_one_claim or shared >= 0.35):
         return Comparison()
-    swapped = _kinds_only_in(old, new) & _kinds_only_in(new, old)
-    if new.tells_of_change and not old.tells_of_change:
-        if swapped - {"number"} and closeness >= 0.4 and len(topic - said) <= 2:
-            return Comparison("change")
+    if changes:
         keeps_values = bool(old.keys("value")) and not _kinds_only_in(old, new)
         is_plain = not keeps_values and (closeness >= 0.65 or (closeness >= 0.5 and bool(swapped)))
         return Comparison("change" if is_plain else None, "change")
