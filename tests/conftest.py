@@ -11,6 +11,7 @@ from hypothesis import settings
 from memwell import Memwell
 from memwell.errors import ModelError
 from memwell.inference import files
+from tests.support import postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -67,9 +68,26 @@ def db_path(tmp_path):
     return tmp_path / "memory.db"
 
 
+def pytest_generate_tests(metafunc):
+    """Tests of the tools and of HTTP run on both engines, unless they ask for the SQLite file itself."""
+    names = metafunc.fixturenames
+    if "address" in names and "db_path" not in names and metafunc.definition.path.parent.name in ("operations", "http"):
+        metafunc.parametrize("address", ["sqlite", "postgres"], indirect=True)
+
+
 @pytest.fixture
-def memory(db_path, clock):
-    with Memwell(db_path, clock=clock) as opened:
+def address(request):
+    """The path or URL of an empty store."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield str(request.getfixturevalue("db_path"))
+    else:
+        with postgres.empty_store() as url:
+            yield url
+
+
+@pytest.fixture
+def memory(address, clock):
+    with Memwell(address, clock=clock) as opened:
         yield opened
 
 

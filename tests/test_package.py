@@ -28,6 +28,7 @@ def test_the_public_names():
         "MemwellError",
         "ModelError",
         "NotFound",
+        "NotPermitted",
         "StorageError",
         "VersionConflict",
     ]

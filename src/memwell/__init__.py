@@ -3,7 +3,7 @@
 The names in `__all__` are the whole public API; every module below this package is private.
 """
 
-from memwell.errors import InvalidInput, MemwellError, ModelError, NotFound, StorageError, VersionConflict
+from memwell.errors import InvalidInput, MemwellError, ModelError, NotFound, NotPermitted, StorageError, VersionConflict
 
 __version__ = "0.1.0"
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "MemwellError",
     "ModelError",
     "NotFound",
+    "NotPermitted",
     "StorageError",
     "VersionConflict",
 ]

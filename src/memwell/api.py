@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self
 
 from memwell.errors import MemwellError
@@ -32,12 +31,12 @@ def _method(
 class Memwell:
     """A memory store. Methods take the parameters of the MCP tools and return their results.
 
-    `path` is the database file; without it, the settings decide. `clock` gives the time in seconds
-    since the epoch. One instance may be shared by threads. Close it, or use it in a `with` block.
+    `path` is the database file or a PostgreSQL URL; without it, the settings decide. `clock` gives the time
+    in seconds since the epoch. One instance may be shared by threads. Close it, or use it in a `with` block.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None, *, clock: Callable[[], float] = time.time) -> None:
-        self._runtime = Runtime(SettingsSource(db_path=None if path is None else Path(path)), clock=clock)
+        self._runtime = Runtime(SettingsSource(db_path=None if path is None else os.fspath(path)), clock=clock)
         try:
             self._runtime.open()
         except MemwellError:

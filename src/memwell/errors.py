@@ -8,6 +8,15 @@ class MemwellError(Exception):
 class InvalidInput(MemwellError):
     """An argument, a setting or a file cannot be used. Nothing was written."""
 
+    def __init__(self, message: str, fields: dict[str, list[str]] | None = None) -> None:
+        super().__init__(message)
+        # What is wrong, by the name of the argument.
+        self.fields = fields or {}
+
+
+class NotPermitted(MemwellError):
+    """The caller's key does not reach this namespace or access level."""
+
 
 class NotFound(MemwellError):
     """No memory that the caller may see has this id."""

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Literal
 
 Level = Literal["debug", "info", "warn", "error"]
@@ -22,6 +23,9 @@ _MAX_DEPTH = 16
 
 _threshold = LEVELS.index("info")
 
+# Set for the length of an HTTP request, and added to every event within it.
+REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
+
 
 def set_level(level: Level) -> None:
     """Drop events below `level` from now on."""
@@ -33,6 +37,8 @@ def log(level: Level, event: str, **fields: object) -> None:
     """Write one event, with the values under secret-like keys masked."""
     if LEVELS.index(level) < _threshold or sys.stderr is None:
         return
+    if request_id := REQUEST_ID.get():
+        fields["request_id"] = request_id
     line = json.dumps(_masked({"time": _now(), "level": level, "event": event, **fields}, _MAX_DEPTH))
     # A client may close our stderr, and that must not fail the work being logged.
     with suppress(OSError, ValueError):

@@ -155,13 +155,29 @@ class View(NamedTuple):
 
     namespaces: tuple[str, ...] | None = None
     ceiling: AccessLevel = "restricted"
+    # Levels below the ceiling that are left out all the same.
+    without: tuple[AccessLevel, ...] = ()
 
     @property
     def levels(self) -> tuple[AccessLevel, ...]:
-        return ACCESS_LEVELS[: ACCESS_LEVELS.index(self.ceiling) + 1]
+        reached = ACCESS_LEVELS[: ACCESS_LEVELS.index(self.ceiling) + 1]
+        return tuple(level for level in reached if level not in self.without)
 
 
 EVERYTHING = View()
+
+
+class Caller(NamedTuple):
+    """Who is calling. The first of the view's namespaces is its default."""
+
+    view: View = EVERYTHING
+    # The name on the API key.
+    principal: str | None = None
+    # Over the network, the server's files and current project are none of the caller's business.
+    is_remote: bool = False
+
+
+OWNER = Caller()
 
 
 class Filter(NamedTuple):

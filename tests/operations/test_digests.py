@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from memwell.operations.runtime import Runtime
-from memwell.records import View
+from memwell.records import Caller, View
 from memwell.settings import SettingsSource
 
 
@@ -91,7 +91,7 @@ def test_attribution_counts_documents_once(memory, remember):
 
 
 @pytest.mark.parametrize("hidden", [{"namespace": "blog"}, {"namespace": "shop", "access_level": "confidential"}])
-def test_a_hidden_memory_changes_no_report_or_graph(memory, remember, db_path, clock, hidden):
+def test_a_hidden_memory_changes_no_report_or_graph(memory, remember, address, clock, hidden):
     note = remember("The Redis pool size is 20, see [[Plans]]", namespace="shop", document_type="decision")
     plain = ("health", "insights", "questions", "tiers", "attribution", "graph", "communities", "link_check")
     calls = [
@@ -100,10 +100,10 @@ def test_a_hidden_memory_changes_no_report_or_graph(memory, remember, db_path, c
         ("memory_query", {"query": "Redis pool"}),
         ("memory_unlinked_mentions", {"id": note}),
     ]
-    with closing(Runtime(SettingsSource(db_path=db_path), clock=clock)) as guest:
-        before = [guest.call(*call, View(("shop",), "internal")) for call in calls]
+    with closing(Runtime(SettingsSource(db_path=address), clock=clock)) as guest:
+        before = [guest.call(*call, Caller(View(("shop",), "internal"))) for call in calls]
         other = remember("The Redis pool size is now 50, for Kafka", title="Plans", document_type="decision", **hidden)
         named = [{"name": "Redis", "type": "project", "aliases": ["cache"]}]
         memory.call("memory_extract_entities", memory_id=other, entities=named)
 
-        assert [guest.call(*call, View(("shop",), "internal")) for call in calls] == before
+        assert [guest.call(*call, Caller(View(("shop",), "internal"))) for call in calls] == before

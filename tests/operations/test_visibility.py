@@ -4,17 +4,17 @@ import pytest
 
 from memwell.errors import NotFound
 from memwell.operations.runtime import Runtime
-from memwell.records import View
+from memwell.records import Caller, View
 from memwell.settings import SettingsSource
 
 TEXT = "The database pool size is 20"
 
 
 @pytest.fixture
-def guest(db_path, clock):
+def guest(address, clock):
     """Calls a tool as someone who sees one namespace, up to the internal level."""
-    with closing(Runtime(SettingsSource(db_path=db_path), clock=clock)) as runtime:
-        yield lambda tool, **arguments: runtime.call(tool, arguments, View(("shop",), "internal"))
+    with closing(Runtime(SettingsSource(db_path=address), clock=clock)) as runtime:
+        yield lambda tool, **arguments: runtime.call(tool, arguments, Caller(View(("shop",), "internal")))
 
 
 @pytest.fixture(

@@ -10,8 +10,7 @@ from contextlib import suppress
 from memwell.errors import MemwellError
 from memwell.text.sanitize import sanitize
 
-# The flags of the MCP server, and the variables that they override.
-_SERVER_FLAGS = {"--db": "MCP_MEMORY_DB_PATH", "--tools": "MCP_MEMORY_TOOLS"}
+_SERVER_FLAGS = {"--db", "--tools"}
 
 
 def main() -> int:
@@ -42,19 +41,19 @@ def _dispatch(arguments: Sequence[str]) -> int:
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     flags = dict(zip(words[::2], words[1::2], strict=False))
     is_plain = 2 * len(flags) == len(words) and not any(value.startswith("-") for value in flags.values())
-    if is_plain and flags.keys() <= _SERVER_FLAGS.keys():
-        return _serve({_SERVER_FLAGS[flag]: value for flag, value in flags.items()})
+    if is_plain and flags.keys() <= _SERVER_FLAGS:
+        return _serve(flags)
 
     from memwell.cli.app import run_command
 
     return run_command(arguments)
 
 
-def _serve(variables: Mapping[str, str]) -> int:
+def _serve(flags: Mapping[str, str]) -> int:
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
 
-    serve(SettingsSource(flags=variables))
+    serve(SettingsSource(db_path=flags.get("--db"), flags={"MCP_MEMORY_TOOLS": flags.get("--tools")}))
     return 0
 
 

@@ -42,13 +42,13 @@ def restore(
 
 def migrate(*, db: Db = None, json: Json = False) -> None:
     """Upgrade the database to the present format. Servers do so too, when they start."""
-    from memwell.storage.sqlite.schema import FORMAT_VERSION
+    from memwell.storage.layout import FORMAT_VERSION
 
     with Session(db) as session:
         store = session.runtime.store()
         for notice in store.notices:
             session.warn(notice)
-    path, found = store.database.path, store.database.format_found
+    path, found = store.database.name, store.database.format_found
     if found == FORMAT_VERSION:
         summary = f"{path} is up to date, at format {found}."
     elif found:

@@ -1,13 +1,12 @@
 """Options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from memwell import records
 
-Db = Annotated[Path | None, Parameter(help="The database file. Default: from the settings.")]
+Db = Annotated[str | None, Parameter(help="The database file, or a PostgreSQL URL. Default: from the settings.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
 Title = Annotated[str | None, Parameter(help="A short name.")]
 Tags = Annotated[list[str] | None, Parameter(name="--tag", help="A tag; repeat it for several.")]

@@ -130,7 +130,7 @@ def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = 
     """Count the memories, and give the database's place and size."""
     with Session(db) as session:
         result = session.call("memory_stats", scope=scope, namespace=namespace)
-        path = session.runtime.store().database.path
+        path = session.runtime.store().database.name
     if json:
         output.say(output.as_json(result))
         return

@@ -1,6 +1,5 @@
 """A command's use of the database."""
 
-from pathlib import Path
 from typing import Any, Self
 
 from memwell.cli import output
@@ -10,7 +9,7 @@ from memwell.log import set_level
 from memwell.settings import SettingsSource
 
 
-def read_settings(db: Path | None, model: str | None = None) -> SettingsSource:
+def read_settings(db: str | None, model: str | None = None) -> SettingsSource:
     settings = SettingsSource(db_path=db, model=model)
     # What a server would log reaches a person as plain warnings, so the log is kept for debugging.
     set_level("error")
@@ -20,7 +19,7 @@ def read_settings(db: Path | None, model: str | None = None) -> SettingsSource:
 
 
 class Session:
-    def __init__(self, db: Path | None, model: str | None = None) -> None:
+    def __init__(self, db: str | None, model: str | None = None) -> None:
         from memwell.operations.runtime import Runtime  # Brings numpy and pydantic, which `--help` does without.
 
         self.runtime = Runtime(read_settings(db, model))

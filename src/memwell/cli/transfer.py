@@ -120,7 +120,7 @@ def export(
     """Write the live memories as JSON, for `import`. To keep their history too, use `backup`."""
     with Session(db) as session:
         document = _all_pages(session, scope=scope, namespace=namespace)
-        database = session.runtime.store().database.path
+        database = session.runtime.store().database.name
     if out is None:
         output.say(output.as_json(document))
         return

@@ -1,12 +1,15 @@
 """Every operation as an MCP tool, beside a few resources and prompts."""
 
+import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import anyio.to_thread
 from mcp import MCPError, types
 from mcp.server import Server
+from mcp.server.context import ServerRequestContext
 
 from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError, NotFound
@@ -19,31 +22,41 @@ from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import compact_json
 from memwell.operations.runtime import Runtime
 from memwell.operations.tool_sets import offered
+from memwell.records import OWNER
 
 Answer = TypeVar("Answer")
+Request = ServerRequestContext[Any, Any]
 
 
-def create_server(runtime: Runtime) -> Server[Any]:
+def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] | None = None) -> Server[Any]:
+    """`on_call` hears of each tool call: its name, whether it failed, and how many seconds it took."""
     tools = offered(runtime.settings.current().tool_sets)
+
+    def calling(context: Request) -> resources.Call:
+        """Over HTTP, the gateway has found out who is calling."""
+        return partial(runtime.call, caller=OWNER if context.request is None else context.request.state.caller)
 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_tool(operation) for operation in tools.values()])
 
-    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
             hint = ". This server offers it only with `--tools full`." if params.name in OPERATIONS else ""
             raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {params.name[:60]!r}{hint}")
-        text, is_error = await anyio.to_thread.run_sync(_call, runtime.call, params.name, params.arguments or {})
+        started = time.perf_counter()
+        text, is_error = await anyio.to_thread.run_sync(_call, calling(context), params.name, params.arguments or {})
+        if on_call:
+            on_call(params.name, is_error, time.perf_counter() - started)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
-    async def list_resources(_: object, __: object) -> types.ListResourcesResult:
-        listed = await _in_thread(lambda: resources.listing(runtime.call))
+    async def list_resources(context: Request, _: object) -> types.ListResourcesResult:
+        listed = await _in_thread(lambda: resources.listing(calling(context)))
         return types.ListResourcesResult(
             resources=[types.Resource.model_validate(fields | {"mimeType": resources.MARKDOWN}) for fields in listed]
         )
 
-    async def read_resource(_: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        text = await _in_thread(lambda: resources.read(runtime.call, params.uri))
+    async def read_resource(context: Request, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        text = await _in_thread(lambda: resources.read(calling(context), params.uri))
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
         return types.ReadResourceResult(contents=[contents])
 
@@ -73,7 +86,7 @@ def _tool(operation: Operation[Any]) -> types.Tool:
             read_only_hint=operation.effect is Effect.READ,
             destructive_hint=operation.effect is Effect.DESTRUCTIVE,
             idempotent_hint=operation.effect is Effect.READ,
-            open_world_hint=False,
+            open_world_hint=operation.is_open_world,
         ),
     )
 

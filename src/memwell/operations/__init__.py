@@ -13,7 +13,7 @@ SUBJECTS = {
     "History": ("history",),
     "The graph": ("entities", "linking"),
     "Agent state": ("core_memory", "sessions", "expertise", "reflecting"),
-    "Upkeep and trust": ("consolidating", "digests", "verifying"),
+    "Upkeep and trust": ("consolidating", "digests", "verifying", "webhooks"),
     "Import and export": ("transfer",),
 }
 

@@ -12,13 +12,14 @@ from memwell.inference import models, nli
 from memwell.inference.files import DEFAULT_NLI
 from memwell.inference.governor import Governor, Work
 from memwell.operations.store import Store
-from memwell.records import Inference, Memory, Scope, View
+from memwell.records import Caller, Inference, Memory, Scope, View
 from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
 from memwell.storage import index, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry, passage_texts
+from memwell.webhooks.courier import Courier
 
 if TYPE_CHECKING:
     from memwell.inference.embedder import Embedder
@@ -37,10 +38,15 @@ class Context:
     store: Store
     governor: Governor
     settings: Settings
-    view: View
+    caller: Caller
     now: Callable[[], int]
     wait_for_downloads: bool
+    courier: Courier
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def view(self) -> View:
+        return self.caller.view
 
     def read(self) -> AbstractContextManager[Transaction]:
         """A snapshot with this process's own reads counted in, unless that would mean waiting."""
@@ -60,7 +66,7 @@ class Context:
             signer = Signer(self.settings.key_dir)
         self.store.usage.flush()
         with self.store.database.write(self.view) as tx:
-            tx.signer = signer
+            tx.signer, tx.sends_events = signer, self.settings.sends_webhooks
             yield tx
 
     @cached_property

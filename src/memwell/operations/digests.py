@@ -11,7 +11,7 @@ from memwell.operations.parameters import Name, between, top_level
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
 from memwell.records import Filter, Memory, Scope
-from memwell.storage import conflicts, digests, entities, links, memories
+from memwell.storage import conflicts, digests, entities, links, memories, webhooks
 from memwell.storage.engine import Transaction
 
 Limit = Annotated[int, between(1, 100, 20)]
@@ -23,16 +23,19 @@ def health(context: Context, *, scope: Scope | None = None, namespace: Name | No
     wanted = top_level(scope, namespace)
     with context.snapshot() as tx:
         counts, unresolved = digests.condition_counts(tx, wanted), len(conflicts.unresolved(tx, wanted))
+        hooks = webhooks.tally(tx, namespace)
     troubles = {
         "Unresolved conflicts: {}. See memory_insights.": unresolved,
         "Stale memories: {}. See memory_revalidate.": counts["stale"],
+        "Webhook deliveries that were given up: {}.": hooks["dead"],
+        "Webhook targets that are paused after failures: {}.": hooks["circuit_open"],
     }
     reasons = [reason.format(count) for reason, count in troubles.items() if count]
     return {
         "status": "attention" if reasons else "ok",
         "memories": counts,
         "conflicts": {"unresolved": unresolved},
-        "webhooks": {"targets": 0, "circuit_open": 0, "pending": 0, "dead": 0},
+        "webhooks": hooks,
         "attention_reasons": reasons,
     }
 

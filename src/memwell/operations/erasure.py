@@ -6,7 +6,7 @@ from typing import Self
 from memwell.errors import StorageError
 from memwell.operations import promotion
 from memwell.operations.context import Context
-from memwell.records import EVERYTHING, Filter, Memory
+from memwell.records import Filter, Memory
 from memwell.storage import candidates, links, memories, search_log, writes
 from memwell.storage.engine import Transaction
 from memwell.text.terms import terms_of
@@ -52,7 +52,7 @@ class Erasure:
         store = self._context.store
         try:
             store.usage.flush(wait=True)
-            with store.database.write(EVERYTHING) as tx:
+            with store.database.write(self._context.view) as tx:
                 _erase_searches(tx, self._terms)
             is_clean = store.database.scrub(at_any_cost=False)
         except StorageError as error:

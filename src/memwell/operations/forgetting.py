@@ -28,7 +28,7 @@ def forget(
     """
     copy: Result = {}
     with Erasure(context) as erasure, context.write() as tx:
-        memory = memories.find(tx, id)
+        memory = memories.find_or_refuse(tx, id)
         if memory is None:
             context.warn("Nothing was forgotten: no memory has this id.")
         elif hard:
@@ -73,7 +73,7 @@ def delete(context: Context, id: MemoryId | None = None, *, filter: DeleteFilter
 
 def _delete_one(context: Context, id: str) -> int:
     with Erasure(context) as erasure, context.write() as tx:
-        memory = memories.find(tx, id)
+        memory = memories.find_or_refuse(tx, id)
         if memory:
             erasure.erase(tx, memory)
     return 1 if memory else 0

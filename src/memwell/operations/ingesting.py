@@ -44,6 +44,8 @@ def ingest(
 
     Give `content` or `path`. For a single fact use memory_store.
     """
+    if path and context.caller.is_remote:
+        raise InvalidInput("A remote server does not read its own files. Send the text as `content`.")
     if path and content is None:
         file = _located(path)
         content = read_text_file(file, MAX_CONTENT)

@@ -1,34 +1,53 @@
 """Looking after the database itself. These are for its owner, so none of them is a tool."""
 
+from contextlib import closing
 from pathlib import Path
 
-from memwell.errors import ModelError, StorageError
+from memwell.errors import InvalidInput, ModelError, StorageError
 from memwell.inference import models
 from memwell.inference.files import DEFAULT_EMBEDDER
 from memwell.operations.runtime import Runtime
 from memwell.operations.store import Store
 from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Progress, check_dimensions
-from memwell.storage import index, memories
+from memwell.storage import copying, index, memories
+from memwell.storage.opening import open_database
 from memwell.storage.sqlite import backups
 from memwell.storage.sqlite.location import beside, locate
 
 
 def back_up(runtime: Runtime, out: Path | None = None) -> Path:
     """Write a snapshot, and return its path."""
-    settings = runtime.settings.current()
-    return backups.back_up(locate(settings.db_path).path, runtime.now(), settings.max_backups, out)
+    return backups.back_up(locate(_file(runtime)).path, runtime.now(), runtime.settings.current().max_backups, out)
 
 
 def restore(runtime: Runtime, snapshot: Path) -> Path | None:
     """Put a snapshot back, and return where the state that it replaced was kept."""
-    configured = runtime.settings.current().db_path
+    configured = _file(runtime)
     try:
         path = locate(configured).path
     except StorageError:
         # A damaged file cannot say whose it is. Another program's readable file is refused again below.
         path = beside(configured) if beside(configured).exists() else configured
     return backups.restore(path, snapshot, runtime.now)
+
+
+def _file(runtime: Runtime) -> Path:
+    address = runtime.settings.current().database
+    if isinstance(address, str):
+        raise InvalidInput("This command is for SQLite files. For PostgreSQL, use pg_dump or `memwell copy --to FILE`.")
+    return address
+
+
+def copy(runtime: Runtime, to: Path | str, progress: Progress) -> tuple[str, dict[str, int]]:
+    """Copy the whole store into an empty one. Returns that one's name, and the rows of each table."""
+    configured = runtime.settings.current().database
+    if isinstance(configured, Path) and not locate(configured).path.exists():
+        raise InvalidInput(f"There is no database at {configured}, so there is nothing to copy.")
+    source = runtime.store().database
+    target, _ = open_database(to, runtime.now)
+    with closing(target):
+        return target.name, copying.copy(source, target, progress)
 
 
 def reindex(store: Store, progress: Progress | None = None) -> int:

@@ -65,5 +65,5 @@ def merge(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
     entities.copy_declared(tx, absorbed, keeper)
     conflicts.resolve(tx, absorbed, keeper, "merge")
     conflicts.copy(tx, absorbed, keeper)
-    writes.retire(tx, absorbed, superseded=True)
+    writes.retire(tx, absorbed, superseded=True, kind="forgotten")
     links.add(tx, "supersedes", [(keeper.key, absorbed.key, 1.0)])

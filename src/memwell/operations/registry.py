@@ -22,9 +22,10 @@ class Effect(Enum):
 
 
 class Operation(Generic[Function_co]):
-    def __init__(self, name: str, effect: Effect, function: Function_co) -> None:
+    def __init__(self, name: str, effect: Effect, function: Function_co, *, is_open_world: bool = False) -> None:
         self.name = name
         self.effect = effect
+        self.is_open_world = is_open_world
         self.function = function
         self.title = name.replace("_", " ").title()
         self.description = " ".join((function.__doc__ or "").split())
@@ -71,7 +72,7 @@ class Operation(Generic[Function_co]):
         try:
             valid = self._model.model_validate(given)
         except ValidationError as error:
-            raise InvalidInput(". ".join([*problems(error), *ignored]) + ".") from None
+            raise InvalidInput(". ".join([*problems(error), *ignored]) + ".", _by_field(error)) from None
         keywords = {self._parameters[name].name: getattr(valid, name) for name in valid.model_fields_set}
         return keywords, [f"{text} was ignored." for text in ignored]
 
@@ -86,9 +87,9 @@ KEEP = "keep"
 OPERATIONS: dict[str, Operation[Any]] = {}
 
 
-def operation(name: str, effect: Effect) -> Callable[[Function], Operation[Function]]:
+def operation(name: str, effect: Effect, *, is_open_world: bool = False) -> Callable[[Function], Operation[Function]]:
     def register(function: Function) -> Operation[Function]:
-        OPERATIONS[name] = defined = Operation(name, effect, function)
+        OPERATIONS[name] = defined = Operation(name, effect, function, is_open_world=is_open_world)
         return defined
 
     return register
@@ -107,3 +108,10 @@ def problems(error: ValidationError) -> list[str]:
         reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
         found.append(f"`{field}` is required" if problem["type"] == "missing" else f"`{field}`: {reason}")
     return found
+
+
+def _by_field(error: ValidationError) -> dict[str, list[str]]:
+    fields: dict[str, list[str]] = {}
+    for problem in error.errors(include_url=False, include_input=False)[:20]:
+        fields.setdefault(str(problem["loc"][0]), []).append(problem["msg"].removeprefix("Value error, "))
+    return fields

@@ -6,18 +6,21 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from memwell.errors import InvalidInput, MemwellError, StorageError
 from memwell.inference.governor import Governor
 from memwell.operations import OPERATIONS
 from memwell.operations.context import Context
-from memwell.operations.registry import Effect
+from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import Result
 from memwell.operations.store import Store
-from memwell.records import EVERYTHING, View
+from memwell.operations.tenancy import confine
+from memwell.records import EVERYTHING, OWNER, Caller
 from memwell.settings import SettingsSource
 from memwell.storage import connections, index
 from memwell.text.sanitize import sanitize, sanitize_all
+from memwell.webhooks.courier import Courier
 
 
 class Runtime:
@@ -29,20 +32,22 @@ class Runtime:
         *,
         clock: Callable[[], float] = time.time,
         wait_for_downloads: bool = True,
+        courier: Courier | None = None,
     ) -> None:
+        self.courier = courier or Courier()
         self.settings = settings
         self._clock = clock
         self._wait_for_downloads = wait_for_downloads
         self._governor = Governor(settings.current, self.now)
         # A config file may name another database at any time, while calls still use the one before.
-        self._stores: dict[Path, Store] = {}
+        self._stores: dict[Path | str, Store] = {}
         self._lock = threading.Lock()
 
     def now(self) -> int:
         return round(self._clock() * 1000)
 
     def store(self) -> Store:
-        path = self.settings.current().db_path
+        path = self.settings.current().database
         with self._lock:
             if path not in self._stores:
                 self._stores[path] = Store(path, self.settings.current, self.now)
@@ -57,23 +62,30 @@ class Runtime:
         self.store().indexer.slot()[0].start()
         self.index_in_background()
 
-    def context(self, view: View = EVERYTHING) -> Context:
-        return Context(self.store(), self._governor, self.settings.current(), view, self.now, self._wait_for_downloads)
+    def context(self, caller: Caller = OWNER) -> Context:
+        settings = self.settings.current()
+        if caller.is_remote:
+            settings = settings._replace(project=None, problems=())
+        return Context(self.store(), self._governor, settings, caller, self.now, self._wait_for_downloads, self.courier)
 
-    def call(self, tool: str, arguments: dict[str, object], view: View = EVERYTHING) -> Result:
+    def call(self, tool: str, arguments: dict[str, object], caller: Caller = OWNER) -> Result:
+        if tool not in OPERATIONS:
+            close = difflib.get_close_matches(tool, OPERATIONS, n=1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise InvalidInput(sanitize(f"There is no tool {tool[:60]}.{hint}"))
+        return self.run(OPERATIONS[tool], arguments, caller)
+
+    def run(self, operation: Operation[Any], arguments: dict[str, object], caller: Caller = OWNER) -> Result:
         try:
-            return sanitize_all(self._call(tool, arguments, view))
+            return sanitize_all(self._run(operation, arguments, caller))
         except MemwellError as error:
             error.args = (sanitize(str(error)),)
             raise
 
-    def _call(self, tool: str, arguments: dict[str, object], view: View) -> Result:
-        if tool not in OPERATIONS:
-            close = difflib.get_close_matches(tool, OPERATIONS, n=1)
-            raise InvalidInput(f"There is no tool {tool[:60]}." + (f" Did you mean {close[0]}?" if close else ""))
-        operation = OPERATIONS[tool]
+    def _run(self, operation: Operation[Any], arguments: dict[str, object], caller: Caller) -> Result:
         keywords, ignored = operation.validate(arguments)
-        context = self.context(view)
+        view = confine(operation, keywords, caller.view, self.settings.current().pin)
+        context = self.context(caller._replace(view=view))
         store = context.store
         store.linker.postpone()
         result: Result = operation.function(context, **keywords)
@@ -81,7 +93,9 @@ class Runtime:
             # The write is committed, so nothing that follows may report it as failed.
             with suppress(StorageError):
                 self.index_in_background()
-        notices, store.notices = store.notices, []
+        notices: list[str] = []
+        if not caller.is_remote:
+            notices, store.notices = store.notices, []
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             result["warnings"] = warnings
         return result

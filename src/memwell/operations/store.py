@@ -10,15 +10,13 @@ from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Indexer
 from memwell.settings import Settings
 from memwell.storage import claims
-from memwell.storage.sqlite.database import SqliteDatabase
-from memwell.storage.sqlite.location import locate
+from memwell.storage.opening import open_database
 from memwell.storage.usage import UsageLog
 
 
 class Store:
-    def __init__(self, configured: Path, settings: Callable[[], Settings], clock: Callable[[], int]) -> None:
-        path, predecessor = locate(configured)
-        self.database = SqliteDatabase(path, clock)
+    def __init__(self, configured: Path | str, settings: Callable[[], Settings], clock: Callable[[], int]) -> None:
+        self.database, predecessor = open_database(configured, clock)
         self.usage = UsageLog(self.database)
         self.indexer = Indexer(self.database, settings)
         self.linker = Linker(self.database)
@@ -26,7 +24,8 @@ class Store:
         self.notices: list[str] = []
         self._claims: dict[Project, tuple[list[Claim], Claim]] = {}
         if predecessor:
-            log("info", "database_beside_another", product=predecessor, path=str(path))
+            path = self.database.name
+            log("info", "database_beside_another", product=predecessor, path=path)
             self.notices.append(
                 f"{configured} belongs to {predecessor} and was left untouched. Memwell uses {path}, "
                 "which starts empty: export the old memories and load them with `memwell import`."

@@ -1,5 +1,6 @@
 """Moving memories in and out as JSON."""
 
+import uuid
 from typing import Annotated, Any
 
 from pydantic import Field, SkipValidation
@@ -11,10 +12,11 @@ from memwell.operations.editing import revised
 from memwell.operations.export_items import new_memory, read_item
 from memwell.operations.parameters import Name, Offset, between, doc, only
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, memory_record
+from memwell.operations.results import Result, compact_json, memory_record
 from memwell.operations.secrets import report_secrets
-from memwell.records import Filter, Scope
+from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
+from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry
 from memwell.text.times import to_iso
@@ -22,6 +24,7 @@ from memwell.text.times import to_iso
 EXPORT_VERSION = "1.0.0"
 MAX_IMPORT_ITEMS = 500
 
+_TENANT_IDS = uuid.UUID("d3a1f7c4-90e2-4b68-a5d1-7c2e8f6b3a09")
 _OVERWRITTEN = ("content", "title", "tags", "metadata", "expires_at", "importance_score", "confidence_score")
 
 
@@ -78,19 +81,24 @@ def load(
         memory = new_memory(fields)
         readable.append((index, fields, unreadable, Prepared(memory, Entry.of(memory))))
 
-    imported = []
+    imported, remapped = [], 0
     with context.write() as tx:
         for index, fields, unreadable, prepared in readable:
-            old = memories.with_id(tx, fields["id"])
+            memory = _within_tenant(tx, prepared.memory)
+            old = memories.with_id(tx, memory.id)
             if old and not overwrite:
                 note(index, "skipped", f"The id {old.id} is in the store already.")
                 continue
             if old:
                 changes = {name: fields[name] for name in _OVERWRITTEN if name in fields}
                 documents.edit(tx, old, revised(old, changes), prepared)
+            elif memory.access_level in tx.view.levels:
+                writes.insert(tx, memory, prepared._replace(memory=memory))
             else:
-                writes.insert(tx, prepared.memory, prepared)
-            imported.append(prepared.memory.content)
+                note(index, "error", f"The access level {memory.access_level} is above this key's.")
+                continue
+            imported.append(memory.content)
+            remapped += memory.id != prepared.memory.id
             if unreadable:
                 note(index, "imported", f"{', '.join(unreadable)}: not an ISO-8601 time, so it was left out.")
 
@@ -104,4 +112,16 @@ def load(
         "problems": sorted(problems, key=lambda problem: problem["index"]),
         "secrets_seen": report_secrets(context, imported),
     }
-    return counts | {"remapped": 0} | {key: value for key, value in optional.items() if value}
+    return counts | {"remapped": remapped} | {key: value for key, value in optional.items() if value}
+
+
+def _within_tenant(tx: Transaction, memory: Memory) -> Memory:
+    """A tenant's import goes to its namespace. An id that it cannot see is replaced, whether it is taken or not."""
+    if tx.view.namespaces is None:
+        return memory
+    namespace, id = tx.view.namespaces[0], memory.id
+    while not memories.with_id(tx, id):
+        id = str(uuid.uuid5(_TENANT_IDS, compact_json([namespace, id])))
+        if not memories.is_taken(tx, id):
+            break
+    return memory._replace(id=id, namespace=namespace)

@@ -42,7 +42,9 @@ def verify(
         trusted.add(key)
     with context.snapshot() as tx:
         found = (
-            filter(None, [memories.find(tx, id)]) if id else memories.page(tx, Filter(scope, only(namespace)), limit)
+            filter(None, [memories.find_or_refuse(tx, id)])
+            if id
+            else memories.page(tx, Filter(scope, only(namespace)), limit)
         )
         reasons = {memory.id: signing.check(memory, memories.envelope(tx, memory), trusted) for memory in found}
     statuses = [_STATUSES[reason] for reason in reasons.values()]

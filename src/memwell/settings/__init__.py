@@ -3,7 +3,7 @@
 No other part of Memwell reads the environment.
 """
 
-from memwell.settings.options import CONFIG_KEYS, VARIABLES, Settings
+from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES, HttpSettings, Settings
 from memwell.settings.source import SettingsSource
 
-__all__ = ["CONFIG_KEYS", "VARIABLES", "Settings", "SettingsSource"]
+__all__ = ["CONFIG_KEYS", "HTTP_VARIABLES", "VARIABLES", "HttpSettings", "Settings", "SettingsSource"]

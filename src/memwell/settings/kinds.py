@@ -58,17 +58,17 @@ def meaning(meanings: Mapping[str, object]) -> Kind:
     return Kind(f"one of {', '.join(meanings)}", parse)
 
 
-def whole_number(least: int) -> Kind:
+def whole_number(least: int, most: int | None = None) -> Kind:
     def parse(value: object, _: Folders) -> int:
         try:
             number = int(str(value))
         except ValueError:
             raise Unusable from None
-        if number < least:
+        if number < least or (most is not None and number > most):
             raise Unusable
         return number
 
-    return Kind(f"a whole number, {least} or more", parse)
+    return Kind(f"a whole number, {least} or more" if most is None else f"a whole number from {least} to {most}", parse)
 
 
 def _positive_number(value: object, _: Folders) -> float:
@@ -101,6 +101,37 @@ def several(kind: Kind, separator: str = ",") -> Kind:
         return tuple(kind.parse(part, folders) for part in re.split(separator, _text(value)) if part.strip())
 
     return Kind(f"a comma-separated list, each part {kind.accepts}", parse)
+
+
+def is_database_url(text: str) -> bool:
+    return text.strip().startswith(("postgresql://", "postgres://"))
+
+
+def _database_url(value: object, _: Folders) -> str:
+    if not is_database_url(_text(value)):
+        raise Unusable
+    return _text(value)
+
+
+def _size(value: object, _: Folders) -> int:
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kmg]?)i?b?", _text(value).lower())
+    if not (match and float(match[1])):
+        raise Unusable
+    return int(float(match[1]) * 1024 ** " kmg".index(match[2] or " "))
+
+
+def _origin(value: object, _: Folders) -> str:
+    origin = _text(value).rstrip("/").lower()
+    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", origin, re.ASCII):
+        raise Unusable
+    return origin
+
+
+def _source(value: object, _: Folders) -> str:
+    """It goes into a header, so it must not be able to end the directive that it stands in."""
+    if not re.fullmatch(r"[\w.:/*\[\]-]+", _text(value), re.ASCII):
+        raise Unusable
+    return _text(value)
 
 
 def _switch(value: object, folders: Folders) -> object:
@@ -169,3 +200,7 @@ HOST = Kind("a host or a URL", _ollama_host)
 RATE = Kind("a number above 0", _positive_number)
 NAMESPACE = Kind("a name, or auto", lambda value, _: _namespace(value))
 PROJECTS = Kind("a list of objects, each with a path and optionally a namespace", _project_entries)
+DATABASE_URL = Kind("a URL that begins with postgresql://", _database_url)
+SIZE = Kind("a size such as 512kb or 8mb", _size)
+ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))
+SOURCES = Kind("origins, separated by spaces", several(Kind("", _source), r"[\s,]").parse)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from memwell.log import LEVELS, Level
 from memwell.projects import Project
-from memwell.records import AccessLevel, Scope
+from memwell.records import ACCESS_LEVELS, AccessLevel, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
 
@@ -15,6 +15,8 @@ ToolSet = Literal["full", "core"]
 class Settings(NamedTuple):
     config_path: Path | None  # None when there is no config file
     db_path: Path
+    database_url: str | None
+    pin: str | None
     max_backups: int
     model: str | None
     dimensions: int | None
@@ -33,6 +35,7 @@ class Settings(NamedTuple):
     trusted_keys: tuple[Path, ...] | None
     dataset_ceiling: AccessLevel
     tool_sets: tuple[ToolSet, ...]
+    sends_webhooks: bool
     log_level: Level
     default_scope: str | None
     default_namespace: str | None
@@ -45,6 +48,36 @@ class Settings(NamedTuple):
     promotion_entries: int
     project: Project | None
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
+
+    @property
+    def database(self) -> Path | str:
+        """The file, or PostgreSQL's URL."""
+        return self.database_url or self.db_path
+
+
+class HttpSettings(NamedTuple):
+    """What only `memwell serve` reads."""
+
+    port: int
+    bind: str
+    token: str | None
+    is_auth_optional: bool
+    origins: tuple[str, ...] | None
+    body_limit: int
+    rate_capacity: int
+    rate_refill: float
+    publish_capacity: int
+    publish_refill: float
+    is_unlimited: bool
+    address_header: str | None
+    published_levels: tuple[AccessLevel, ...]
+    is_hsts_disabled: bool
+    hsts_seconds: int
+    is_csp_disabled: bool
+    extra_connect: tuple[str, ...] | None
+    has_metrics: bool
+    health_needs_embedder: bool
+    dispatch_milliseconds: int
 
 
 class Option(NamedTuple):
@@ -62,6 +95,8 @@ _DEFAULT_DB = "~/.mcp-memory/memory.db"
 
 VARIABLES = (
     Option("MCP_MEMORY_DB_PATH", "db_path", _DEFAULT_DB, PATH),
+    Option("MCP_MEMORY_DATABASE_URL", "database_url", None, kinds.DATABASE_URL),
+    Option("MCP_API_NAMESPACE", "pin", None, TEXT),
     Option("MCP_MEMORY_CONFIG_PATH", "config_path", None, PATH),
     Option("MCP_MEMORY_MAX_BACKUPS", "max_backups", 10, whole_number(0)),
     Option("MCP_MEMORY_MODEL", "model", None, MODEL),
@@ -81,8 +116,32 @@ VARIABLES = (
     Option("MCP_TRUSTED_PUBKEYS", "trusted_keys", None, kinds.PATHS),
     Option("MCP_DATASET_MAX_ACCESS_LEVEL", "dataset_ceiling", "internal", kinds.LEVEL_OR_INTERNAL),
     Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS),
+    Option("MCP_WEBHOOKS", "sends_webhooks", "off", SWITCH),
     Option("MCP_LOG_LEVEL", "log_level", "info", choice(*LEVELS)),
     Option("CLAUDE_PROJECT_DIR", "start", None, PATH),
+)
+
+HTTP_VARIABLES = (
+    Option("MCP_PORT", "port", 3100, whole_number(0, 65_535)),
+    Option("MCP_BIND", "bind", "127.0.0.1", TEXT),
+    Option("MCP_AUTH_TOKEN", "token", None, TEXT),
+    Option("MCP_AUTH_OPTIONAL", "is_auth_optional", "off", SWITCH),
+    Option("MCP_ALLOWED_ORIGINS", "origins", None, kinds.ORIGINS),
+    Option("MCP_BODY_LIMIT", "body_limit", "8mb", kinds.SIZE),
+    Option("MCP_RATELIMIT_CAPACITY", "rate_capacity", 300, whole_number(1)),
+    Option("MCP_RATELIMIT_REFILL_PER_SEC", "rate_refill", 60, kinds.RATE),
+    Option("MCP_PUBLISH_RATELIMIT_CAPACITY", "publish_capacity", 15, whole_number(1)),
+    Option("MCP_PUBLISH_RATELIMIT_REFILL_PER_SEC", "publish_refill", 2, kinds.RATE),
+    Option("MCP_RATELIMIT_DISABLED", "is_unlimited", "off", SWITCH),
+    Option("MCP_TRUSTED_IP_HEADER", "address_header", None, TEXT),
+    Option("MCP_PUBLISH_ACCESS_LEVELS", "published_levels", "public", kinds.several(choice(*ACCESS_LEVELS))),
+    Option("MCP_HSTS_DISABLED", "is_hsts_disabled", "off", SWITCH),
+    Option("MCP_HSTS_MAX_AGE", "hsts_seconds", 15_552_000, whole_number(0)),
+    Option("MCP_CSP_DISABLED", "is_csp_disabled", "off", SWITCH),
+    Option("MCP_CSP_EXTRA_CONNECT", "extra_connect", None, kinds.SOURCES),
+    Option("MCP_METRICS_ENABLED", "has_metrics", "off", SWITCH),
+    Option("MCP_HEALTH_REQUIRE_EMBEDDER", "health_needs_embedder", "off", SWITCH),
+    Option("MCP_WEBHOOK_DISPATCH_INTERVAL_MS", "dispatch_milliseconds", 10_000, whole_number(10)),
 )
 
 CONFIG_KEYS = (

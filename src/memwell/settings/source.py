@@ -4,21 +4,21 @@ import json
 import os
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.log import log, set_level
 from memwell.projects import CONFIG_FILE, deciding_files, find_project, find_repository, real_path
-from memwell.settings.kinds import Folders, Unusable, is_unset, look_up, model_name
-from memwell.settings.options import CONFIG_KEYS, VARIABLES, Settings
+from memwell.settings.kinds import Folders, Unusable, is_database_url, is_unset, look_up, model_name
+from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES, HttpSettings, Option, Settings
 
 
 class SettingsSource:
     """The settings of one process. The environment is read once, and files again whenever they change.
 
-    `flags` gives values by the names of the variables that they override.
+    `db_path` may be a PostgreSQL URL. `flags` gives values by the names of the variables that they override.
 
     Making one also sets the log level, since reading the config file may already log.
     """
@@ -26,7 +26,7 @@ class SettingsSource:
     def __init__(
         self,
         *,
-        db_path: Path | None = None,
+        db_path: Path | str | None = None,
         model: str | None = None,
         flags: Mapping[str, object] | None = None,
         environ: Mapping[str, str] | None = None,
@@ -36,10 +36,14 @@ class SettingsSource:
         home = Path(environ.get("USERPROFILE" if os.name == "nt" else "HOME") or Path.home())
         folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
         self._home = home
-        self._defaults = _defaults(folders)
-        self._overrides = _read_variables(environ, folders) | _read_variables(flags or {}, folders)
-        if db_path is not None:
-            self._overrides["db_path"] = folders.locate(str(db_path))
+        self._folders = folders
+        self._variables = {**environ, **{name: value for name, value in (flags or {}).items() if value is not None}}
+        self._defaults = _defaults((*VARIABLES, *CONFIG_KEYS), folders)
+        self._overrides = _read_variables(VARIABLES, self._variables, folders)
+        if isinstance(db_path, str) and is_database_url(db_path):
+            self._overrides["database_url"] = db_path.strip()
+        elif db_path is not None:
+            self._overrides |= {"db_path": folders.locate(str(db_path)), "database_url": None}
         if model and model.strip():
             self._overrides["model"] = model_name(model, folders)
         self._start = real_path(self._overrides.get("start", folders.base))
@@ -60,6 +64,10 @@ class SettingsSource:
                 self._log_new_problems(settings)
                 self._settings = settings
             return self._settings
+
+    def http(self) -> HttpSettings:
+        values = _read_variables(HTTP_VARIABLES, self._variables, self._folders)
+        return HttpSettings(**_defaults(HTTP_VARIABLES, self._folders) | values)
 
     def _load(self) -> Settings:
         home = real_path(self._home)
@@ -92,16 +100,16 @@ def _working_directory(home: Path) -> Path:
         return home
 
 
-def _defaults(folders: Folders) -> dict[str, Any]:
+def _defaults(options: Sequence[Option], folders: Folders) -> dict[str, Any]:
     return {
         option.field: None if option.default is None else option.kind.parse(option.default, folders)
-        for option in (*VARIABLES, *CONFIG_KEYS)
+        for option in options
     }
 
 
-def _read_variables(environ: Mapping[str, object], folders: Folders) -> dict[str, Any]:
+def _read_variables(options: Sequence[Option], environ: Mapping[str, object], folders: Folders) -> dict[str, Any]:
     values = {}
-    for option in VARIABLES:
+    for option in options:
         if is_unset(value := environ.get(option.name)):
             continue
         try:

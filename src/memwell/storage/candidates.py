@@ -104,9 +104,10 @@ def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> li
 
 
 def nearest(tx: Transaction, vector: bytes, within: Corpus, wanted: Filter, limit: int) -> list[Candidate]:
-    keys = tx.vector_index.nearest(tx, vector, within.shelves, limit * _SPARE)
+    count = limit * tx.vector_index.spare
+    keys = tx.vector_index.nearest(tx, vector, within.shelves, count)
     found = load(tx, keys, wanted, limit)
-    if len(found) < limit and len(keys) == limit * _SPARE:
+    if len(found) < limit and len(keys) == count:
         keys = tx.vector_index.nearest(tx, vector, within.shelves, limit, among=memories.keys(tx, wanted))
         found = load(tx, keys, wanted, limit)
     return found

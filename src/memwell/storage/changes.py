@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from memwell.records import ChangeKind, Memory
+from memwell.storage import webhooks
 from memwell.storage.engine import Transaction
 
 KEPT = 20_000
@@ -23,6 +24,8 @@ def record(tx: Transaction, memory: Memory, kind: ChangeKind) -> None:
         kind=kind,
         now=tx.now,
     )
+    if tx.sends_events and kind != "indexed" and memory.parent_id is None:
+        webhooks.queue(tx, f"memory.{kind}", memory)
     if sequence % _TRIM_EVERY == 0:
         tx.run("DELETE FROM changes WHERE sequence <= :last", last=sequence - KEPT)
 

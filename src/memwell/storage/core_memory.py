@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memwell.errors import InvalidInput
+from memwell.errors import NotPermitted
 from memwell.records import Scope
 from memwell.storage.engine import Transaction
 
@@ -35,7 +35,7 @@ def block(tx: Transaction, scope: Scope, namespace: str) -> Block:
 def save(tx: Transaction, block: Block) -> None:
     # A hidden block reads as empty, so saving would wipe it.
     if not _is_visible(tx, block):
-        raise InvalidInput("That namespace is not one of yours. Nothing was written.")
+        raise NotPermitted("Namespace not permitted")
     sql = """
         INSERT INTO core_memory VALUES (:scope, :namespace, :char_limit, :now, :content)
         ON CONFLICT (scope, namespace) DO UPDATE SET content = excluded.content, updated_at = excluded.updated_at

@@ -4,7 +4,7 @@ Queries name their parameters (`:name`). A list is passed as `each(:name)`, a ta
 `value`. Writing `each(:keys) AS k CROSS JOIN t` makes the list drive the lookup.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -16,7 +16,13 @@ Row = tuple[Any, ...]
 class VectorIndex(Protocol):
     """Finds the memories that may be nearest to a vector. Exact scoring is the caller's job."""
 
+    # How many times the wanted number is worth asking for, in case the filter rejects some.
+    spare: int
+
     def add(self, tx: "Transaction", memory: int, shelf: int, vectors: Vectors) -> None: ...
+
+    def add_all(self, tx: "Transaction", entries: Iterable[tuple[int, int, Vectors]]) -> None:
+        """Fill an empty index with the key, shelf and vectors of each memory."""
 
     def remove(self, tx: "Transaction", memory: int) -> None: ...
 
@@ -39,6 +45,8 @@ class Transaction(Protocol):
     now: int
     # While it is set, the write path signs what it writes.
     signer: Callable[[Memory], Envelope] | None
+    # While it is set, the write path queues events for webhooks.
+    sends_events: bool
 
     @property
     def vector_index(self) -> VectorIndex: ...
@@ -52,8 +60,19 @@ class Transaction(Protocol):
 
     def run_many(self, sql: str, parameters: Iterable[Mapping[str, object]], /) -> None: ...
 
+    def stream(self, sql: str, /) -> Iterator[Row]:
+        """Rows that need not fit in memory."""
+
+    def load(self, table: str, rows: Iterable[Row], /) -> None:
+        """Fill an empty table with whole rows, as fast as the engine can."""
+
 
 class Database(Protocol):
+    # What to call it: a path, or a URL without its password.
+    name: str
+    # The format that it had when it was opened; 0 if it was created then.
+    format_found: int
+
     def read(self, view: View) -> AbstractContextManager[Transaction]:
         """A consistent snapshot, which never waits for a writer."""
 
@@ -65,6 +84,8 @@ class Database(Protocol):
 
     def drop_indexes(self, tx: Transaction) -> None:
         """Replace the derived tables with empty ones, even if they are damaged."""
+
+    def compact(self) -> None: ...
 
     def scrub(self, *, at_any_cost: bool) -> bool:
         """Remove what the engine still holds of erased rows, and tell whether all of it is gone."""

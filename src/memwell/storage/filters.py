@@ -75,7 +75,7 @@ def visible(view: View, table: str) -> tuple[str, dict[str, object]]:
     conditions = []
     if view.namespaces is not None:
         conditions.append(one_of(f"{table}.namespace", "view_namespaces", view.namespaces, parameters))
-    if view.ceiling != EVERYTHING.ceiling:
+    if view.ceiling != EVERYTHING.ceiling or view.without:
         conditions.append(one_of(f"{table}.access_level", "view_levels", view.levels, parameters))
     return " AND ".join(conditions) or "TRUE", parameters
 

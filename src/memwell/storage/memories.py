@@ -20,8 +20,8 @@ _COLUMNS = ", ".join(f"m.{name}" for name in Memory._fields)
 
 
 def _memory(row: Row) -> Memory:
-    *plain, tags, metadata = row
-    return Memory._make((*plain, tuple(json.loads(tags)), metadata and json.loads(metadata)))
+    *plain, is_stale, tags, metadata = row
+    return Memory._make((*plain, bool(is_stale), tuple(json.loads(tags)), metadata and json.loads(metadata)))
 
 
 def select(
@@ -55,6 +55,11 @@ def with_id(tx: Transaction, id: str) -> Memory | None:
     return next(iter(select(tx, ANY_STATE, "m.id = :id", id=id)), None)
 
 
+def is_taken(tx: Transaction, id: str) -> bool:
+    """Whether any memory has this id. It looks past the view, so its answer must never reach a caller."""
+    return bool(tx.rows("SELECT 1 FROM memories WHERE id = :id", id=id))
+
+
 def find(tx: Transaction, id: str) -> Memory | None:
     """The memory, live or retired, whose id is `id` or the only one that begins so."""
     exact = with_id(tx, id)
@@ -77,6 +82,11 @@ def require(tx: Transaction, id: str) -> Memory:
     if memory is None:
         raise NotFound
     return memory
+
+
+def find_or_refuse(tx: Transaction, id: str) -> Memory | None:
+    """For the tools that pass over an unknown id. To a tenant it may be a hidden one, so there it is an error."""
+    return find(tx, id) if tx.view.namespaces is None else require(tx, id)
 
 
 def by_key(tx: Transaction, keys: Sequence[int], wanted: Filter = ANY_STATE) -> dict[int, Memory]:

@@ -57,12 +57,15 @@ def gaps(tx: Transaction, wanted: Filter, limit: int) -> list[tuple[str, int]]:
 
 def queries(tx: Transaction) -> list[str]:
     """Every query whose text is on record."""
-    return [query for (query,) in tx.rows("SELECT DISTINCT unanswered FROM searches WHERE unanswered IS NOT NULL")]
+    condition, parameters = _asked_within(tx, Filter())
+    sql = f"SELECT DISTINCT unanswered FROM searches WHERE unanswered IS NOT NULL AND {condition}"
+    return [query for (query,) in tx.rows(sql, **parameters)]
 
 
 def erase(tx: Transaction, erased: Sequence[str]) -> None:
-    sql = "DELETE FROM searches WHERE unanswered IS NOT NULL AND fingerprint IN (SELECT value FROM each(:prints))"
-    tx.run(sql, prints=[fingerprint(query) for query in erased])
+    condition, parameters = _asked_within(tx, Filter())
+    listed = "unanswered IS NOT NULL AND fingerprint IN (SELECT value FROM each(:prints))"
+    tx.run(f"DELETE FROM searches WHERE {listed} AND {condition}", prints=list(map(fingerprint, erased)), **parameters)
 
 
 def drop_before(tx: Transaction, wanted: Filter, moment: int) -> None:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from memwell.records import EVERYTHING, ChangeKind, Memory, Vectors
+from memwell.errors import NotPermitted
+from memwell.records import ChangeKind, Memory, Vectors
 from memwell.storage import changes, connections, index, links, memories
 from memwell.storage.connections import Similar
 from memwell.storage.engine import Transaction
@@ -31,6 +32,7 @@ class Prepared(NamedTuple):
 
 def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *, searchable: bool = True) -> Memory:
     """Add a memory. One that comes without times is created now."""
+    _check_reach(tx, memory)
     created_at = memory.created_at or tx.now
     updated_at = memory.updated_at or created_at
     memory = memory._replace(
@@ -92,6 +94,7 @@ def mark_condensed(tx: Transaction, old: Memory, original: str | None, level: st
 
 
 def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None) -> None:
+    _check_reach(tx, new)
     tx.run(_UPDATE, **_row(new))
     index.set_tags(tx, new)
     if _indexed_fields(new) != _indexed_fields(old) and index.is_searchable(tx, old):
@@ -104,16 +107,15 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
     changes.record(tx, new, "updated")
 
 
-def retire(tx: Transaction, memory: Memory, *, superseded: bool) -> None:
+def retire(tx: Transaction, memory: Memory, *, superseded: bool, kind: ChangeKind | None = None) -> None:
     """End the validity of a memory and its chunks. They stay indexed, for questions about the past."""
-    kind: ChangeKind = "superseded" if superseded else "forgotten"
     tx.run(
         "UPDATE memories SET valid_to = coalesce(valid_to, :now), superseded_at = :superseded_at WHERE key = :key",
         key=memory.key,
         now=tx.now,
         superseded_at=tx.now if superseded else None,
     )
-    changes.record(tx, memory, kind)
+    changes.record(tx, memory, kind or ("superseded" if superseded else "forgotten"))
     _flag_dependants(tx, memory)
     for chunk in memories.chunks(tx, memory):
         if chunk.is_live:
@@ -151,14 +153,19 @@ def erase(tx: Transaction, memory: Memory) -> None:
     changes.record(tx, memory, "deleted")
 
 
+def _check_reach(tx: Transaction, memory: Memory) -> None:
+    """Nobody writes what they could not read back."""
+    if tx.view.namespaces is not None and memory.namespace not in tx.view.namespaces:
+        raise NotPermitted("Namespace not permitted")
+    if memory.access_level not in tx.view.levels:
+        raise NotPermitted(
+            f"The access level {memory.access_level} is above this key's, which is {tx.view.ceiling}. "
+            "Nothing was written; give a lower `access_level`."
+        )
+
+
 def _flag_dependants(tx: Transaction, memory: Memory) -> None:
-    # An insight goes stale whether or not the writer may see it.
-    view, tx.view = tx.view, EVERYTHING
-    try:
-        keys = [] if memory.parent_id else list(links.dependants(tx, memory))
-    finally:
-        tx.view = view
-    if keys:
+    if memory.parent_id is None and (keys := list(links.dependants(tx, memory))):
         tx.run("UPDATE memories SET is_stale = TRUE WHERE key IN (SELECT value FROM each(:keys))", keys=keys)
 
 

@@ -187,6 +187,50 @@ CREATE TABLE core_memory (
     PRIMARY KEY (scope, namespace)
 );
 
+CREATE TABLE api_keys (
+    id TEXT PRIMARY KEY,
+    principal TEXT NOT NULL,
+    -- A JSON array, whose first is the default.
+    namespaces TEXT NOT NULL,
+    max_access_level TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT,
+    revoked_at BIGINT,
+    last_used_at BIGINT,
+    token_hash TEXT NOT NULL UNIQUE
+);
+
+-- `ceiling` is the highest level that whoever registered the target could see.
+CREATE TABLE webhook_targets (
+    id TEXT PRIMARY KEY,
+    url TEXT NOT NULL,
+    secret TEXT,
+    events TEXT NOT NULL,
+    scope TEXT,
+    namespace TEXT,
+    ceiling TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    active BOOLEAN NOT NULL,
+    failure_count INTEGER NOT NULL,
+    circuit_open_until BIGINT,
+    last_delivery_at BIGINT
+);
+
+-- While a delivery is being sent, `due_at` is the end of its lease.
+CREATE TABLE webhook_deliveries (
+    number $serial,
+    id TEXT NOT NULL,
+    target TEXT NOT NULL REFERENCES webhook_targets ON DELETE CASCADE,
+    event TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    status TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    due_at BIGINT NOT NULL,
+    last_error TEXT
+);
+CREATE INDEX webhook_deliveries_by_status ON webhook_deliveries (status, due_at);
+CREATE INDEX webhook_deliveries_by_target ON webhook_deliveries (target);
+
 -- Which repository each project namespace belongs to.
 CREATE TABLE projects (
     path TEXT PRIMARY KEY,

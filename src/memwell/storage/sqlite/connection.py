@@ -115,6 +115,7 @@ class SqliteTransaction:
         self.now = now
         self.vector_index = vector_index
         self.signer: Callable[[Memory], Envelope] | None = None
+        self.sends_events = False
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:
         return self.connection.execute(_in_dialect(sql), _bindings(parameters)).fetchall()
@@ -128,3 +129,10 @@ class SqliteTransaction:
 
     def run_many(self, sql: str, parameters: Iterable[Mapping[str, object]], /) -> None:
         self.connection.executemany(_in_dialect(sql), (_bindings(dict(row)) for row in parameters))
+
+    def stream(self, sql: str, /) -> Iterator[Row]:
+        return iter(self.connection.execute(sql))
+
+    def load(self, table: str, rows: Iterable[Row], /) -> None:
+        columns = self.value("SELECT count(*) FROM pragma_table_info(:table)", table=table)
+        self.connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * columns)})", rows)

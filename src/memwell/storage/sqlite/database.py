@@ -16,7 +16,7 @@ from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspec
 from memwell.storage.sqlite.signs import SignIndex
 
 # Each idle connection holds a page cache.
-_IDLE_CONNECTIONS = 4
+_IDLE_CONNECTIONS = 8
 # In bytes: some 20,000 notes, which take under a second.
 _QUICKLY_REWRITTEN = 64 * 1024 * 1024
 # How long emptying the log waits for those who still read from it.
@@ -27,6 +27,7 @@ class SqliteDatabase:
     def __init__(self, path: Path, clock: Callable[[], int]) -> None:
         """Open our file at `path`, creating or upgrading it as needed."""
         self.path = path
+        self.name = str(path)
         self._clock = clock
         self._signs = SignIndex()
         self._idle: list[apsw.Connection] = []

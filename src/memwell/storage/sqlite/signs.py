@@ -5,7 +5,7 @@ Rows are narrow, so SQLite can join a million of them into a few blobs in a frac
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from memwell.errors import StorageError
@@ -20,6 +20,8 @@ _KEYS_PER_LOAD = 50_000
 
 
 class SignIndex:
+    spare = 8
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._matrix: BitMatrix | None = None
@@ -34,6 +36,10 @@ class SignIndex:
             key=memory,
             records=records,
         )
+
+    def add_all(self, tx: Transaction, entries: Iterable[tuple[int, int, Vectors]]) -> None:
+        for entry in entries:
+            self.add(tx, *entry)
 
     def remove(self, tx: Transaction, memory: int) -> None:
         tx.run("DELETE FROM signs WHERE memory = :key", key=memory)

@@ -1,0 +1,29 @@
+"""Keeping a pinned process or an API key to its namespaces. What each may see is enforced in storage."""
+
+from typing import Any
+
+from memwell.errors import NotPermitted
+from memwell.operations.registry import Operation
+from memwell.records import View
+
+_BY_ID = ("id", "memory_id", "memories")
+
+
+def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin: str | None) -> View:
+    """Set the namespace among the call's `keywords`, and return the view under which it is to run."""
+    is_pinned = view.namespaces is None
+    held = ((pin,) if pin else None) if is_pinned else view.namespaces
+    if held is None:
+        return view
+    conditions = keywords.get("filter") or {}
+    asked = keywords.get("namespace") or conditions.get("namespace")
+    if asked and asked not in held and not is_pinned:
+        raise NotPermitted("Namespace not permitted")
+    chosen = asked if asked in held else held[0]
+    if "namespace" in operation.schema["properties"]:
+        keywords["namespace"] = chosen
+        return view._replace(namespaces=held)
+    # The namespace is not added to a filter that has none: an empty one must go on deleting nothing.
+    if "namespace" in conditions:
+        conditions["namespace"] = chosen
+    return view._replace(namespaces=held if any(map(keywords.get, _BY_ID)) else (chosen,))

@@ -1,0 +1,65 @@
+"""Copying a whole store from one database into another, of either engine."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+
+from memwell.errors import InvalidInput, StorageError
+from memwell.records import EVERYTHING, Vectors
+from memwell.storage import changes, index, layout
+from memwell.storage.engine import Database, Row, Transaction
+
+# A store that has rows in none of these holds nothing that anyone wrote.
+_IN_USE = ("memories", "core_memory", "api_keys", "webhook_targets")
+# Only running processes read the change log, and the new epoch makes them start over.
+_LEFT_BEHIND = "changes"
+# A chunk must come after its document.
+_ORDER = {"memories": "ORDER BY key"}
+
+
+class _Digest:
+    """Of rows in any order, and the same whichever engine gave them."""
+
+    def __init__(self) -> None:
+        self.rows = self.total = 0
+
+    def through(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            plain = [int(value) if isinstance(value, bool) else value for value in row]
+            self.total += int.from_bytes(hashlib.blake2b(repr(plain).encode(), digest_size=16).digest())
+            self.rows += 1
+            yield row
+
+
+def copy(source: Database, target: Database, progress: Callable[[int, int], None]) -> dict[str, int]:
+    """Copy one snapshot in one transaction, read every table back, and return how many rows each has."""
+    tables = [table for table in layout.all_tables() if table != _LEFT_BEHIND]
+    counts = {}
+    with source.read(EVERYTHING) as reading, target.write(EVERYTHING) as writing:
+        if any(writing.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in _IN_USE):
+            raise InvalidInput(f"{target.name} is in use already. Copy into an empty database; nothing was changed.")
+        writing.vector_index.clear(writing)
+        for table in (_LEFT_BEHIND, *reversed(tables)):
+            writing.run(f"DELETE FROM {table}")
+        for done, table in enumerate(tables):
+            progress(done, len(tables) + 1)
+            counts[table] = _copy_table(reading, writing, table)
+        writing.vector_index.add_all(writing, _vectors(reading))
+        changes.start_epoch(writing)
+    return counts
+
+
+def _copy_table(reading: Transaction, writing: Transaction, table: str) -> int:
+    sent, held = _Digest(), _Digest()
+    writing.load(table, sent.through(reading.stream(f"SELECT * FROM {table} {_ORDER.get(table, '')}")))
+    for _ in held.through(writing.stream(f"SELECT * FROM {table}")):
+        pass
+    if (sent.rows, sent.total) != (held.rows, held.total):
+        raise StorageError(f"The table {table} did not read back as it was written, so nothing was copied.")
+    return held.rows
+
+
+def _vectors(tx: Transaction) -> Iterator[tuple[int, int, Vectors]]:
+    space = index.space(tx)
+    if space.model and space.dimensions:
+        for key, shelf, data in tx.stream(f"SELECT memory, shelf, vectors FROM entries WHERE space = {space.number}"):
+            yield key, shelf, Vectors(space.model, space.dimensions, data)

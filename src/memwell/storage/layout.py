@@ -1,0 +1,42 @@
+"""The tables, as both engines create them."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+
+from memwell.errors import StorageError
+
+FORMAT_VERSION = 1
+
+_FOLDER = Path(__file__).parent / "schema"
+
+
+def migrations(spellings: Mapping[str, str], after: int) -> list[str]:
+    return [_script(file, spellings) for file in sorted(_FOLDER.glob("[0-9]*.sql"))[after:]]
+
+
+def derived(spellings: Mapping[str, str]) -> str:
+    return _script(_FOLDER / "indexes.sql", spellings)
+
+
+def _script(file: Path, spellings: Mapping[str, str]) -> str:
+    return Template(file.read_text(encoding="utf-8")).safe_substitute(spellings)
+
+
+def tables_in(script: str) -> list[str]:
+    return re.findall(r"CREATE TABLE (\w+)", script)
+
+
+def all_tables() -> list[str]:
+    """Those that both engines have, each after those that it refers to."""
+    return tables_in("".join([*migrations({}, 0), derived({})]))
+
+
+def check_format(version: int, name: object) -> int:
+    if version > FORMAT_VERSION:
+        raise StorageError(
+            f"The database {name} was written by a newer Memwell: its format is {version}, and this one "
+            f"reads up to {FORMAT_VERSION}. Upgrade Memwell; the database was not changed."
+        )
+    return version

@@ -1,0 +1,23 @@
+"""Opening a store on whichever engine its address names."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from memwell.errors import StorageError
+from memwell.storage.engine import Database
+from memwell.storage.sqlite.database import SqliteDatabase
+from memwell.storage.sqlite.location import locate
+
+
+def open_database(address: Path | str, clock: Callable[[], int]) -> tuple[Database, str | None]:
+    """The database at a path or URL, and the product whose file lies at that path, if ours is beside it."""
+    if isinstance(address, Path):
+        path, predecessor = locate(address)
+        return SqliteDatabase(path, clock), predecessor
+    try:
+        from memwell.storage.postgres.database import PostgresDatabase
+    except ImportError as error:
+        raise StorageError(
+            "PostgreSQL needs Memwell's `postgres` extra. From a checkout: pipx install --force '.[postgres]'"
+        ) from error
+    return PostgresDatabase(address, clock), None
