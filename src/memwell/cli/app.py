@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from memwell import __version__
-from memwell.cli import demo, editing, maintenance, reading, transfer, upkeep
+from memwell.cli import demo, editing, maintenance, reading, sharing, transfer, upkeep
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
 
@@ -37,11 +37,22 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "reindex": maintenance.reindex,
         "reembed": maintenance.reembed,
     },
+    "Sharing": {
+        "serve": sharing.serve,
+        "keys create": sharing.create_key,
+        "keys list": sharing.list_keys,
+        "keys revoke": sharing.revoke_key,
+        "copy": sharing.copy,
+    },
     "Getting started": {
         "demo": demo.demo,
         "download": upkeep.download,
     },
 }
+
+_ALIASES = {"serve": "http"}
+# Commands that only hold others.
+_FAMILIES = {"keys": "Create, list and revoke API keys."}
 
 _HINTS: dict[type[CycloptsError], str] = {
     UnknownOptionError: " Text that starts with a hyphen goes after `--`.",
@@ -72,7 +83,13 @@ def _create_app() -> App:
     for title, commands in COMMANDS.items():
         group = Group.create_ordered(title)
         for position, (name, function) in enumerate(commands.items()):
-            app.command(function, name=name, group=group, sort_key=position)
+            family, _, member = name.partition(" ")
+            if not member:
+                app.command(function, name=name, alias=_ALIASES.get(name), group=group, sort_key=position)
+                continue
+            if family not in app:
+                app.command(App(name=family, help=_FAMILIES[family], group=group, sort_key=position))
+            app[family].command(function, name=member, sort_key=position)
     return app
 
 
@@ -83,4 +100,6 @@ def _with_help_flag(arguments: Sequence[str]) -> Sequence[str]:
             return [*command, "--help"]
         case [command_name, "help"]:
             return [command_name, "--help"]
+        case [family, member, "help"] if family in _FAMILIES:
+            return [family, member, "--help"]
     return arguments

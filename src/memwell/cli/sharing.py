@@ -1,0 +1,117 @@
+"""Sharing a store: the server, its keys, and moving between engines."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json
+from memwell.cli.session import Session, read_settings
+from memwell.errors import InvalidInput
+from memwell.records import AccessLevel
+from memwell.settings import SettingsSource
+from memwell.text.times import to_iso, to_millis
+
+if TYPE_CHECKING:
+    from memwell.storage.keys import Key
+
+
+def serve(
+    *,
+    host: Annotated[str | None, Parameter(help="The address to listen on. Default: `MCP_BIND`, or 127.0.0.1.")] = None,
+    port: Annotated[int | None, Parameter(help="Default: `MCP_PORT`, or 3100. With 0, any free one.")] = None,
+    tools: Annotated[str | None, Parameter(help="The tool sets to offer: full or core.")] = None,
+    db: Db = None,
+) -> None:
+    """Serve MCP, the REST API and the public wiki over HTTP.
+
+    Beyond loopback it needs `MCP_AUTH_TOKEN` or an API key.
+    """
+    from memwell.http import server
+
+    server.serve(SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools}))
+
+
+def create_key(
+    *,
+    principal: Annotated[str, Parameter(help="The person or agent who will hold it.")],
+    namespaces: Annotated[str, Parameter(help="Comma-separated; the first is its default.")],
+    max_access_level: Annotated[AccessLevel, Parameter(help="The highest level that it may see.")] = "internal",
+    expires: Annotated[str | None, Parameter(help="An ISO date or instant.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Create an API key, and print its token this once."""
+    from memwell.operations import access
+
+    try:
+        expires_at = to_millis(expires, end_of_day=True) if expires else None
+    except ValueError as error:
+        raise InvalidInput(f"--expires: {error}") from None
+    with Session(db) as session:
+        database = session.runtime.store().database
+        key, token = access.create_key(database, principal, namespaces.split(","), max_access_level, expires_at)
+    if json:
+        output.say(output.as_json(_record(key) | {"token": token}))
+    else:
+        output.fields(_cells(key) | {"token": token})
+        output.note("Keep the token now: it cannot be shown again.")
+
+
+def list_keys(*, db: Db = None, json: Json = False) -> None:
+    """List the API keys, without their tokens."""
+    from memwell.operations import access
+
+    with Session(db) as session:
+        keys = access.list_keys(session.runtime.store().database)
+    if json:
+        output.say(output.as_json({"keys": list(map(_record, keys))}))
+    elif keys:
+        rows = [list((_cells(key) | {"id": output.short_id(key.id)}).values()) for key in keys]
+        output.table(keys[0]._fields, rows)
+    else:
+        output.note("There are no keys. `memwell keys create` makes one.")
+
+
+def revoke_key(
+    id: Annotated[str, Parameter(help="The key's id, or its first 8 characters.")],
+    /,
+    *,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Revoke an API key. Every server refuses it from its next request on."""
+    from memwell.operations import access
+
+    with Session(db) as session:
+        key, was_last = access.revoke_key(session.runtime.store().database, id)
+        if was_last:
+            session.warn("No key is left. Without MCP_AUTH_TOKEN, a loopback server is now open and any other refuses.")
+    output.report({"revoked": key.id}, f"Revoked the key of {key.principal}.", json=json)
+
+
+def _record(key: "Key") -> dict[str, object]:
+    return {name: to_iso(value) if isinstance(value, int) else value for name, value in key._asdict().items()}
+
+
+def _cells(key: "Key") -> dict[str, str]:
+    return {name: str(value or "") for name, value in _record(key).items()} | {"namespaces": ",".join(key.namespaces)}
+
+
+def copy(
+    *,
+    to: Annotated[str, Parameter(help="A new file, or the URL of an empty PostgreSQL database.")],
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Copy the whole store, with its history and keys, to another file or to PostgreSQL, and verify it.
+
+    The source is not changed. What is written to it meanwhile is not copied, so stop its servers first.
+    """
+    from memwell.operations import maintenance
+
+    target = read_settings(to).current().database
+    with Session(db) as session, output.progress("Copying") as progress:
+        name, rows = maintenance.copy(session.runtime, target, progress)
+    summary = f"Copied {output.counted(rows['memories'])} to {name}, and verified all {sum(rows.values()):,} rows."
+    output.report({"to": name, "verified": True, "rows": rows}, summary, json=json)

@@ -1,0 +1,1 @@
+"""The HTTP server: MCP, REST, the public wiki and probes on one port."""

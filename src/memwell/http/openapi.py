@@ -1,0 +1,75 @@
+"""The OpenAPI document, made from the endpoints' own signatures."""
+
+from typing import Any
+
+from memwell import __version__
+from memwell.http.endpoints import ENDPOINTS, Endpoint
+from memwell.http.replies import STATUSES
+
+Json = dict[str, Any]
+
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+_ERROR = {
+    "type": "object",
+    "required": ["error", "code", "requestId"],
+    "properties": {
+        "error": {"type": "string", "description": "The cause, and what to do next"},
+        "code": {"type": "string", "enum": list(STATUSES)},
+        "requestId": {"type": "string"},
+        "issues": {
+            "type": "object",
+            "properties": {"formErrors": _TEXTS, "fieldErrors": {"type": "object", "additionalProperties": _TEXTS}},
+        },
+        "retry_after_seconds": {"type": "integer", "minimum": 1},
+    },
+}
+
+
+def document() -> Json:
+    paths: dict[str, Json] = {}
+    for endpoint in ENDPOINTS:
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Memwell", "version": __version__, "description": "Memories are created through /mcp."},
+        "paths": paths,
+        "security": [{"bearer": []}, {}],
+        "components": {
+            "schemas": {"Error": _ERROR},
+            "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _json(schema: Json) -> Json:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def _operation(endpoint: Endpoint) -> Json:
+    operation = endpoint.operation
+    properties, required = operation.schema["properties"], operation.schema.get("required", [])
+    in_path = [name for name in properties if f"{{{name}}}" in endpoint.path]
+    others = {name: schema for name, schema in properties.items() if name not in in_path}
+    parameters = [{"name": name, "in": "path", "required": True, "schema": properties[name]} for name in in_path]
+    described: Json = {"operationId": operation.name, "summary": operation.description, "parameters": parameters}
+    if endpoint.has_body:
+        needed = [name for name in required if name in others]
+        nullable = {
+            name: schema if name in needed else {"anyOf": [schema, {"type": "null"}]} for name, schema in others.items()
+        }
+        body = {"type": "object", "properties": nullable, "required": needed}
+        described["requestBody"] = {"required": bool(needed), **_json(body)}
+    else:
+        parameters += (
+            {"name": name, "in": "query", "required": name in required, "schema": schema}
+            for name, schema in others.items()
+        )
+    result = f"The result of the tool {endpoint.tool}" if endpoint.tool else "The result"
+    described["responses"] = {
+        "200": {"description": result, **_json({"type": "object"})},
+        **{
+            status: {"description": description, **_json({"$ref": "#/components/schemas/Error"})}
+            for status, description in (("4XX", "The request was refused"), ("5XX", "The server cannot answer now"))
+        },
+    }
+    return described
