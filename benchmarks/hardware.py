@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import subprocess
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -28,3 +29,13 @@ def _processor() -> str:
     if cpuinfo.exists() and (name := re.search(r"model name\s*: (.+)", cpuinfo.read_text())):
         return name[1]
     return platform.processor() or platform.machine()
+
+
+def resident_megabytes(pid: int, *, peak: bool = False) -> float:
+    """Only Linux keeps the peak; elsewhere this is the present figure."""
+    status = Path(f"/proc/{pid}/status")
+    if status.exists():
+        kibibytes = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status.read_text())[0]
+    else:
+        kibibytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)], text=True)
+    return int(kibibytes) * 1024 / 1e6

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from benchmarks import command
+from benchmarks import command, postgres
 from benchmarks.datasets import CODING_NOTES, Collection, Document, load
 from benchmarks.errors import BenchmarkError
 from benchmarks.metrics import DEPTH, Outcome, first_rank, silence, summarise
@@ -155,6 +155,7 @@ def _parser() -> argparse.ArgumentParser:
         default=[CODING_NOTES],
         help="a BEIR folder, or a LoCoMo, LongMemEval, ConvoMem or MemBench file or folder (default: the coding notes)",
     )
+    postgres.add_option(parser)
     parser.add_argument("--system", choices=SYSTEMS, default="memwell")
     parser.add_argument("--limit", metavar="N", type=command.positive, help="use each set's first N stores")
     parser.add_argument(
@@ -173,7 +174,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not options.json:
         print(f"{options.system}, {command.describe_settings(settings)}; figures in percent")
     reports = []
-    with isolated(options.stores) as workspace:
+    with isolated(options.stores, options.postgres) as workspace:
         for path in paths:
             report = evaluate(workspace, path, options.system, search_arguments, options.limit)
             reports.append(report if options.misses else replace(report, misses=[]))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import select
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from benchmarks import hardware
 from benchmarks.errors import BenchmarkError
 
 PATIENCE_SECONDS = 120
@@ -40,13 +40,7 @@ class Client:
         return text
 
     def resident_megabytes(self, *, peak: bool = False) -> float:
-        """Only Linux keeps the peak; elsewhere this is the present figure."""
-        status = Path(f"/proc/{self._pid}/status")
-        if status.exists():
-            kibibytes = re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status.read_text())[0]
-        else:
-            kibibytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._pid)], text=True)
-        return int(kibibytes) * 1024 / 1e6
+        return hardware.resident_megabytes(self._pid, peak=peak)
 
     def _request(self, method: str, params: Mapping[str, Any]) -> Any:
         number = next(self._numbers)

@@ -39,8 +39,8 @@ class System(Protocol):
 
 
 class MemwellSystem:
-    def __init__(self, folder: Path, search_arguments: Mapping[str, Any]) -> None:
-        self._memory = memwell.Memwell(folder / MEMWELL_FILE)
+    def __init__(self, folder: Path, search_arguments: Mapping[str, Any], url: str | None = None) -> None:
+        self._memory = memwell.Memwell(url or folder / MEMWELL_FILE)
         self._search_arguments = {"limit": DEPTH, **search_arguments}
 
     def fill(self, documents: Sequence[Document]) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, chdir, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, chdir, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import memwell
+from benchmarks import postgres
 from benchmarks.datasets import Document
-from benchmarks.systems import SYSTEMS, System
+from benchmarks.systems import MEMWELL_FILE, SYSTEMS, MemwellSystem, System
 
 MODEL_VARIABLES = (
     "MCP_MEMORY_MODEL",
@@ -32,12 +33,19 @@ def chosen_models() -> dict[str, str]:
 class Workspace:
     scratch: Path
     kept: Path | None
+    # With a server, Memwell's stores are copied there once they are filled.
+    postgres: str | None = None
 
     @contextmanager
     def filled(self, name: str, documents: Sequence[Document], search_arguments: Mapping[str, Any]) -> Iterator[System]:
         """Open a system on a throwaway store of the documents. Even a search changes a store."""
-        with self.filled_folder(name, documents) as folder, closing(SYSTEMS[name](folder, search_arguments)) as system:
-            yield system
+        with ExitStack() as stack:
+            folder = stack.enter_context(self.filled_folder(name, documents))
+            if self.postgres and name == "memwell":
+                url = stack.enter_context(postgres.copied(folder / MEMWELL_FILE, self.postgres))
+                yield stack.enter_context(closing(MemwellSystem(folder, search_arguments, url)))
+            else:
+                yield stack.enter_context(closing(SYSTEMS[name](folder, search_arguments)))
 
     def filled_folder(self, name: str, documents: Sequence[Document]) -> AbstractContextManager[Path]:
         return self.copy(f"{name}-{len(documents)}", documents, partial(_fill, name, documents))
@@ -58,7 +66,7 @@ class Workspace:
 
 
 @contextmanager
-def isolated(kept: Path | None = None) -> Iterator[Workspace]:
+def isolated(kept: Path | None = None, server: str | None = None) -> Iterator[Workspace]:
     """Run with default settings and no current project. Relative paths do not survive it."""
     kept = kept.resolve() if kept else None
     with TemporaryDirectory(prefix="memwell-benchmark-") as temporary:
@@ -67,7 +75,7 @@ def isolated(kept: Path | None = None) -> Iterator[Workspace]:
         config.write_text("{}")
         variables = {name: value for name, value in os.environ.items() if not _is_setting(name)}
         with _environment(variables | {"MCP_MEMORY_CONFIG_PATH": str(config)}), chdir(scratch):
-            yield Workspace(scratch, kept)
+            yield Workspace(scratch, kept, server)
 
 
 def _is_setting(name: str) -> bool:
