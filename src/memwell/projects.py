@@ -24,6 +24,7 @@ class Project(NamedTuple):
     namespace: str | None  # fixed by a `projects` entry; None leaves it to `claim_for`
     path: str  # the main worktree, or the root when there is no repository
     origin: str | None  # the same for every spelling of one remote, and without credentials
+    watch: tuple[str, ...] = ()  # globs of the files that are to stay in step with what was ingested
 
 
 class ProjectEntry(NamedTuple):
@@ -31,6 +32,7 @@ class ProjectEntry(NamedTuple):
 
     root: Path
     namespace: str | None
+    watch: tuple[str, ...] = ()
 
 
 class Repository(NamedTuple):
@@ -93,6 +95,18 @@ def deciding_files(start: Path, home: Path) -> list[Path]:
     return files
 
 
+def head_of(project: Project) -> tuple[str | None, str | None]:
+    """The branch that is checked out, and its commit."""
+    git_dir = next(filter(None, map(_git_dir, (project.root, *project.root.parents[:-1]))), None)
+    head = _read(git_dir / "HEAD") if git_dir else ""
+    if not (git_dir and head.startswith("ref: refs/heads/")):
+        return None, head or None
+    ref, shared = head.removeprefix("ref: "), git_dir / _read(git_dir / "commondir")
+    commit = _read(shared / ref) or f"{_read(shared / 'packed-refs')}\n".rpartition(f" {ref}\n")[0].rpartition("\n")[2]
+    # A repository that keeps its references in a table names no real branch in this file.
+    return (None, None) if ref.endswith("/.invalid") else (ref.removeprefix("refs/heads/"), commit or None)
+
+
 def root_commit(project: Project) -> str | None:
     """The oldest commit without a parent. None without git, a repository or commits."""
     roots = _root_commits(project)
@@ -130,7 +144,7 @@ def _listed_project(entry: ProjectEntry, repository: Repository | None) -> Proje
     else:
         # Listing one folder of a monorepo sets it apart, so it does not take the repository's identity.
         project = _folder_project(entry.root)
-    return project._replace(namespace=entry.namespace)
+    return project._replace(namespace=entry.namespace, watch=entry.watch)
 
 
 def _read(path: Path) -> str:

@@ -95,12 +95,19 @@ def number_between(least: float, most: float) -> Kind:
 
 
 def several(kind: Kind, separator: str = ",") -> Kind:
-    """A list in one text. `separator` is a regular expression."""
+    """A list, or a text that holds one. `separator` is a regular expression."""
 
     def parse(value: object, folders: Folders) -> tuple[object, ...]:
-        return tuple(kind.parse(part, folders) for part in re.split(separator, _text(value)) if part.strip())
+        parts = value if isinstance(value, list) else re.split(separator, _text(value))
+        return tuple(kind.parse(part, folders) for part in parts if not is_unset(part))
 
     return Kind(f"a comma-separated list, each part {kind.accepts}", parse)
+
+
+def _schedule(value: object, folders: Folders) -> tuple[object, ...]:
+    hour, minute = whole_number(0, 23).parse, whole_number(0, 59).parse
+    entries = value if isinstance(value, list) else [value]
+    return tuple((hour(look_up(one, "hour"), folders), minute(look_up(one, "minute") or 0, folders)) for one in entries)
 
 
 def is_database_url(text: str) -> bool:
@@ -169,7 +176,9 @@ def _project_entries(value: object, folders: Folders) -> tuple[ProjectEntry, ...
     for item in value:
         try:
             root = real_path(folders.locate(_text(look_up(item, "path"))))
-            entries.append(ProjectEntry(root, _namespace(look_up(item, "namespace"))))
+            watch = look_up(item, "watch") or []
+            patterns = tuple(map(_text, watch if isinstance(watch, list) else [watch]))
+            entries.append(ProjectEntry(root, _namespace(look_up(item, "namespace")), patterns))
         except Unusable:
             continue
     if len(entries) < len(value):
@@ -199,8 +208,9 @@ MODEL = Kind("a model's name or folder", model_name)
 HOST = Kind("a host or a URL", _ollama_host)
 RATE = Kind("a number above 0", _positive_number)
 NAMESPACE = Kind("a name, or auto", lambda value, _: _namespace(value))
-PROJECTS = Kind("a list of objects, each with a path and optionally a namespace", _project_entries)
+PROJECTS = Kind("a list of objects, each with a path and optionally a namespace and watch", _project_entries)
 DATABASE_URL = Kind("a URL that begins with postgresql://", _database_url)
 SIZE = Kind("a size such as 512kb or 8mb", _size)
 ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))
 SOURCES = Kind("origins, separated by spaces", several(Kind("", _source), r"[\s,]").parse)
+SCHEDULE = Kind("a list of objects, each with an hour and a minute", _schedule)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from memwell.log import LEVELS, Level
 from memwell.projects import Project
-from memwell.records import ACCESS_LEVELS, AccessLevel, Scope
+from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
 
@@ -46,6 +46,22 @@ class Settings(NamedTuple):
     promote_lessons: bool
     promotion_floor: float
     promotion_entries: int
+    schedule: tuple[tuple[int, int], ...]
+    auto_capture: bool
+    reviews: bool
+    reviews_per_day: int
+    extracts_on_compact: bool
+    extracts_on_end: bool
+    extraction_categories: tuple[LearningCategory, ...]
+    extraction_floor: float
+    tracks_searches: bool
+    holds: bool
+    start_tokens: int
+    prompt_tokens: int
+    claude_program: str
+    transcript_base: Path | None
+    is_reviewing: bool
+    home: Path
     project: Project | None
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
 
@@ -89,6 +105,7 @@ class Option(NamedTuple):
 
 _GOVERNOR_MODE = choice("off", "warn", "throttle", "block")
 _REDACT_MODE = choice("off", "scrub", "block")
+_CATEGORIES = get_args(LearningCategory)
 _SCOPE = choice(*get_args(Scope))
 TOOL_SETS = kinds.several(choice(*get_args(ToolSet)))
 _DEFAULT_DB = "~/.mcp-memory/memory.db"
@@ -118,6 +135,9 @@ VARIABLES = (
     Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS),
     Option("MCP_WEBHOOKS", "sends_webhooks", "off", SWITCH),
     Option("MCP_LOG_LEVEL", "log_level", "info", choice(*LEVELS)),
+    Option("CLAUDE_BIN", "claude_program", "claude", TEXT),
+    Option("MCP_MEMORY_TRANSCRIPT_BASE", "transcript_base", None, PATH),
+    Option("MCP_MEMORY_REVIEW_IN_PROGRESS", "is_reviewing", "off", SWITCH),
     Option("CLAUDE_PROJECT_DIR", "start", None, PATH),
 )
 
@@ -155,5 +175,17 @@ CONFIG_KEYS = (
     Option("consolidation.auto_promote_lessons", "promote_lessons", "true", SWITCH),
     Option("consolidation.promotion_importance_floor", "promotion_floor", 0.2, number_between(0, 1)),
     Option("consolidation.promotion_max_entries", "promotion_entries", 7, whole_number(0)),
+    Option("consolidation.schedule", "schedule", [{"hour": 3, "minute": 0}], kinds.SCHEDULE),
+    Option("capture.auto_capture", "auto_capture", "true", SWITCH),
+    Option("hooks.review_on_stop", "reviews", "true", SWITCH),
+    Option("hooks.reviews_per_day", "reviews_per_day", 10, whole_number(0)),
+    Option("hooks.extract_on_compact", "extracts_on_compact", "false", SWITCH),
+    Option("hooks.extract_on_session_end", "extracts_on_end", "false", SWITCH),
+    Option("hooks.track_searches", "tracks_searches", "true", SWITCH),
+    Option("hooks.hold", "holds", "true", SWITCH),
+    Option("hooks.start_tokens", "start_tokens", 800, whole_number(0, 2_500)),
+    Option("hooks.prompt_tokens", "prompt_tokens", 400, whole_number(0, 2_500)),
+    Option("extraction.categories", "extraction_categories", list(_CATEGORIES), kinds.several(choice(*_CATEGORIES))),
+    Option("extraction.min_confidence", "extraction_floor", 0.4, number_between(0, 1)),
     Option("projects", "projects", [], kinds.PROJECTS),
 )

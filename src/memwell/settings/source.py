@@ -35,18 +35,18 @@ class SettingsSource:
         environ = os.environ if environ is None else environ
         home = Path(environ.get("USERPROFILE" if os.name == "nt" else "HOME") or Path.home())
         folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
-        self._home = home
+        self.home = home
         self._folders = folders
-        self._variables = {**environ, **{name: value for name, value in (flags or {}).items() if value is not None}}
+        self.environ = {**environ, **{name: str(value) for name, value in (flags or {}).items() if value is not None}}
         self._defaults = _defaults((*VARIABLES, *CONFIG_KEYS), folders)
-        self._overrides = _read_variables(VARIABLES, self._variables, folders)
+        self._overrides = _read_variables(VARIABLES, self.environ, folders)
         if isinstance(db_path, str) and is_database_url(db_path):
             self._overrides["database_url"] = db_path.strip()
         elif db_path is not None:
             self._overrides |= {"db_path": folders.locate(str(db_path)), "database_url": None}
         if model and model.strip():
             self._overrides["model"] = model_name(model, folders)
-        self._start = real_path(self._overrides.get("start", folders.base))
+        self.start = real_path(self._overrides.get("start", folders.base))
         set_level((self._defaults | self._overrides)["log_level"])
 
         self._lock = threading.Lock()
@@ -65,27 +65,32 @@ class SettingsSource:
                 self._settings = settings
             return self._settings
 
+    @property
+    def claude_folder(self) -> Path:
+        """Where Claude Code keeps the user's settings and transcripts."""
+        return self._folders.locate(self.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
     def http(self) -> HttpSettings:
-        values = _read_variables(HTTP_VARIABLES, self._variables, self._folders)
+        values = _read_variables(HTTP_VARIABLES, self.environ, self._folders)
         return HttpSettings(**_defaults(HTTP_VARIABLES, self._folders) | values)
 
     def _load(self) -> Settings:
-        home = real_path(self._home)
+        home = real_path(self.home)
         candidates = self._config_candidates(home)
-        self._watch.paths = [*candidates, *deciding_files(self._start, home)]
+        self._watch.paths = [*candidates, *deciding_files(self.start, home)]
         path = next((path for path in candidates if os.access(path, os.F_OK)), None)
-        self._configured, problems = _read_config(path, self._home, self._configured) if path else ({}, ())
+        self._configured, problems = _read_config(path, self.home, self._configured) if path else ({}, ())
         values = self._defaults | self._configured | self._overrides
-        project = find_project(self._start, home, values["projects"])
-        values.update(config_path=path, project=project, problems=problems)
+        project = find_project(self.start, home, values["projects"])
+        values.update(config_path=path, home=self.home, project=project, problems=problems)
         return Settings._make(values[field] for field in Settings._fields)
 
     def _config_candidates(self, real_home: Path) -> list[Path]:
         if named := self._overrides.get("config_path"):
             return [named]
-        repository = find_repository(self._start, real_home)
+        repository = find_repository(self.start, real_home)
         worktrees = (repository.root, repository.main_worktree) if repository else ()
-        return [folder / CONFIG_FILE for folder in (self._start, *worktrees, self._home)]
+        return [folder / CONFIG_FILE for folder in (self.start, *worktrees, self.home)]
 
     def _log_new_problems(self, settings: Settings) -> None:
         for problem in settings.problems:
