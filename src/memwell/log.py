@@ -13,10 +13,9 @@ from typing import Literal
 Level = Literal["debug", "info", "warn", "error"]
 LEVELS: tuple[Level, ...] = ("debug", "info", "warn", "error")
 
-_SECRET_KEY = re.compile(
-    r"token(?!izer)|secret|pass(word|wd|phrase)|credential|authorization|bearer|cookie"
-    r"|(api|access|private|signing)[-_ ]?key|database[-_]?url|^(auth|pwd|dsn)$",
-    re.IGNORECASE,
+_SECRET_KEY = (
+    r"(?i)token(?!izer)|secret|pass(word|wd|phrase)|credential|authorization|bearer|cookie"
+    r"|(api|access|private|signing)[-_ ]?key|database[-_]?url|^(auth|pwd|dsn)$"
 )
 # The limit also ends a structure that contains itself.
 _MAX_DEPTH = 16
@@ -61,7 +60,7 @@ def _masked(value: object, depth: int) -> object:
         value = value._asdict()
     if isinstance(value, Mapping):
         return {
-            str(key): "[masked]" if _SECRET_KEY.search(str(key)) else _masked(item, depth - 1)
+            str(key): "[masked]" if re.search(_SECRET_KEY, str(key)) else _masked(item, depth - 1)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple | set | frozenset):

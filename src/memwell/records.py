@@ -78,6 +78,15 @@ class Memory(NamedTuple):
     verification_detail: str | None = None
     # Set when something that it was derived from has changed or gone.
     is_stale: bool = False
+    # Kept out of what hooks show.
+    is_muted: bool = False
+    # A pattern for the commands that it bears on, and whether the first such command or edit is held back for it.
+    trigger: str | None = None
+    hold: bool = False
+    # Paths and globs within the project.
+    files: tuple[str, ...] = ()
+    # The state of the project when it was written: see `memwell.code`.
+    code: dict[str, Any] | None = None
     tags: tuple[str, ...] = ()
     metadata: dict[str, Any] | None = None
 

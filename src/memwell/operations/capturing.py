@@ -129,11 +129,11 @@ def extract_learnings(
                 confidence_score=learning.confidence,
                 metadata=noted | {"corroboration_count": 0} | redactions,
             )
-            ids += _store_or_corroborate(context, new)
+            ids += store_or_corroborate(context, new)
     return {"learnings": learnings, "stored_count": len(ids), "memory_ids": ids}
 
 
-def _store_or_corroborate(context: Context, new: Memory) -> list[str]:
+def store_or_corroborate(context: Context, new: Memory) -> list[str]:
     examined = gate.examine(context, new)
     untitled = examined.prepared.memory._replace(title=None)
     restated = [

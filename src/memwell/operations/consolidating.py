@@ -18,6 +18,7 @@ from memwell.operations.context import Context
 from memwell.operations.finding import let_indexing_finish
 from memwell.operations.parameters import Name, Share, between, doc, top_level
 from memwell.operations.promotion import promote_lessons
+from memwell.operations.recalling import take_in_receipts
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
 from memwell.records import Filter, Memory, Scope
@@ -110,6 +111,7 @@ class Run:
         errors = []
         if not self.is_dry:
             self.context.store.usage.flush(wait=True)
+            take_in_receipts(self.context.store)
         for name, (is_wanted, stage) in stages.items():
             try:
                 if is_wanted:

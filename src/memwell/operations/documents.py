@@ -24,6 +24,7 @@ _INHERITED = (
     "verification_detail",
     "volatility",
     "confidence_score",
+    "is_muted",
 )
 
 

@@ -25,6 +25,7 @@ from memwell.operations.registry import KEEP, Effect, operation
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
 from memwell.operations.storing import Supersedes
+from memwell.operations.tying import Files, relative, tied
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
 from memwell.storage import conflicts, index, memories
@@ -43,6 +44,9 @@ def update(
     tags: Annotated[Tags, doc("Replaces all tags")] | None = None,
     metadata: Annotated[Metadata, doc("Replaces all metadata")] | None = None,
     expires_at: Annotated[Time, doc("ISO date or instant; null clears it")] | None = KEEP,
+    files: Annotated[Files, doc("Replaces all")] | None = None,
+    trigger: Name | None = None,
+    hold: bool | None = None,
     importance_score: Share | None = None,
     volatility: Volatility | None = None,
     verification_tier: VerificationTier | None = None,
@@ -62,6 +66,9 @@ def update(
         "title": title,
         "tags": None if tags is None else tuple(tags),
         "metadata": metadata,
+        "files": None if files is None else relative(context, files),
+        "trigger": trigger and trigger.strip(),
+        "hold": hold,
         "importance_score": importance_score,
         "volatility": volatility,
         "verification_tier": verification_tier,
@@ -83,6 +90,12 @@ def update(
     if draft.metadata != old.metadata:
         changes["metadata"] = draft.metadata or None
     draft = revised(old, changes)
+    if draft != old:
+        # Whoever edits a memory has looked at it again, so the code as it is now becomes the measure.
+        draft = tied(context, draft, finds_paths=draft.content != old.content)
+        changes |= {
+            name: getattr(draft, name) for name in ("files", "code") if getattr(draft, name) != getattr(old, name)
+        }
     prepared = prepare_edit(context, old, draft)
     reconciled = _reconciled(context, old, draft) if draft.content != old.content else []
 
@@ -153,5 +166,8 @@ def revised(old: Memory, changes: dict[str, Any]) -> Memory:
     if new.content != old.content and "volatility" not in changes:
         new = new._replace(volatility=derive_volatility(new.content, new.document_type))
     return new._replace(
-        title=new.title or None, metadata=new.metadata or None, verification_detail=new.verification_detail or None
+        title=new.title or None,
+        trigger=new.trigger or None,
+        metadata=new.metadata or None,
+        verification_detail=new.verification_detail or None,
     )

@@ -1,11 +1,14 @@
 """Erasing a memory from everywhere that its text may have reached."""
 
 import json
+from pathlib import Path
 from typing import Self
 
+from memwell import journal
 from memwell.errors import StorageError
 from memwell.operations import promotion
 from memwell.operations.context import Context
+from memwell.operations.recalling import take_in_receipts
 from memwell.records import Filter, Memory
 from memwell.storage import candidates, links, memories, search_log, writes
 from memwell.storage.engine import Transaction
@@ -52,10 +55,12 @@ class Erasure:
         store = self._context.store
         try:
             store.usage.flush(wait=True)
+            take_in_receipts(store)
+            _erase_logged_searches(journal.searches(self._context.settings.home), self._terms)
             with store.database.write(self._context.view) as tx:
                 _erase_searches(tx, self._terms)
             is_clean = store.database.scrub(at_any_cost=False)
-        except StorageError as error:
+        except (StorageError, OSError) as error:
             # The memory is gone, so the call must not look as if it had failed.
             self._context.warn(str(error))
             is_clean = False
@@ -73,3 +78,12 @@ def _erase_searches(tx: Transaction, erased: set[str]) -> None:
     gone = shared - candidates.term_counts(tx, candidates.corpus(tx, Filter()), list(shared)).keys()
     telling = [query for query, terms in queries.items() if terms & gone or 2 * len(terms & erased) > len(terms)]
     search_log.erase(tx, telling)
+
+
+def _erase_logged_searches(path: Path, erased: set[str]) -> None:
+    """The hook's own log cannot tell which words are gone for good, so it loses each query that has any."""
+    for file in (path, Path(f"{path}.1")):
+        records = journal.read(file)
+        kept = [record for record in records if erased.isdisjoint(terms_of(str(record.get("query"))))]
+        if len(kept) < len(records):
+            journal.write_private(file, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in kept))

@@ -8,10 +8,12 @@ from typing import Annotated, Any, Required, get_args
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
+from memwell.code import within
 from memwell.errors import InvalidInput
 from memwell.operations.parameters import Content, FilledName, Line, Metadata, Name, Share, Tags
 from memwell.operations.registry import problems
 from memwell.operations.schemas import Schema, coerce, portable
+from memwell.operations.tying import Files
 from memwell.records import AccessLevel, Memory, Provenance, Scope, VerificationTier, Volatility
 from memwell.text.times import to_millis
 from memwell.text.traits import derive_volatility, initial_importance
@@ -42,6 +44,8 @@ class _Item(TypedDict, total=False):
     confidence_score: Share
     access_count: Annotated[int, Field(ge=0, le=2**53)]
     verification_detail: Line
+    files: Files
+    trigger: Name
 
 
 @cache
@@ -63,6 +67,8 @@ def read_item(item: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         raise InvalidInput(". ".join(problems(error))) from None
     if "tags" in fields:
         fields["tags"] = tuple(fields["tags"])
+    if "files" in fields:
+        fields["files"] = tuple(dict.fromkeys(filter(None, (within(None, file) for file in fields["files"]))))
     for name, labels in _LABELS.items():
         if (label := str(item.get(name)).strip().lower()) in get_args(labels):
             fields[name] = label

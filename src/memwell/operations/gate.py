@@ -9,6 +9,7 @@ from memwell.operations.context import Context
 from memwell.operations.judging import judge
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
+from memwell.operations.tying import tied
 from memwell.records import ACCESS_LEVELS, AccessLevel, Memory
 from memwell.retrieval.neighbours import PLAUSIBLE, surroundings
 from memwell.storage import conflicts, links, memories, writes
@@ -60,7 +61,7 @@ def admit(
 
 def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Examined:
     """All that needs a model, and so must be done before the write lock is taken."""
-    new = redacted(context, new)
+    new = tied(context, redacted(context, new))
     embedder = context.embedder
     preparing = context.beside(lambda: context.prepare([new])[0])
     with context.snapshot() as tx:
@@ -184,8 +185,14 @@ def _still_true(tx: Transaction, findings: Sequence[Finding]) -> list[Finding]:
 
 def _with_additions(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
     has_expired = old.expires_at is not None and old.expires_at <= tx.now
+    # Saying it again vouches for the files that this call names, and for no others.
+    checksums = (old.code or {}).get("checksums", {}) | (new.code or {}).get("checksums", {})
     return old._replace(
         tags=tuple(dict.fromkeys(old.tags + new.tags)),
+        files=tuple(dict.fromkeys(old.files + new.files)),
+        trigger=new.trigger or old.trigger,
+        hold=new.hold or old.hold,
+        code=new.code | ({"checksums": checksums} if checksums else {}) if new.code else old.code,
         access_level=max(old.access_level, stated_level or old.access_level, key=ACCESS_LEVELS.index),
         expires_at=new.expires_at if new.expires_at is not None or has_expired else old.expires_at,
     )

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+from memwell.code import checksum
 from memwell.errors import InvalidInput
 from memwell.importers.text_file import read_text_file
 from memwell.operations import documents
@@ -15,7 +16,7 @@ from memwell.operations.results import Result
 from memwell.operations.secrets import TEXT_FIELDS, redacted, report_secrets
 from memwell.records import AccessLevel, Memory, Scope
 from memwell.storage import memories, writes
-from memwell.storage.documents import Chunking, from_source
+from memwell.storage.documents import Chunking, from_source, set_checksum
 from memwell.storage.engine import Transaction
 from memwell.text.chunks import ContentType, content_type_of
 
@@ -46,8 +47,10 @@ def ingest(
     """
     if path and context.caller.is_remote:
         raise InvalidInput("A remote server does not read its own files. Send the text as `content`.")
+    found = None
     if path and content is None:
         file = _located(path)
+        found = checksum(file) if source in (None, "", str(file)) else None
         content = read_text_file(file, MAX_CONTENT)
         title, source = title or file.name, source or str(file)
         content_type = content_type or content_type_of(file.suffix)
@@ -89,6 +92,7 @@ def ingest(
         else:
             parent = writes.insert(tx, new, searchable=False)
         documents.replace_chunks(tx, parent, chunking, prepared)
+        set_checksum(tx, parent, found)
         return _ingested(tx, parent, "updated" if old else "new")
 
 

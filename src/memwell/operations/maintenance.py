@@ -12,8 +12,8 @@ from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Progress, check_dimensions
 from memwell.storage import copying, index, memories
 from memwell.storage.opening import open_database
-from memwell.storage.sqlite import backups
-from memwell.storage.sqlite.location import beside, locate
+from memwell.storage.sqlite import backups, beside
+from memwell.storage.sqlite.location import locate
 
 
 def back_up(runtime: Runtime, out: Path | None = None) -> Path:

@@ -32,9 +32,13 @@ def may_be_duplicates(tx: Transaction, one: Memory, other: Memory) -> bool:
 
 
 def may_take_part(tx: Transaction, one: Memory, other: Memory) -> bool:
-    return (one.access_level, one.expires_at) == (other.access_level, other.expires_at) and all(
+    return _terms(one) == _terms(other) and all(
         memory.provenance != "vault_sync" and index.is_searchable(tx, memory) for memory in (one, other)
     )
+
+
+def _terms(memory: Memory) -> tuple[object, ...]:
+    return memory.access_level, memory.expires_at, set(memory.files), memory.trigger, memory.hold
 
 
 def say_the_same(context: Context, absorbed: Memory, keeper: Memory, *, wait_for_download: bool = False) -> bool:

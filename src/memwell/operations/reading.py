@@ -8,6 +8,7 @@ from memwell.operations.finding import let_linking_finish
 from memwell.operations.parameters import MemoryId, Name, Offset, Time, between, doc, end_of, only
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, link_record, memory_record, page_record
+from memwell.operations.tying import labeller
 from memwell.records import EVERYTHING, Filter, Scope
 from memwell.storage import index, links, memories
 from memwell.storage.memories import SortKey, SortOrder, Tally
@@ -35,7 +36,7 @@ def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Resu
         if include_chunks:
             result["chunks"] = [memory_record(chunk) for chunk in memories.chunks(tx, memory)]
     context.store.usage.note_reads([memory], "get", tx.now)
-    return result
+    return result | labeller(context)(memory)
 
 
 @operation("memory_list", Effect.READ)

@@ -9,6 +9,7 @@ from memwell.operations.drafts import draft
 from memwell.operations.parameters import Ids, Line, LongText, MemoryId, Name, between, doc, top_level
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, opening
+from memwell.operations.tying import labeller, tied
 from memwell.records import ACCESS_LEVELS, Memory, Scope
 from memwell.storage import links, memories, writes
 from memwell.storage.engine import Transaction
@@ -104,13 +105,21 @@ def revalidate(
     if id is None:
         raise InvalidInput(f"`id` is required to {action}.")
     if action == "confirm":
-        with context.write() as tx:
-            memory = memories.require(tx, id)
-            if memory.is_stale:
-                writes.edit(tx, memory, memory._replace(is_stale=False))
-        return {"action": action, "confirmed": memory.is_stale}
+        return {"action": action, "confirmed": _confirm(context, id)}
     with context.snapshot() as tx:
         hops = links.dependants(tx, memories.require(tx, id))
         dependants = memories.by_key(tx, list(hops))
     radius = [{"id": dependants[key].id, "relation": "derived_from", "depth": depth} for key, depth in hops.items()]
     return {"action": action, "blast_radius": radius, "count": len(radius)}
+
+
+def _confirm(context: Context, id: str) -> bool:
+    """Clear the stale flag and take the code as it is now. Tells whether there was any doubt to clear."""
+    with context.snapshot() as tx:
+        memory = memories.require(tx, id)
+    labels, code = labeller(context)(memory), tied(context, memory, finds_paths=False).code
+    has_moved = "branch" in labels or labels.get("code_status") in ("changed", "gone")
+    with context.write() as tx:
+        memory = memories.require(tx, memory.id)
+        writes.edit(tx, memory, memory._replace(is_stale=False, code=code if has_moved else memory.code))
+    return memory.is_stale or has_moved

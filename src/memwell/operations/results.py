@@ -30,6 +30,7 @@ def compact_json(value: object) -> str:
 
 def memory_record(memory: Memory) -> Result:
     created_at = to_iso(memory.created_at)
+    ties = {"files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
     return {
         "id": memory.id,
         "scope": memory.scope,
@@ -62,7 +63,7 @@ def memory_record(memory: Memory) -> Result:
         "volatility": memory.volatility,
         "verification_tier": memory.verification_tier,
         "verification_detail": memory.verification_detail,
-    }
+    } | {name: value for name, value in ties.items() if value}
 
 
 def level(share: float) -> str:

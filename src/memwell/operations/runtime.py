@@ -12,6 +12,7 @@ from memwell.errors import InvalidInput, MemwellError, StorageError
 from memwell.inference.governor import Governor
 from memwell.operations import OPERATIONS
 from memwell.operations.context import Context
+from memwell.operations.recalling import take_in_receipts
 from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import Result
 from memwell.operations.store import Store
@@ -60,6 +61,7 @@ class Runtime:
     def warm_up(self) -> None:
         """Start to load the embedder, and to index whatever waits, without waiting for either."""
         self.store().indexer.slot()[0].start()
+        take_in_receipts(self.store(), wait=False)
         self.index_in_background()
 
     def context(self, caller: Caller = OWNER) -> Context:

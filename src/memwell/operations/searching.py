@@ -24,6 +24,7 @@ from memwell.operations.parameters import (
 from memwell.operations.reading import AsOf
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import CHARACTERS_PER_TOKEN, Result, compact_json, hit_record, level
+from memwell.operations.tying import labeller
 from memwell.records import AccessLevel, Filter, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
@@ -114,7 +115,10 @@ def search(
     found = find(context, query, wanted, options)
 
     now = context.now()
-    items = [_item(hit, detail_level, now) for hit in found.hits]
+    labels = labeller(context)
+    items = [
+        _item(hit, detail_level, now) | ({} if detail_level == "ids_only" else labels(hit.memory)) for hit in found.hits
+    ]
     if explain:
         items = [item | {"explanation": explanation(hit)} for item, hit in zip(items, found.hits, strict=True)]
     extras: Result = {} if found.has_good_match else {"no_good_match": True}

@@ -21,6 +21,7 @@ TEXT_FIELDS = (
     "document_type",
     "agent_id",
     "verification_detail",
+    "trigger",
 )
 
 

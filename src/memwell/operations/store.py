@@ -17,6 +17,7 @@ from memwell.storage.usage import UsageLog
 class Store:
     def __init__(self, configured: Path | str, settings: Callable[[], Settings], clock: Callable[[], int]) -> None:
         self.database, predecessor = open_database(configured, clock)
+        self.file = Path(self.database.name) if isinstance(configured, Path) else None
         self.usage = UsageLog(self.database)
         self.indexer = Indexer(self.database, settings)
         self.linker = Linker(self.database)

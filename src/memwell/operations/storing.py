@@ -8,6 +8,7 @@ from memwell.operations.drafts import draft
 from memwell.operations.parameters import Content, Ids, Line, Metadata, Name, Share, Tags, Time, doc, end_of
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
+from memwell.operations.tying import Files, Hold, Trigger, relative
 from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
 from memwell.trust.decision import Policy
 
@@ -25,6 +26,9 @@ def store(
     on_conflict: Annotated[
         Policy, doc("If it seems to change a memory: keep both (add), edit that, retire that, or store nothing")
     ] = "add",
+    files: Files | None = None,
+    trigger: Trigger | None = None,
+    hold: Hold = False,
     scope: Annotated[Scope, doc("Default: this project. global and user hold in every project")] | None = None,
     namespace: Annotated[Name, doc("Default: this project's")] | None = None,
     document_type: Annotated[Name, doc("Such as decision, incident, convention")] | None = None,
@@ -53,6 +57,9 @@ def store(
         namespace,
         title=title,
         tags=tags,
+        files=relative(context, files or ()),
+        trigger=trigger and trigger.strip(),
+        hold=hold,
         document_type=document_type,
         source=source,
         author=author,

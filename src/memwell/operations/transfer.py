@@ -14,6 +14,7 @@ from memwell.operations.parameters import Name, Offset, between, doc, only
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, compact_json, memory_record
 from memwell.operations.secrets import report_secrets
+from memwell.operations.tying import without_hold_if_changed
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.storage.engine import Transaction
@@ -25,7 +26,17 @@ EXPORT_VERSION = "1.0.0"
 MAX_IMPORT_ITEMS = 500
 
 _TENANT_IDS = uuid.UUID("d3a1f7c4-90e2-4b68-a5d1-7c2e8f6b3a09")
-_OVERWRITTEN = ("content", "title", "tags", "metadata", "expires_at", "importance_score", "confidence_score")
+_OVERWRITTEN = (
+    "content",
+    "title",
+    "tags",
+    "metadata",
+    "expires_at",
+    "importance_score",
+    "confidence_score",
+    "files",
+    "trigger",
+)
 
 
 @operation("memory_export", Effect.READ)
@@ -48,7 +59,7 @@ def export(
         "count": len(page),
         "total": total,
         "has_more": offset + len(page) < total,
-        "memories": [memory_record(memory) for memory in page],
+        "memories": [memory_record(memory._replace(hold=False)) for memory in page],
     }
 
 
@@ -91,7 +102,7 @@ def load(
                 continue
             if old:
                 changes = {name: fields[name] for name in _OVERWRITTEN if name in fields}
-                documents.edit(tx, old, revised(old, changes), prepared)
+                documents.edit(tx, old, without_hold_if_changed(old, revised(old, changes)), prepared)
             elif memory.access_level in tx.view.levels:
                 writes.insert(tx, memory, prepared._replace(memory=memory))
             else:

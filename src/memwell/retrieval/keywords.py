@@ -47,6 +47,7 @@ class Keywords:
         counts = candidates.term_counts(tx, corpus, terms)
         weights = {term: self._rarity(counts.get(term, _UNSEEN).visible) for term in terms}
         self._total = total = sum(weights.values()) or 1.0
+        self.unknown_share = 1 - len(counts) / max(1, len(terms))
         used = sorted(counts, key=lambda term: (counts[term].visible, term))[:_MOST_TERMS]
         self._terms = [WeightedTerm(term, weights[term], counts[term].on_shelves) for term in used]
         shares = {term: weights[term] / total for term in used}
@@ -61,6 +62,10 @@ class Keywords:
 
     def _rarity(self, memories: int) -> float:
         return math.log(1 + (self._corpus.memories - memories + 0.5) / (memories + 0.5))
+
+    def strength(self, match: KeywordMatch) -> float:
+        """BM25 that a long query does not dilute. Matching one word that no other memory has gives about 1."""
+        return match.score * self._total / self._rarity(1)
 
     def candidates(self, tx: Transaction, wanted: Filter, limit: int, budget: int) -> list[Candidate]:
         present = [term for term in self._terms if term.postings]

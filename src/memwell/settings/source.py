@@ -1,8 +1,8 @@
 """Reading the settings, and reading them again when a file changes."""
 
+import _thread
 import json
 import os
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -49,7 +49,7 @@ class SettingsSource:
         self.start = real_path(self._overrides.get("start", folders.base))
         set_level((self._defaults | self._overrides)["log_level"])
 
-        self._lock = threading.Lock()
+        self._lock = _thread.allocate_lock()  # `threading.Lock`, without the import that hooks would pay for
         self._watch = _Watch()
         self._configured: dict[str, Any] = {}
         self._settings: Settings | None = None

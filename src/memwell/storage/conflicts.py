@@ -1,6 +1,6 @@
 """Pairs of memories that may not both hold."""
 
-import uuid
+import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -26,7 +26,7 @@ def save(tx: Transaction, older: Memory, newer: Memory, type: ConflictType, desc
     ends = {"older": older.key, "newer": newer.key}
     tx.run("DELETE FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer)", **ends)
     sql = "INSERT INTO conflicts VALUES (:older, :newer, :id, :type, :description, :now, NULL, NULL)"
-    tx.run(sql, id=str(uuid.uuid4()), type=type, description=description, now=tx.now, **ends)
+    tx.run(sql, id=os.urandom(16).hex(), type=type, description=description, now=tx.now, **ends)
 
 
 def resolve(tx: Transaction, one: Memory, other: Memory, by: Resolver) -> None:
@@ -57,7 +57,7 @@ def _save_if_new(tx: Transaction, older: int, newer: int, type: ConflictType, de
         INSERT INTO conflicts SELECT :older, :newer, :id, :type, :description, :now, NULL, NULL
         WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer))
     """
-    tx.run(sql, older=older, newer=newer, id=str(uuid.uuid4()), type=type, description=description, now=tx.now)
+    tx.run(sql, older=older, newer=newer, id=os.urandom(16).hex(), type=type, description=description, now=tx.now)
 
 
 def keeps_apart(tx: Transaction, one: Memory, other: Memory) -> bool:

@@ -36,6 +36,10 @@ def save(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
     )
 
 
+def set_checksum(tx: Transaction, memory: Memory, checksum: str | None) -> None:
+    tx.run("UPDATE documents SET checksum = :checksum WHERE memory = :key", key=memory.key, checksum=checksum)
+
+
 def chunks_at_another_level(tx: Transaction, parent: Memory) -> list[Memory]:
     """The chunks, of any of the parent's texts, whose access level is not the parent's."""
     condition = "m.parent_id = :parent AND m.access_level <> :level"

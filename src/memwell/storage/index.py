@@ -1,7 +1,7 @@
 """Keeping the derived tables in step with the rows."""
 
 from memwell.records import Memory, Space, Vectors
-from memwell.storage import changes
+from memwell.storage import changes, cues
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import visible
 from memwell.text.entries import Entry
@@ -90,7 +90,9 @@ def remove(tx: Transaction, memory: Memory) -> None:
         )
 
 
-def set_tags(tx: Transaction, memory: Memory) -> None:
+def set_labels(tx: Transaction, memory: Memory) -> None:
+    """Index what is looked up exactly: tags, files and the trigger."""
+    cues.replace(tx, memory)
     tx.run("DELETE FROM tags WHERE memory = :key", key=memory.key)
     if memory.tags:
         tags = sorted({tag.casefold() for tag in memory.tags})
@@ -193,7 +195,7 @@ def queue_everything(tx: Transaction) -> None:
 
 
 def rebuild_entry(tx: Transaction, memory: Memory) -> None:
-    set_tags(tx, memory)
+    set_labels(tx, memory)
     if is_searchable(tx, memory):
         add(tx, memory, Entry.of(memory), None)
     else:

@@ -6,8 +6,7 @@ from pathlib import Path
 from string import Template
 
 from memwell.errors import StorageError
-
-FORMAT_VERSION = 1
+from memwell.storage import FORMAT_VERSION as FORMAT_VERSION
 
 _FOLDER = Path(__file__).parent / "schema"
 

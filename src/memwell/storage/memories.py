@@ -20,8 +20,10 @@ _COLUMNS = ", ".join(f"m.{name}" for name in Memory._fields)
 
 
 def _memory(row: Row) -> Memory:
-    *plain, is_stale, tags, metadata = row
-    return Memory._make((*plain, bool(is_stale), tuple(json.loads(tags)), metadata and json.loads(metadata)))
+    *plain, is_stale, is_muted, trigger, hold, files, code, tags, metadata = row
+    flags = bool(is_stale), bool(is_muted), trigger, bool(hold)
+    ties = tuple(json.loads(files)) if files else (), code and json.loads(code)
+    return Memory._make((*plain, *flags, *ties, tuple(json.loads(tags)), metadata and json.loads(metadata)))
 
 
 def select(

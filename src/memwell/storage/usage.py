@@ -13,7 +13,7 @@ from memwell.storage.engine import Database, Transaction
 from memwell.storage.filters import where
 from memwell.storage.search_log import Search
 
-AccessKind = Literal["search", "get", "related", "repeat"]
+AccessKind = Literal["search", "get", "related", "repeat", "recall"]
 
 _FLUSH_AFTER_SECONDS = 1.0
 # While the database cannot be written, the oldest notes are dropped past this many.

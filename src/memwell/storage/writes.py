@@ -18,7 +18,14 @@ _INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_C
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = :{name}' for name in _COLUMNS[1:])} WHERE key = :key"
 
 # Bookkeeping, which may move without the memory counting as edited.
-_NOT_EDITS = {"asserted_at": 0, "updated_at": 0, "importance_is_fixed": False, "is_stale": False}
+_NOT_EDITS = {
+    "asserted_at": 0,
+    "updated_at": 0,
+    "importance_is_fixed": False,
+    "is_stale": False,
+    "is_muted": False,
+    "code": None,
+}
 
 
 class Prepared(NamedTuple):
@@ -39,7 +46,7 @@ def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *,
         created_at=created_at, updated_at=updated_at, asserted_at=updated_at, live_since=created_at
     )
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
-    index.set_tags(tx, memory)
+    index.set_labels(tx, memory)
     if searchable:
         _index(tx, memory, prepared)
     if memory.parent_id is None:
@@ -96,7 +103,7 @@ def mark_condensed(tx: Transaction, old: Memory, original: str | None, level: st
 def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None) -> None:
     _check_reach(tx, new)
     tx.run(_UPDATE, **_row(new))
-    index.set_tags(tx, new)
+    index.set_labels(tx, new)
     if _indexed_fields(new) != _indexed_fields(old) and index.is_searchable(tx, old):
         vectors = index.vectors_of(tx, old) if _embedded_fields(new) == _embedded_fields(old) else None
         index.remove(tx, old)
@@ -147,7 +154,7 @@ def erase(tx: Transaction, memory: Memory) -> None:
     _flag_dependants(tx, memory)
     connections.drop_aliases(tx, memory)
     index.remove(tx, memory)
-    index.set_tags(tx, memory._replace(tags=()))
+    index.set_labels(tx, memory._replace(tags=(), files=(), trigger=None))
     tx.run("DELETE FROM memories WHERE key = :key", key=memory.key)
     tx.run("UPDATE state SET erased = erased + 1")
     changes.record(tx, memory, "deleted")
@@ -195,6 +202,8 @@ def _indexed_fields(memory: Memory) -> tuple[object, ...]:
 def _row(memory: Memory) -> dict[str, object]:
     return memory._asdict() | {
         "tags": _json(memory.tags),
+        "files": _json(memory.files) if memory.files else None,
+        "code": _json(memory.code) if memory.code else None,
         "metadata": _json(memory.metadata) if memory.metadata else None,
         "fingerprint": fingerprint(memory.content),
         "title_fingerprint": fingerprint(folded(memory.title)) if memory.title and not memory.parent_id else None,

@@ -51,6 +51,10 @@ class Learning(NamedTuple):
     confidence: float
 
 
+def confidence_of(category: LearningCategory) -> float:
+    return _CUES[category][0]
+
+
 def learnings_in(turns: Iterable[str], categories: Collection[LearningCategory]) -> list[Learning]:
     """At most one for each sentence, in order, without repeats."""
     found: dict[str, Learning] = {}

@@ -10,9 +10,9 @@ PASSAGE_BYTES = 398
 
 Span = tuple[int, int]
 
-_LINE_END = re.compile(r"\n\s*")
-_SENTENCE_END = re.compile(r"[.!?][\"')\]]?\s+|[。！？]")
-_WORD_END = re.compile(r"\s+|[、，；]")
+_LINE_END = r"\n\s*"
+_SENTENCE_END = r"[.!?][\"')\]]?\s+|[。！？]"
+_WORD_END = r"\s+|[、，；]"
 
 
 def split_passages(text: str) -> list[Span]:
@@ -34,7 +34,7 @@ def _size(text: str, start: int, end: int) -> int:
     return end - start if text.isascii() else len(text[start:end].encode())
 
 
-def _pieces(text: str, span: Span, boundaries: tuple[re.Pattern[str], ...]) -> Iterator[Span]:
+def _pieces(text: str, span: Span, boundaries: tuple[str, ...]) -> Iterator[Span]:
     start, end = span
     if _size(text, start, end) <= PASSAGE_BYTES:
         yield span
@@ -47,7 +47,7 @@ def _pieces(text: str, span: Span, boundaries: tuple[re.Pattern[str], ...]) -> I
             yield start, (start := start + len(fitting))
 
 
-def _cut(text: str, span: Span, boundary: re.Pattern[str]) -> Iterator[Span]:
+def _cut(text: str, span: Span, boundary: str) -> Iterator[Span]:
     start, end = span
-    cuts = (match.end() for match in boundary.finditer(text, start, end) if match.end() < end)
+    cuts = (match.end() for match in re.compile(boundary).finditer(text, start, end) if match.end() < end)
     return pairwise([start, *cuts, end])

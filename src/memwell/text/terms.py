@@ -1,7 +1,7 @@
 """The analyser: it turns stored text and queries into the same search terms."""
 
+import _thread
 import re
-import threading
 import unicodedata
 from functools import lru_cache
 
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"v?\d+(?:[.:]\d+)*")
 # From the outside in: a path holds file names, a file name holds words.
 _SEPARATORS = (re.compile(r"[/\\:@]"), re.compile(r"\."), re.compile(r"[-_]+"))
 
-_threads = threading.local()
+_threads = _thread._local()  # `threading.local`, without the import that hooks would pay for
 
 
 def terms_of(text: str) -> list[str]:
@@ -38,7 +38,7 @@ def query_terms(text: str) -> list[str]:
 
 def identifiers_in(text: str) -> list[str]:
     """The terms of the tokens that name one exact thing, such as a ticket, a path or a symbol."""
-    tokens = _TOKEN.findall(_unspaced_runs().sub(" ", unicodedata.normalize("NFKC", text)))
+    tokens = _TOKEN.findall(text if text.isascii() else _unspaced_runs().sub(" ", unicodedata.normalize("NFKC", text)))
     return [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
 
 

@@ -40,6 +40,8 @@ CREATE TABLE memories (
     volatility TEXT NOT NULL,
     verification_tier TEXT,
     is_stale BOOLEAN NOT NULL,
+    is_muted BOOLEAN NOT NULL,
+    hold BOOLEAN NOT NULL,
     fingerprint BIGINT NOT NULL,
     title_fingerprint BIGINT,
     language TEXT NOT NULL,
@@ -50,6 +52,9 @@ CREATE TABLE memories (
     source TEXT,
     title TEXT,
     tags TEXT NOT NULL,
+    trigger TEXT,
+    files TEXT,
+    code TEXT,
     verification_detail TEXT,
     metadata TEXT,
     content TEXT NOT NULL
@@ -59,6 +64,9 @@ CREATE INDEX memories_by_namespace ON memories (namespace, created_at);
 CREATE INDEX memories_by_fingerprint ON memories (fingerprint);
 CREATE INDEX memories_by_title ON memories (title_fingerprint) WHERE title_fingerprint IS NOT NULL;
 CREATE INDEX memories_by_type ON memories (document_type, namespace) WHERE document_type IS NOT NULL;
+-- The start of a session reads these two.
+CREATE INDEX memories_by_importance ON memories (namespace, importance_score) WHERE valid_to IS NULL AND parent_id IS NULL;
+CREATE INDEX memories_by_expiry ON memories (namespace, expires_at) WHERE expires_at IS NOT NULL;
 CREATE INDEX memories_by_parent ON memories (parent_id, chunk_index) WHERE parent_id IS NOT NULL;
 
 -- Intervals of validity before the present one, which is in `memories`.
@@ -100,7 +108,9 @@ CREATE TABLE documents (
     source TEXT,
     content_type TEXT NOT NULL,
     chunk_size INTEGER NOT NULL,
-    chunk_overlap INTEGER NOT NULL
+    chunk_overlap INTEGER NOT NULL,
+    -- Of the file that it was read from, if it was.
+    checksum TEXT
 );
 CREATE INDEX documents_by_source ON documents (source);
 
@@ -255,6 +265,24 @@ CREATE TABLE accesses (
     at BIGINT NOT NULL
 );
 CREATE INDEX accesses_by_memory ON accesses (memory);
+
+-- What a hook put before an agent, and why.
+CREATE TABLE recalls (
+    number $serial,
+    -- The same for all that one hook showed at once.
+    id TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    hook TEXT NOT NULL,
+    session TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    -- Null for the lines that are no memory, such as core memory and the frame.
+    memory BIGINT REFERENCES memories ON DELETE CASCADE,
+    tokens INTEGER NOT NULL,
+    reason TEXT NOT NULL
+);
+CREATE INDEX recalls_by_id ON recalls (id);
+CREATE INDEX recalls_by_time ON recalls (at);
+CREATE INDEX recalls_by_memory ON recalls (memory);
 
 -- A query's text is kept only if it found no answer. `ceiling` is the level that its asker could see.
 CREATE TABLE searches (

@@ -51,6 +51,16 @@ CREATE TABLE tags (
     PRIMARY KEY (memory, tag)
 ) $clustered;
 
+-- The files and commands that memories are tied to.
+CREATE TABLE cues (
+    kind TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    cue TEXT NOT NULL,
+    memory BIGINT NOT NULL,
+    PRIMARY KEY (kind, namespace, cue, memory)
+) $clustered;
+CREATE INDEX cues_by_memory ON cues (memory);
+
 -- Memories without vectors. After a reset they lack an entry too.
 CREATE TABLE waiting (
     memory $key,

@@ -109,13 +109,18 @@ def _bindings(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 class SqliteTransaction:
-    def __init__(self, connection: apsw.Connection, view: View, now: int, vector_index: VectorIndex) -> None:
+    def __init__(self, connection: apsw.Connection, view: View, now: int, vectors: VectorIndex | None = None) -> None:
         self.connection = connection
         self.view = view
         self.now = now
-        self.vector_index = vector_index
+        self._vectors = vectors
         self.signer: Callable[[Memory], Envelope] | None = None
         self.sends_events = False
+
+    @property
+    def vector_index(self) -> VectorIndex:
+        assert self._vectors, "a glance has no vectors"
+        return self._vectors
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:
         return self.connection.execute(_in_dialect(sql), _bindings(parameters)).fetchall()

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell.errors import StorageError
+from memwell.storage.sqlite import APPLICATION_ID, beside
 from memwell.storage.sqlite.connection import inspecting
-from memwell.storage.sqlite.schema import APPLICATION_ID
 
 OURS = "Memwell"
 
@@ -17,10 +17,6 @@ class Location(NamedTuple):
     path: Path
     # The product whose file lies at the configured path, when ours is beside it.
     predecessor: str | None = None
-
-
-def beside(configured: Path) -> Path:
-    return configured.with_name(f"{configured.stem}.memwell.db")
 
 
 def locate(configured: Path) -> Location:

@@ -6,8 +6,7 @@ import apsw
 
 from memwell.storage import layout
 from memwell.storage.layout import FORMAT_VERSION
-
-APPLICATION_ID = int.from_bytes(b"MemW")
+from memwell.storage.sqlite import APPLICATION_ID
 
 _SPELLINGS = {
     "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",

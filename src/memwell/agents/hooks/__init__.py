@@ -1,0 +1,1 @@
+"""What each hook does. Nothing here loads a model, numpy or pydantic, or writes to the database."""

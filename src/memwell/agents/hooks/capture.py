@@ -1,0 +1,69 @@
+"""Noting transcripts that have something to learn from, and starting the process that reads them."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memwell import journal
+from memwell.agents.hooks.sessions import file_name
+from memwell.agents.payload import Payload
+from memwell.errors import InvalidInput
+from memwell.projects import real_path
+from memwell.settings import SettingsSource
+
+# A session that has been quiet for this long is taken to have ended without saying so.
+ABANDONED_SECONDS = 1_800
+
+
+def jobs_folder(home: Path) -> Path:
+    """A file for each transcript that has grown since it was last read."""
+    return journal.state_folder(home) / "hooks" / "pending"
+
+
+def note(payload: Payload, source: SettingsSource) -> None:
+    settings = source.current()
+    at_end = settings.reviews or settings.extracts_on_end
+    is_wanted = settings.extracts_on_compact if payload.event == "PreCompact" else at_end
+    if not (settings.auto_capture and is_wanted):
+        return
+    folder = jobs_folder(settings.home)
+    if payload.event == "SessionStart":
+        if any(map(_is_abandoned, folder.glob("*.json"))):
+            _start_worker(settings.home)
+        return
+    # Other clients' transcripts have other formats, and their users may have no `claude`.
+    if not payload.transcript or payload.value("cursor_version", "hookEventName", "turn_id", "agent_id"):
+        return
+    transcript, base = (
+        real_path(Path(payload.transcript)),
+        settings.transcript_base or source.claude_folder / "projects",
+    )
+    if not transcript.is_relative_to(real_path(base)):
+        raise InvalidInput(
+            f"The transcript {transcript} was refused, since it is not within {base}. Set MCP_MEMORY_TRANSCRIPT_BASE."
+        )
+    job = {
+        "event": payload.event,
+        "session": payload.session,
+        "transcript": str(transcript),
+        "cwd": str(source.start),
+        "db": str(settings.db_path),
+        "pin": settings.pin,
+    }
+    suffix = "-compact" if payload.event == "PreCompact" else ""
+    journal.write_whole(folder / f"{file_name(transcript.name)}{suffix}.json", job)
+    if payload.event != "Stop":
+        _start_worker(settings.home)
+
+
+def _is_abandoned(job: Path) -> bool:
+    with suppress(OSError):
+        return job.stat().st_mtime < time.time() - ABANDONED_SECONDS
+    return False
+
+
+def _start_worker(home: Path) -> None:
+    from memwell.agents.detached import start_detached
+
+    start_detached([sys.executable, "-P", "-m", "memwell.agents.worker"], home)

@@ -1,0 +1,46 @@
+"""The hooks that recall notes."""
+
+import time
+
+from memwell.agents.hooks.frame import Frame
+from memwell.agents.hooks.visit import Visit
+from memwell.agents.payload import Payload
+from memwell.records import EVERYTHING
+from memwell.settings import Settings
+from memwell.storage.sqlite.glance import file_for, glance
+
+
+def recall(payload: Payload, settings: Settings) -> dict[str, str] | None:
+    with glance(file_for(settings.db_path), EVERYTHING, time.time_ns() // 1_000_000) as tx:
+        if tx is None:
+            return None
+        visit = Visit(tx, payload, settings)
+        frame, is_held = _frame(visit)
+    if not (frame and frame.text):
+        return None
+    # If the marks cannot be written, this fails, and so no command is ever held back twice.
+    visit.account_for(frame)
+    if is_held:
+        return {"permissionDecision": "deny", "permissionDecisionReason": frame.text}
+    return {"additionalContext": frame.text}
+
+
+def _frame(visit: Visit) -> tuple[Frame | None, bool]:
+    """What to say, and whether the tool call is to be held back for it."""
+    match visit.payload.event:
+        case "SessionStart":
+            from memwell.agents.hooks.start import briefing
+
+            return briefing(visit), False
+        case "UserPromptSubmit":
+            from memwell.agents.hooks.prompt import for_prompt
+
+            return for_prompt(visit), False
+        case "PostToolUseFailure":
+            from memwell.agents.hooks.failure import for_failure
+
+            return for_failure(visit), False
+        case _:
+            from memwell.agents.hooks.tool import before_tool
+
+            return before_tool(visit)

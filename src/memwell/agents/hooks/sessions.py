@@ -1,0 +1,48 @@
+"""What an agent session has been shown, so that nothing is said twice."""
+
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from memwell import journal
+from memwell.agents.payload import Payload
+
+_KEPT_SECONDS = 30 * 86_400
+
+
+def file_name(session: str) -> str:
+    """A session's id comes from outside, and may hold anything."""
+    plain = "".join(sign for sign in session if sign.isascii() and sign.isalnum())[:40]
+    return f"{plain}-{zlib.crc32(session.encode()):08x}"
+
+
+class Session:
+    """Marks in a file of the session's own. Hooks that run at once each append theirs."""
+
+    def __init__(self, home: Path, payload: Payload) -> None:
+        # A subagent has its own context, and has seen nothing of its parent's. Without an id, a day is a session.
+        name = (payload.session or time.strftime("%Y%m%d")) + payload.text("agent_id")
+        self._file = journal.state_folder(home) / "hooks" / "sessions" / file_name(name)
+        self._marks: set[str] = set()
+        with suppress(FileNotFoundError):
+            self._marks = set(self._file.read_bytes().decode(errors="replace").split("\n"))
+
+    def has(self, mark: str, id: str) -> bool:
+        return f"{mark} {id!a}" in self._marks
+
+    def add(self, mark: str, ids: list[str]) -> None:
+        if ids:
+            journal.write_private(self._file, "".join(f"{mark} {id!a}\n" for id in ids), append=True)
+
+    def forget(self, mark: str) -> None:
+        if self._marks:
+            self._marks = {line for line in self._marks if not line.startswith(mark)}
+            journal.write_private(self._file, "".join(f"{line}\n" for line in self._marks if line))
+
+    def sweep(self) -> None:
+        """Remove the files of sessions that are long over."""
+        for file in self._file.parent.glob("*"):
+            with suppress(OSError):
+                if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    file.unlink()

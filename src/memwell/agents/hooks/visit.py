@@ -1,0 +1,86 @@
+"""One hook's look at the store: what it may see, and what it has said before."""
+
+import os
+from collections.abc import Iterable
+
+from memwell import journal
+from memwell.agents.hooks.frame import Frame, tokens
+from memwell.agents.hooks.sessions import Session
+from memwell.agents.payload import Payload
+from memwell.code import Checkout
+from memwell.projects import Project, claim_for
+from memwell.records import Filter, Memory
+from memwell.settings import Settings
+from memwell.storage import claims, conflicts, memories
+from memwell.storage.engine import Transaction
+from memwell.storage.sqlite.glance import file_for, spool_of
+
+# A memory, the part of it to show, and why.
+Note = tuple[Memory, str, str]
+
+SHOWN = "shown"
+
+
+class Visit:
+    def __init__(self, tx: Transaction, payload: Payload, settings: Settings) -> None:
+        self.tx, self.payload, self.settings = tx, payload, settings
+        project = settings.project
+        self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
+        self.namespaces = (settings.pin,) if settings.pin else tuple({self.namespace: 0, "": 0})
+        tx.view = tx.view._replace(namespaces=self.namespaces)
+        self.wanted = Filter(unexpired_at=tx.now)
+        self.session = Session(settings.home, payload)
+        self._checkout: Checkout | None = None
+
+    @property
+    def checkout(self) -> Checkout | None:
+        if self._checkout is None and self.settings.project:
+            self._checkout = Checkout.of(self.settings.project, self.namespace)
+        return self._checkout
+
+    def is_new(self, memory: Memory) -> bool:
+        return not (memory.is_muted or self.session.has(SHOWN, memory.id))
+
+    def show(self, frame: Frame, notes: Iterable[Note], most: int, length: int) -> None:
+        """Add the first `most` that are not there yet. A later note that seems to change one comes before it."""
+        there = {id for id, _, _ in frame.shown}
+        chosen = [note for note in notes if note[0].id not in there][: 2 * most]
+        if not chosen:
+            return
+        found = conflicts.unresolved(self.tx, self.wanted, [memory.key for memory, _, _ in chosen])
+        later = {conflict.earlier: conflict for conflict in reversed(found) if conflict.type == "contradicted"}
+        newer = memories.by_key(self.tx, [conflict.later for conflict in later.values()], self.wanted) if later else {}
+        ordered: dict[int, Note] = {}
+        for note in chosen:
+            if (conflict := later.get(note[0].key)) and self.is_new(other := newer[conflict.later]):
+                ordered.setdefault(other.key, (other, other.content, "changes another note that matched"))
+            ordered.setdefault(note[0].key, note)
+        for memory, text, reason in list(ordered.values())[:most]:
+            labels = self.checkout.labels(memory) if memory.code and self.checkout else {}
+            if memory.key in later:
+                labels["outdated_by"] = later[memory.key].later_id[:8]
+            if memory.id not in there:
+                frame.add_memory(memory, text, reason, labels, length)
+
+    def account_for(self, frame: Frame) -> None:
+        """Nothing is shown that is not on record."""
+        rest = tokens(frame.text) - sum(cost for _, cost, _ in frame.shown)
+        receipt = {
+            "at": self.tx.now,
+            "hook": self.payload.event,
+            "session": self.payload.session,
+            "namespace": self.namespace,
+            "lines": [(None, max(0, rest), ", ".join(dict.fromkeys(["frame", *frame.parts]))), *frame.shown],
+        }
+        spool = spool_of(file_for(self.settings.db_path))
+        journal.write_whole(spool / f"{self.tx.now}-{os.urandom(4).hex()}.json", receipt)
+        self.session.add(SHOWN, [id for id, _, _ in frame.shown])
+
+
+def _namespace(tx: Transaction, project: Project) -> str:
+    if project.namespace:
+        return project.namespace
+    held = claims.all_claims(tx)
+    # Making sure that it is still the same repository would start git, which the next store does anyway.
+    known = (claim for claim in held if (claim.path, claim.origin) == (project.path, project.origin))
+    return (next(known, None) or claim_for(project, held)).namespace

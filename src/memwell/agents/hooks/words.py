@@ -1,0 +1,44 @@
+"""Keyword search, as far as a hook needs it."""
+
+from memwell.agents.hooks.visit import Visit
+from memwell.records import Memory
+from memwell.retrieval.keywords import KeywordMatch, Keywords
+from memwell.storage import candidates, memories
+from memwell.storage.candidates import Candidate
+
+_CANDIDATES = 20
+_POSTINGS = 1_000
+
+
+def drawn(visit: Visit, terms: list[str]) -> tuple[Keywords, list[tuple[Candidate, KeywordMatch]]]:
+    """The best matches first."""
+    keywords = Keywords(visit.tx, candidates.corpus(visit.tx, visit.wanted), terms)
+    found = keywords.candidates(visit.tx, visit.wanted, _CANDIDATES, _POSTINGS)
+    scored = [(candidate, keywords.match(candidate.terms)) for candidate in found]
+    return keywords, sorted(scored, key=lambda pair: (-pair[1].score, -pair[0].key))
+
+
+def unseen(visit: Visit, matches: list[tuple[Candidate, KeywordMatch]]) -> list[tuple[Memory, Candidate, str]]:
+    """Those that may be shown, each with its best passage. An agent's own running notes are no knowledge."""
+    found = memories.by_key(visit.tx, [candidate.key for candidate, _ in matches]) if matches else {}
+    return [
+        (memory, candidate, _best_passage(memory, candidate, match))
+        for candidate, match in matches
+        if visit.is_new(memory := found[candidate.key]) and not memory.is_agent_state
+    ]
+
+
+def _best_passage(memory: Memory, candidate: Candidate, match: KeywordMatch) -> str:
+    start = candidate.entry.span(match.passages.index(max(match.passages)))[0] if match.passages else 0
+    if start == 0:
+        return memory.content
+    # A passage may begin in the middle of a secret, which would then go unrecognised.
+    from memwell.trust.redaction import find_secrets
+
+    ahead = max(0, start - 8_000)
+    around = (
+        found.start + ahead
+        for found in find_secrets(memory.content[ahead : start + 8_000])
+        if found.end + ahead > start
+    )
+    return memory.content if next(around, start + 1_000) < start + 200 else f"…{memory.content[start:]}"

@@ -1,0 +1,58 @@
+"""What a client sends to a hook. Cursor, Codex and VS Code run these hooks too, each with its own spellings."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from memwell.errors import InvalidInput
+
+MOST_BYTES = 16_000_000
+
+_EVENTS = {"BeforeSubmitPrompt": "UserPromptSubmit"}
+
+
+class Payload:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+        event = self.text("hook_event_name", "hookEventName")
+        event = event[:1].upper() + event[1:]
+        self.event = _EVENTS.get(event, event)
+        self.session = self.text("session_id", "sessionId", "conversation_id")[:200]
+        self.transcript = self.text("transcript_path", "transcriptPath")
+        self.tool = self.text("tool_name", "toolName")
+
+    def value(self, *names: str) -> object:
+        return next((self._fields[name] for name in names if self._fields.get(name)), None)
+
+    def text(self, *names: str) -> str:
+        value = self.value(*names)
+        # JSON can spell half of a surrogate pair, which nothing downstream can encode.
+        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+    @property
+    def tool_input(self) -> "Payload":
+        value = self.value("tool_input", "toolInput")
+        return Payload(value if isinstance(value, dict) else {})
+
+    @property
+    def cwd(self) -> Path | None:
+        roots = self.value("workspace_roots")
+        folder = self.text("cwd") or (roots[0] if isinstance(roots, list) and isinstance(roots[0], str) else "")
+        return Path(folder) if folder else None
+
+
+def read_payload(descriptor: int) -> Payload:
+    """Read until the JSON is whole, since a client may leave the stream open."""
+    data = bytearray()
+    while piece := os.read(descriptor, 1_048_576):
+        data += piece
+        if len(data) > MOST_BYTES:
+            raise InvalidInput(f"The input was larger than {MOST_BYTES} bytes, and was ignored.")
+        if piece.rstrip().endswith(b"}"):
+            try:
+                fields = json.loads(data)
+            except (ValueError, RecursionError):
+                continue
+            return Payload(fields)
+    raise InvalidInput("The input was not one whole JSON object." if data else "The input was empty.")

@@ -1,0 +1,176 @@
+"""The detached process that learns from transcripts: by rule, and through the review. One runs at a time."""
+
+import json
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from memwell import journal
+from memwell.agents import review
+from memwell.agents.hooks.capture import ABANDONED_SECONDS, jobs_folder
+from memwell.agents.hooks.sessions import file_name
+from memwell.errors import MemwellError
+from memwell.importers.transcripts import spoken_text
+from memwell.operations.capturing import store_or_corroborate
+from memwell.operations.drafts import draft
+from memwell.operations.runtime import Runtime
+from memwell.records import Caller, View
+from memwell.settings import Settings, SettingsSource
+from memwell.text.learnings import confidence_of
+from memwell.trust.redaction import scrub
+
+FAILURES_BEFORE_PAUSE = 3
+
+_DAY = 86_400
+_LEAST_CHARACTERS = 500
+_MOST_REVIEWED_BYTES = 200_000
+_MOST_READ_BYTES = 15_000_000
+_GIVE_UP_SECONDS = 7 * _DAY
+_CONFIDENCE = 0.6
+
+
+class Job(BaseModel):
+    event: Literal["Stop", "SessionEnd", "PreCompact"]
+    session: str
+    transcript: Path
+    cwd: Path
+    db: Path
+    pin: str | None
+
+
+def main() -> None:
+    home = SettingsSource().home
+    folder = jobs_folder(home)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # One waits, in case the running worker has already passed its job by. Any more would have nothing to add.
+    with suppress(Timeout):
+        with FileLock(folder.parent / "next.lock", timeout=0):
+            (working := FileLock(folder.parent / "worker.lock")).acquire(timeout=2 * review.SECONDS)
+        try:
+            for file in sorted(folder.glob("*.json")):
+                _take_up(file, home)
+        finally:
+            working.release()
+
+
+def _take_up(file: Path, home: Path) -> None:
+    try:
+        noted = file.stat().st_mtime_ns
+        job = Job.model_validate_json(file.read_bytes())
+        quiet = time.time() - max(noted / 1e9, job.transcript.stat().st_mtime)
+        if job.event == "Stop" and quiet < ABANDONED_SECONDS:
+            return
+        is_done = quiet > _GIVE_UP_SECONDS or _learn(job)
+    except (FileNotFoundError, ValidationError):
+        file.unlink(missing_ok=True)
+    except (MemwellError, OSError) as error:
+        journal.note(journal.hook_problems(home), event="review", problem=str(error))
+    else:
+        # A session that was resumed in the meantime has noted itself again.
+        if is_done and file.stat().st_mtime_ns == noted:
+            file.unlink()
+
+
+def _learn(job: Job) -> bool:
+    """Tells whether nothing is left to try later."""
+    source = SettingsSource(
+        db_path=job.db, cwd=job.cwd, flags={"CLAUDE_PROJECT_DIR": job.cwd, "MCP_API_NAMESPACE": job.pin or ""}
+    )
+    settings = source.current()
+    if not settings.auto_capture:
+        return True
+    with closing(Runtime(source)) as runtime:
+        if settings.extracts_on_compact if job.event == "PreCompact" else settings.extracts_on_end:
+            _extract(runtime, job, settings)
+        return job.event == "PreCompact" or not settings.reviews or _review(runtime, job, settings)
+
+
+class _Unread:
+    """The whole lines of a transcript that one kind of reader has not had yet."""
+
+    def __init__(self, home: Path, transcript: Path, reader: str) -> None:
+        self._mark = jobs_folder(home).with_name("read") / f"{file_name(transcript.name)}.{reader}"
+        size, start = transcript.stat().st_size, 0
+        with suppress(FileNotFoundError, ValueError):
+            start = int(json.loads(self._mark.read_bytes()))
+        with transcript.open("rb") as stream:
+            start = stream.seek(max(min(start, size), size - _MOST_READ_BYTES))
+            data = stream.read(_MOST_READ_BYTES)
+        data = data[: data.rfind(b"\n") + 1]
+        self.text, self._end = data.decode(errors="replace"), start + len(data)
+
+    def mark_read(self) -> None:
+        journal.write_whole(self._mark, self._end)
+
+
+def _extract(runtime: Runtime, job: Job, settings: Settings) -> None:
+    unread = _Unread(settings.home, job.transcript, "extracted")
+    categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
+    if unread.text.strip() and categories:
+        arguments = {"transcript": unread.text, "categories": categories, "source": f"session-{job.session}"}
+        runtime.call("memory_extract_learnings", dict(arguments))
+    unread.mark_read()
+
+
+def may_review(settings: Settings) -> bool:
+    """Not past the day's cap, and not within a day of the last of three failures in a row."""
+    runs = journal.read(journal.reviews(settings.home))
+    today = [run for run in runs if run.get("time", 0) > time.time() - _DAY]
+    failures = sum(run.get("outcome") == "failed" for run in runs[-FAILURES_BEFORE_PAUSE:])
+    return len(today) < settings.reviews_per_day and not (today and failures == FAILURES_BEFORE_PAUSE)
+
+
+def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
+    unread = _Unread(settings.home, job.transcript, "reviewed")
+    said = scrub("\n\n---\n\n".join(spoken_text(unread.text)))[0]
+    if len(said) < _LEAST_CHARACTERS:
+        return True
+    if not may_review(settings):
+        return False
+    # A database that cannot take the answer must show before any quota is spent.
+    runtime.open()
+    outcome = review.review(
+        said.encode()[-_MOST_REVIEWED_BYTES:].decode(errors="ignore"), settings.claude_program, runtime.settings.environ
+    )
+    stored, failure = 0, outcome.failure
+    try:
+        if not failure:
+            unread.mark_read()
+            stored = sum(_store(runtime, job, learning) for learning in outcome.learnings)
+    except MemwellError as error:
+        failure = str(error)
+    journal.note(
+        journal.reviews(settings.home),
+        session=job.session,
+        outcome="failed" if failure else "ok",
+        detail=scrub(failure)[0] if failure else f"{len(outcome.learnings)} proposed",
+        stored=stored,
+        cost_usd=outcome.cost_usd,
+    )
+    return not failure
+
+
+def _store(runtime: Runtime, job: Job, learning: review.Learning) -> int:
+    context = runtime.context(Caller(View((job.pin,) if job.pin else None)))
+    new = draft(
+        context,
+        learning.content,
+        None,
+        job.pin,
+        title=learning.title,
+        tags=["auto-extracted", learning.category],
+        document_type=learning.category,
+        source=f"session-{job.session}",
+        provenance="learning_extraction",
+        confidence_score=_CONFIDENCE,
+        metadata={"learning_type": learning.category, "extraction_confidence": _CONFIDENCE, "corroboration_count": 0},
+    )
+    return len(store_or_corroborate(context, new))
+
+
+if __name__ == "__main__":
+    main()

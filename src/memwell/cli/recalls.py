@@ -1,0 +1,59 @@
+"""What hooks have put before agents."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json, Offset, OnlyNamespace
+from memwell.cli.session import Session
+from memwell.errors import InvalidInput
+
+
+def recalls(
+    *,
+    limit: Annotated[int, Parameter(alias="-n", help="The most injections to show, up to 200.")] = 20,
+    offset: Offset = 0,
+    namespace: OnlyNamespace = None,
+    mute: Annotated[str | None, Parameter(help="The id of a memory that hooks are to leave out.")] = None,
+    unmute: Annotated[str | None, Parameter(help="The id of a memory that hooks may show again.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Show what hooks put before agents: when, why, and at what cost in tokens."""
+    from memwell.operations import recalling
+
+    if mute and unmute:
+        raise InvalidInput("Give --mute or --unmute, not both.")
+    with Session(db) as session:
+        if mute or unmute:
+            result = session.runtime.run(recalling.mute, {"id": mute or unmute, "muted": bool(mute)})
+            verdict = "leave out {}; searches still find it" if mute else "may show {} again"
+            output.report(result, f"Hooks {verdict.format(output.short_id(result['id']))}.", json=json)
+            return
+        result = session.runtime.run(recalling.list_recalls, {"limit": limit, "offset": offset, "namespace": namespace})
+    if json:
+        output.say(output.as_json(result))
+        return
+    rows = []
+    for recall in result["recalls"]:
+        when = recall["at"][5:16].replace("T", " ")
+        rest = recall["tokens"] - sum(memory["tokens"] for memory in recall["memories"])
+        rows.append((when, recall["hook"], "", str(rest), recall["also"]))
+        rows += (
+            (
+                when,
+                recall["hook"],
+                output.short_id(one["id"]),
+                str(one["tokens"]),
+                f"{one['label']} ({one['reason']}{', muted now' * one['muted']})",
+            )
+            for one in recall["memories"]
+        )
+    output.table(("When (UTC)", "Hook", "Id", "Tokens", "What, and why"), rows)
+    week = result["last_7_days"].values()
+    times, tokens = sum(one["times"] for one in week), sum(one["tokens"] for one in week)
+    if rows:
+        output.note(f"In the last 7 days: {output.counted(times, 'injection', 'injections')}, about {tokens:,} tokens.")
+    else:
+        output.note("No hook has shown anything yet. `memwell doctor` checks that they are set up.")

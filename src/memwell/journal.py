@@ -1,0 +1,67 @@
+"""Small logs of JSON lines in `~/.mcp-memory`, which any number of processes append to."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from memwell.projects import CONFIG_FILE
+
+# Past this many bytes a journal starts again, and its last round is kept beside it.
+_LARGEST = 2_000_000
+
+
+def state_folder(home: Path) -> Path:
+    return home / CONFIG_FILE.parent
+
+
+def hook_problems(home: Path) -> Path:
+    """Each line has `time`, `event` and `problem`."""
+    return state_folder(home) / "logs" / "hook-problems.jsonl"
+
+
+def reviews(home: Path) -> Path:
+    """Each line has `time`, `session`, `outcome` (ok or failed), `detail`, `stored` and `cost_usd`."""
+    return state_folder(home) / "logs" / "reviews.jsonl"
+
+
+def searches(home: Path) -> Path:
+    return state_folder(home) / "search-log.jsonl"
+
+
+def write_private(path: Path, text: str, *, append: bool = False) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC), 0o600)
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(text.encode(errors="replace"))
+
+
+def write_whole(path: Path, value: object) -> None:
+    """A JSON file that no reader sees half written."""
+    draft = path.with_name(f".{os.getpid()}.draft")
+    write_private(draft, json.dumps(value))
+    draft.replace(path)
+
+
+def append(path: Path, record: dict[str, object]) -> None:
+    with suppress(OSError):
+        if path.stat().st_size > _LARGEST:
+            path.replace(f"{path}.1")
+    write_private(path, json.dumps(record, ensure_ascii=False) + "\n", append=True)
+
+
+def note(path: Path, **fields: object) -> None:
+    """Append a record with the `time`, in seconds since the epoch."""
+    append(path, {"time": round(time.time(), 3), **fields})
+
+
+def read(path: Path) -> list[dict[str, Any]]:
+    """The records that are whole, oldest first."""
+    records = []
+    with suppress(FileNotFoundError):
+        for line in path.read_bytes().splitlines():
+            with suppress(ValueError):
+                records.append(json.loads(line))
+    return [record for record in records if isinstance(record, dict)]

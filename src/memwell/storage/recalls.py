@@ -1,0 +1,66 @@
+"""Receipts: what hooks put before an agent."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memwell.records import Filter
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import ANY_STATE, one_of, where
+
+
+class Recall(NamedTuple):
+    id: str
+    at: int
+    hook: str
+    session: str
+    namespace: str
+    memory: int | None
+    tokens: int
+    reason: str
+
+
+_COLUMNS = ", ".join(Recall._fields)
+
+
+def is_saved(tx: Transaction, id: str) -> bool:
+    return bool(tx.rows("SELECT 1 FROM recalls WHERE id = :id LIMIT 1", id=id))
+
+
+def save(tx: Transaction, recalls: Sequence[Recall]) -> None:
+    sql = f"INSERT INTO recalls ({_COLUMNS}) VALUES (:{', :'.join(Recall._fields)})"
+    tx.run_many(sql, (recall._asdict() for recall in recalls))
+
+
+def _within(tx: Transaction, wanted: Filter) -> tuple[str, dict[str, object]]:
+    seen, parameters = where(tx.view, ANY_STATE)
+    conditions = [f"(r.memory IS NULL OR EXISTS (SELECT 1 FROM memories m WHERE m.key = r.memory AND {seen}))"]
+    for name, namespaces in (("seen", tx.view.namespaces), ("wanted", wanted.namespaces)):
+        if namespaces is not None:
+            conditions.append(one_of("r.namespace", name, namespaces, parameters))
+    return " AND ".join(conditions), parameters
+
+
+def latest(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[Recall]:
+    """The lines of `limit` injections, the newest first."""
+    condition, parameters = _within(tx, wanted)
+    sql = f"""
+        SELECT {_COLUMNS} FROM recalls r WHERE {condition} AND r.id IN (
+            SELECT r.id FROM recalls r WHERE r.memory IS NULL AND {condition}
+            ORDER BY r.at DESC, r.number DESC LIMIT :limit OFFSET :offset
+        ) ORDER BY r.at DESC, r.id, r.number
+    """
+    return [Recall._make(row) for row in tx.rows(sql, limit=limit, offset=offset, **parameters)]
+
+
+def totals(tx: Transaction, wanted: Filter, since: int) -> dict[str, tuple[int, int]]:
+    """For each hook: how often it spoke, and how many tokens that took."""
+    condition, parameters = _within(tx, wanted)
+    sql = f"""
+        SELECT r.hook, count(DISTINCT r.id), sum(r.tokens) FROM recalls r WHERE r.at >= :since AND {condition}
+        GROUP BY r.hook ORDER BY r.hook
+    """
+    return {hook: (times, tokens) for hook, times, tokens in tx.rows(sql, since=since, **parameters)}
+
+
+def drop_before(tx: Transaction, moment: int) -> None:
+    tx.run("DELETE FROM recalls WHERE at < :moment", moment=moment)
