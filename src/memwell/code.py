@@ -6,7 +6,7 @@
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
@@ -94,7 +94,9 @@ def _walk(root: Path, start: str) -> Iterator[str]:
         yield start
     for folder, folders, names in os.walk(root / start):
         folders[:] = sorted(name for name in folders if name not in _UNWALKED)
-        yield from (Path(folder, name).relative_to(root).as_posix() for name in sorted(names))
+        paths = (Path(folder, name).relative_to(root).as_posix() for name in sorted(names))
+        # A name that is not UTF-8 could not be stored.
+        yield from (path for path in paths if path.encode(errors="replace").decode() == path)
 
 
 def stamp(project: Project, namespace: str, files: Iterable[str]) -> dict[str, Any] | None:
@@ -107,6 +109,13 @@ def stamp(project: Project, namespace: str, files: Iterable[str]) -> dict[str, A
     return (
         {"project": namespace} | {name: value for name, value in kept.items() if value} if any(kept.values()) else None
     )
+
+
+def narrowed(stamped: dict[str, Any], files: Sequence[str]) -> dict[str, Any]:
+    """A stamp without the checksums of what `files` does not cover."""
+    checksums = stamped.get("checksums", {})
+    kept = {path: checksums[path] for path in checksums if any(matches(pattern, path) for pattern in files)}
+    return stamped if kept == checksums else stamped | {"checksums": kept}
 
 
 class Checkout(NamedTuple):

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from memwell.code import narrowed
 from memwell.errors import InvalidInput, VersionConflict
 from memwell.operations import documents, gate
 from memwell.operations.context import Context
@@ -165,6 +166,8 @@ def revised(old: Memory, changes: dict[str, Any]) -> Memory:
     new = old._replace(**changes)
     if new.content != old.content and "volatility" not in changes:
         new = new._replace(volatility=derive_volatility(new.content, new.document_type))
+    if new.code and new.files != old.files:
+        new = new._replace(code=narrowed(new.code, new.files))
     return new._replace(
         title=new.title or None,
         trigger=new.trigger or None,

@@ -13,7 +13,6 @@ from memwell.errors import InvalidInput
 from memwell.operations.parameters import Content, FilledName, Line, Metadata, Name, Share, Tags
 from memwell.operations.registry import problems
 from memwell.operations.schemas import Schema, coerce, portable
-from memwell.operations.tying import Files
 from memwell.records import AccessLevel, Memory, Provenance, Scope, VerificationTier, Volatility
 from memwell.text.times import to_millis
 from memwell.text.traits import derive_volatility, initial_importance
@@ -44,7 +43,8 @@ class _Item(TypedDict, total=False):
     confidence_score: Share
     access_count: Annotated[int, Field(ge=0, le=2**53)]
     verification_detail: Line
-    files: Files
+    # More and longer than one call may give, since paths in the text and repeats add to them.
+    files: Annotated[list[Line], Field(max_length=10_000)]
     trigger: Name
 
 
