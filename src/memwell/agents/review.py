@@ -1,10 +1,14 @@
 """Asking the user's own `claude`, without tools, what a session has taught."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -63,7 +67,7 @@ def review(text: str, program: str, environ: Mapping[str, str]) -> Outcome:
         _GUARDS, "1"
     )
     # With -p, a folder's own hooks and servers would run unasked, so it gets an empty one.
-    with tempfile.TemporaryDirectory(prefix="memwell-review-") as private:
+    with tempfile.TemporaryDirectory(prefix="memwell-review-", ignore_cleanup_errors=True) as private:
         folder, instructions, given, answered = (Path(private, name) for name in ("empty", "prompt", "in", "out"))
         folder.mkdir()
         instructions.write_text(_INSTRUCTIONS, encoding="utf-8")
@@ -72,10 +76,18 @@ def review(text: str, program: str, environ: Mapping[str, str]) -> Outcome:
         with given.open("rb") as stdin, answered.open("wb") as stdout, tempfile.TemporaryFile(dir=private) as stderr:
             try:
                 command = [str(Path(located).absolute()), *_arguments(instructions)]
-                code = subprocess.call(
-                    command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=folder, env=variables, timeout=SECONDS
+                process = subprocess.Popen(
+                    command,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    cwd=folder,
+                    env=variables,
+                    start_new_session=True,
                 )
+                code = process.wait(SECONDS)
             except subprocess.TimeoutExpired:
+                _stop(process)
                 return Outcome([], failure=f"It was stopped after {SECONDS} seconds.")
             except OSError as error:
                 return Outcome([], failure=f"{located} could not be started: {error.strerror}.")
@@ -83,6 +95,17 @@ def review(text: str, program: str, environ: Mapping[str, str]) -> Outcome:
             complaint = stderr.read(300).decode(errors="replace").strip()
         with answered.open("rb") as stdout_again:
             return _outcome(code, stdout_again.read(1_000_000), complaint)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """With its children, since `claude` may be a script that starts the real program."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
 
 
 def _arguments(instructions: Path) -> list[str]:

@@ -13,7 +13,7 @@ from memwell import journal
 from memwell.agents import review
 from memwell.agents.hooks.capture import ABANDONED_SECONDS, jobs_folder
 from memwell.agents.hooks.sessions import file_name
-from memwell.errors import MemwellError
+from memwell.errors import InvalidInput, MemwellError
 from memwell.importers.transcripts import spoken_text
 from memwell.operations.capturing import store_or_corroborate
 from memwell.operations.drafts import draft
@@ -38,6 +38,9 @@ class Job(BaseModel):
     session: str
     transcript: Path
     cwd: Path
+    # The main worktree, which outlasts a worktree that was made for one session.
+    project: Path | None
+    config: Path | None
     db: Path
     pin: str | None
 
@@ -67,8 +70,9 @@ def _take_up(file: Path, home: Path) -> None:
         is_done = quiet > _GIVE_UP_SECONDS or _learn(job)
     except (FileNotFoundError, ValidationError):
         file.unlink(missing_ok=True)
-    except (MemwellError, OSError) as error:
-        journal.note(journal.hook_problems(home), event="review", problem=str(error))
+    except Exception as error:  # noqa: BLE001 - nobody sees this process fail, and other jobs wait behind this one
+        problem = str(error) if isinstance(error, MemwellError) else f"{type(error).__name__}: {error}"
+        journal.note(journal.hook_problems(home), event="review", problem=problem[:500])
     else:
         # A session that was resumed in the meantime has noted itself again.
         if is_done and file.stat().st_mtime_ns == noted:
@@ -77,12 +81,19 @@ def _take_up(file: Path, home: Path) -> None:
 
 def _learn(job: Job) -> bool:
     """Tells whether nothing is left to try later."""
-    source = SettingsSource(
-        db_path=job.db, cwd=job.cwd, flags={"CLAUDE_PROJECT_DIR": job.cwd, "MCP_API_NAMESPACE": job.pin or ""}
-    )
+    folder = job.cwd if job.cwd.is_dir() else job.project or job.cwd
+    # This process has the environment of whichever session started it.
+    flags = {"CLAUDE_PROJECT_DIR": folder, "MCP_API_NAMESPACE": job.pin or "", "MCP_MEMORY_CONFIG_PATH": ""}
+    if job.config and job.config.exists():
+        flags["MCP_MEMORY_CONFIG_PATH"] = job.config
+    source = SettingsSource(db_path=job.db, cwd=folder, flags=flags)
     settings = source.current()
-    if not settings.auto_capture:
+    # Without its project, what a session taught would be shown in every other.
+    if not settings.auto_capture or (job.project and not settings.project):
         return True
+    if settings.problems:
+        # What cannot be read may be the very line that forbids sending the text.
+        raise InvalidInput(f"Nothing is learned from transcripts while the config is broken. {settings.problems[0]}")
     with closing(Runtime(source)) as runtime:
         if settings.extracts_on_compact if job.event == "PreCompact" else settings.extracts_on_end:
             _extract(runtime, job, settings)
@@ -140,8 +151,9 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
     try:
         if not failure:
             unread.mark_read()
-            stored = sum(_store(runtime, job, learning) for learning in outcome.learnings)
-    except MemwellError as error:
+            for learning in outcome.learnings:
+                stored += _store(runtime, job, learning)
+    except (MemwellError, OSError) as error:
         failure = str(error)
     journal.note(
         journal.reviews(settings.home),

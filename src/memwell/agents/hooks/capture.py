@@ -35,11 +35,12 @@ def note(payload: Payload, source: SettingsSource) -> None:
     # Other clients' transcripts have other formats, and their users may have no `claude`.
     if not payload.transcript or payload.value("cursor_version", "hookEventName", "turn_id", "agent_id"):
         return
-    transcript, base = (
-        real_path(Path(payload.transcript)),
-        settings.transcript_base or source.claude_folder / "projects",
-    )
+    transcript = real_path(Path(payload.transcript))
+    base = settings.transcript_base or source.claude_folder / "projects"
     if not transcript.is_relative_to(real_path(base)):
+        # Some of their payloads look just like Claude Code's, and are no fault.
+        if "CLAUDECODE" not in source.environ:
+            return
         raise InvalidInput(
             f"The transcript {transcript} was refused, since it is not within {base}. Set MCP_MEMORY_TRANSCRIPT_BASE."
         )
@@ -48,6 +49,8 @@ def note(payload: Payload, source: SettingsSource) -> None:
         "session": payload.session,
         "transcript": str(transcript),
         "cwd": str(source.start),
+        "project": settings.project and settings.project.path,
+        "config": settings.config_path and str(settings.config_path),
         "db": str(settings.db_path),
         "pin": settings.pin,
     }

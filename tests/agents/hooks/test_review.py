@@ -1,0 +1,219 @@
+import json
+import os
+import shutil
+import time
+
+import pytest
+from filelock import FileLock
+
+from memwell import journal
+from memwell.agents import review, worker
+from tests.support.agent import HOOK, Client, git, is_running, jobs, problems, wait_until, write
+
+TALK = "We talked at length about how invoices are numbered. " * 12
+LEARNED = "Invoice numbers come from one sequence per country, because the tax office demands it."
+DECIDED = "We decided to use one queue for each tenant of the billing service."
+
+
+@pytest.fixture
+def runs(home):
+    return lambda: journal.read(journal.reviews(home))
+
+
+@pytest.fixture
+def stored(memory):
+    return lambda: memory.list()["items"]
+
+
+def session(folder, text=TALK):
+    client = Client(folder)
+    client.say(text)
+    client.end()
+    return client
+
+
+def age(*files, seconds):
+    for file in files:
+        os.utime(file, (time.time() - seconds,) * 2)
+
+
+def test_what_is_learned_is_stored_with_its_source_and_cost(project, home, reviewer, stored, runs):
+    reviewer.proposes(LEARNED)
+    client = session(project)
+    (note,) = stored()
+    assert (note["content"], note["namespace"], note["source"]) == (LEARNED, "shop", f"session-{client.session}")
+    assert [(run["outcome"], run["stored"], run["cost_usd"]) for run in runs()] == [("ok", 1, 0.01)]
+    assert jobs(home) == []
+
+
+def test_the_reviewer_gets_no_tools_secrets_tool_results_or_recalled_notes(client, reviewer, remember):
+    remember(LEARNED)
+    assert LEARNED in client.start()
+    client.say([{"type": "tool_result", "content": "Tool output"}])
+    client.say(f"{TALK} DEPLOY_TOKEN=q8Zr4Lm2Xv9Tb7Kd and postgres://app:hunter2pass@db/shop")
+    client.end()
+    (call,) = reviewer.calls
+    assert TALK in call["input"]
+    assert not any(text in call["input"] for text in (LEARNED, "Tool output", "q8Zr4", "hunter2"))
+    assert call["arguments"][call["arguments"].index("--tools") + 1] == ""
+    assert call["files"] == []
+    assert "CLAUDECODE" not in call["environ"]
+
+
+def test_nothing_is_reviewed_twice_and_a_little_is_not_reviewed(client, reviewer):
+    for text in ("Too short. ", TALK, "", f"Later. {TALK}"):
+        client.say(text)
+        client.send("Stop")
+        client.end()
+    first, second = (call["input"] for call in reviewer.calls)
+    assert first.startswith("Too short.")
+    assert second == f"Later. {TALK}".strip()
+
+
+def test_only_the_end_of_a_long_session_is_sent(project, reviewer):
+    session(project, "Grüße aus Łódź. " * 15_000 + "The end.")
+    (call,) = reviewer.calls
+    assert call["input"].endswith("The end.")
+    assert len(call["input"].encode()) <= 200_000
+
+
+def test_the_reviewers_own_hooks_do_nothing(client, home, reviewer, remember):
+    remember(LEARNED)
+    inner = [json.dumps(Client(client.folder).payload(event)) for event in ("SessionStart", "Stop")]
+    reviewer.does(
+        f"said = [subprocess.check_output([{str(HOOK)!r}], input=text, text=True) for text in {inner!r}]\n"
+        "(here / 'said').write_text(json.dumps(said))\n"
+        "print(json.dumps({'structured_output': {'learnings': []}}))"
+    )
+    session(client.folder)
+    assert json.loads((reviewer.folder / "said").read_text()) == ["", ""]
+    assert jobs(home) == []
+
+
+GOOD = {"category": "decision", "title": "Invoices", "content": LEARNED}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "print('Hello')",
+        "sys.exit('Not logged in')",
+        {"is_error": True, "result": "Limit reached", "structured_output": {"learnings": [GOOD]}},
+        {"subtype": "error_max_budget_usd"},
+        {"result": "Nothing to report."},
+        {"structured_output": {"learnings": [GOOD] * 6}},
+        {"structured_output": {"learnings": [GOOD, GOOD | {"category": "order"}]}},
+        None,
+    ],
+)
+def test_a_reviewer_that_fails_stores_nothing(project, home, reviewer, stored, runs, reply):
+    if reply is None:
+        reviewer.program.unlink()
+    elif isinstance(reply, str):
+        reviewer.does(reply)
+    else:
+        reviewer.replies(**reply)
+    session(project)
+    assert (stored(), [run["outcome"] for run in runs()], len(jobs(home))) == ([], ["failed"], 1)
+
+
+def test_a_reviewer_that_hangs_is_stopped_with_its_children(project, reviewer, stored, runs, monkeypatch):
+    monkeypatch.setattr(review, "SECONDS", 2)
+    reviewer.does("(here / 'child').write_text(str(subprocess.Popen(['sleep', '100']).pid))\ntime.sleep(100)")
+    session(project)
+    assert "stopped" in runs()[0]["detail"]
+    assert stored() == []
+    wait_until(lambda: not is_running((reviewer.folder / "child").read_text()))
+
+
+def test_three_failures_pause_reviews_for_a_day(project, home, reviewer, runs):
+    reviewer.replies(is_error=True, result="Limit reached")
+    for _ in range(5):
+        session(project)
+    assert len(reviewer.calls) == 3
+    write(journal.reviews(home), "".join(json.dumps(run | {"time": run["time"] - 90_000}) + "\n" for run in runs()))
+    reviewer.proposes()
+    worker.main()
+    assert (len(reviewer.calls), jobs(home)) == (8, [])
+
+
+def test_the_daily_cap_holds(project, home, reviewer, configure):
+    configure(hooks={"reviews_per_day": 2})
+    for _ in range(4):
+        session(project)
+    assert (len(reviewer.calls), len(jobs(home))) == (2, 2)
+
+
+def test_a_worker_leaves_if_another_already_waits(project, home, reviewer):
+    with FileLock(write(home / ".mcp-memory" / "hooks" / "next.lock", "")):
+        session(project)
+    assert (reviewer.calls, len(jobs(home))) == ([], 1)
+
+
+def test_a_missed_end_is_caught_up_at_a_later_start(client, home, reviewer):
+    client.say(TALK)
+    assert client.send("Stop") == {}
+    Client(client.folder).start()
+    assert reviewer.calls == []
+    age(client.transcript, *jobs(home), seconds=3_600)
+    Client(client.folder).start()
+    assert len(reviewer.calls) == 1
+
+
+@pytest.mark.parametrize("config", [{"hooks": {"review_on_stop": False}}, {"capture": {"auto_capture": False}}])
+def test_it_can_be_turned_off_and_a_broken_config_does_not_turn_it_on(project, home, reviewer, configure, config):
+    write(configure(), json.dumps(config)[:-1])
+    session(project)
+    assert "config is broken" in problems(home)[0]
+    configure(**config)
+    session(project)
+    worker.main()
+    assert (reviewer.calls, jobs(home)) == ([], [])
+
+
+def test_a_job_keeps_its_own_config(client, home, tmp_path, reviewer, monkeypatch):
+    client.say(TALK)
+    client.send("Stop")
+    age(client.transcript, *jobs(home), seconds=3_600)
+    monkeypatch.setenv(
+        "MCP_MEMORY_CONFIG_PATH", str(write(tmp_path / "c.json", '{"hooks": {"review_on_stop": false}}'))
+    )
+    worker.main()
+    assert len(reviewer.calls) == 1
+
+
+@pytest.mark.parametrize(("is_project_gone", "namespaces"), [(False, ["shop"]), (True, [])])
+def test_a_removed_folder_does_not_make_its_learnings_global(
+    project, home, tmp_path, reviewer, stored, monkeypatch, is_project_gone, namespaces
+):
+    git(project, "worktree", "add", tmp_path / "task")
+    reviewer.proposes(LEARNED)
+    client = Client(tmp_path / "task")
+    client.say(TALK)
+    client.send("Stop")
+    age(client.transcript, *jobs(home), seconds=3_600)
+    monkeypatch.chdir(home)
+    shutil.rmtree(client.folder)
+    if is_project_gone:
+        shutil.rmtree(project)
+    worker.main()
+    assert [note["namespace"] for note in stored()] == namespaces
+
+
+def test_a_damaged_job_does_not_hold_up_the_others(project, home, reviewer):
+    write(home / ".mcp-memory" / "hooks" / "pending" / "0.json", "{")
+    session(project)
+    assert (len(reviewer.calls), jobs(home)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("event", "key"), [("PreCompact", "extract_on_compact"), ("SessionEnd", "extract_on_session_end")]
+)
+def test_extraction_by_rule_runs_only_if_asked_for(client, reviewer, stored, configure, event, key):
+    client.say(DECIDED, "assistant")
+    client.send(event)
+    assert stored() == []
+    configure(hooks={key: True})
+    client.send(event)
+    assert [(note["namespace"], note["document_type"]) for note in stored()] == [("shop", "decision")]
+    assert reviewer.calls == []
