@@ -16,6 +16,9 @@ _DEADLINE_SECONDS = 3.0
 # Claude Code gives all hooks together one and a half seconds there.
 _DEADLINE_AT_SESSION_END = 1.2
 
+_CAPTURING = ("SessionStart", "PreCompact", "Stop", "SessionEnd")
+_RECALLING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure")
+
 
 def main() -> None:
     gc.disable()
@@ -55,9 +58,11 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
 
         if has_own_hooks(source):
             return None
+    if payload.event not in (*_CAPTURING, *_RECALLING, "PostToolUse"):
+        _note(payload.event or "unknown", "The input named no event that Memwell handles.")
     for problem in settings.problems if payload.event == "SessionStart" else ():
         _note(payload.event, problem)
-    if payload.event in ("SessionStart", "PreCompact", "Stop", "SessionEnd"):
+    if payload.event in _CAPTURING:
         from memwell.agents.hooks import capture
 
         capture.note(payload, source)
@@ -65,7 +70,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
         from memwell.agents.hooks.tracking import track_search
 
         track_search(payload, settings)
-    if payload.event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFailure"):
+    if payload.event in _RECALLING:
         from memwell.agents.hooks.recall import recall
 
         return recall(payload, settings)

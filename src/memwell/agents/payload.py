@@ -15,7 +15,7 @@ _EVENTS = {"BeforeSubmitPrompt": "UserPromptSubmit"}
 class Payload:
     def __init__(self, fields: dict[str, Any]) -> None:
         self._fields = fields
-        event = self.text("hook_event_name", "hookEventName")
+        event = self.text("hook_event_name", "hookEventName")[:60]
         event = event[:1].upper() + event[1:]
         self.event = _EVENTS.get(event, event)
         self.session = self.text("session_id", "sessionId", "conversation_id")[:200]
@@ -33,6 +33,8 @@ class Payload:
     @property
     def tool_input(self) -> "Payload":
         value = self.value("tool_input", "toolInput")
+        if isinstance(value, str) and value.startswith("{"):
+            value = json.loads(value)
         return Payload(value if isinstance(value, dict) else {})
 
     @property

@@ -29,10 +29,10 @@ def most_important(tx: Transaction, namespaces: Sequence[str], limit: int) -> li
 
 
 def files_read(tx: Transaction, namespaces: Sequence[str]) -> list[tuple[str, str, int]]:
-    """The path and checksum of each live document that came from a file, and when it was last read."""
+    """The path and checksum of each live document that came from a file, and when its text was last taken in."""
     condition, parameters = where(tx.view, Filter(namespaces=tuple(namespaces)))
     sql = f"""
-        SELECT d.source, d.checksum, m.updated_at FROM documents d CROSS JOIN memories m
+        SELECT d.source, d.checksum, m.asserted_at FROM documents d CROSS JOIN memories m
         WHERE d.checksum IS NOT NULL AND m.key = d.memory AND {condition}
     """
     return tx.rows(sql, **parameters)

@@ -24,8 +24,13 @@ def tokens(text: str) -> int:
 def inert(text: str, length: int) -> str:
     """One line, without secrets, that can open or close no tag of ours or of the client's."""
     line, *rest = " ".join(scrub(sanitize(text[: length + _MASKED_AHEAD]))[0].split()).split("<")
-    line += "".join(("‹" if after.lstrip().lower().startswith(_TAGS) else "<") + after for after in rest)
+    line += "".join(("‹" if _is_tag(after) else "<") + after for after in rest)
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def _is_tag(after_bracket: str) -> bool:
+    """Characters that take no room, such as joiners, do not disguise one."""
+    return "".join(filter(str.isprintable, after_bracket)).lstrip().lower().startswith(_TAGS)
 
 
 class Frame:
