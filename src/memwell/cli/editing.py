@@ -11,6 +11,13 @@ from memwell.cli.options import Db, DocumentType, Expires, Id, Json, NewNamespac
 from memwell.cli.session import Session
 from memwell.errors import InvalidInput, MemwellError, NotFound
 
+Files = Annotated[
+    list[str] | None,
+    Parameter(name="--file", help="A path or glob from the project's root; hooks show the note when one is touched."),
+]
+Trigger = Annotated[str | None, Parameter(help='A pattern such as "git push*"; hooks show the note for such commands.')]
+_HOLD = "Deny a session's first matching edit or command, so that the note is read first."
+
 
 def add(
     text: Annotated[str | None, Parameter(help="The note, in quotes. Default: standard input.")] = None,
@@ -22,6 +29,9 @@ def add(
     scope: NewScope = None,
     namespace: NewNamespace = None,
     expires: Expires = None,
+    files: Files = None,
+    trigger: Trigger = None,
+    hold: Annotated[bool, Parameter(help=_HOLD)] = False,
     supersedes: Annotated[list[str] | None, Parameter(help="The id of a memory that this one replaces.")] = None,
     db: Db = None,
     json: Json = False,
@@ -39,6 +49,9 @@ def add(
             scope=scope,
             namespace=namespace,
             expires_at=expires,
+            files=files,
+            trigger=trigger,
+            hold=hold,
             supersedes=supersedes,
         )
         id = result["memory"]["id"]
@@ -63,6 +76,9 @@ def edit(
     title: Title = None,
     tags: Annotated[Tags, Parameter(help='Replaces all tags; repeat it for several, or give "" for none.')] = None,
     expires: Annotated[Expires, Parameter(help='An ISO date or instant, or "" for never.')] = None,
+    files: Annotated[Files, Parameter(help='Replaces all paths and globs; repeat it, or give "" for none.')] = None,
+    trigger: Annotated[Trigger, Parameter(help='A command pattern such as "git push*", or "" for none.')] = None,
+    hold: Annotated[bool | None, Parameter(negative="--no-hold", help=_HOLD)] = None,
     supersedes: Annotated[list[str] | None, Parameter(help="The id of a memory that this one replaces.")] = None,
     coexists_with: Annotated[list[str] | None, Parameter(help="The id of a conflicting memory that holds too.")] = None,
     expected_version: Annotated[int | None, Parameter(help="Fail unless the memory is still at this version.")] = None,
@@ -74,8 +90,11 @@ def edit(
     With no change given, its text opens in $VISUAL or $EDITOR.
     """
     given = {"content": _read_stdin() if content == "-" else content, "title": title, "tags": tags}
+    given |= {"files": files and [file for file in files if file], "trigger": trigger}
     given |= {"supersedes": supersedes, "coexists_with": coexists_with}
     changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    if hold is not None:
+        changes["hold"] = hold
     if expires is not None:
         changes["expires_at"] = expires or None
     with Session(db) as session:

@@ -12,6 +12,7 @@ from memwell.cli.session import Session
 from memwell.records import SearchMode
 
 _MOST_VERSIONS = 50
+_MOST_FILES = 3
 
 
 def search(
@@ -56,9 +57,9 @@ def search(
         output.say(output.as_json(result))
         return
     hits = result["results"]
-    rows = [(output.short_id(hit["id"]), hit["confidence_level"], output.headline(hit)) for hit in hits]
+    rows = [(output.short_id(hit["id"]), hit["confidence_level"], _labelled(hit)) for hit in hits]
     if explain and hits:
-        output.say("\n\n".join(explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
+        output.say("\n\n".join(_explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
     else:
         output.table(("Id", "Match", "Memory"), rows)
     if not hits:
@@ -118,7 +119,7 @@ def show(id: Id, /, *, db: Db = None, json: Json = False) -> None:
     if json:
         output.say(output.as_json(result | {"history": history}))
         return
-    output.fields(_described(memory))
+    output.fields(_described(memory) | {"Code": _code_status(result), "From branch": result.get("branch")})
     output.say(f"\n{memory['content']}")
     if history:
         output.say("\nEarlier versions:")
@@ -158,6 +159,9 @@ def _described(memory: dict[str, Any]) -> dict[str, object]:
         "Namespace": memory["namespace"],
         "Type": memory["document_type"],
         "Tags": ", ".join(memory["tags"]),
+        "Files": ", ".join(memory.get("files", ())),
+        "Trigger": memory.get("trigger"),
+        "Hold": "yes" if memory.get("hold") else None,
         "Source": memory["source"],
         "Part of": memory["parent_id"],
         "Version": memory["version"],
@@ -166,6 +170,30 @@ def _described(memory: dict[str, Any]) -> dict[str, object]:
         "Expires": memory["expires_at"],
         "Retired": memory["valid_to"],
     }
+
+
+def _code_status(result: dict[str, Any]) -> str | None:
+    status: str | None = result.get("code_status")
+    if status in (None, "unchanged"):
+        return status
+    files = result["code_files"]
+    more = f" and {len(files) - _MOST_FILES} more" if len(files) > _MOST_FILES else ""
+    return f"{status}: {', '.join(files[:_MOST_FILES])}{more}"
+
+
+def _doubts(hit: dict[str, Any]) -> str:
+    """How the code has moved since the memory was written; empty if it has not."""
+    doubts = [f"code {_code_status(hit)}"] if hit.get("code_status") in ("changed", "gone") else []
+    doubts += [f"from branch {hit['branch']}"] if "branch" in hit else []
+    return f"[{'; '.join(doubts)}]" if doubts else ""
+
+
+def _labelled(hit: dict[str, Any]) -> str:
+    return f"{_doubts(hit)} {output.headline(hit)}".lstrip()
+
+
+def _explained(rank: int, hit: dict[str, Any]) -> str:
+    return f"{explained(rank, hit)}\n   {_doubts(hit)}".rstrip()
 
 
 def _day(instant: str) -> str:
