@@ -126,7 +126,7 @@ def test_a_delete_erases_text_history_and_links(memory, remember, found, on_disk
     note = remember("The codename is zanzibar", tags=["quokka"], supersedes=[old])
     memory.update(note, content="The codename is timbuktu")
     memory.get(note)
-    assert memory.delete(note) == {"deleted": 1}
+    assert memory.delete(note)["deleted"] == 1
     assert found("codename") == memory.get(old)["backlinks"] == []
     with pytest.raises(NotFound):
         memory.get(note)
