@@ -27,9 +27,12 @@ def serve(
 
     Beyond loopback it needs `MCP_AUTH_TOKEN` or an API key.
     """
+    from memwell.agents.nightly import catch_up_soon
     from memwell.http import server
 
-    server.serve(SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools}))
+    source = SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools})
+    catch_up_soon(source)
+    server.serve(source)
 
 
 def create_key(

@@ -1,5 +1,6 @@
 """The nightly run, and fetching the models ahead of need."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -19,12 +20,17 @@ def consolidate(
 
     Nothing is erased: `memwell forget --undo` brings back whatever it retires.
     """
+    from memwell.agents.nightly import alone, record
     from memwell.operations.consolidating import nightly
     from memwell.text.sanitize import sanitize_all
 
     with Session(db) as session:
-        context = session.runtime.context()
-        result = sanitize_all(nightly(context, dry_run=dry_run))
+        settings = session.runtime.settings.current()
+        with nullcontext() if dry_run else alone(settings):
+            context = session.runtime.context()
+            result = sanitize_all(nightly(context, dry_run=dry_run))
+            if not dry_run:
+                record(settings, "failed" if result["errors"] else "ok")
         for warning in (*context.warnings, *context.settings.problems):
             session.warn(warning)
     if json:
