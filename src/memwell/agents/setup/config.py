@@ -1,0 +1,102 @@
+"""The config file that init writes."""
+
+import json
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from memwell.agents.setup import clients, files, jsonc
+from memwell.agents.setup.machine import Machine
+from memwell.agents.setup.wishes import Times
+from memwell.errors import InvalidInput
+from memwell.projects import CONFIG_FILE
+from memwell.settings.kinds import SCHEDULE, Folders, Unusable, is_database_url, is_unset, look_up
+
+DB_PATH = "MCP_MEMORY_DB_PATH"
+DATABASE_URL = "MCP_MEMORY_DATABASE_URL"
+CONFIG_PATH = "MCP_MEMORY_CONFIG_PATH"
+
+_DEFAULTS: dict[str, Any] = {
+    "sharing.mode": "solo",
+    "defaults.scope": "project",
+    "defaults.namespace": "auto",
+    "storage.db_path": "~/.mcp-memory/memory.db",
+    "vault.path": None,
+    "sharing.commit_graph": False,
+    "sharing.remote_endpoint": None,
+    "capture.auto_capture": True,
+    "hooks.review_on_stop": True,
+    "consolidation.schedule": [{"hour": 3, "minute": 0}],
+    "extraction.categories": ["decision", "pattern", "error_fix", "convention"],
+}
+
+
+class Config:
+    """`values` starts as the file's own over init's defaults, by dotted key. Flags and answers change it."""
+
+    def __init__(self, machine: Machine, in_project: bool, db: str | None = None) -> None:
+        self._machine = machine
+        named = None if in_project else machine.source.environ.get(CONFIG_PATH)
+        self.path = self.located(named) if named else (machine.root if in_project else machine.home) / CONFIG_FILE
+        self.existing = _read(self.path)
+        # A relative path moves with its project.
+        own_database = {"storage.db_path": ".mcp-memory/memory.db"} if in_project else {}
+        self.values = _DEFAULTS | own_database | self.existing
+        # Hooks do not see the server's environment or arguments, so only the config can lead both to one database.
+        given = (db or "").strip() or self._in_environment() or self._registered(in_project)
+        self.database_url = given if given and is_database_url(given) else None
+        if given and not self.database_url:
+            self.values["storage.db_path"] = str(self.located(given))
+
+    def located(self, path: str) -> Path:
+        return Folders(self._machine.home, self._machine.source.start).locate(path)
+
+    def _in_environment(self) -> str:
+        environ = self._machine.source.environ
+        return environ.get(DATABASE_URL, "").strip() or environ.get(DB_PATH, "").strip()
+
+    def _registered(self, in_project: bool) -> str | None:
+        entry = clients.claude_code(self._machine, in_project).entry()
+        env = files.member(entry, "env")
+        given = clients.flag_of(entry, "--db") or env.get(DATABASE_URL) or env.get(DB_PATH)
+        expanded = Template(str(given or "")).safe_substitute(self._machine.source.environ)
+        if "${" in expanded:
+            raise InvalidInput(
+                f"The registered {clients.SERVER} names its database as {given}, which is not set here. "
+                "Set it, or give --db."
+            )
+        return expanded
+
+    @property
+    def times(self) -> Times:
+        try:
+            times: Any = SCHEDULE.parse(self.values["consolidation.schedule"], Folders(self.path, self.path))
+        except Unusable:
+            raise InvalidInput(
+                f"In {self.path}, consolidation.schedule must be {SCHEDULE.accepts}. Fix it, or give --schedule."
+            ) from None
+        return tuple(times)
+
+    def written(self, text: str) -> str:
+        for key, value in self.values.items():
+            if value is not None:
+                text = jsonc.put(text, key.split("."), value)
+        return text
+
+
+def _read(path: Path) -> dict[str, Any]:
+    document = files.read_object(path, _strictly)
+    values = {}
+    for key in _DEFAULTS:
+        try:
+            values[key] = look_up(document, key)
+        except Unusable:
+            raise InvalidInput(f"In {path}, {key.partition('.')[0]} must be an object. Fix it and try again.") from None
+    return {key: value for key, value in values.items() if not is_unset(value)}
+
+
+def _strictly(text: str) -> dict[str, Any]:
+    """The server reads no comments, so init must not accept a file that it would ignore."""
+    document = jsonc.loads(text)
+    json.loads(text.strip() or "{}")
+    return document

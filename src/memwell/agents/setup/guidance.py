@@ -1,0 +1,44 @@
+"""Telling an agent when to use its memory: a section in a rules file, and a skill."""
+
+import re
+from pathlib import Path
+
+from memwell.agents.setup.plan import Part, whole_file
+
+LINE = (
+    "Call `memory_search` before you answer about earlier work, start a task or debug an error, "
+    "and save decisions, fixes and corrections with `memory_store`."
+)
+SKILL = Path(__file__).parent / "skill" / "SKILL.md"
+
+# Markers, not the next heading, bound the section, so that what a person writes below it is never taken for ours.
+_SECTION = f"<!-- memwell:start -->\n## Memwell\n\n{LINE}\n<!-- memwell:end -->"
+_OURS = r"<!-- memwell:start -->(?:(?!<!-- memwell:start -->).)*?<!-- memwell:end -->"
+_PREDECESSORS = re.compile(r"^## MCP Memory (?:Graph|Server)[ \t\r]*$.*?(?=^##? |^<!-- memwell:start|\Z)", re.M | re.S)
+_FENCED = re.compile(r"^```.*?^```", re.M | re.S)
+
+
+def section(path: Path) -> Part:
+    return Part(path, _add, lambda text: re.sub(rf"(?:^\n)?{_OURS}\n?", "", text, flags=re.M | re.S))
+
+
+def _add(text: str) -> str:
+    replaced, count = re.subn(_OURS, _SECTION, text, flags=re.S)
+    return replaced if count else (text.removesuffix("\n") + "\n\n" if text else "") + _SECTION + "\n"
+
+
+def rule(path: Path, front_matter: str) -> Part:
+    """For clients that keep each rule in a file of its own."""
+    return whole_file(path, f"---\n{front_matter}\n---\n\nMemwell is your lasting memory. {LINE}\n")
+
+
+def skill(claude_folder: Path) -> Part:
+    return whole_file(claude_folder / "skills" / "memwell" / SKILL.name, SKILL.read_text(encoding="utf-8"))
+
+
+def without_predecessor(text: str) -> str:
+    # A comment in a block of shell code looks like a heading, so such blocks are blanked out for the search.
+    blanked = _FENCED.sub(lambda block: "x" * len(block[0]), text)
+    for found in reversed(list(_PREDECESSORS.finditer(blanked))):
+        text = text[: found.start()] + text[found.end() :]
+    return text

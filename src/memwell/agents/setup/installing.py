@@ -1,0 +1,186 @@
+"""What `memwell init` does."""
+
+import os
+from pathlib import Path
+
+from memwell.agents.events import PROGRAM
+from memwell.agents.setup import claude, clients, files, guidance, hooks, predecessor, schedule
+from memwell.agents.setup.applying import failure_of
+from memwell.agents.setup.clients import SERVER, Client, Entry
+from memwell.agents.setup.config import CONFIG_PATH, DATABASE_URL, DB_PATH, Config
+from memwell.agents.setup.machine import Machine
+from memwell.agents.setup.plan import Command, Plan
+from memwell.agents.setup.wishes import Remote, Wishes
+from memwell.errors import InvalidInput
+from memwell.projects import CONFIG_FILE, real_path
+from memwell.settings.kinds import is_database_url
+
+_IGNORED = f"{CONFIG_FILE.parent}/"
+_REINSTALL = "Install Memwell again, with `pipx install --force .` in a checkout."
+
+
+def check_scope(machine: Machine, wishes: Wishes) -> None:
+    """Refuse what cannot work, before any question is asked."""
+    if wishes.in_project and real_path(machine.home) == machine.root:
+        raise InvalidInput("The home folder is not a project. Run this in a project's folder, or without --project.")
+    known = clients.others(machine, wishes.in_project)
+    for name in wishes.clients:
+        if name not in known:
+            raise InvalidInput(f"{name} has no settings for one project. Run `memwell init --client {name}`.")
+        if wishes.remote and not known[name].url_key:
+            raise InvalidInput(f"{known[name].title} takes a remote server only in its own settings, as a connector.")
+
+
+def check_hook_runs(machine: Machine) -> None:
+    """As a client started from the desktop would run it. The variable makes it leave as soon as it has loaded."""
+    program = _hook_program(machine)
+    environ = machine.source.environ | {"PATH": os.defpath, "MCP_MEMORY_REVIEW_IN_PROGRESS": "1"}
+    if cause := failure_of([str(program)], environ, b"{}"):
+        raise InvalidInput(f"{program} does not run ({cause}), so nothing was changed. {_REINSTALL}")
+
+
+def _hook_program(machine: Machine) -> Path:
+    if program := machine.own_program(PROGRAM):
+        return program
+    raise InvalidInput(f"{PROGRAM} is neither beside memwell nor on PATH, so nothing was changed. {_REINSTALL}")
+
+
+def plan_remote(machine: Machine, wishes: Wishes, remote: Remote) -> Plan:
+    plan = Plan(machine)
+    plan.ledger.projects.add(machine.root)
+    plan.edit(machine.claude_folder(True) / "CLAUDE.md", guidance.without_predecessor)
+    for client in (clients.claude_code(machine, True), *_chosen(machine, wishes)):
+        if wishes.registers:
+            _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
+        _guide(plan, client)
+    if remote.token:
+        plan.secrets.add(remote.token)
+        plan.notes.append("The token itself is in these settings, so do not commit them. --token-env avoids that.")
+    elif remote.variable:
+        plan.notes.append(f"Set {remote.variable} to your token in the environment that the client starts from.")
+    return plan
+
+
+def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
+    plan, in_project = Plan(machine), wishes.in_project
+    folder, has_plugin = machine.claude_folder(in_project), claude.has_plugin(machine, in_project)
+    env = {} if config.path == machine.home / CONFIG_FILE else {CONFIG_PATH: str(config.path)}
+    predecessor.clear(plan, in_project)
+    plan.edit(config.path, config.written, is_private=True)
+    if in_project:
+        plan.ledger.projects.add(machine.root)
+        plan.edit(machine.root / ".gitignore", _ignoring)
+
+    if has_plugin:
+        plan.notes.append("The Memwell plugin is enabled, and brings Claude Code's hooks, server and skill itself.")
+    elif wishes.has_skill:
+        plan.add(guidance.skill(folder))
+    if config.database_url:
+        plan.secrets.add(config.database_url)
+        plan.remove(hooks.part(folder / "settings.json"))
+        plan.notes.append("With PostgreSQL there are no local hooks. Run `memwell consolidate` nightly on one machine.")
+    else:
+        if not has_plugin:
+            plan.add(hooks.part(folder / "settings.json", hooks.quoted(_hook_program(machine))))
+        _tell_of_review(plan, config)
+
+    code = clients.claude_code(machine, in_project)
+    if wishes.registers:
+        entry = None if has_plugin else _without_database_path(_entry(plan, code, wishes, config, env))
+        _register_with_claude(plan, code, entry, in_project)
+    _guide(plan, code)
+    for client in _chosen(machine, wishes):
+        if wishes.registers:
+            _register(plan, client, _entry(plan, client, wishes, config, env), is_private=bool(config.database_url))
+        _guide(plan, client)
+
+    if in_project:
+        plan.notes.append("A project has no nightly run of its own. Run `memwell consolidate` here now and then.")
+    elif config.times and not config.database_url:
+        schedule.install(plan, config.times, env)
+    else:
+        schedule.uninstall(plan)
+    return plan
+
+
+def _chosen(machine: Machine, wishes: Wishes) -> list[Client]:
+    known = clients.others(machine, wishes.in_project)
+    return [known[name] for name in dict.fromkeys(wishes.clients)]
+
+
+def _ignoring(text: str) -> str:
+    if any(line.strip().strip("/") == _IGNORED.strip("/") for line in text.splitlines()):
+        return text
+    return (text.removesuffix("\n") + "\n" if text else "") + _IGNORED + "\n"
+
+
+def _tell_of_review(plan: Plan, config: Config) -> None:
+    switches = (config.values["hooks.review_on_stop"], config.values["capture.auto_capture"])
+    if not any(str(switch).lower() in ("false", "off", "0") for switch in switches):
+        plan.notes.append(
+            "When a session ends, your own `claude` reviews its transcript for things to remember. "
+            "That spends your Claude quota; `memwell init --no-review-on-stop` turns it off."
+        )
+
+
+def _entry(plan: Plan, client: Client, wishes: Wishes, config: Config, env: dict[str, str]) -> Entry:
+    url = config.database_url
+    if url and wishes.in_project:
+        # A project's settings get committed, and the URL may hold a password.
+        how = f"name {DATABASE_URL} under env_vars and set it" if client.is_toml else f"set {DATABASE_URL}"
+        plan.notes.append(f"For {client.title}, {how} in the environment that it starts from.")
+        url = None if client.is_toml else client.reference % DATABASE_URL
+    entry = client.local_entry(plan.machine.command, env | ({DATABASE_URL: url} if url else {}))
+    for value in map(str, files.member(entry, "env").values()):
+        if is_database_url(value):
+            plan.secrets.add(value)
+    return entry
+
+
+def _without_database_path(entry: Entry) -> Entry:
+    """It has moved to the config, and left here it would hide a later change there from the server alone."""
+    files.member(entry, "env").pop(DB_PATH, None)
+    return {key: value for key, value in entry.items() if key != "env" or value}
+
+
+def _register(plan: Plan, client: Client, entry: Entry, *, is_private: bool = False) -> None:
+    old = client.entry()
+    if old and old != entry and not clients.runs_memwell(old):
+        plan.notes.append(f"The {SERVER} that {client.title} had is replaced.")
+    plan.add(client.part(entry), is_private=is_private)
+
+
+def _register_with_claude(plan: Plan, client: Client, entry: Entry | None, in_project: bool) -> None:
+    """Without an entry, only another program's server is removed, to make way for the plugin's."""
+    old = client.entry()
+    if entry is None and (not old or clients.runs_memwell(old) or clients.url_of(old)):
+        return
+    if in_project:
+        if entry:
+            _register(plan, client, entry)
+        else:
+            plan.edit(client.file, client.without_entry)
+        return
+    if entry and all((old.get(key) or None) == (entry.get(key) or None) for key in ("command", "args", "env")):
+        return
+    if old:
+        run_claude(plan, "remove", "-s", "user", SERVER)
+    if entry:
+        # `-e` takes any number of values, so the name comes before it.
+        variables = [word for name, value in entry.get("env", {}).items() for word in ("-e", f"{name}={value}")]
+        run_claude(plan, "add", "-s", "user", SERVER, *variables, "--", entry["command"], *entry["args"])
+
+
+def run_claude(plan: Plan, *arguments: str) -> None:
+    words = [plan.machine.source.current().claude_program, "mcp", *arguments]
+    if plan.machine.which(words[0]):
+        plan.commands.append(Command(words, if_failed="Run it yourself once that is fixed.", is_needed=True))
+    else:
+        plan.notes.append(f"`{words[0]}` is not on PATH. For Claude Code, run:\n  {plan.machine.typed(words)}")
+
+
+def _guide(plan: Plan, client: Client) -> None:
+    if client.rules:
+        plan.add(client.rules)
+    else:
+        plan.notes.append(f"You may add this to your own instructions for {client.title}:\n  {guidance.LINE}")

@@ -1,0 +1,56 @@
+"""What init remembers, so that uninstall can leave each file exactly as it was.
+
+Taking our part out of a file cannot tell whether the file, an empty `"hooks": {}` or a last newline was there before.
+So init tries that at once, and notes the lines in which the result differs from the original.
+"""
+
+import hashlib
+import json
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from memwell.agents.setup import files
+from memwell.journal import state_folder
+
+
+class Ledger:
+    def __init__(self, home: Path) -> None:
+        self.path = state_folder(home) / "installed.json"
+        document = files.read_object(self.path)
+        self._files: dict[str, Any] = files.member(document, "files")
+        # Those that init made, and the projects that it was run in.
+        self.folders = set(map(Path, document.get("folders", ())))
+        self.projects = set(map(Path, document.get("projects", ())))
+
+    def __contains__(self, path: Path) -> bool:
+        return str(path) in self._files
+
+    def remember(self, path: Path, original: str | None, without_ours: str) -> None:
+        lines, wanted = without_ours.splitlines(keepends=True), (original or "").splitlines(keepends=True)
+        steps = SequenceMatcher(None, lines, wanted).get_opcodes()
+        patch = [[start, end, "".join(wanted[i:j])] for step, start, end, i, j in steps if step != "equal"]
+        self._files[str(path)] = {"existed": original is not None, "digest": _digest(without_ours), "patch": patch}
+
+    def original(self, path: Path, without_ours: str) -> str | None:
+        """What the file is to hold once our part is out, or None if it is to go. Later edits by others are kept."""
+        record = files.member(self._files, str(path))
+        if record.get("digest") != _digest(without_ours):
+            return without_ours or None
+        lines = without_ours.splitlines(keepends=True)
+        for start, end, text in reversed(record["patch"]):
+            lines[start:end] = [text]
+        return "".join(lines) if record["existed"] else None
+
+    def forget(self, path: Path) -> None:
+        self._files.pop(str(path), None)
+
+    def text(self) -> str | None:
+        if not self._files:
+            return None
+        places = {"folders": sorted(map(str, self.folders)), "projects": sorted(map(str, self.projects))}
+        return json.dumps({"files": self._files} | places, indent=2) + "\n"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(files.encoded(text)).hexdigest()

@@ -1,0 +1,57 @@
+"""What the user asks of init."""
+
+import re
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from memwell.errors import InvalidInput
+
+ClientName = Literal["claude-desktop", "codex", "cursor", "vscode", "gemini", "windsurf"]
+Times = tuple[tuple[int, int], ...]
+
+
+class Remote(NamedTuple):
+    url: str
+    variable: str | None  # the one that holds the token
+    token: str | None
+
+
+class Wishes(NamedTuple):
+    in_project: bool = False
+    clients: tuple[ClientName, ...] = ()
+    remote: Remote | None = None
+    has_skill: bool = True
+    registers: bool = True
+
+
+def times_from(text: str) -> Times:
+    found = [re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", part.strip()) for part in text.split(",")]
+    if not all(found):
+        raise InvalidInput("--schedule takes times of day as HH:MM, such as 03:00 or 03:00,15:30.")
+    return tuple(sorted({(int(time[1]), int(time[2])) for time in found if time}))
+
+
+def endpoint(url: str) -> str:
+    """A server's MCP address. Raises ValueError."""
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url.strip():
+        raise ValueError(url)
+    return parts._replace(path=parts.path.rstrip("/").removesuffix("/mcp") + "/mcp", fragment="").geturl()
+
+
+def remote_from(url: str | None, variable: str | None, token: str | None, no_auth: bool) -> Remote | None:
+    ways = (variable is not None) + (token is not None) + no_auth
+    if url is None:
+        if ways:
+            raise InvalidInput("--token-env, --token and --no-auth go with --remote URL.")
+        return None
+    if ways > 1:
+        raise InvalidInput("Give only one of --token-env, --token and --no-auth.")
+    if variable is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
+        raise InvalidInput("--token-env takes the name of a variable, such as MEMORY_MCP_TOKEN, not its value.")
+    if token is not None and not re.fullmatch(r"[!-~]+", token):
+        raise InvalidInput("--token must be ASCII text without spaces, and not empty.")
+    try:
+        return Remote(endpoint(url), variable if ways else "MEMORY_MCP_TOKEN", token)
+    except ValueError:
+        raise InvalidInput("--remote takes a URL such as https://memory.example.com.") from None
