@@ -8,6 +8,8 @@ from memwell.storage.engine import Database
 from memwell.storage.sqlite.database import SqliteDatabase
 from memwell.storage.sqlite.location import locate
 
+NEEDS_EXTRA = "PostgreSQL needs Memwell's `postgres` extra. From a checkout: pipx install --force '.[postgres]'"
+
 
 def open_database(address: Path | str, clock: Callable[[], int]) -> tuple[Database, str | None]:
     """The database at a path or URL, and the product whose file lies at that path, if ours is beside it."""
@@ -17,7 +19,5 @@ def open_database(address: Path | str, clock: Callable[[], int]) -> tuple[Databa
     try:
         from memwell.storage.postgres.database import PostgresDatabase
     except ImportError as error:
-        raise StorageError(
-            "PostgreSQL needs Memwell's `postgres` extra. From a checkout: pipx install --force '.[postgres]'"
-        ) from error
+        raise StorageError(NEEDS_EXTRA) from error
     return PostgresDatabase(address, clock), None

@@ -1,0 +1,11 @@
+"""What a check reports."""
+
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    check: str
+    # A warning is something that may be meant, or that mends itself.
+    status: Literal["ok", "warning", "fault"]
+    detail: str
+    fix: str | None = None

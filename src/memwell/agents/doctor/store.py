@@ -1,0 +1,85 @@
+"""Checks of the config, the database, its indexes and the models."""
+
+from collections.abc import Iterator
+
+from memwell.agents.doctor.findings import Finding
+from memwell.errors import MemwellError, ModelError
+from memwell.inference import files
+from memwell.records import Space
+from memwell.retrieval.indexer import chosen_model
+from memwell.settings import Settings
+from memwell.storage import checks, index
+from memwell.storage.layout import FORMAT_VERSION
+
+_REINDEX = "Run `memwell reindex`."
+
+
+def config(settings: Settings) -> Iterator[Finding]:
+    for problem in settings.problems:
+        yield Finding("config", "fault", problem, "Correct the file. Servers and hooks read it again by themselves.")
+    if not settings.problems:
+        yield Finding("config", "ok", str(settings.config_path or "There is no config file, so the defaults hold."))
+
+
+def database_and_models(settings: Settings) -> Iterator[Finding]:
+    space = Space(0, None, None)
+    try:
+        with checks.inspect(settings.database) as (name, format, damage, tx):
+            if not format:
+                fix = "The first server to start makes it. If you had one, check storage.db_path in the config."
+                yield Finding("database", "warning", f"There is none yet at {name}.", fix)
+            elif damage:
+                fix = "Run `memwell reindex`; if that fails too, `memwell restore` a backup."
+                yield Finding("database", "fault", f"{name} is damaged ({damage}).", fix)
+            elif tx is None:
+                detail = f"{name} has format {format}, and the present one is {FORMAT_VERSION}."
+                yield Finding("database", "warning", detail, "Run `memwell migrate`.")
+            else:
+                yield Finding("database", "ok", f"{name}; memories: {checks.count_memories(tx):,}")
+                space = index.space(tx)
+                yield from _indexes(checks.disagreements(tx, settings.database), index.count_waiting(tx))
+    except MemwellError as error:
+        yield _fault("database", error)
+    yield from _models(settings, space)
+
+
+def _indexes(disagreements: dict[str, int], waiting: int) -> Iterator[Finding]:
+    if disagreements:
+        counts = "; ".join(f"{what}: {count:,}" for what, count in disagreements.items())
+        yield Finding("indexes", "fault", f"They disagree with the memories ({counts}).", _REINDEX)
+    elif waiting:
+        fix = "A running server embeds them; `memwell reembed` does so now."
+        yield Finding("indexes", "warning", f"Memories that wait for their vectors: {waiting:,}.", fix)
+    else:
+        yield Finding("indexes", "ok", "They agree with the memories.")
+
+
+def _models(settings: Settings, space: Space) -> Iterator[Finding]:
+    names = [settings.reranker_model or files.DEFAULT_RERANKER]
+    if not settings.nli_disabled:
+        names.append(settings.nli_model or files.DEFAULT_NLI)
+    try:
+        names.insert(0, chosen_model(settings, space))
+    except ModelError as error:
+        yield _fault("models", error)
+    yield from map(_model, names)
+
+
+def _model(name: str) -> Finding:
+    if name.startswith(files.OLLAMA):
+        return Finding("models", "ok", f"{name} is served by Ollama, which was not asked.")
+    if (folder := files.find(name)) is None:
+        return Finding("models", "warning", f"{name} is not downloaded yet.", "Run `memwell download`.")
+    try:
+        files.require_complete(name, folder)
+    except ModelError as error:
+        return _fault("models", error)
+    except (OSError, ValueError):
+        return Finding("models", "fault", f"The files of {name} cannot be read.", "Put them there again.")
+    return Finding("models", "ok", name)
+
+
+def _fault(check: str, error: MemwellError) -> Finding:
+    """Our errors name the cause in their first sentence, and go on to say what to do."""
+    cause, _, fix = str(error).partition(". ")
+    return Finding(check, "fault", cause.removesuffix(".") + ".", fix or "Correct that, and run this again.")
