@@ -16,6 +16,9 @@ from tests.support import postgres
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Without these, every client's settings are looked for under the home folder.
+CLIENT_FOLDERS = ("APPDATA", "CODEX_HOME", "LOCALAPPDATA", "XDG_CONFIG_HOME")
+
 
 class Clock:
     """Stands still until a test moves it."""
@@ -47,7 +50,7 @@ def home(tmp_path_factory, monkeypatch):
     """The home folder, which is also the working directory, so there is no current project."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("MCP_", "CLAUDE_")):
+        if name.startswith(("MCP_", "CLAUDE_")) or name in CLIENT_FOLDERS:
             monkeypatch.delenv(name)
     # The model cache is the one thing that tests share with the machine.
     monkeypatch.setenv("HF_HOME", HF_HOME)

@@ -38,6 +38,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
+    if list(arguments[:1]) == ["--plugin"]:
+        return _serve_plugin(arguments[1:])
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     flags = dict(zip(words[::2], words[1::2], strict=False))
     is_plain = 2 * len(flags) == len(words) and not any(value.startswith("-") for value in flags.values())
@@ -50,10 +52,27 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def _serve(flags: Mapping[str, str]) -> int:
+    from memwell.agents.nightly import catch_up_soon
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
 
-    serve(SettingsSource(db_path=flags.get("--db"), flags={"MCP_MEMORY_TOOLS": flags.get("--tools")}))
+    source = SettingsSource(db_path=flags.get("--db"), flags={"MCP_MEMORY_TOOLS": flags.get("--tools")})
+    catch_up_soon(source)
+    serve(source)
+    return 0
+
+
+def _serve_plugin(arguments: Sequence[str]) -> int:
+    """Claude Code starts a plugin's server as well as a registered one, and would then list every tool twice."""
+    from memwell.agents.setup.claude import has_own_server
+    from memwell.settings import SettingsSource
+
+    if not has_own_server(SettingsSource()):
+        return _dispatch(arguments)
+
+    from memwell.mcp import idle
+
+    idle.serve()
     return 0
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from memwell import __version__
-from memwell.cli import demo, editing, maintenance, reading, sharing, transfer, upkeep
+from memwell.cli import demo, editing, maintenance, reading, recalls, setup, sharing, transfer, upkeep
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
 
@@ -22,6 +22,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "edit": editing.edit,
         "forget": editing.forget,
         "delete": editing.delete,
+        "recalls": recalls.recalls,
     },
     "Files": {
         "ingest": transfer.ingest,
@@ -45,6 +46,9 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "copy": sharing.copy,
     },
     "Getting started": {
+        "init": setup.init,
+        "uninstall": setup.uninstall,
+        "doctor": setup.doctor,
         "demo": demo.demo,
         "download": upkeep.download,
     },
