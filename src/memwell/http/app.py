@@ -1,6 +1,7 @@
 """The application: every route behind the gateway, and the work that runs beside them."""
 
 import threading
+import traceback
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -70,3 +71,5 @@ def _do_chores(runtime: Runtime, settings: HttpSettings, stopping: threading.Eve
                     pass
         except MemwellError as error:
             log("warn", "chores_paused", reason=str(error))
+        except Exception:  # noqa: BLE001 - if this thread ended, the server would go on without ever sending again
+            log("error", "chores_crashed", traceback=traceback.format_exc())

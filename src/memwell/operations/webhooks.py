@@ -1,5 +1,6 @@
 """Managing the servers that are told of changes."""
 
+import threading
 import uuid
 from typing import Annotated, Literal, get_args
 
@@ -23,6 +24,8 @@ Events = Annotated[
 
 _EVENTS = tuple(f"memory.{kind}" for kind in ("created", "updated", "superseded", "forgotten", "deleted"))
 _MOST_TARGETS = 100
+# A dispatch keeps one of a server's few worker threads while receivers answer, and writes need the others.
+_DISPATCHES = threading.BoundedSemaphore(2)
 
 
 @operation("memory_webhook", Effect.WRITE, is_open_world=True)
@@ -60,8 +63,17 @@ def webhook(
                     webhooks.delete_target(tx, target)
             return result | {"deleted": bool(found)}
         case "dispatch":
-            dispatcher = Dispatcher(context.store.database, context.view, context.courier, context.now)
-            return result | {"dispatch": dispatcher.run()}
+            return result | {"dispatch": _dispatch(context)}
+
+
+def _dispatch(context: Context) -> dict[str, int]:
+    if not _DISPATCHES.acquire(blocking=False):
+        context.warn("Nothing was sent, because other dispatches are still running. Try again in a minute.")
+        return dict.fromkeys(("delivered", "failed", "dead", "attempted"), 0)
+    try:
+        return Dispatcher(context.store.database, context.view, context.courier, context.now).run()
+    finally:
+        _DISPATCHES.release()
 
 
 def _register(

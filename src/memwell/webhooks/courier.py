@@ -7,8 +7,6 @@ from memwell.webhooks.guard import Destination
 
 SECONDS = 5
 
-_MOST_READ = 64 * 1024
-
 
 class Courier:
     def resolve(self, host: str, port: int) -> list[str]:
@@ -33,9 +31,7 @@ class Courier:
                     extensions={"sni_hostname": destination.host},
                 ) as reply,
             ):
-                async for _ in reply.aiter_raw():
-                    if reply.num_bytes_downloaded >= _MOST_READ:
-                        break
+                # The body is left unread: however long or slow, it cannot undo a 2xx.
                 return reply.status_code
 
         async def in_time() -> int:

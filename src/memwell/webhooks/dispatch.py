@@ -81,7 +81,8 @@ class Dispatcher:
             headers = signatures.headers(delivery, target.secret, self._now())
             code = self._courier.post(destination, headers, delivery.payload.encode())
         except (InvalidInput, OSError) as error:
-            return None, str(error)[:300]
+            # An empty reason would read as success.
+            return None, str(error)[:300] or type(error).__name__
         return code, None if 200 <= code < 300 else f"The receiver answered {code}."
 
     def _record(self, target: Target, delivery: Delivery, code: int | None, error: str | None) -> tuple[Target, Status]:

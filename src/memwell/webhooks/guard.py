@@ -57,6 +57,8 @@ def _host_and_port(url: str) -> tuple[str, int]:
         port = parts.port or (443 if parts.scheme == "https" else 80)
     except ValueError:
         raise _refusal("it cannot be read") from None
+    if parts.port == 0:
+        raise _refusal("its port is 0")
     if "@" in parts.netloc:
         raise _refusal("it holds credentials")
     if parts.scheme not in ("http", "https"):
