@@ -66,7 +66,8 @@ def test_resources_and_prompts(memory, remember, db_path):
         memory.call("memory_forget", id="notes/a b")
         assert "retired 2026-03-02" in read(listed["Otters hold hands"])
         for uri in ("memwell://memory/unknown", "memwell://memory/", "memwell://other"):
-            assert server.request("resources/read", uri=uri)["error"]["code"] == types.INVALID_PARAMS
+            error = server.request("resources/read", uri=uri)["error"]
+            assert (error["code"], error["data"]) == (types.INVALID_PARAMS, {"uri": uri})
 
         assert "on {retries}." in prompt("recall", topic="{retries}")["text"]
         assert "the task at hand" in prompt("recall")["text"]

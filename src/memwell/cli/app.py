@@ -65,7 +65,7 @@ def run_command(arguments: Sequence[str]) -> int:
     try:
         command, bound, _ = app.parse_args(_with_help_flag(arguments), print_error=False, exit_on_error=False)
     except CycloptsError as error:
-        name = f"memwell {arguments[0]}" if arguments[0] in app else "memwell"
+        name = " ".join(["memwell", *app.parse_commands(arguments)[0]])
         raise InvalidInput(f"{error}{_HINTS.get(type(error), '')} See `{name} --help`.") from None
     return command(*bound.args, **bound.kwargs) or 0
 

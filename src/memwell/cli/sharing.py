@@ -27,6 +27,8 @@ def serve(
 
     Beyond loopback it needs `MCP_AUTH_TOKEN` or an API key.
     """
+    if not 0 <= (port or 0) <= 65_535:
+        raise InvalidInput("--port must be from 0 to 65535.")
     from memwell.http import server
 
     server.serve(SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools}))

@@ -56,7 +56,7 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
         )
 
     async def read_resource(context: Request, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        text = await _in_thread(lambda: resources.read(calling(context), params.uri))
+        text = await _in_thread(lambda: resources.read(calling(context), params.uri), {"uri": params.uri})
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
         return types.ReadResourceResult(contents=[contents])
 
@@ -102,12 +102,12 @@ def _call(call: resources.Call, tool: str, arguments: dict[str, Any]) -> tuple[s
         return f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details.", True
 
 
-async def _in_thread(work: Callable[[], Answer]) -> Answer:
+async def _in_thread(work: Callable[[], Answer], about: dict[str, str] | None = None) -> Answer:
     try:
         return await anyio.to_thread.run_sync(work)
     except MemwellError as error:
         code = types.INVALID_PARAMS if isinstance(error, InvalidInput | NotFound) else types.INTERNAL_ERROR
-        raise MCPError(code=code, message=str(error)) from error
+        raise MCPError(code=code, message=str(error), data=about) from error
 
 
 async def _list_templates(_: object, __: object) -> types.ListResourceTemplatesResult:

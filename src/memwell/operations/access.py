@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import unicodedata
 import uuid
 from collections.abc import Sequence
 
@@ -29,6 +30,8 @@ def create_key(
     held = tuple(dict.fromkeys(filter(None, map(str.strip, namespaces))))
     if not all(0 < len(name) <= MAX_NAME for name in (principal.strip(), *(held or [""]))):
         raise InvalidInput(f"A key needs a principal and at least one namespace, each of 1 to {MAX_NAME} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for name in (principal, *held) for character in name):
+        raise InvalidInput("A key's principal and namespaces must be UTF-8 text without control characters.")
     token = TOKEN_PREFIX + secrets.token_urlsafe(32)
     with database.write(EVERYTHING) as tx:
         if expires_at is not None and expires_at <= tx.now:
