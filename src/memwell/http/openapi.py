@@ -1,5 +1,6 @@
 """The OpenAPI document, made from the endpoints' own signatures."""
 
+from functools import cache
 from typing import Any
 
 from memwell import __version__
@@ -25,6 +26,7 @@ _ERROR = {
 }
 
 
+@cache
 def document() -> Json:
     paths: dict[str, Json] = {}
     for endpoint in ENDPOINTS:
