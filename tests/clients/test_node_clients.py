@@ -9,18 +9,20 @@ from pathlib import Path
 
 import pytest
 
+from tests.http.serving import Process
 from tests.support.models import model_folder
 from tests.support.server import PATIENCE, ids
 
 HERE = Path(__file__).parent
 INSPECTOR = HERE / "node_modules" / "@modelcontextprotocol" / "inspector"
+CONFORMANCE = INSPECTOR.with_name("conformance")
 
 
 @pytest.fixture
-def node(db_path):
-    """Run a script, and return the JSON that it prints."""
+def run_script(db_path):
+    """Run a script that must succeed, and return what it prints."""
     program = shutil.which("node")
-    if not program or not INSPECTOR.is_dir():
+    if not (program and INSPECTOR.is_dir() and CONFORMANCE.is_dir()):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("needs Node, and `npm install --ignore-scripts --no-package-lock` in tests/clients")
 
@@ -34,10 +36,15 @@ def node(db_path):
             timeout=PATIENCE,
             check=False,
         )
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     return run
+
+
+@pytest.fixture
+def node(run_script):
+    return lambda *arguments: json.loads(run_script(*arguments))
 
 
 @pytest.fixture
@@ -83,3 +90,12 @@ def test_the_inspector_calls_a_tool_without_a_handshake(inspect, remember):
     )
 
     assert ids(value_of(found)) == [note]
+
+
+def test_the_conformance_scenarios_that_need_no_fixture_tools_pass(run_script, db_path):
+    script = CONFORMANCE / json.loads((CONFORMANCE / "package.json").read_bytes())["bin"]["conformance"]
+    scenarios = "server-initialize ping tools-list resources-list prompts-list dns-rebinding-protection"
+    with Process(db_path) as server:
+        url = f"{server.url()}/mcp"
+        for scenario in scenarios.split():
+            assert " 0 failed" in run_script(script, "server", "--url", url, "--scenario", scenario)
