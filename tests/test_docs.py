@@ -1,5 +1,7 @@
+from memwell.http.endpoints import ENDPOINTS
+from memwell.http.replies import STATUSES
 from memwell.operations import OPERATIONS
-from memwell.settings.options import CONFIG_KEYS, VARIABLES
+from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES
 from tests.support.tool_reference import PAGE, page
 
 
@@ -11,4 +13,11 @@ def test_the_tool_reference_is_up_to_date():
 
 def test_every_setting_is_documented():
     written = PAGE.with_name("settings.md").read_text(encoding="utf-8")
-    assert [option.name for option in (*VARIABLES, *CONFIG_KEYS) if f"| `{option.name}` |" not in written] == []
+    options = (*VARIABLES, *HTTP_VARIABLES, *CONFIG_KEYS)
+    assert [option.name for option in options if f"| `{option.name}` |" not in written] == []
+
+
+def test_every_endpoint_and_error_code_is_documented():
+    written = PAGE.with_name("http.md").read_text(encoding="utf-8")
+    names = [*(f"{endpoint.method} {endpoint.path}" for endpoint in ENDPOINTS), *STATUSES]
+    assert [name for name in names if f"`{name}`" not in written] == []

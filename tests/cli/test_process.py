@@ -39,7 +39,8 @@ def test_the_server_loads_no_command_line_library(db_path):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_help_and_is_documented(cli, db_path, name):
-    for arguments in ([name, "--help"], [name, "-h"], [name, "help"], ["help", name]):
+    words = name.split()
+    for arguments in ([*words, "--help"], [*words, "-h"], [*words, "help"], ["help", *words]):
         run = cli(*arguments)
         assert run.code == 0
         assert f"memwell {name}" in run.out
@@ -57,6 +58,8 @@ def test_version(cli):
     [
         (["serach"], 'Did you mean "search"'),
         (["search"], "memwell search --help"),
+        (["serve", "--port", "70000"], "--port"),
+        (["keys", "create"], "memwell keys create --help"),
         (["list", "--limit", "many"], "many"),
         (["list", "--limit", "101"], "100"),
         (["add", "two", "words"], "quotes"),
