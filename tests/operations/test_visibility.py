@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from memwell.errors import NotFound
+from memwell.errors import NotFound, NotPermitted
 from memwell.operations.runtime import Runtime
 from memwell.records import Caller, View
 from memwell.settings import SettingsSource
@@ -29,7 +29,6 @@ def test_a_hidden_memory_changes_no_result(guest, memory, remember, out_of_sight
     note = remember("The pool is drained at night", namespace="shop", importance_score=0.5)
     calls = [
         *(("memory_search", {"query": "pool size", "search_mode": mode}) for mode in ("hybrid", "vector", "keyword")),
-        ("memory_search", {"query": "pool size", "namespace": "blog"}),
         ("memory_search", {"query": "pool size", "access_level": "confidential"}),
         ("memory_related", {"id": note}),
         ("memory_stats", {}),
@@ -42,15 +41,29 @@ def test_a_hidden_memory_changes_no_result(guest, memory, remember, out_of_sight
     assert guest("memory_list")["total"] == guest("memory_export")["total"] == 1
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("memory_search", {"query": "pool", "namespace": "blog"}),
+        ("memory_store", {"content": TEXT, "namespace": "blog"}),
+        ("core_memory_get", {"namespace": "blog"}),
+        ("memory_delete", {"filter": {"namespace": "blog"}}),
+    ],
+)
+def test_a_namespace_that_the_key_lacks_is_refused(guest, tool, arguments):
+    with pytest.raises(NotPermitted, match=r"^Namespace not permitted$"):
+        guest(tool, **arguments)
+
+
 def test_a_hidden_id_looks_unknown(guest, remember, read, out_of_sight):
     hidden = remember(TEXT, **out_of_sight)
     for id in hidden, hidden[:8]:
-        for tool in "memory_get", "memory_update":
+        for tool in "memory_get", "memory_update", "memory_delete", "memory_forget", "memory_verify":
             with pytest.raises(NotFound, match=r"^Memory not found$"):
                 guest(tool, id=id)
         with pytest.raises(NotFound):
             guest("memory_store", content="A note", namespace="shop", supersedes=[id])
-        for tool in "memory_versions", "memory_related", "memory_delete", "memory_forget", "memory_restore":
+        for tool in "memory_versions", "memory_related", "memory_restore":
             assert guest(tool, id=id) == guest(tool, id="no-such-id")
     assert guest("memory_delete", filter={"scope": "global"})["deleted"] == 0
     assert read(hidden)["valid_to"] is None
@@ -74,13 +87,13 @@ def test_links_to_hidden_memories_are_left_out(guest, memory, remember, out_of_s
         assert seen[side] == []
 
 
-def test_an_edit_flags_insights_that_the_editor_cannot_see(guest, memory, remember):
+def test_an_edit_does_not_flag_insights_that_the_editor_cannot_see(guest, memory, remember):
     source = remember(TEXT, namespace="shop")
-    insight = memory.call("memory_reflect", mode="store", insight="Keep it small", source_ids=[source])["insight_id"]
+    assert memory.call("memory_reflect", mode="store", insight="Keep it small", source_ids=[source])["links_created"]
     assert guest("memory_revalidate", action="preview", id=source)["count"] == 0
     guest("memory_update", id=source, content="The database pool size is 200")
     assert guest("memory_revalidate")["count"] == 0
-    assert [item["id"] for item in memory.call("memory_revalidate")["stale"]] == [insight]
+    assert memory.call("memory_revalidate")["stale"] == []
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from memwell.records import EntityType, Mention
 from memwell.storage import connections, entities, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.entities import Entity
-from memwell.storage.filters import LIVE, TOP_LEVEL, no_higher_than
+from memwell.storage.filters import LIVE, TOP_LEVEL, deriving_for
 from memwell.text.entities import GENERIC_TYPES, normalized
 
 RelationshipType = Literal[
@@ -128,7 +128,7 @@ def _declare(
     memory = memories.require(tx, id)
     memory = memories.require(tx, memory.parent_id) if memory.parent_id else memory
     keys = {normalized(name) for item in named for name in (item["name"], *item.get("aliases", ()))}
-    with no_higher_than(tx, memory.access_level):
+    with deriving_for(tx, memory):
         known = entities.resolve(tx, list(keys))
         aliased = [found.entity for key, found in known.items() if found.entity != key]
         types = {found.entity: found.type for found in entities.describe(tx, aliased)}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memwell.records import Filter, Memory
 from memwell.storage import entities, links, memories
 from memwell.storage.engine import Transaction
-from memwell.storage.filters import TOP_LEVEL, no_higher_than, where
+from memwell.storage.filters import TOP_LEVEL, deriving_for, where
 from memwell.text.repeats import folded
 from memwell.text.wikilinks import wikilink_targets
 
@@ -18,7 +18,7 @@ Similar = Sequence[tuple[int, float]]
 
 def connect(tx: Transaction, memory: Memory, similar: Similar | None) -> None:
     """Link a top-level memory. Without `similar`, it is queued until it has vectors."""
-    with no_higher_than(tx, memory.access_level):
+    with deriving_for(tx, memory):
         found = entities.named_in(tx, f"{memory.title or ''}\n{memory.content}")
         entities.add_picked(tx, memory, found)
         link_co_occurring(tx, memory, [mention.entity for mention in found])
@@ -48,7 +48,7 @@ def drop_aliases(tx: Transaction, memory: Memory) -> None:
     keys = [key for (key,) in tx.rows(sql, key=memory.key)]
     tx.run("DELETE FROM aliases WHERE memory = :key", key=memory.key)
     for other in memories.by_key(tx, keys).values() if keys else ():
-        with no_higher_than(tx, other.access_level):
+        with deriving_for(tx, other):
             found = entities.named_in(tx, f"{other.title or ''}\n{other.content}")
         entities.remove_picked(tx, other)
         entities.add_picked(tx, other, found)

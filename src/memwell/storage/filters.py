@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from memwell.records import ACCESS_LEVELS, EVERYTHING, AccessLevel, Filter, View
+from memwell.records import ACCESS_LEVELS, EVERYTHING, AccessLevel, Filter, Memory, View
 from memwell.storage.engine import Transaction
 
 ANY_STATE = Filter(with_retired=True)
@@ -67,6 +67,15 @@ def no_higher_than(tx: Transaction, level: AccessLevel) -> Iterator[None]:
         yield
     finally:
         tx.view = view
+
+
+@contextmanager
+def deriving_for(tx: Transaction, memory: Memory) -> Iterator[None]:
+    """Within the block, hide what is more guarded than `memory` and, from a tenant, its other namespaces."""
+    with no_higher_than(tx, memory.access_level):
+        if tx.view.namespaces is not None:
+            tx.view = tx.view._replace(namespaces=(memory.namespace,))
+        yield
 
 
 def visible(view: View, table: str) -> tuple[str, dict[str, object]]:

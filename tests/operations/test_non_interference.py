@@ -1,0 +1,223 @@
+"""A key makes the same calls on two stores, one of which also holds what it may not see. Nothing may differ.
+
+The calls are made from the schemas, so a new tool or route is covered by itself. If it needs an
+argument that `SAMPLES` lacks, the test fails until that is added.
+"""
+
+import random
+import uuid
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
+from memwell.http.endpoints import ENDPOINTS
+from memwell.operations import OPERATIONS
+from memwell.operations.registry import Effect
+from memwell.operations.runtime import Runtime
+from memwell.records import EVERYTHING, OWNER, Caller, View
+from memwell.settings import SettingsSource
+from memwell.storage import layout, usage, webhooks
+from tests.support import postgres
+
+KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
+ALL = [*OPERATIONS.values(), *(endpoint.operation for endpoint in ENDPOINTS)]
+HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
+
+POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
+RUNBOOK = "Drain the pool before a restart of Postgres. " * 8
+UNANSWERED = "zebra xylophone"
+SAMPLES = {
+    **dict.fromkeys(("query", "q"), "Postgres pool size of the cashier"),
+    **dict.fromkeys(("text", "old_text", "new_text", "summary", "topic"), "pool"),
+    **dict.fromkeys(("session_id", "session_key"), "monday"),
+    **dict.fromkeys(("from", "version"), 1),
+    "content": POOL,
+    "title": "Pool",
+    "source": "wiki",
+    "insight": "Pools of Postgres should stay small",
+    "document_type": "lesson",
+    "fields": {"what": "Pin every dependency"},
+    "transcript": "We decided to use Postgres for the orders because it has transactions.",
+    "entity": "Cashier",
+    "entities": [{"name": "Cashier", "type": "team", "aliases": ["Strongbox"]}, {"name": "Safe", "type": "tool"}],
+    "relationships": [{"source": "Cashier", "target": "Safe", "type": "uses"}],
+    "url": "https://receiver.example.org/shop",
+    "filter": {"scope": "global"},
+    "as_of": "2030-01-01",
+    "namespace": "blog",
+}
+# Optional in a schema, but some action needs them.
+ALWAYS_GIVEN = ("content", "insight", "source_ids", "url", "topic", "summary", "session_key")
+
+
+def naming(id):
+    return {
+        **dict.fromkeys(("id", "memory_id"), id),
+        **{name: [id] for name in ("supersedes", "coexists_with", "source_ids")},
+        "memories": [{"id": id, "summary": "A pool"}],
+        "data": [{"id": id, "content": POOL, "namespace": "blog"}],
+    }
+
+
+def calls_of(operation, visible, hidden):
+    """The least call, then each choice, switch and sample by itself, then each action on each hidden id."""
+    properties, required = operation.schema["properties"], operation.schema.get("required", [])
+    values = SAMPLES | naming(visible)
+    least = {name: values[name] for name in properties if name in (*required, *ALWAYS_GIVEN)}
+    actions = [{name: one} for name in ("action", "mode") for one in properties.get(name, {}).get("enum", ())] or [{}]
+    for id in hidden:
+        named = {name: value for name, value in naming(id).items() if name in properties}
+        yield from (least | action | named for action in actions if named)
+        yield from (least | named | {"overwrite": True} for name in properties if name == "overwrite")
+    yield from (least | action for action in actions)
+    for name, schema in properties.items():
+        if name in ("scope", "entity_type", "volatility", "verification_tier", "content_type", "action", "mode"):
+            continue
+        if choices := schema.get("enum") or [not schema.get("default")] * (schema.get("type") == "boolean"):
+            yield from (least | {name: choice} for choice in choices)
+        elif name in values and name not in least and (name != "fields" or name in required):
+            yield from (least | action | {name: values[name]} for action in actions)
+
+
+class Receiver:
+    """In place of the network."""
+
+    def __init__(self):
+        self.heard = []
+
+    def resolve(self, host, port):
+        return ["93.184.216.34"]
+
+    def post(self, destination, headers, body):
+        self.heard.append((destination.url, body))
+        return 200
+
+
+class World:
+    def __init__(self, runtime, ids):
+        self.runtime, self.store, self.ids = runtime, runtime.store(), ids
+
+    def run(self, operation, arguments, caller):
+        try:
+            return self.runtime.run(operation, arguments, caller)
+        finally:
+            self.store.usage.flush(wait=True)
+            if operation.effect is not Effect.READ:
+                self.store.indexer.catch_up()
+                while self.store.linker.step():
+                    pass
+
+    def call(self, caller, tool, **arguments):
+        return self.run(OPERATIONS[tool], arguments, caller)
+
+    def note(self, caller, content, **fields):
+        return self.call(caller, "memory_store", content=content, **fields)["memory"]["id"]
+
+    def fill(self, caller, place, secret):
+        """Every kind of record, with the same texts, titles and names wherever it is. Returns some ids."""
+        namespace = {"namespace": place["namespace"]} if place else {}
+        pool = self.note(caller, POOL, title="Pool", tags=["db"], **place)
+        self.call(caller, "memory_update", id=pool, tags=["db", secret])
+        self.note(caller, POOL.replace("20", "50"), title=secret, **place)
+        old = self.note(caller, "Restarts of Postgres are on Monday", title="Restarts", **place)
+        self.note(caller, "Restarts of Postgres are on Friday", title="Restarts", supersedes=[old], **place)
+        self.note(caller, f"The {secret} offer has ended", expires_at="2020-01-01", **place)
+        self.note(caller, f"Pin {secret}", document_type="lesson", importance_score=0.9, **place)
+        self.call(caller, "memory_ingest", content=RUNBOOK, source="wiki", chunk_size=200, chunk_overlap=0, **place)
+        entities = [{"name": secret, "type": "team", "aliases": ["Cashier"]}, {"name": "Postgres", "type": "project"}]
+        ties = [{"source": secret, "target": "Postgres", "type": "owns"}]
+        self.call(caller, "memory_extract_entities", memory_id=pool, entities=entities, relationships=ties)
+        insight = {"insight": f"{secret} needs a small pool", "source_ids": [pool]}
+        self.call(caller, "memory_reflect", mode="store", **insight, **namespace)
+        if "access_level" not in place:
+            self.call(caller, "core_memory_append", text=f"{secret} pool", **namespace)
+        states = [
+            self.call(caller, "memory_session_note", session_id="monday", text=secret, **namespace),
+            self.call(caller, "memory_session_state", action="save", session_key="monday", summary=secret, **namespace),
+            self.call(caller, "memory_expertise", action="observe", topic="pool", **namespace),
+        ]
+        assert not any("error" in state for state in states)
+        if "access_level" in place:
+            # These tools take no level, so what they wrote is imported again with one.
+            for item in self.call(caller, "memory_export", **namespace)["memories"]:
+                if item["access_level"] != place["access_level"]:
+                    self.call(caller, "memory_delete", id=item["id"])
+                    self.call(caller, "memory_import", data=[item | place])
+        for _ in range(2):
+            self.call(caller, "memory_search", query=f"{UNANSWERED} q{secret}", **namespace)
+        url = f"https://receiver.example.org/{secret}"
+        return pool, self.call(caller, "memory_webhook", action="register", url=url, **namespace)["target"]["id"]
+
+    def rows(self):
+        """All that is on record, but for what every write moves."""
+        common = ("state", "changes", "shelves", "centres", "term_counts")
+        with self.store.database.read(EVERYTHING) as tx:
+            tables = (table for table in layout.all_tables() if table not in common)
+            return {(table, row) for table in tables for row in tx.rows(f"SELECT * FROM {table}")}
+
+    def outcomes(self, visible, hidden):
+        by_effect = sorted(ALL, key=lambda operation: list(Effect).index(operation.effect))
+        for turn, operation in enumerate(by_effect):
+            self.ids.seed(turn)
+            if operation.effect is not Effect.READ:
+                visible = self.note(KEY, f"{POOL} Turn {turn} of {operation.name}.", title="Pool")
+            for arguments in calls_of(operation, visible, hidden):
+                try:
+                    yield operation, arguments, self.run(operation, arguments, KEY) | {"duration_ms": 0}
+                except (InvalidInput, NotFound, NotPermitted, VersionConflict) as error:
+                    yield operation, arguments, {"error": repr(error)}
+        for operation in by_effect:
+            if operation.effect is Effect.READ and not operation.schema.get("required"):
+                yield operation, {}, self.run(operation, {}, KEY)
+
+
+@pytest.fixture
+def open_world(clock, monkeypatch):
+    """Ids repeat from world to world, and background work is done after each call instead."""
+    ids = random.Random()
+    # A hidden target is owed events too, and their ids must not use up the others.
+    monkeypatch.setattr(webhooks, "uuid", SimpleNamespace(uuid4=uuid.uuid4))
+    monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=ids.getrandbits(128), version=4))
+    monkeypatch.setattr(Runtime, "index_in_background", lambda _: None)
+    monkeypatch.setattr(usage, "_FLUSH_AFTER_SECONDS", 3600)
+    monkeypatch.setenv("MCP_WEBHOOKS", "1")
+    monkeypatch.setenv("MCP_NLI_DISABLED", "1")
+    return lambda address: World(Runtime(SettingsSource(db_path=address), clock=clock, courier=Receiver()), ids)
+
+
+@pytest.fixture
+def second_address(address, tmp_path):
+    if address.startswith("postgres"):
+        with postgres.empty_store() as url:
+            yield url
+    else:
+        yield str(tmp_path / "second.db")
+
+
+def test_hidden_records_change_no_answer_and_no_call_changes_them(address, second_address, open_world):
+    crowded, alone = open_world(address), open_world(second_address)
+    with closing(crowded.runtime), closing(alone.runtime):
+        crowded.ids.seed("hidden")
+        hidden = [crowded.fill(OWNER, place, "Vault") for place in HIDING_PLACES]
+        untouched = crowded.rows()
+        for world in crowded, alone:
+            world.ids.seed("visible")
+            visible, _ = world.fill(KEY, {"namespace": "shop"}, "Till")
+        # What the owner writes later is linked to the key's memories, and conflicts with them.
+        crowded.ids.seed("later")
+        for place in HIDING_PLACES:
+            later = crowded.note(OWNER, POOL.replace("20", "70") + " [[Pool]] [[Till]]", title="Vault", **place)
+        insight = {"insight": "Vault has a pool too", "source_ids": [visible, later], "namespace": "shop"}
+        crowded.call(OWNER, "memory_reflect", mode="store", **insight)
+
+        ids = [*(memory for memory, _ in hidden), hidden[-1][0][:8], hidden[0][1], hidden[-1][1]]
+        seen, expected = list(crowded.outcomes(visible, ids)), list(alone.outcomes(visible, ids))
+        for (operation, arguments, outcome), (*_, wanted) in zip(seen, expected, strict=True):
+            assert outcome == wanted, (operation.name, arguments)
+        succeeded = {operation for operation, _, outcome in seen if "error" not in outcome}
+        assert [operation.name for operation in ALL if operation not in succeeded] == []
+        assert untouched - crowded.rows() == set()
+        assert crowded.runtime.courier.heard
+        assert sorted(crowded.runtime.courier.heard) == sorted(alone.runtime.courier.heard)
