@@ -20,6 +20,10 @@ from memwell.storage.postgres import schema
 from memwell.storage.postgres.transaction import Connection, PostgresTransaction
 from memwell.storage.postgres.vectors import HnswIndex
 
+_UNREADABLE = (
+    "The PostgreSQL URL cannot be read. Write postgresql://user:password@host/name, "
+    "with any @, / or % in the password percent-encoded."
+)
 _MOST_CONNECTIONS = 16
 _WAIT_SECONDS = 2
 # A server that vanishes without a word is noticed within half a minute. The URL may say otherwise.
@@ -33,10 +37,12 @@ _CONNECTING = {
     "tcp_user_timeout": "25000",
 }
 # The queries name their tables in the order in which to join them, and read a few rows by index.
+# A writer must see what was committed while it waited for the lock, whatever the server's default isolation.
 # A replica that hangs while it holds the write lock must not stop the others for good.
 _SESSION = """
     SET jit = off; SET join_collapse_limit = 1; SET random_page_cost = 1.1; SET enable_seqscan = off;
-    SET lock_timeout = '60s'; SET idle_in_transaction_session_timeout = '10min'
+    SET lock_timeout = '60s'; SET idle_in_transaction_session_timeout = '10min';
+    SET default_transaction_isolation = 'read committed'
 """
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT format, TRUE FROM memwell"
 _WRITE = f"BEGIN; SELECT pg_advisory_xact_lock({schema.LOCK_KEY}); SELECT format, TRUE FROM memwell"
@@ -68,11 +74,12 @@ class PostgresDatabase:
             given = conninfo_to_dict(url)
         except psycopg.Error:
             # The driver's message would quote the URL, password and all.
-            raise InvalidInput(
-                "The PostgreSQL URL cannot be read. Write postgresql://user:password@host/name."
-            ) from None
+            raise InvalidInput(_UNREADABLE) from None
         port = f":{given['port']}" if "port" in given else ""
         self.name = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
+        # A bare @ or / in the password makes the rest of it pass for the host or the name, which messages show.
+        if "@" in self.name:
+            raise InvalidInput(_UNREADABLE)
         self._conninfo = psycopg.conninfo.make_conninfo("", **_CONNECTING | given)
         self._clock = clock
         self._vectors = HnswIndex()

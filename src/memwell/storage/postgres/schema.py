@@ -30,8 +30,10 @@ def _format(connection: Connection, name: str) -> int:
     found = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()").fetchall()
     tables = {table for (table,) in found}
     if "memwell" in tables:
-        return layout.check_format(connection.execute("SELECT format FROM memwell").fetchall()[0][0], name)
-    if clashes := tables & {*layout.all_tables(), "passages"}:
+        marks = connection.execute("SELECT to_jsonb(memwell) -> 'format' FROM memwell LIMIT 2").fetchall()
+        if len(marks) == 1 and isinstance(marks[0][0], int):
+            return layout.check_format(marks[0][0], name)
+    if clashes := tables & {*layout.all_tables(), "passages", "memwell"}:
         raise StorageError(
             f"The database {name} has another program's table {min(clashes)}, so it was left untouched. "
             "Give Memwell a database or a schema of its own."
@@ -44,6 +46,7 @@ def migrate(connection: Connection, name: str) -> int:
     if _format(connection, name) == layout.FORMAT_VERSION:
         return layout.FORMAT_VERSION
     with connection.transaction():
+        connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
         # Across schemas, since they share the extension. Another replica may have done the work meanwhile.
         connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('memwell migration', 0))")
         connection.execute(f"SELECT pg_advisory_xact_lock({LOCK_KEY})")
@@ -68,6 +71,8 @@ def _require_pgvector(connection: Connection, name: str) -> None:
     ((version,),) = connection.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'").fetchall()
     if tuple(map(int, re.findall(r"\d+", version))) < _OLDEST_PGVECTOR:
         raise StorageError(f"The database {name} has pgvector {version}. {advice}")
+    if connection.execute("SELECT to_regtype('halfvec')").fetchall() == [(None,)]:
+        raise StorageError(f"The database {name} has pgvector in a schema that is not on the search_path. Add it.")
 
 
 def recreate_indexes(connection: Connection) -> None:
