@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -56,3 +57,9 @@ def test_the_hook_path_loads_nothing_heavy():
     modules = set(subprocess.check_output([sys.executable, "-c", HOOK_PATH], text=True).split())
     assert "memwell.storage.sqlite.database" in modules
     assert not modules & {"numpy", "pydantic", "mcp"}
+
+
+def test_the_model_runtime_keeps_no_telemetry(tmp_path):
+    variables = {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path), "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
+    subprocess.run([sys.executable, "-c", "import memwell.inference.network"], env=variables, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -1,1 +1,6 @@
-"""All model code: fetching, loading and running."""
+"""All model code: finding the files, compiling them, and running them."""
+
+import os
+
+# ONNX Runtime reports its use to its makers unless this is set before it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
