@@ -69,6 +69,8 @@ class Memory(NamedTuple):
     last_accessed_at: int | None = None
     importance_score: float = 0.5
     importance_is_fixed: bool = False
+    # What it was first given. Unlike the score, reads do not move it.
+    first_importance: float | None = None
     confidence_score: float = 0.7
     stability: float = 1.0
     provenance: Provenance = "manual"

@@ -17,6 +17,7 @@ from memwell.errors import InvalidInput, MemwellError
 from memwell.importers.transcripts import spoken_text
 from memwell.operations.capturing import store_or_corroborate
 from memwell.operations.drafts import draft
+from memwell.operations.mirroring import mirroring
 from memwell.operations.runtime import Runtime
 from memwell.records import Caller, View
 from memwell.settings import Settings, SettingsSource
@@ -151,8 +152,9 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
     try:
         if not failure:
             unread.mark_read()
-            for learning in outcome.learnings:
-                stored += _store(runtime, job, learning)
+            with mirroring(runtime.context()):
+                for learning in outcome.learnings:
+                    stored += _store(runtime, job, learning)
     except (MemwellError, OSError) as error:
         failure = str(error)
     journal.note(

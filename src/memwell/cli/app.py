@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from memwell import __version__
-from memwell.cli import demo, editing, maintenance, reading, sharing, transfer, upkeep
+from memwell.cli import demo, editing, maintenance, reading, sharing, transfer, upkeep, vault
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
 
@@ -36,6 +36,15 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "migrate": maintenance.migrate,
         "reindex": maintenance.reindex,
         "reembed": maintenance.reembed,
+    },
+    "Vaults": {
+        "sync": vault.sync,
+        "rebuild": vault.rebuild,
+        "watch": vault.watch,
+        "vault-init": vault.vault_init,
+        "export-graph": vault.export_graph,
+        "git-setup": vault.git_setup,
+        "merge-graphs": vault.merge_graphs,
     },
     "Sharing": {
         "serve": sharing.serve,

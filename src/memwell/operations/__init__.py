@@ -14,7 +14,7 @@ SUBJECTS = {
     "The graph": ("entities", "linking"),
     "Agent state": ("core_memory", "sessions", "expertise", "reflecting"),
     "Upkeep and trust": ("consolidating", "digests", "verifying", "webhooks"),
-    "Import and export": ("transfer",),
+    "Import, export and vaults": ("transfer", "vaults"),
 }
 
 for modules in SUBJECTS.values():

@@ -16,6 +16,7 @@ from memwell.errors import MemwellError, StorageError
 from memwell.operations import merging
 from memwell.operations.context import Context
 from memwell.operations.finding import let_indexing_finish
+from memwell.operations.mirroring import mirroring
 from memwell.operations.parameters import Name, Share, between, doc, top_level
 from memwell.operations.promotion import promote_lessons
 from memwell.operations.recalling import take_in_receipts
@@ -73,7 +74,8 @@ def nightly(context: Context, *, dry_run: bool = False) -> Result:
     """A run over the whole store by the config file's thresholds, which also finishes what erasing had to leave."""
     settings = context.settings
     run = Run(context, TOP_LEVEL, settings.similarity_threshold, settings.max_operations, dry_run)
-    result = run.stages(expired=True, low_quality=True, promote=settings.promote_lessons)
+    with mirroring(context):
+        result = run.stages(expired=True, low_quality=True, promote=settings.promote_lessons)
     try:
         if not dry_run and not context.store.database.scrub(at_any_cost=True):
             context.warn("Another process was still reading, so the write-ahead log was not emptied.")

@@ -12,6 +12,10 @@ from memwell.storage.writes import Prepared
 from memwell.text.chunks import split_document
 
 _INHERITED = (
+    "scope",
+    "namespace",
+    "source",
+    "language",
     "title",
     "tags",
     "metadata",
@@ -43,10 +47,6 @@ def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
             content=text,
             parent_id=parent.id,
             chunk_index=number,
-            scope=parent.scope,
-            namespace=parent.namespace,
-            source=parent.source,
-            language=parent.language,
             agent_id=parent.agent_id,
             provenance=parent.provenance,
             **inherited,

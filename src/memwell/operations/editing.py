@@ -164,6 +164,8 @@ def _conflicts_between(context: Context, one: Memory, other: Memory) -> set[Conf
 
 def revised(old: Memory, changes: dict[str, Any]) -> Memory:
     new = old._replace(**changes)
+    if "_vault" in (old.metadata or {}):
+        new = new._replace(metadata=(new.metadata or {}) | {"_vault": (old.metadata or {})["_vault"]})
     if new.content != old.content and "volatility" not in changes:
         new = new._replace(volatility=derive_volatility(new.content, new.document_type))
     if new.code and new.files != old.files:

@@ -6,12 +6,13 @@ from typing import Self
 
 from memwell import journal
 from memwell.errors import StorageError
-from memwell.operations import promotion
+from memwell.operations import mirroring, promotion
 from memwell.operations.context import Context
 from memwell.operations.recalling import take_in_receipts
 from memwell.records import Filter, Memory
-from memwell.storage import candidates, links, memories, search_log, writes
+from memwell.storage import candidates, links, memories, search_log, vault_files, writes
 from memwell.storage.engine import Transaction
+from memwell.storage.vault_files import VaultFile
 from memwell.text.terms import terms_of
 
 _MOST_NAMED = 10
@@ -25,6 +26,7 @@ class Erasure:
         self._terms: set[str] | None = None
         self._kin: set[str] = set()
         self._erased: set[str] = set()
+        self._files: list[VaultFile] = []
 
     def erase(self, tx: Transaction, memory: Memory) -> None:
         if memory.parent_id:
@@ -38,6 +40,8 @@ class Erasure:
         self._erased.add(memory.id)
         self._kin.update(link.target_id for link in links.at(tx, memory, "source") if link.relation == "supersedes")
         promotion.withdraw(tx, memory)
+        warn_of_own_note(self._context, tx, memory)
+        self._files += mirroring.mark_erased(tx, memory)
         writes.erase(tx, memory)
 
     def __enter__(self) -> Self:
@@ -52,6 +56,8 @@ class Erasure:
                 f"What it had replaced is kept, and may hold the same text: {', '.join(kept[:_MOST_NAMED])}"
                 + (" and more." if len(kept) > _MOST_NAMED else ".")
             )
+        if exception[0] is None:
+            mirroring.remove_erased(self._context, self._files)
         store = self._context.store
         try:
             store.usage.flush(wait=True)
@@ -69,6 +75,11 @@ class Erasure:
                 "It is erased, but fragments may remain in unused parts of the database's files "
                 "until the next `memwell consolidate`."
             )
+
+
+def warn_of_own_note(context: Context, tx: Transaction, memory: Memory) -> None:
+    if note := vault_files.own_note(tx, memory):
+        context.warn(f"Your note {note.path} remains in its vault, and will be read again if it changes.")
 
 
 def _erase_searches(tx: Transaction, erased: set[str]) -> None:

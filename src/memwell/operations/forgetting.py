@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from memwell.errors import InvalidInput
 from memwell.operations import promotion
 from memwell.operations.context import Context
-from memwell.operations.erasure import Erasure
+from memwell.operations.erasure import Erasure, warn_of_own_note
 from memwell.operations.parameters import FilledName, MemoryId, Time, doc, only, start_of
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, memory_record, version_record
@@ -37,6 +37,7 @@ def forget(
             erasure.erase(tx, memory)
         elif memory.is_live:
             writes.retire(tx, memory, superseded=False)
+            warn_of_own_note(context, tx, memory)
             promotion.withdraw(tx, memory)
         else:
             context.warn("This memory was retired already.")

@@ -15,7 +15,7 @@ from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, memory_record, version_record
 from memwell.operations.secrets import without_secrets
 from memwell.records import Memory
-from memwell.storage import conflicts, links, memories, writes
+from memwell.storage import conflicts, links, memories, vault_files, writes
 from memwell.storage.engine import Transaction
 from memwell.text.diffs import diff_lines
 
@@ -127,6 +127,9 @@ def _condense(context: Context, id: str, text: str, level: str, errors: list[str
         old = old and memories.with_id(tx, old.id)
         if old is None:
             errors.append(f"Memory not found: {id}")
+        elif note := vault_files.own_note(tx, old):
+            errors.append(f"{id} is your own note {note.path}, which is never condensed.")
+            return False
         if old is None or old.parent_id or old.content == text:
             return False
         original = memories.original(tx, old) or old.content

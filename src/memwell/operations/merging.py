@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memwell.operations.context import Context
 from memwell.records import Filter, Memory
-from memwell.storage import conflicts, entities, index, links, memories, writes
+from memwell.storage import conflicts, entities, index, links, memories, vault_files, writes
 from memwell.storage.engine import Transaction
 from memwell.trust.sameness import agree_in_detail, holds_every_sentence, holds_title
 
@@ -33,7 +33,8 @@ def may_be_duplicates(tx: Transaction, one: Memory, other: Memory) -> bool:
 
 def may_take_part(tx: Transaction, one: Memory, other: Memory) -> bool:
     return _terms(one) == _terms(other) and all(
-        memory.provenance != "vault_sync" and index.is_searchable(tx, memory) for memory in (one, other)
+        all(file.kind == "written" for file in vault_files.of_memory(tx, memory.id)) and index.is_searchable(tx, memory)
+        for memory in (one, other)
     )
 
 

@@ -21,7 +21,13 @@ def time_or_none(millis: int | None) -> str | None:
 
 
 def _shown(metadata: dict[str, Any] | None) -> dict[str, Any] | None:
-    return {key: value for key, value in (metadata or {}).items() if key != "_vault"} or None
+    """What was derived from a vault note is shown beside the user's own keys, and gives way to them."""
+    own = dict(metadata or {})
+    derived = own.pop("_vault", None)
+    shown = (
+        {key: derived[key] for key in ("links", "frontmatter") if key in derived} if isinstance(derived, dict) else {}
+    )
+    return own | {key: value for key, value in shown.items() if key not in own} or None
 
 
 def compact_json(value: object) -> str:

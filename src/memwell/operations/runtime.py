@@ -4,7 +4,7 @@ import difflib
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from memwell.errors import InvalidInput, MemwellError, StorageError
 from memwell.inference.governor import Governor
 from memwell.operations import OPERATIONS
 from memwell.operations.context import Context
+from memwell.operations.mirroring import mirroring
 from memwell.operations.recalling import take_in_receipts
 from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import Result
@@ -90,7 +91,8 @@ class Runtime:
         context = self.context(caller._replace(view=view))
         store = context.store
         store.linker.postpone()
-        result: Result = operation.function(context, **keywords)
+        with mirroring(context) if operation.effect is not Effect.READ else nullcontext():
+            result: Result = operation.function(context, **keywords)
         if operation.effect is not Effect.READ:
             # The write is committed, so nothing that follows may report it as failed.
             with suppress(StorageError):

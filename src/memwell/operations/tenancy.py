@@ -5,6 +5,7 @@ from typing import Any
 from memwell.errors import NotPermitted
 from memwell.operations.registry import Operation
 from memwell.records import View
+from memwell.vault.folder import located
 
 _BY_ID = ("id", "memory_id", "memories")
 
@@ -17,6 +18,11 @@ def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin
         return view
     conditions = keywords.get("filter") or {}
     asked = keywords.get("namespace") or conditions.get("namespace")
+    if keywords.get("vault_path"):
+        folder = located(keywords["vault_path"]).name
+        if folder not in held:
+            raise NotPermitted("Vault path is outside the pinned namespace")
+        asked = asked or folder
     if asked and asked not in held and not is_pinned:
         raise NotPermitted("Namespace not permitted")
     chosen = asked if asked in held else held[0]

@@ -104,6 +104,18 @@ def several(kind: Kind, separator: str = ",") -> Kind:
     return Kind(f"a comma-separated list, each part {kind.accepts}", parse)
 
 
+def closing(kind: Kind, strictest: object) -> Kind:
+    """For a setting that keeps memories in: mistyping it must not let more out."""
+
+    def parse(value: object, folders: Folders) -> object:
+        try:
+            return kind.parse(value, folders)
+        except Unusable:
+            raise Unusable(salvage=strictest) from None
+
+    return Kind(kind.accepts, parse)
+
+
 def _schedule(value: object, folders: Folders) -> tuple[object, ...]:
     hour, minute = whole_number(0, 23).parse, whole_number(0, 59).parse
     entries = value if isinstance(value, list) else [value]

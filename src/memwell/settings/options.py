@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from memwell.log import LEVELS, Level
-from memwell.projects import Project
+from memwell.projects import Project, ProjectEntry
 from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
@@ -61,6 +61,12 @@ class Settings(NamedTuple):
     claude_program: str
     transcript_base: Path | None
     is_reviewing: bool
+    vault: Path | None
+    writes_through: bool
+    vault_namespaces: tuple[str, ...] | None
+    egress_ceiling: AccessLevel
+    egress_denied: tuple[str, ...] | None
+    projects: tuple[ProjectEntry, ...]
     home: Path
     project: Project | None
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
@@ -116,6 +122,8 @@ VARIABLES = (
     Option("MCP_API_NAMESPACE", "pin", None, TEXT),
     Option("MCP_MEMORY_CONFIG_PATH", "config_path", None, PATH),
     Option("MCP_MEMORY_MAX_BACKUPS", "max_backups", 10, whole_number(0)),
+    Option("MCP_VAULT_PATH", "vault", None, PATH),
+    Option("MCP_VAULT_WRITE_THROUGH", "writes_through", "on", SWITCH),
     Option("MCP_MEMORY_MODEL", "model", None, MODEL),
     Option("MCP_MEMORY_DIMENSIONS", "dimensions", None, whole_number(1)),
     Option("MCP_MEMORY_RERANKER_MODEL", "reranker_model", None, MODEL),
@@ -187,5 +195,12 @@ CONFIG_KEYS = (
     Option("hooks.prompt_tokens", "prompt_tokens", 400, whole_number(0, 2_500)),
     Option("extraction.categories", "extraction_categories", list(_CATEGORIES), kinds.several(choice(*_CATEGORIES))),
     Option("extraction.min_confidence", "extraction_floor", 0.4, number_between(0, 1)),
+    Option("vault.path", "vault", None, PATH),
+    Option("vault.write_through", "writes_through", "true", SWITCH),
+    Option("vault.namespaces", "vault_namespaces", None, kinds.closing(kinds.several(TEXT), ())),
+    Option(
+        "vault.egress.max_access_level", "egress_ceiling", "restricted", kinds.closing(choice(*ACCESS_LEVELS), "public")
+    ),
+    Option("vault.egress.deny_globs", "egress_denied", None, kinds.several(TEXT)),
     Option("projects", "projects", [], kinds.PROJECTS),
 )

@@ -41,6 +41,16 @@ def touched_since(tx: Transaction, sequence: int) -> list[int] | None:
     return [key for (key,) in tx.rows("SELECT DISTINCT memory FROM changes WHERE sequence > :at", at=sequence)]
 
 
+def written_since(tx: Transaction, sequence: int, limit: int) -> list[tuple[int, int]] | None:
+    """The next changes to what memories say, as sequence and key; None if the log no longer reaches back so far."""
+    if (tx.value("SELECT min(sequence) FROM changes") or 0) > sequence + 1:
+        return None
+    sql = (
+        "SELECT sequence, memory FROM changes WHERE sequence > :at AND kind <> 'indexed' ORDER BY sequence LIMIT :limit"
+    )
+    return tx.rows(sql, at=sequence, limit=limit)
+
+
 def start_epoch(tx: Transaction) -> None:
     """Make every process drop its caches."""
     # Random, since a restored backup brings its own count, and clocks can go back.

@@ -44,6 +44,7 @@ def copy(source: Database, target: Database, progress: Callable[[int, int], None
             progress(done, len(tables) + 1)
             counts[table] = _copy_table(reading, writing, table)
         writing.vector_index.add_all(writing, _vectors(reading))
+        writing.run("UPDATE mirrors SET sequence = 0")
         changes.start_epoch(writing)
     return counts
 

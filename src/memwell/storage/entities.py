@@ -167,6 +167,19 @@ def mentioned_in(tx: Transaction, names: Sequence[str], limit: int) -> list[Memo
     )
 
 
+def mentioned_by(tx: Transaction, keys: Sequence[int]) -> list[Entity]:
+    """The entities of these memories, as if there were no others."""
+    sql = f"""
+        SELECT x.entity, x.name, x.type, x.times FROM each(:keys) AS k CROSS JOIN mentions x
+        WHERE x.memory = k.value ORDER BY {_BEST_FIRST}
+    """
+    found: dict[str, Entity] = {}
+    for mention in map(Entity._make, tx.rows(sql, keys=keys)):
+        first = found.get(mention.entity)
+        found[mention.entity] = first._replace(mentions=first.mentions + mention.mentions) if first else mention
+    return list(found.values())
+
+
 def count_mentions(tx: Transaction, names: Sequence[str], at_most: int) -> dict[str, int]:
     seen, parameters = _held_by(tx, ANY_STATE)
     sql = f"""

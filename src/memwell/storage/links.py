@@ -60,6 +60,16 @@ def _confidence(relation: Relation, score: float) -> str:
     return "INFERRED" if relation == "co_occurs" else "EXTRACTED"
 
 
+def put_back(tx: Transaction, source: Memory, target: Memory, link: Link) -> None:
+    """Add a link that was made elsewhere, unless it is here already."""
+    sql = """
+        INSERT INTO links VALUES (:source, :target, :relation, :confidence, :confidence_score, :source_kind,
+                                  :evidence_count, :created_at, :last_seen_at)
+        ON CONFLICT DO NOTHING
+    """
+    tx.run(sql, source=source.key, target=target.key, **link._asdict())
+
+
 def remove(tx: Transaction, memory: Memory, end: End, *relations: Relation) -> None:
     sql = f"DELETE FROM links WHERE {end} = :key AND relation IN (SELECT value FROM each(:relations))"
     tx.run(sql, key=memory.key, relations=relations)

@@ -86,6 +86,11 @@ def require(tx: Transaction, id: str) -> Memory:
     return memory
 
 
+def by_id(tx: Transaction, ids: Sequence[str]) -> dict[str, Memory]:
+    found = select(tx, ANY_STATE, "m.id = i.value", source="each(:ids) AS i CROSS JOIN memories m", ids=ids)
+    return {memory.id: memory for memory in found}
+
+
 def find_or_refuse(tx: Transaction, id: str) -> Memory | None:
     """For the tools that pass over an unknown id. To a tenant it may be a hidden one, so there it is an error."""
     return find(tx, id) if tx.view.namespaces is None else require(tx, id)

@@ -43,7 +43,11 @@ def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *,
     created_at = memory.created_at or tx.now
     updated_at = memory.updated_at or created_at
     memory = memory._replace(
-        created_at=created_at, updated_at=updated_at, asserted_at=updated_at, live_since=created_at
+        created_at=created_at,
+        updated_at=updated_at,
+        asserted_at=updated_at,
+        live_since=created_at,
+        first_importance=memory.importance_score,
     )
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
     index.set_labels(tx, memory)
@@ -77,12 +81,30 @@ def edit(
     if new.content != old.content:
         new = new._replace(asserted_at=tx.now, is_stale=False)
         tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)
-        # Without a key at hand the memory becomes unsigned, since its old signature would read as tampering.
-        if tx.rows("DELETE FROM signatures WHERE memory = :key RETURNING memory", key=old.key):
-            _sign(tx, new)
         _flag_dependants(tx, old)
+    is_signed_for = (new.content, new.partition, new.agent_id) == (old.content, old.partition, old.agent_id)
+    # Without a key at hand the memory becomes unsigned, since its old signature would read as tampering.
+    if not is_signed_for and tx.rows("DELETE FROM signatures WHERE memory = :key RETURNING memory", key=old.key):
+        _sign(tx, new)
     _overwrite(tx, old, new, prepared)
     return new
+
+
+def backdate(tx: Transaction, memory: Memory, updated_at: int) -> Memory:
+    """For a change that was made elsewhere, at that time."""
+    memory = memory._replace(updated_at=updated_at, asserted_at=min(memory.asserted_at, updated_at))
+    tx.run(_UPDATE, **_row(memory))
+    return memory
+
+
+def keep_as_version(tx: Transaction, memory: Memory, title: str | None, content: str, changed_by: str) -> Memory:
+    """Save a text that is about to be overwritten elsewhere, as if it had been made and undone in one instant."""
+    sql = "INSERT INTO versions VALUES (:key, :version, :now, :changed_by, :title, :metadata, :content)"
+    shared = {"key": memory.key, "now": tx.now, "changed_by": changed_by, "metadata": _row(memory)["metadata"]}
+    tx.run(sql, version=memory.version, title=memory.title, content=memory.content, **shared)
+    tx.run(sql, version=memory.version + 1, title=title, content=content, **shared)
+    tx.run("UPDATE memories SET version = version + 2 WHERE key = :key", key=memory.key)
+    return memory._replace(version=memory.version + 2)
 
 
 def amend(tx: Transaction, old: Memory, new: Memory) -> Memory:
@@ -108,7 +130,9 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
         vectors = index.vectors_of(tx, old) if _embedded_fields(new) == _embedded_fields(old) else None
         index.remove(tx, old)
         _index(tx, new, Prepared(new, Entry.of(new), vectors) if vectors else prepared)
-    if _embedded_fields(new) != _embedded_fields(old) and new.parent_id is None:
+    if new.partition != old.partition:
+        tx.run("UPDATE mentions SET namespace = :namespace WHERE memory = :key", key=new.key, namespace=new.namespace)
+    if (_embedded_fields(new), new.partition) != (_embedded_fields(old), old.partition) and new.parent_id is None:
         connections.disconnect(tx, old, is_renamed=new.title != old.title)
         connections.connect(tx, new, None)
     changes.record(tx, new, "updated")

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from memwell.records import Memory
 
 # JavaScript's idea of whitespace, which the format fixes. Python's differs.
-_WHITESPACE = "\t\n\v\f\r \u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+WHITESPACE = "\t\n\v\f\r \u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def leaf(memory: Memory) -> str:
-    parts = (memory.id, memory.scope, memory.access_level, memory.content.rstrip(_WHITESPACE))
+    parts = (memory.id, memory.scope, memory.access_level, memory.content.rstrip(WHITESPACE))
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 

@@ -34,6 +34,7 @@ CREATE TABLE memories (
     access_count BIGINT NOT NULL,
     last_accessed_at BIGINT,
     importance_is_fixed BOOLEAN NOT NULL,
+    first_importance DOUBLE PRECISION,
     confidence_score DOUBLE PRECISION NOT NULL,
     stability DOUBLE PRECISION NOT NULL,
     provenance TEXT NOT NULL,
@@ -196,6 +197,28 @@ CREATE TABLE core_memory (
     content TEXT NOT NULL,
     PRIMARY KEY (scope, namespace)
 );
+
+-- How far along the change log each vault has been mirrored.
+CREATE TABLE mirrors (
+    vault TEXT PRIMARY KEY,
+    sequence BIGINT NOT NULL
+);
+
+-- Each file as it was last read or written. A row outlives its memory, so that erasing is not undone by a sync.
+CREATE TABLE vault_files (
+    vault TEXT NOT NULL,
+    path TEXT NOT NULL,
+    memory_id TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    is_missing BOOLEAN NOT NULL,
+    stamp TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    state TEXT NOT NULL,
+    synced_at BIGINT NOT NULL,
+    PRIMARY KEY (vault, path)
+);
+CREATE INDEX vault_files_by_memory ON vault_files (memory_id);
 
 CREATE TABLE api_keys (
     id TEXT PRIMARY KEY,

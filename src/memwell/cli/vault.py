@@ -1,0 +1,162 @@
+"""Vaults, and sharing them through git."""
+
+import threading
+from contextlib import suppress
+from json import dumps, loads
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json, OnlyScope
+from memwell.cli.session import Session
+from memwell.errors import InvalidInput
+from memwell.projects import CONFIG_FILE
+from memwell.settings import Settings
+
+Vault = Annotated[str | None, Parameter(help="The vault's folder. Default: `MCP_VAULT_PATH`, or vault.path.")]
+
+
+def _run(session: Session, operation: Any, **arguments: object) -> dict[str, Any]:
+    result: dict[str, Any] = session.runtime.run(operation, arguments)
+    for warning in (*result.get("warnings", ()), *result["errors"]):
+        session.warn(warning)
+    return result
+
+
+def _exposed(namespaces: list[str]) -> str:
+    return f"Namespaces in the vault: {', '.join(name or '(no namespace)' for name in namespaces) or 'none'}."
+
+
+def sync(
+    *,
+    vault: Vault = None,
+    force: Annotated[
+        bool, Parameter(help="Overwrite notes that were edited by hand, saving each as a version.")
+    ] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Write the memories into the vault as notes, with the graph file and the manifest."""
+    from memwell.operations import vault_sharing
+
+    with Session(db) as session:
+        result = _run(session, vault_sharing.sync, vault=vault, force=force)
+        for path in result["kept"]:
+            session.warn(f"{path} was edited by hand and is kept. `memwell rebuild` reads it; --force overwrites it.")
+    summary = f"{output.counted(len(result['files']), 'note is', 'notes are')} in step in {result['vault_path']}."
+    output.report(result, f"{summary}\n{_exposed(result['namespaces'])}", json=json)
+    return 1 if result["errors"] else 0
+
+
+def rebuild(
+    *,
+    vault: Vault = None,
+    force: Annotated[bool, Parameter(help="Go on even if most of the known notes are gone.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Read the vault's notes that have an id into the database, all or none. Nothing is erased."""
+    from memwell.operations import vault_sharing
+
+    with Session(db) as session:
+        result = _run(session, vault_sharing.rebuild, vault=vault, force=force)
+        counts = {"added": "added", "updated": "updated", "deleted": "retired", "unchanged": "unchanged"}
+        output.report(result, ", ".join(f"{result[f'files_{key}']} {word}" for key, word in counts.items()), json=json)
+    return 1 if result["errors"] else 0
+
+
+def vault_init(
+    *,
+    vault: Vault = None,
+    namespaces: Annotated[
+        str | None, Parameter(help="Those to share, comma-separated. Default: this project's and those it holds.")
+    ] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Make the vault a git repository that rebuilds after every pull. Run it once in each clone."""
+    from memwell.operations import vault_sharing
+    from memwell.vault import git
+
+    with Session(db) as session:
+        context = session.runtime.context()
+        folder, shared = vault_sharing.held_namespaces(context, vault)
+        if namespaces is not None:
+            shared = list(dict.fromkeys(filter(None, map(str.strip, namespaces.split(",")))))
+        named = session.runtime.settings.environ.get("MCP_MEMORY_CONFIG_PATH")
+        config = _set_namespaces(context.settings, named, shared)
+        for line in git.set_up_vault(folder, context.store.file):
+            session.warn(line)
+        vault_sharing.write_sidecars(context, folder, shared)
+    result = {"vault_path": folder.key, "namespaces": shared, "config": str(config)}
+    lines = [f"{folder.key} is ready to be shared.", f"{_exposed(shared)} That is vault.namespaces in {config}."]
+    output.report(result, "\n".join([*lines, "Next: `memwell sync`, then commit and push."]), json=json)
+
+
+def _set_namespaces(settings: Settings, named: str | None, namespaces: list[str]) -> Path:
+    from memwell.journal import write_private
+
+    path = settings.config_path or Path(named or settings.home / CONFIG_FILE).expanduser()
+    try:
+        config = loads(path.read_bytes()) if path.exists() else {}
+        config["vault"] = (config.get("vault") or {}) | {"namespaces": namespaces}
+    except (ValueError, TypeError, AttributeError):
+        raise InvalidInput(f"The config file {path} cannot be read, so nothing was changed. Mend it first.") from None
+    write_private(path, dumps(config, ensure_ascii=False, indent=2) + "\n")
+    return path
+
+
+def export_graph(
+    *,
+    out: Annotated[Path, Parameter(alias="-o", help="The file to write.")] = Path("memory-graph.json"),
+    scope: Annotated[OnlyScope, Parameter(help="Only this scope. Default: all but user.")] = None,
+    namespace: Annotated[str | None, Parameter(help="Default: this project's.")] = None,
+    everything: Annotated[bool, Parameter(name="--all", help="Every namespace.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Write memories, links and entities as one JSON file that can be committed."""
+    from memwell.operations import vault_exports, vault_sharing
+    from memwell.vault import graph_file
+    from memwell.vault.folder import Folder
+
+    with Session(db) as session:
+        graph = vault_sharing.graph(session.runtime.context(), scope, namespace, everything=everything)
+    vault_exports.write_file(Folder(out.absolute().parent.resolve()), out.name, graph_file.encode(graph))
+    counts = {part: len(graph[part]) for part in ("memories", "links", "entities")}
+    summary = ", ".join(f"{part} {count:,}" for part, count in counts.items())
+    output.report({"path": str(out)} | counts, f"Wrote {out}: {summary}.", json=json)
+
+
+def git_setup() -> None:
+    """Have git merge this repository's memory-graph.json by union."""
+    from memwell.vault import git
+    from memwell.vault.folder import Folder
+
+    root = Folder(git.git(Path.cwd(), "rev-parse", "--show-toplevel"))
+    git.add_merge_driver(root, "memory-graph.json")
+    output.say(f"git now merges memory-graph.json by union in {root.key}.")
+
+
+def merge_graphs(ours: Path, theirs: Path, out: Path, /) -> None:
+    """Merge two graph files into a third. Git calls this as its merge driver."""
+    from memwell.vault import graph_file
+
+    sides = [graph_file.decode(path.read_bytes(), path) for path in (ours, theirs)]
+    out.write_bytes(graph_file.encode(graph_file.merge(*sides)))
+
+
+def watch(*, vault: Vault = None, db: Db = None) -> None:
+    """Follow the vault and the files of projects[].watch as they change, until interrupted."""
+    from memwell.operations.watching import Watcher, summary
+    from memwell.vault.folder import located
+
+    def tell(where: str, outcome: Any) -> None:
+        output.note(f"{where}: {summary(outcome)}")
+
+    with Session(db) as session, suppress(KeyboardInterrupt):
+        watcher = Watcher(session.runtime, tell, located(vault) if vault else None)
+        output.note(f"Watching {', '.join(map(str, watcher.roots))}. Ctrl+C stops it.")
+        watcher.run(threading.Event())

@@ -1,0 +1,140 @@
+"""Taking one note of a vault into the store."""
+
+import uuid
+from typing import Any, NamedTuple
+
+from memwell.errors import InvalidInput
+from memwell.operations import documents
+from memwell.operations.parameters import MAX_CONTENT
+from memwell.operations.tying import without_hold_if_changed
+from memwell.records import Memory
+from memwell.storage import index, memories, writes
+from memwell.storage.documents import Chunking
+from memwell.storage.engine import Transaction
+from memwell.storage.vault_files import VaultFile
+from memwell.text.traits import derive_volatility, initial_importance
+from memwell.vault import notes
+from memwell.vault.folder import Folder, digest
+from memwell.vault.notes import Note
+
+_CONFIDENCE = 0.6
+_NOT_EDITED = ("created_at", "updated_at", "valid_to")
+
+
+class Conflicted(InvalidInput):
+    """The file has git's conflict markers."""
+
+
+class Read(NamedTuple):
+    path: str
+    stamp: str
+    hash: str
+    note: Note
+
+
+def read_note(folder: Folder, path: str) -> Read:
+    try:
+        data, stamp = folder.read(path) or (None, "")
+        if data is None:
+            raise InvalidInput("it went away while it was being read")
+        text = data.decode("utf-8-sig")
+    except OSError as error:
+        raise InvalidInput(f"it cannot be read ({error.strerror})") from error
+    except UnicodeDecodeError:
+        raise InvalidInput("it is not UTF-8 text") from None
+    if notes.is_conflicted(text):
+        raise Conflicted("it has git conflict markers")
+    note = notes.parse(text, path)
+    if len(note.fields["content"]) > MAX_CONTENT:
+        raise InvalidInput(f"it is longer than {MAX_CONTENT} characters")
+    return Read(path, stamp, digest(data), note)
+
+
+def _fields(tx: Transaction, note: Note) -> dict[str, Any]:
+    """Under tenancy, every note goes to the caller's namespace."""
+    fields = note.fields | ({"namespace": tx.view.namespaces[0]} if tx.view.namespaces else {})
+    if fields.get("access_level", "internal") not in tx.view.levels:
+        raise InvalidInput("its access level is above this key's")
+    return fields
+
+
+def _with_derived(metadata: dict[str, Any] | None, note: Note) -> dict[str, Any] | None:
+    own = {key: value for key, value in (metadata or {}).items() if key != "_vault"}
+    return own | ({"_vault": note.derived} if note.derived else {}) or None
+
+
+def _as_new(tx: Transaction, note: Note, vault_name: str) -> Memory:
+    fields = _fields(tx, note)
+    memory = Memory(id=note.id or str(uuid.uuid4()), content="", confidence_score=_CONFIDENCE)
+    if note.id:
+        either = fields.get("created_at") or fields.get("updated_at") or 0
+        memory = memory._replace(
+            importance_score=initial_importance(fields["content"]), created_at=either, updated_at=either
+        )
+    else:
+        memory = memory._replace(scope="project", namespace=vault_name, document_type="note")
+    memory = memory._replace(**fields)._replace(valid_to=None)
+    return memory._replace(volatility=derive_volatility(memory.content, memory.document_type))
+
+
+def add(tx: Transaction, note: Note, vault_name: str, chunking: Chunking) -> Memory:
+    memory = _as_new(tx, note, vault_name)
+    if memories.is_taken(tx, memory.id):
+        raise InvalidInput("its id cannot be used here")
+    is_long = len(memory.content) > chunking.chunk_size
+    memory = writes.insert(tx, memory._replace(metadata=_with_derived(memory.metadata, note)), searchable=not is_long)
+    if is_long:
+        documents.replace_chunks(tx, memory, chunking)
+    return memory
+
+
+def update_own(tx: Transaction, old: Memory, note: Note, chunking: Chunking) -> Memory:
+    """What the file does not state stays as it is, since an agent may have set it."""
+    given = {name: value for name, value in _fields(tx, note).items() if name not in _NOT_EDITED}
+    old = old if old.is_live else writes.reinstate(tx, old)
+    memory = _edit(tx, old, given, note)
+    if len(memory.content) > chunking.chunk_size and index.is_searchable(tx, memory):
+        index.remove(tx, memory)
+        documents.replace_chunks(tx, memory, chunking)
+    return memory
+
+
+def is_behind(old: Memory, note: Note) -> bool:
+    return bool(note.fields.get("updated_at", old.updated_at) < old.updated_at)
+
+
+def update(tx: Transaction, old: Memory, note: Note, known: VaultFile | None) -> Memory:
+    """From a note with an id. One that is older than the memory, as on an old branch, overwrites nothing."""
+    if old.parent_id:
+        raise InvalidInput("its id is that of a chunk")
+    at = max(old.updated_at, note.fields.get("updated_at", 0))
+    if not old.is_live and ((known and known.is_missing) or at > max(old.updated_at, old.valid_to or 0)):
+        old = writes.backdate(tx, writes.reinstate(tx, old), old.updated_at)
+    if is_behind(old, note):
+        return keep_unread_edit(tx, old, note)
+    ours, theirs = notes.stated(old), _as_new(tx, note, "")._asdict()
+    unstated = (*_NOT_EDITED, *({"importance_score"} - note.fields.keys()))
+    changes = {name: theirs[name] for name, value in ours.items() if name not in unstated and theirs[name] != value}
+    memory = _edit(tx, old, changes, note)
+    # Every clone must give the memory the same time, or their files would differ.
+    return memory if memory.updated_at == at else writes.backdate(tx, memory, at)
+
+
+def _edit(tx: Transaction, old: Memory, changes: dict[str, Any], note: Note) -> Memory:
+    new = old._replace(**changes)
+    if "importance_score" in changes:
+        new = new._replace(first_importance=new.importance_score)
+    if new.content != old.content:
+        new = new._replace(volatility=derive_volatility(new.content, new.document_type))
+    derived = _with_derived(new.metadata, note)
+    if new == old:
+        return old if derived == old.metadata else writes.amend(tx, old, old._replace(metadata=derived))
+    return documents.edit(tx, old, without_hold_if_changed(old, new._replace(metadata=derived)))
+
+
+def keep_unread_edit(tx: Transaction, memory: Memory, note: Note) -> Memory:
+    """Save the note's text as a version, unless the memory has had that text at some time."""
+    content = note.fields["content"]
+    if content in map(notes.trimmed, (memory.content, *(one.content for one in memories.versions(tx, memory)))):
+        return memory
+    return writes.keep_as_version(tx, memory, note.fields.get("title"), content, "vault")

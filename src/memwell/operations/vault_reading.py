@@ -1,0 +1,263 @@
+"""Bringing the store in step with a vault. Reading never changes a file."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from memwell.errors import InvalidInput
+from memwell.operations import promotion, vault_notes
+from memwell.operations.context import Context
+from memwell.operations.secrets import report_secrets
+from memwell.operations.vault_notes import Conflicted, Read
+from memwell.records import Memory
+from memwell.storage import links, memories, vault_files, writes
+from memwell.storage.documents import Chunking
+from memwell.storage.engine import Transaction
+from memwell.storage.vault_files import VaultFile, state_of
+from memwell.vault.folder import Folder
+from memwell.vault.names import TOMBSTONES, link_key
+
+DEFAULT_CHUNKING = Chunking("markdown", 1024, 50)
+
+_NOTES_AT_ONCE = 200
+# Where this many notes are known, losing over half at once is more likely a wrong branch or drive.
+_TOO_MANY_TO_LOSE = 10
+_MOST_WARNINGS = 20
+
+
+@dataclass
+class Intake:
+    """One pass over a vault. `look` reads the files, and the `take` methods write what it found."""
+
+    context: Context
+    folder: Folder
+    chunking: Chunking = DEFAULT_CHUNKING
+    force: bool = False
+    is_wanted: Callable[[str], bool] = lambda _: True
+    # A rebuild leaves the user's own notes alone, and reads tombstones.
+    is_rebuild: bool = False
+
+    counts: Counter[str] = field(default_factory=Counter)
+    errors: list[str] = field(default_factory=list)
+    stamps: dict[str, str] = field(default_factory=dict)
+    known: dict[str, VaultFile] = field(default_factory=dict)
+    read: list[Read] = field(default_factory=list)
+    # The known files that are gone, and that no file at another path stands for.
+    gone: dict[str, VaultFile] = field(default_factory=dict)
+    # For a file at a new path: the known one that it is.
+    moved: dict[str, VaultFile] = field(default_factory=dict)
+    tombstones: list[Read] = field(default_factory=list)
+
+    def look(self) -> None:
+        listing = self.folder.list()
+        with self.context.snapshot() as tx:
+            files = vault_files.in_vault(tx, self.folder.key)
+        self.stamps = {path: stamp for path, stamp in listing.stamps.items() if self.is_wanted(path)}
+        self.known = {file.path: file for file in files if file.kind in ("own", "read", "written")}
+        self.errors += (f"{path or '.'}: it cannot be listed ({cause})" for path, cause in listing.closed.items())
+        closed = tuple(f"{path}/".lstrip("/") for path in listing.closed)
+        self.gone = {
+            path: file
+            for path, file in self.known.items()
+            if path not in listing.stamps and self.is_wanted(path) and not path.startswith(closed)
+            if not (self.is_rebuild and file.kind == "own")
+        }
+        for path in sorted(self.stamps):
+            self._look_at(path)
+        buried = {file.path: file.stamp for file in files if file.kind == "tombstone"}
+        for path, stamp in self.folder.list(TOMBSTONES).stamps.items():
+            if buried.get(path) != stamp and (found := self._read(path)) and found.note.id:
+                self.tombstones.append(found)
+        self._drop_repeated_ids()
+        self._follow_moves()
+
+    def _look_at(self, path: str) -> None:
+        known = self.known.get(path)
+        if known and self.is_rebuild and known.kind == "own" and known.stamp == self.stamps[path]:
+            return
+        if known and known.stamp == self.stamps[path] and not (known.is_missing or self.force):
+            self.counts["unchanged"] += 1
+        elif found := self._read(path):
+            if found.note.problem and known and known.kind != "own":
+                self._refuse(path, InvalidInput(found.note.problem))
+            elif found.note.id or not self.is_rebuild:
+                self.read.append(found)
+
+    def _read(self, path: str) -> Read | None:
+        try:
+            return vault_notes.read_note(self.folder, path)
+        except InvalidInput as error:
+            self._refuse(path, error)
+            return None
+
+    def _refuse(self, path: str, error: InvalidInput) -> None:
+        self.counts["conflicted" if isinstance(error, Conflicted) else "errored"] += 1
+        self.errors.append(f"{path}: skipped, since {error}")
+
+    def _drop_repeated_ids(self) -> None:
+        """The file that had an id before keeps it."""
+        changed = {found.path: found.note.id for found in self.read}
+        holders = {
+            file.memory_id: path
+            for path, file in self.known.items()
+            if path not in self.gone and changed.get(path, file.memory_id) == file.memory_id
+        }
+        kept = []
+        for found in self.read:
+            if found.note.id and (holder := holders.setdefault(found.note.id, found.path)) != found.path:
+                self._refuse(found.path, InvalidInput(f"{holder} has the same id"))
+            else:
+                kept.append(found)
+        self.read = kept
+
+    def _follow_moves(self) -> None:
+        """A note with an id is known by it. One without is known by its bytes, or else by its file name."""
+        by_id = {file.memory_id: file for file in self.gone.values()}
+        for found in self.read:
+            if found.note.id in by_id:
+                self.moved[found.path] = self.gone.pop(by_id[str(found.note.id)].path)
+        for key in (lambda file: file.hash, lambda file: PurePosixPath(file.path).name):
+            lost = {key(file): file for file in self.gone.values() if file.kind == "own"}
+            for found in self.read:
+                is_new = not (found.note.id or found.path in self.known or found.path in self.moved)
+                if is_new and (file := lost.pop(key(found), None)):
+                    self.moved[found.path] = self.gone.pop(file.path)
+
+    def check_losses(self) -> None:
+        buried = {found.note.id for found in self.tombstones}
+        lost = [file for file in self.gone.values() if not file.is_missing and file.memory_id not in buried]
+        known = sum(
+            not file.is_missing and not (self.is_rebuild and file.kind == "own") for file in self.known.values()
+        )
+        if self.force or not lost:
+            return
+        if known >= _TOO_MANY_TO_LOSE and 2 * len(lost) > known:
+            raise InvalidInput(
+                f"{len(lost)} of the {known} known notes are gone from {self.folder.root}, so nothing was changed. "
+                "Check the branch and the drive. If they are meant to be gone, use --force (force: true)."
+            )
+        if not (self.stamps or self.tombstones):
+            self.context.warn(
+                "The vault is empty, so nothing was retired. If that is meant, use --force (force: true)."
+            )
+            self.gone = {}
+
+    def take_in_steps(self) -> None:
+        """In short transactions, so that other writers get their turn."""
+        for start in range(0, len(self.read), _NOTES_AT_ONCE):
+            with self.context.write() as tx:
+                self.take_notes(tx, self.read[start : start + _NOTES_AT_ONCE])
+        if self.read or self.tombstones or not all(file.is_missing for file in self.gone.values()):
+            with self.context.write() as tx:
+                self.take_the_rest(tx)
+
+    def take_notes(self, tx: Transaction, batch: Sequence[Read]) -> None:
+        for found in batch:
+            try:
+                self._take(tx, found)
+            except InvalidInput as error:
+                self._refuse(found.path, error)
+
+    def _take(self, tx: Transaction, found: Read) -> None:
+        note, key = found.note, self.folder.key
+        # Read again, since another process may have synced this file in the meantime.
+        known = self.moved.get(found.path) or vault_files.at_path(tx, key, found.path)
+        if known and (known.path, known.hash) == (found.path, found.hash) and not (known.is_missing or self.force):
+            vault_files.save(tx, known._replace(stamp=found.stamp))
+            self.counts["unchanged"] += 1
+            return
+        records = [file for file in vault_files.of_memory(tx, note.id or "") if file.vault == key]
+        if any(file.kind == "erased" and file.synced_at >= note.fields.get("updated_at", 0) for file in records):
+            raise InvalidInput("its memory was erased here")
+        old = memories.with_id(tx, note.id or (known.memory_id if known else ""))
+        if known and known.hash == found.hash and not (note.id or known.is_missing or (old and old.is_live)):
+            # It was forgotten or erased, and has only been moved since.
+            vault_files.save(tx, known._replace(path=found.path, stamp=found.stamp), instead_of=known)
+            self.counts["unchanged"] += 1
+            return
+        if old is None:
+            memory = vault_notes.add(tx, note, self.folder.name, self.chunking)
+        elif note.id:
+            memory = vault_notes.update(tx, old, note, known if known and known.memory_id == old.id else None)
+        else:
+            memory = vault_notes.update_own(tx, old, note, self.chunking)
+        self._count(tx, old, memory, found)
+        for file in records:
+            vault_files.remove(tx, file)
+        # A file that is behind agrees with no state of the memory, so the next export replaces it.
+        agrees = memory.is_live and not (note.id and vault_notes.is_behind(memory, note))
+        state = state_of(memory) if agrees else ""
+        record = VaultFile(key, found.path, memory.id, memory.namespace, "read" if note.id else "own")
+        vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash, state=state), instead_of=known)
+
+    def _count(self, tx: Transaction, old: Memory | None, memory: Memory, found: Read) -> None:
+        is_same = old is not None and (old.version, old.is_live) == (memory.version, memory.is_live)
+        self.counts[
+            "added" if old is None else "unchanged" if is_same and found.path not in self.moved else "updated"
+        ] += 1
+        if not is_same:
+            self.counts["rows"] += 1 + len(memories.chunks(tx, memory))
+        if found.note.problem and self.counts["warned"] < _MOST_WARNINGS:
+            self.counts["warned"] += 1
+            self.context.warn(f"{found.path}: {found.note.problem}.")
+
+    def take_the_rest(self, tx: Transaction) -> None:
+        """Once all notes are in: retire what has gone, and resolve the links."""
+        present = {found.note.id for found in self.read}
+        for found in self.tombstones:
+            if found.note.id not in present:
+                self._bury(tx, found)
+        for file in self.gone.values():
+            memory = memories.with_id(tx, file.memory_id)
+            # Another process may have moved the file, and its record with it.
+            if file.is_missing or vault_files.at_path(tx, file.vault, file.path) != file:
+                continue
+            if memory and memory.is_live:
+                self._retire(tx, memory)
+                vault_files.save(tx, file._replace(is_missing=True))
+            else:
+                vault_files.remove(tx, file)
+        self._link(tx)
+        report_secrets(self.context, (found.note.fields["content"] for found in self.read))
+
+    def _bury(self, tx: Transaction, found: Read) -> None:
+        fields, memory = found.note.fields, memories.with_id(tx, str(found.note.id))
+        # One from before the memory was restored, or that names another project's memory, retires nothing.
+        if (
+            not memory
+            or memory.namespace != fields.get("namespace", "")
+            or fields.get("valid_to", tx.now) < memory.updated_at
+        ):
+            return
+        if memory.is_live:
+            self._retire(tx, memory)
+        for file in vault_files.of_memory(tx, memory.id):
+            if file.vault == self.folder.key and file.path not in self.stamps:
+                vault_files.remove(tx, file)
+        record = VaultFile(self.folder.key, found.path, memory.id, memory.namespace, "tombstone")
+        vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash))
+
+    def _retire(self, tx: Transaction, memory: Memory) -> None:
+        writes.retire(tx, memory, superseded=False)
+        promotion.withdraw(tx, memory)
+        self.counts["deleted"] += 1
+
+    def _link(self, tx: Transaction) -> None:
+        files = [file for file in vault_files.in_vault(tx, self.folder.key) if file.kind in ("own", "read", "written")]
+        found = memories.by_id(tx, [file.memory_id for file in files])
+        live = [(file.path[:-3], memory) for file in files if (memory := found.get(file.memory_id)) and memory.is_live]
+        # A file's name wins over a title, and the shallower of two files.
+        live.sort(key=lambda pair: -pair[0].count("/"))
+        targets = {link_key(memory.title or ""): memory.key for _, memory in live}
+        targets |= {link_key(name): memory.key for path, memory in live for name in (path.rpartition("/")[2], path)}
+        targets.pop("", None)
+        pairs = set()
+        for _, memory in live:
+            derived = (memory.metadata or {}).get("_vault")
+            for name in derived.get("links", ()) if isinstance(derived, dict) else ():
+                name = str(name).removesuffix(".md")
+                if target := targets.get(link_key(name)) or targets.get(link_key(name.rpartition("/")[2])):
+                    pairs.add((memory.key, target))
+        pairs -= vault_files.linked_pairs(tx, list({source for source, _ in pairs}))
+        links.add(tx, "links_to", ((source, target, 1.0) for source, target in sorted(pairs)))

@@ -1,0 +1,170 @@
+"""Bringing a memory's file in step with it. Nothing that a person wrote is lost on the way."""
+
+import codecs
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from memwell.errors import InvalidInput
+from memwell.operations import vault_notes
+from memwell.operations.context import Context
+from memwell.records import Memory
+from memwell.storage import vault_files
+from memwell.storage.engine import Transaction
+from memwell.storage.vault_files import VaultFile, state_of
+from memwell.vault import notes
+from memwell.vault.folder import Folder, digest, located
+from memwell.vault.names import TOMBSTONES, note_path, tombstone_path
+from memwell.vault.policy import Policy
+
+Outcome = Literal["in step", "kept", "left out"]
+
+
+def policy_for(context: Context, tx: Transaction, folder: Folder, asked: str | None = None) -> Policy:
+    """`asked` is a namespace that the caller named, which counts for any folder but the configured vault."""
+    settings, is_shared = context.settings, folder.is_in_git
+    is_configured = settings.vault is not None and located(settings.vault).resolve() == folder.root
+    namespaces: set[str] | None = None
+    if asked and not is_configured:
+        namespaces = {asked}
+    elif settings.vault_namespaces is not None:
+        namespaces = set(settings.vault_namespaces)
+    elif settings.project and settings.config_path and settings.config_path.is_relative_to(settings.project.root):
+        namespaces = {settings.default_namespace or context.project_namespace() or ""}
+    elif is_shared:
+        namespaces = vault_files.namespaces_in(tx, folder.key)
+    return Policy(settings, None if namespaces is None else frozenset(namespaces), is_shared)
+
+
+@dataclass
+class Writer:
+    folder: Folder
+    policy: Policy
+    # What becomes of a hand edit that was not read yet: it is saved as a version, or its file is kept.
+    overwrites: bool
+    # A full export also writes files again that are gone or that the policy now allows.
+    is_export: bool = False
+    paths: dict[str, str] = field(default_factory=dict)
+    _recorded: set[str] | None = None
+
+    def put(self, tx: Transaction, memory: Memory) -> Outcome:
+        """Raises OSError or InvalidInput if the file cannot be read or written. `paths` gets where it lies."""
+        everywhere = vault_files.of_memory(tx, memory.id)
+        here = [file for file in everywhere if file.vault == self.folder.key and file.kind != "erased"]
+        known = next(iter(here), None)
+        if known and known.kind == "own":
+            if not self.is_export and memory.is_live and known.state != state_of(memory):
+                self._edit_own(tx, memory, known)
+            return "left out"
+        if not self.is_export and any(file.kind == "own" for file in everywhere):
+            return "left out"
+        if self.policy.forbids(memory):
+            for file in here:
+                self._take_away(tx, memory, self._find(tx, memory, file), file)
+            return "left out"
+        if not (known or self.policy.admits(memory)):
+            return "left out"
+        if not memory.is_live:
+            return self._bury(tx, memory, here)
+        if known and known.state == state_of(memory) and not self.is_export:
+            return "in step"
+        for file in here[1:]:
+            self._take_away(tx, memory, file.path, file)
+        return self._write(tx, memory, known)
+
+    def _write(self, tx: Transaction, memory: Memory, known: VaultFile | None) -> Outcome:
+        present = self._find(tx, memory, known)
+        path = note_path(memory)
+        if present:
+            data, _ = self.folder.read(present) or (b"", "")
+            is_untouched = known is not None and known.hash == digest(data)
+            if known and is_untouched and (known.path, known.state) == (present, state_of(memory)):
+                self.paths[memory.id] = present
+                return "in step"
+            note = vault_notes.read_note(self.folder, present).note
+            if not is_untouched and data.replace(b"\r\n", b"\n") != notes.render(memory).encode():
+                if not self.overwrites:
+                    self.paths[memory.id] = present
+                    return "kept"
+                memory = vault_notes.keep_unread_edit(tx, memory, note)
+            # A file stays where the user has put it, for as long as its title and namespace do.
+            is_named_alike = (note.fields.get("title"), note.fields.get("namespace", "")) == (
+                memory.title,
+                memory.namespace,
+            )
+            path = present if is_named_alike and not present.startswith(TOMBSTONES) else path
+        self.paths[memory.id] = self._save(tx, memory, path, present, known)
+        return "in step"
+
+    def _bury(self, tx: Transaction, memory: Memory, here: list[VaultFile]) -> Outcome:
+        """Only a memory that had a file gets a tombstone, and not for a file that has merely gone."""
+        for file in (file for file in here if file.kind != "tombstone" and not file.is_missing):
+            present = self._find(tx, memory, file)
+            if present and self._is_edited(present, file):
+                if not self.overwrites:
+                    self.paths[memory.id] = present
+                    return "kept"
+                memory = vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, present).note)
+            self._save(tx, memory, tombstone_path(memory.id), present, file)
+        return "left out"
+
+    def _save(self, tx: Transaction, memory: Memory, path: str, present: str | None, known: VaultFile | None) -> str:
+        if path != present and self.folder.read(path) and id_in(self.folder, path) != memory.id:
+            path = f"{path[:-3]}-{zlib.crc32(memory.id.encode()):08x}.md"
+        data = notes.render(memory).encode()
+        # Removed first: where letter case does not count, the old name and the new may be one file.
+        if present and present != path and present.casefold() == path.casefold():
+            self.folder.remove(present)
+        stamp = self.folder.write(path, data)
+        if present and present.casefold() != path.casefold():
+            self.folder.remove(present)
+        record = VaultFile(
+            self.folder.key, path, memory.id, memory.namespace, "written" if memory.is_live else "tombstone"
+        )
+        vault_files.save(tx, record._replace(stamp=stamp, hash=digest(data), state=state_of(memory)), instead_of=known)
+        return path
+
+    def _take_away(self, tx: Transaction, memory: Memory, path: str | None, known: VaultFile) -> None:
+        if path and self._is_edited(path, known):
+            vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, path).note)
+        if path:
+            self.folder.remove(path)
+        vault_files.remove(tx, known)
+
+    def _edit_own(self, tx: Transaction, memory: Memory, known: VaultFile) -> None:
+        if (found := self.folder.read(known.path)) is None:
+            return
+        if self._is_edited(known.path, known):
+            memory = vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, known.path).note)
+        mark = codecs.BOM_UTF8 if found[0].startswith(codecs.BOM_UTF8) else b""
+        data = mark + notes.edited(found[0].decode("utf-8-sig"), known.path, memory).encode()
+        stamp = found[1] if data == found[0] else self.folder.write(known.path, data)
+        vault_files.save(tx, known._replace(stamp=stamp, hash=digest(data), state=state_of(memory)))
+
+    def _is_edited(self, path: str, known: VaultFile) -> bool:
+        found = self.folder.read(path)
+        return found is not None and digest(found[0]) != known.hash
+
+    def _find(self, tx: Transaction, memory: Memory, known: VaultFile | None) -> str | None:
+        """Where the memory's file is. Its id decides, since it may have been moved, or written by another clone."""
+        if known and self.folder.read(known.path):
+            return known.path
+        if not (known or self.is_export):
+            return note_path(memory) if id_in(self.folder, note_path(memory)) == memory.id else None
+        if self._recorded is None:
+            self._recorded = {file.path for file in vault_files.in_vault(tx, self.folder.key)}
+        return self._strays.get(memory.id)
+
+    @cached_property
+    def _strays(self) -> dict[str | None, str]:
+        unknown = sorted(self.folder.list().stamps.keys() - (self._recorded or set()), reverse=True)
+        return {id_in(self.folder, path): path for path in unknown}
+
+
+def id_in(folder: Folder, path: str) -> str | None:
+    with suppress(InvalidInput, OSError, UnicodeDecodeError):
+        found = folder.read(path)
+        return notes.parse(found[0].decode("utf-8-sig"), path).id if found else None
+    return None

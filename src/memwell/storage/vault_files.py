@@ -1,0 +1,94 @@
+"""What is known of the files in each vault."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from memwell.records import Memory
+from memwell.storage.engine import Transaction
+
+# A note of the user's own, which has no id; one with an id that was last read, or last written;
+# the tombstone of a retired memory; and no file at all, only the mark that a memory was erased.
+Kind = Literal["own", "read", "written", "tombstone", "erased"]
+
+
+class VaultFile(NamedTuple):
+    vault: str
+    # From the vault's root, with forward slashes, in NFC.
+    path: str
+    memory_id: str
+    namespace: str
+    kind: Kind
+    # The file had gone, and its memory was retired for that reason alone.
+    is_missing: bool = False
+    stamp: str = ""
+    hash: str = ""
+    # The memory's `state_of` when the two last agreed.
+    state: str = ""
+    synced_at: int = 0
+
+
+def state_of(memory: Memory) -> str:
+    return f"{memory.version} {memory.updated_at} {memory.is_live}"
+
+
+def _select(tx: Transaction, condition: str, **parameters: object) -> list[VaultFile]:
+    sql = f"SELECT {', '.join(VaultFile._fields)} FROM vault_files WHERE {condition} ORDER BY vault, path"
+    seen = tx.view.namespaces
+    return [file for file in map(VaultFile._make, tx.rows(sql, **parameters)) if seen is None or file.namespace in seen]
+
+
+def in_vault(tx: Transaction, vault: str) -> list[VaultFile]:
+    return _select(tx, "vault = :vault", vault=vault)
+
+
+def at_path(tx: Transaction, vault: str, path: str) -> VaultFile | None:
+    return next(iter(_select(tx, "vault = :vault AND path = :path", vault=vault, path=path)), None)
+
+
+def of_memory(tx: Transaction, id: str) -> list[VaultFile]:
+    return _select(tx, "memory_id = :id", id=id)
+
+
+def own_note(tx: Transaction, memory: Memory) -> VaultFile | None:
+    """The user's own file that the memory was read from, if it was."""
+    return next((file for file in of_memory(tx, memory.id) if file.kind == "own" and not file.is_missing), None)
+
+
+def namespaces_in(tx: Transaction, vault: str) -> set[str]:
+    sql = "SELECT DISTINCT namespace FROM vault_files WHERE vault = :vault AND kind <> 'own'"
+    return {namespace for (namespace,) in tx.rows(sql, vault=vault)}
+
+
+def save(tx: Transaction, file: VaultFile, instead_of: VaultFile | None = None) -> None:
+    if instead_of:
+        remove(tx, instead_of)
+    changing = ", ".join(f"{name} = excluded.{name}" for name in VaultFile._fields[2:])
+    sql = f"""
+        INSERT INTO vault_files VALUES (:{", :".join(VaultFile._fields)})
+        ON CONFLICT (vault, path) DO UPDATE SET {changing}
+    """
+    tx.run(sql, **file._asdict() | {"synced_at": tx.now, "is_missing": bool(file.is_missing)})
+
+
+def remove(tx: Transaction, file: VaultFile) -> None:
+    sql = "DELETE FROM vault_files WHERE vault = :vault AND path = :path AND memory_id = :id"
+    tx.run(sql, vault=file.vault, path=file.path, id=file.memory_id)
+
+
+def mirrored_to(tx: Transaction, vault: str) -> int | None:
+    sequence: int | None = tx.value("SELECT sequence FROM mirrors WHERE vault = :vault", vault=vault)
+    return sequence
+
+
+def set_mirrored_to(tx: Transaction, vault: str, sequence: int) -> None:
+    sql = "INSERT INTO mirrors VALUES (:vault, :sequence) ON CONFLICT (vault) DO UPDATE SET sequence = :sequence"
+    tx.run(sql, vault=vault, sequence=sequence)
+
+
+def linked_pairs(tx: Transaction, keys: Sequence[int]) -> set[tuple[int, int]]:
+    """The wikilinks that these memories have already."""
+    sql = """
+        SELECT l.source, l.target FROM each(:keys) AS k CROSS JOIN links l
+        WHERE l.source = k.value AND l.relation = 'links_to'
+    """
+    return set(tx.rows(sql, keys=keys))

@@ -1,0 +1,119 @@
+"""A vault on disk. No read follows a link, and no write leaves it."""
+
+import hashlib
+import os
+import unicodedata
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memwell.errors import InvalidInput
+from memwell.projects import real_path
+
+# Room for the longest memory in any script, and its header.
+_LARGEST_NOTE = 6_000_000
+
+
+class Listing(NamedTuple):
+    # The stamp of each Markdown file, by its path in NFC.
+    stamps: dict[str, str]
+    # Folders that could not be listed, and why. What they held has not gone.
+    closed: dict[str, str]
+
+
+def located(given: str | Path) -> Path:
+    if "\0" in str(given) or not str(given).strip():
+        raise InvalidInput("That is not the path of a folder.")
+    return Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111 - neither follows links nor fails
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns} {status.st_size}"
+
+
+class Folder:
+    def __init__(self, given: str | Path, *, create: bool = False) -> None:
+        path = located(given)
+        try:
+            if path.is_symlink():
+                raise InvalidInput(f"The vault {path} is a symbolic link. Give the folder that it points to.")
+            if create:
+                path.mkdir(parents=True, exist_ok=True)
+            if not path.is_dir():
+                raise InvalidInput(f"There is no folder at {path}. Check the path, and that its drive is mounted.")
+        except OSError as error:
+            raise InvalidInput(f"The vault {path} cannot be used: {error.strerror}.") from error
+        self.root = real_path(path)
+        self.key = str(self.root)
+        self.name = unicodedata.normalize("NFC", self.root.name)
+        # Where a name on disk is not in NFC.
+        self._spellings: dict[str, str] = {}
+
+    @property
+    def is_in_git(self) -> bool:
+        return any(os.path.lexists(folder / ".git") for folder in (self.root, *self.root.parents))
+
+    def list(self, start: str = "") -> Listing:
+        listing, folders = Listing({}, {}), [start]
+        while folders:
+            folder = folders.pop()
+            try:
+                with os.scandir(self._place(folder)) as entries:
+                    for entry in (entry for entry in entries if not entry.name.startswith(".")):
+                        spelt = f"{folder}/{entry.name}".lstrip("/")
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(spelt)
+                        elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
+                            listing.stamps[self._known_as(spelt)] = _stamp(entry.stat(follow_symlinks=False))
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                listing.closed[self._known_as(folder)] = error.strerror or str(error)
+        return listing
+
+    def _known_as(self, spelt: str) -> str:
+        path = unicodedata.normalize("NFC", spelt.encode(errors="replace").decode())
+        if path != spelt:
+            self._spellings[path] = spelt
+        return path
+
+    def _place(self, path: str) -> Path:
+        place = self.root
+        for part in filter(None, self._spellings.get(path, path).split("/")):
+            place /= part
+            if part == ".." or place.is_symlink():
+                raise PermissionError(0, "a symbolic link is in the way", str(place))
+        return place
+
+    def read(self, path: str) -> tuple[bytes, str] | None:
+        """The file's bytes and its stamp; None if there is none."""
+        for spelt in dict.fromkeys((path, unicodedata.normalize("NFD", path))):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                place = self._place(spelt)
+                status = place.stat()
+                if status.st_size > _LARGEST_NOTE and path.lower().endswith(".md"):
+                    raise OSError(0, f"it is larger than {_LARGEST_NOTE} bytes", str(place))
+                self._known_as(spelt)
+                return place.read_bytes(), _stamp(status)
+        return None
+
+    def write(self, path: str, data: bytes) -> str:
+        """Replace the file in one step, and return its stamp."""
+        place = self._place(path)
+        place.parent.mkdir(parents=True, exist_ok=True)
+        draft = place.with_name(f".memwell-{os.urandom(6).hex()}.tmp")
+        try:
+            draft.write_bytes(data)
+            with suppress(FileNotFoundError):
+                draft.chmod(place.stat().st_mode)
+            draft.replace(place)
+        finally:
+            draft.unlink(missing_ok=True)
+        return _stamp(place.stat())
+
+    def remove(self, path: str) -> None:
+        self._place(path).unlink(missing_ok=True)

@@ -1,0 +1,137 @@
+"""The YAML 1.2 header of a note. Only plain values are ever built from it."""
+
+import io
+import math
+import re
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.representer import SafeRepresenter
+
+# Aliases can make a few lines stand for billions of values.
+_MOST_VALUES = 200_000
+_MOST_CHARACTERS = 2_000_000
+_DEEPEST = 36
+_TAG = "tag:yaml.org,2002:"
+
+
+class Unreadable(Exception):
+    """The header is not YAML, or is past a limit."""
+
+
+class Parts(NamedTuple):
+    # None if there is no header. With one, the text is `opening + header + closing + body`.
+    header: str | None
+    body: str
+    opening: str = "---\n"
+    closing: str = "---\n"
+
+
+class Timestamp(str):
+    """Written without quotes."""
+
+
+def split(text: str) -> Parts:
+    match = re.match(r"(---[ \t]*\r?\n)((?:.*\n)*?)(---[ \t]*(?:\r?\n|\Z))", text)
+    return Parts(match[2], text[match.end() :], match[1], match[3]) if match else Parts(None, text)
+
+
+def _composed(header: str) -> Node | None:
+    if len(header) > _MOST_CHARACTERS:
+        raise Unreadable(f"it is longer than {_MOST_CHARACTERS} characters")
+    try:
+        node: Node | None = YAML(typ="safe", pure=True).compose(header)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise Unreadable(f"it is not valid YAML{f' near line {mark.line + 2}' if mark else ''}") from None
+    except (RecursionError, ValueError, AssertionError):
+        raise Unreadable("it is not valid YAML, or is nested too deeply") from None
+    return node
+
+
+def load(header: str) -> dict[str, Any]:
+    values_left, characters_left = _MOST_VALUES, _MOST_CHARACTERS
+
+    def plain(node: Node, depth: int) -> Any:
+        nonlocal values_left, characters_left
+        values_left -= 1
+        characters_left -= len(node.value) if isinstance(node, ScalarNode) else 0
+        if min(values_left, characters_left) < 0 or depth > _DEEPEST:
+            raise Unreadable("it expands to too many values, or is nested too deeply")
+        if isinstance(node, MappingNode):
+            return {_key(key): plain(value, depth + 1) for key, value in node.value}
+        if isinstance(node, SequenceNode):
+            return [plain(item, depth + 1) for item in node.value]
+        return _scalar(node)
+
+    root = _composed(header)
+    keys = {} if root is None else plain(root, 0)
+    if not isinstance(keys, dict):
+        raise Unreadable("it holds no keys")
+    return keys
+
+
+def _key(node: Node) -> str:
+    """A template's `{{date}}` reads as a map within a key."""
+    return _text(node) if isinstance(node, ScalarNode) else "?"
+
+
+def _text(node: Node) -> str:
+    # Escapes may spell a surrogate pair, or half of one.
+    return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _scalar(node: Node) -> object:
+    text, kind = _text(node), str(node.tag).removeprefix(_TAG)
+    try:
+        if kind == "int":
+            return int(text, 0) if text.lstrip("+-")[:2] in ("0x", "0o") else int(text)
+        if kind == "float" and math.isfinite(number := float(text)):
+            return number
+    except ValueError:
+        return text
+    return None if kind == "null" else text.lower() == "true" if kind == "bool" else text
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> ScalarNode:
+        # Line breaks and invisible characters survive only as escapes.
+        return self.represent_scalar(f"{_TAG}str", text, style=None if text.isprintable() else '"')
+
+    def represent_number(self, number: float) -> ScalarNode:
+        return self.represent_int(int(number)) if number.is_integer() else self.represent_float(number)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+_Representer.add_representer(float, _Representer.represent_number)
+_Representer.add_representer(Timestamp, lambda self, text: self.represent_scalar(f"{_TAG}timestamp", str(text)))
+
+
+def dump(keys: dict[str, Any]) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _Representer
+    yaml.default_flow_style, yaml.width, yaml.sort_base_mapping_type_on_output = False, 2**30, False  # type: ignore[assignment]
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(keys, text)
+    return text.getvalue()
+
+
+def with_keys(header: str, keys: dict[str, Any]) -> str:
+    """`header` with these keys set, and every other line as it was."""
+    for name, value in keys.items():
+        root = _composed(header)
+        if root is not None and (not isinstance(root, MappingNode) or root.flow_style):
+            raise Unreadable("it is not a plain list of keys")
+        start = end = len(header)
+        for key, old in root.value if root else ():
+            if _key(key).lower() == name:
+                last = old.value[-1] if isinstance(old, SequenceNode) and old.value and not old.flow_style else old
+                stop = len(header[: max(last.end_mark.index, key.end_mark.index)].rstrip())
+                start, end = key.start_mark.index, header.index("\n", stop) + 1
+        header = header[:start] + dump({name: value}) + header[end:]
+    return header

@@ -1,0 +1,137 @@
+"""`graph.json` and `memory-graph.json`: their layout, and the union by which git merges them."""
+
+import json
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from memwell.errors import InvalidInput
+from memwell.text.times import to_millis
+
+Record = dict[str, Any]
+
+IN_VAULT = ".memory/graph.json"
+
+_IDENTITIES = {"memories": ("id",), "links": ("source", "target", "relation"), "entities": ("id",)}
+_STRENGTHS = ("AMBIGUOUS", "INFERRED", "EXTRACTED")
+
+
+def encode(value: object) -> bytes:
+    return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode(errors="replace")
+
+
+def decode(data: bytes, name: object) -> Record:
+    """An empty file is an empty graph, as git gives for a side that lacked it."""
+    try:
+        graph = json.loads(data) if data.strip() else {}
+        is_sound = isinstance(graph, dict) and all(
+            isinstance(record[key], str)
+            for part, keys in _IDENTITIES.items()
+            for record in graph.get(part, [])
+            for key in keys
+        )
+    except (ValueError, RecursionError, TypeError, LookupError):
+        is_sound = False
+    if not is_sound:
+        raise InvalidInput(f"{name} is not a graph file. Mend or delete it; `memwell sync` writes it again.")
+    return {"version": 1, **{part: [] for part in _IDENTITIES}, **graph}
+
+
+def tombstone(record: Record, valid_to: str) -> Record:
+    return record | {"title": "", "content": "", "tags": [], "valid_to": record.get("valid_to") or valid_to}
+
+
+def without(graph: Record, ids: Collection[str], now: str) -> Record:
+    """With tombstones for erased memories, and without the names that no text in it has any more."""
+    memories = [tombstone(memory, now) if memory["id"] in ids else memory for memory in graph["memories"]]
+    texts = "\n".join(f"{memory.get('title')} {memory.get('content')}" for memory in memories).lower()
+    erased = "\n".join(
+        f"{one.get('title')} {one.get('content')}" for one in graph["memories"] if one["id"] in ids
+    ).lower()
+    names = ((entity, str(entity.get("name")).lower()) for entity in graph["entities"])
+    return graph | {
+        "memories": memories,
+        "entities": [one for one, name in names if name not in erased or name in texts],
+    }
+
+
+def moment(text: object) -> int:
+    with suppress(ValueError):
+        return to_millis(str(text))
+    return 0
+
+
+def number(value: object) -> float:
+    return value if isinstance(value, int | float) else 0
+
+
+def merge(ours: Record, theirs: Record) -> Record:
+    """The same whichever side is ours."""
+    both = {part: ours[part] + theirs[part] for part in _IDENTITIES}
+    entities = _united(both["entities"], _identity("entities"), _busier)
+    by_name = _united(entities, lambda one: (str(one.get("normalized_name")), one.get("namespace") or ""), _busier)
+    stamps = [graph["exported_at"] for graph in (ours, theirs) if "exported_at" in graph]
+    return {
+        "version": max(number(ours["version"]), number(theirs["version"])),
+        "memories": _united(both["memories"], _identity("memories"), _current),
+        "links": _united(both["links"], _identity("links"), _stronger),
+        "entities": sorted(by_name, key=_identity("entities")),
+    } | ({"exported_at": max(stamps, key=lambda stamp: (moment(stamp), str(stamp)))} if stamps else {})
+
+
+def in_step_with(ours: Record, earlier: Record) -> Record:
+    """Our export, but with what clones date differently taken from the merged file, so that they come to agree."""
+    known = {part: set(map(_identity(part), ours[part])) for part in _IDENTITIES}
+    retired = {memory["id"] for memory in ours["memories"] if memory["valid_to"]}
+    tombstones = [
+        tombstone(memory, "")
+        for memory in earlier["memories"]
+        if memory.get("valid_to") and (memory["id"] in retired or (memory["id"],) not in known["memories"])
+    ]
+    links = [link for link in earlier["links"] if _identity("links")(link) in known["links"]]
+    return merge(ours, {"version": 1, "memories": tombstones, "links": links, "entities": []})
+
+
+def _identity(part: str) -> Callable[[Record], tuple[str, ...]]:
+    return lambda record: tuple(record[key] for key in _IDENTITIES[part])
+
+
+def _united(
+    records: Iterable[Record], key: Callable[[Record], tuple[str, ...]], winner: Callable[[Record, Record], Record]
+) -> list[Record]:
+    groups: dict[tuple[str, ...], list[Record]] = {}
+    for record in records:
+        groups.setdefault(key(record), []).append(record)
+    # Every choice below keeps the first of equals, so this order settles all ties.
+    return [reduce(winner, sorted(groups[identity], key=json.dumps)) for identity in sorted(groups)]
+
+
+def _current(one: Record, other: Record) -> Record:
+    live = [memory for memory in (one, other) if not memory.get("valid_to")]
+    retired = min(
+        (memory for memory in (one, other) if memory.get("valid_to")),
+        key=lambda memory: moment(memory["valid_to"]),
+        default=None,
+    )
+    latest = max(live, key=lambda memory: moment(memory.get("updated_at")), default=None)
+    if retired and not (latest and moment(latest.get("updated_at")) > moment(retired["valid_to"])):
+        return retired
+    return latest or one
+
+
+def _stronger(one: Record, other: Record) -> Record:
+    def seen(link: Record) -> int:
+        return moment(link.get("last_seen_at"))
+
+    def strength(link: Record) -> tuple[int, int]:
+        return _STRENGTHS.index(link["confidence"]) if link.get("confidence") in _STRENGTHS else -1, seen(link)
+
+    greatest = {
+        name: max(number(one.get(name)), number(other.get(name))) for name in ("confidence_score", "evidence_count")
+    }
+    return max(one, other, key=strength) | greatest | {"last_seen_at": max(one, other, key=seen).get("last_seen_at")}
+
+
+def _busier(one: Record, other: Record) -> Record:
+    return min(one, other, key=lambda entity: (-number(entity.get("mention_count")), entity["id"]))

@@ -1,0 +1,192 @@
+"""A memory as a Markdown note, and back."""
+
+import re
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple, get_args
+
+from memwell.code import within
+from memwell.errors import InvalidInput
+from memwell.records import ACCESS_LEVELS, Memory, Provenance, Scope
+from memwell.text.times import to_iso, to_millis
+from memwell.text.wikilinks import wikilink_targets
+from memwell.trust.integrity import WHITESPACE
+from memwell.vault import frontmatter
+from memwell.vault.frontmatter import Timestamp, Unreadable
+
+_BOOKKEEPING = ("_vault", "vault_path", "frontmatter")
+_TEXTS = ("title", "namespace", "document_type", "source", "author", "department", "language", "agent_id", "trigger")
+_TIMES = ("expires_at", "created_at", "updated_at", "valid_to")
+_LABELS = {"scope": get_args(Scope), "provenance": get_args(Provenance)}
+_KNOWN = {"id", "tags", "tag", "access_level", "importance_score", "files", "metadata", *_TEXTS, *_TIMES, *_LABELS}
+_LONGEST_VALUE = 10_000
+_LONGEST_NAME = 1_000
+_MOST_TAGS = 1_000
+_FENCED = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
+# Code and maths are matched too, so that they can be passed over.
+_INLINE_TAG = _FENCED + r"|`[^`\n]{1,500}+`|\$\$[^$]{1,5000}+\$\$|(?<!\S)#([^\W\d_][\w/-]{0,200}+)"
+
+
+class Note(NamedTuple):
+    # None for a note of the user's own.
+    id: str | None
+    # The fields of Memory that the file states.
+    fields: dict[str, Any]
+    # Its link targets and its other keys.
+    derived: dict[str, Any]
+    # Why the header was left unread, if it was.
+    problem: str | None = None
+
+
+def is_conflicted(text: str) -> bool:
+    if "<<<<<<<" not in text:
+        return False
+    marks = iter(re.findall(r"(?m)^(<{7}|={7}|>{7})", re.sub(_FENCED, "", text)))
+    return all(mark in marks for mark in ("<" * 7, "=" * 7, ">" * 7))
+
+
+def trimmed(text: str) -> str:
+    return "\n".join(line.rstrip("\r") for line in text.split("\n")).strip(WHITESPACE)
+
+
+def _tags(values: object) -> tuple[str, ...]:
+    listed = values.split(",") if isinstance(values, str) else values if isinstance(values, list | tuple) else [values]
+    texts = (_text(value) or "" for value in listed)
+    tags = (re.sub(r"^[#\s]+", "", text).strip().lower()[:_LONGEST_NAME] for text in texts)
+    return tuple(dict.fromkeys(filter(None, tags)))[:_MOST_TAGS]
+
+
+def _text(value: object) -> str | None:
+    if value is None or isinstance(value, dict | list):
+        return None
+    return (str(value).lower() if isinstance(value, bool) else str(value))[:_LONGEST_VALUE] or None
+
+
+def _own_metadata(metadata: object) -> dict[str, Any] | None:
+    return (
+        {key: value for key, value in metadata.items() if key not in _BOOKKEEPING} or None
+        if isinstance(metadata, dict)
+        else None
+    )
+
+
+def stated(memory: Memory) -> dict[str, Any]:
+    """The fields that a memory's note holds, in their order, as they will read back."""
+    importance = memory.importance_score if memory.importance_is_fixed else memory.first_importance
+    return {
+        "title": memory.title,
+        "scope": memory.scope,
+        "namespace": memory.namespace,
+        "document_type": memory.document_type,
+        "source": memory.source,
+        "author": memory.author,
+        "department": memory.department,
+        "tags": _tags(memory.tags),
+        "access_level": memory.access_level,
+        "language": memory.language,
+        "importance_score": round(memory.importance_score if importance is None else importance, 4),
+        "expires_at": memory.expires_at,
+        "agent_id": memory.agent_id,
+        "files": memory.files,
+        "trigger": memory.trigger,
+        "metadata": _own_metadata(memory.metadata),
+        "created_at": memory.created_at,
+        "updated_at": memory.updated_at,
+        "provenance": memory.provenance,
+        "valid_to": memory.valid_to,
+        "content": trimmed(memory.content),
+    }
+
+
+def render(memory: Memory) -> str:
+    fields = stated(memory)
+    content, keys = fields.pop("content"), dict[str, Any](id=memory.id)
+    for name, value in fields.items():
+        if value not in (None, "", ()):
+            keys[name] = (
+                Timestamp(to_iso(value)) if name in _TIMES else list(value) if isinstance(value, tuple) else value
+            )
+    # Keys that someone added to the file stay in it.
+    derived = (memory.metadata or {}).get("_vault")
+    added = derived.get("frontmatter") if isinstance(derived, dict) else None
+    keys |= {key: value for key, value in added.items() if key.lower() not in _KNOWN} if isinstance(added, dict) else {}
+    return f"---\n{frontmatter.dump(keys)}---\n\n{content}\n"
+
+
+def parse(text: str, path: str) -> Note:
+    header, body, *_ = frontmatter.split(text)
+    problem, given = None, {}
+    try:
+        given = frontmatter.load(header or "")
+    except Unreadable as error:
+        problem = f"its header was left unread, since {error}"
+    keys = {key.lower(): value for key, value in given.items()}
+    id, fields = _text(keys.get("id")), _fields(keys)
+    # Other tools put an `id` on notes too. Ours always come with these.
+    if not keys.keys() & {"scope", "access_level", "provenance", "updated_at"} and not re.fullmatch(
+        r"[0-9a-f-]{36}", id or ""
+    ):
+        id = None
+    if any(len(name or "") > _LONGEST_NAME for name in (id, fields.get("namespace"))):
+        raise InvalidInput(f"its id or namespace is longer than {_LONGEST_NAME} characters")
+    if id is None:
+        aliases = keys.get("aliases") or keys.get("alias")
+        alias = _text(aliases[0] if isinstance(aliases, list) else aliases)
+        fields.setdefault("title", alias or " ".join(re.split(r"[-_\s]+", PurePosixPath(path).stem)).strip() or path)
+        fields["tags"] = _tags([*fields.get("tags", ()), *(tag for _, tag in re.findall(_INLINE_TAG, body))])
+        fields.setdefault("source", path)
+        fields.pop("valid_to", None)
+    # A note that is all header is still worth finding.
+    fields["content"] = trimmed(body) or fields.get("title") or path
+    derived = {
+        "links": list(dict.fromkeys(wikilink_targets(body) + wikilink_targets("" if id else header or ""))),
+        "frontmatter": {
+            key: value
+            for key, value in given.items()
+            if key.lower() not in (*fields, "id", "tag") or (key == "id" and not id)
+        },
+    }
+    return Note(id, fields, {name: value for name, value in derived.items() if value}, problem)
+
+
+def _fields(keys: dict[str, Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {name: _text(keys.get(name)) for name in _TEXTS}
+    fields |= {name: word for name, words in _LABELS.items() if (word := str(keys.get(name)).lower()) in words}
+    if level := _text(keys.get("access_level")):
+        # A level that is not known, such as `private`, is taken for the most guarded.
+        fields["access_level"] = level.lower() if level.lower() in ACCESS_LEVELS else "restricted"
+    for name in _TIMES:
+        with suppress(ValueError):
+            fields[name] = to_millis(_text(keys.get(name)) or "", end_of_day=name == "expires_at")
+    with suppress(ValueError):
+        if 0 <= (score := float(_text(keys.get("importance_score")) or "")) <= 1:
+            fields["importance_score"] = score
+    files = keys.get("files")
+    paths = (within(None, _text(file) or "") for file in (files if isinstance(files, list) else [files]))
+    fields["files"] = tuple(dict.fromkeys(filter(None, paths)))[:100] or None
+    fields["tags"] = _tags(keys.get("tags") or keys.get("tag")) or None
+    fields["metadata"] = _own_metadata(keys.get("metadata"))
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def edited(text: str, path: str, memory: Memory) -> str:
+    """A note of the user's own, with the memory's text, title and tags. All else in the file stays as it is."""
+    said, parts = parse(text, path).fields, frontmatter.split(text)
+    ending = "\r\n" if "\r\n" in text else "\n"
+    body, content = parts.body, trimmed(memory.content)
+    if content != said["content"]:
+        before = re.match(r"(?:[ \t]*\r?\n)*", body) if body.strip() else None
+        after = body[len(body.rstrip()) :] if body.strip() else ending
+        body = (before[0] if before else "") + content.replace("\n", ending) + after
+    inline = _tags([tag for _, tag in re.findall(_INLINE_TAG, parts.body)])
+    keys: dict[str, Any] = {"title": memory.title} if memory.title and memory.title != said["title"] else {}
+    if _tags(memory.tags) != said["tags"]:
+        keys["tags"] = [tag for tag in _tags(memory.tags) if tag not in inline]
+    header = parts.header
+    with suppress(Unreadable):
+        if keys:
+            header = frontmatter.with_keys((header or "").replace("\r\n", "\n"), keys).replace("\n", ending)
+    if header is None:
+        return body
+    opening, closing = (line.rstrip("\r\n") + ending for line in (parts.opening, parts.closing))
+    return opening + header + closing + body
