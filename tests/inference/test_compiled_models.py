@@ -109,14 +109,14 @@ def test_a_local_folder_is_compiled_once_and_again_when_it_changes(tiny, cache, 
     (graph,) = cache.iterdir()
     written = graph.stat().st_mtime_ns
     abandoned = cache / "killed.1.partial"
-    abandoned.touch()
+    abandoned.mkdir()
     os.utime(abandoned, (0, 0))
 
     models.embedder(str(tiny), "as another process would").get(wait_for_download=True)
     assert graph.stat().st_mtime_ns == written
     configure(tiny, num_attention_heads=4)
     assert embedder(tiny).dimensions == WIDTH
-    assert [path.suffix for path in cache.iterdir()] == [".onnx", ".onnx"]
+    assert [path.suffix for path in cache.iterdir()] == ["", ""]
 
 
 def test_half_precision_and_tensorflows_names_are_read(tiny):

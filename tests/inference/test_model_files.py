@@ -78,6 +78,7 @@ def own_model(tmp_path, monkeypatch):
     """A copy of the default model, which the settings name."""
     folder = shutil.copytree(model_folder(), tmp_path / "model")
     monkeypatch.setenv("MCP_MEMORY_MODEL", str(folder))
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
     return folder
 
 
@@ -157,7 +158,7 @@ def test_a_damaged_model_is_named_and_used_again_once_it_is_mended(own_model, db
         found = memory.search("PostgreSQL")
 
         assert ids(found) == [note]
-        assert "could not be loaded" in warnings(found)
+        assert "If its files are damaged" in warnings(found)
         assert str(own_model) in warnings(found)
         with pytest.raises(ModelError, match="could not be loaded"):
             memory.embed_waiting()

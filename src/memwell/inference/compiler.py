@@ -34,7 +34,12 @@ def compile_model(folder: Path, target: Path, *, classifier: bool) -> None:
     for number in range(layers):
         # A classifier reads only the first token, so its last layer need not work out the others.
         states = graph.layer(f"encoder.layer.{number}", states, mask, first_only=classifier and number == layers - 1)
-    onnx.save(graph.model(graph.head(states) if classifier else states), target)
+    _save(graph.model(graph.head(states) if classifier else states), target)
+
+
+def _save(model: onnx.ModelProto, target: Path) -> None:
+    """Weights in a file of their own are mapped, not copied, which saves a third of a server's memory."""
+    onnx.save(model, target, save_as_external_data=True, location="weights", size_threshold=100_000)
 
 
 class _Graph:
@@ -126,4 +131,8 @@ def _int8(matrix: Floats, axis: int, limit: int) -> tuple[NDArray[np.int8], Floa
 
 
 if __name__ == "__main__":
-    compile_model(Path(sys.argv[1]), Path(sys.argv[2]), classifier=sys.argv[3] == "classifier")
+    source, target = Path(sys.argv[1]), Path(sys.argv[2])
+    if source.suffix == ".onnx":
+        _save(onnx.load(source), target)
+    else:
+        compile_model(source.parent, target, classifier=sys.argv[3] == "classifier")

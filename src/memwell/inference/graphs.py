@@ -1,10 +1,11 @@
-"""The ONNX graph to run for a model: a published one, or one compiled once from its safetensors."""
+"""The ONNX graph to run for a model: made once, from its safetensors or its published graph."""
 
 import hashlib
-import os
+import shutil
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,22 +14,23 @@ from memwell.inference import files
 from memwell.log import log
 
 # Raise it when the compiler's output changes.
-_COMPILER_VERSION = 1
+_COMPILER_VERSION = 2
 _ABANDONED_AFTER_SECONDS = 3600
 
 
 def graph_of(name: str, folder: Path, *, classifier: bool) -> Path:
     weights = files.require_complete(name, folder)
     _check_role(name, folder, classifier)
-    if weights.suffix == ".onnx":
-        return weights
     graph = _cached_path(weights, classifier)
     if not graph.is_file():
         try:
-            _compile(name, folder, graph, classifier)
+            _compile(name, weights, graph, classifier)
         except OSError as error:
+            # A published graph runs as it is too, in more memory.
+            if weights.suffix == ".onnx":
+                return weights
             raise ModelError(
-                f"The model {name} could not be compiled into {graph.parent} ({error}). "
+                f"The model {name} could not be compiled into {graph.parent.parent} ({error}). "
                 "Set HF_ASSETS_CACHE to a folder that can be written."
             ) from error
     return graph
@@ -51,19 +53,19 @@ def _cached_path(weights: Path, classifier: bool) -> Path:
     status = weights.stat()
     config = files.config_of(weights.parent)
     identity = repr((str(weights.resolve()), status.st_size, status.st_mtime_ns, config, classifier, _COMPILER_VERSION))
-    return Path(HF_ASSETS_CACHE, "memwell", f"{hashlib.sha256(identity.encode()).hexdigest()[:24]}.onnx")
+    return Path(HF_ASSETS_CACHE, "memwell", hashlib.sha256(identity.encode()).hexdigest()[:24], "model.onnx")
 
 
-def _compile(name: str, folder: Path, graph: Path, classifier: bool) -> None:
+def _compile(name: str, weights: Path, graph: Path, classifier: bool) -> None:
     log("info", "model_compiling", model=name)
-    graph.parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(graph.parent)
-    # Under its final name a graph is always whole, however many processes compile it at once.
-    partial = graph.with_suffix(f".{os.getpid()}.partial")
-    # A cache that cannot be written must not be taken for a damaged model.
-    partial.touch()
+    cache = graph.parent.parent
+    cache.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(cache)
+    # Under its final name a graph's folder is always whole, however many processes compile it at once.
+    partial = cache / f"{uuid.uuid4()}.partial"
+    partial.mkdir()
     role = "classifier" if classifier else "encoder"
-    command = [sys.executable, "-P", "-m", "memwell.inference.compiler", str(folder), str(partial), role]
+    command = [sys.executable, "-P", "-m", "memwell.inference.compiler", str(weights), str(partial / graph.name), role]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if done.returncode:
@@ -74,9 +76,13 @@ def _compile(name: str, folder: Path, graph: Path, classifier: bool) -> None:
                 f"The model {name} could not be compiled ({cause}). If its files are damaged or "
                 f"half downloaded, delete them ({files.home_of(name)}) and try again; else choose another model."
             )
-        partial.replace(graph)
+        try:
+            partial.rename(graph.parent)
+        except OSError:
+            if not graph.is_file():
+                raise
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _remove_abandoned(cache: Path) -> None:
@@ -84,4 +90,4 @@ def _remove_abandoned(cache: Path) -> None:
     for partial in cache.glob("*.partial"):
         with suppress(OSError):
             if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
-                partial.unlink()
+                shutil.rmtree(partial)
