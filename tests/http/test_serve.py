@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import time
 
 import anyio
 import httpx2
@@ -52,3 +53,15 @@ def test_it_refuses_to_start_unguarded_or_on_a_port_in_use(db_path, host, cause)
         assert server.wait() == 1
         (line,) = server.log().splitlines()
         assert cause in line
+
+
+def test_with_watch_a_new_note_in_the_vault_is_taken_in(db_path, tmp_path):
+    vault = tmp_path / "notes"
+    vault.mkdir()
+    with Process(db_path, "--port", "0", "--watch", MCP_VAULT_PATH=str(vault)) as server:
+        server.url()
+        (vault / "Kiln.md").write_text("The kiln is fired on Fridays.")
+        deadline = time.monotonic() + PATIENCE
+        while not server.events("watched") and time.monotonic() < deadline:
+            time.sleep(0.1)
+        assert server.events("watched")[0]["outcome"].startswith("1 added")

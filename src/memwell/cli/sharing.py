@@ -21,6 +21,7 @@ def serve(
     host: Annotated[str | None, Parameter(help="The address to listen on. Default: `MCP_BIND`, or 127.0.0.1.")] = None,
     port: Annotated[int | None, Parameter(help="Default: `MCP_PORT`, or 3100. With 0, any free one.")] = None,
     tools: Annotated[str | None, Parameter(help="The tool sets to offer: full or core.")] = None,
+    watch: Annotated[bool, Parameter(help="Also follow the vault and watched files, as `memwell watch` does.")] = False,
     db: Db = None,
 ) -> None:
     """Serve MCP, the REST API and the public wiki over HTTP.
@@ -34,7 +35,7 @@ def serve(
 
     source = SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools})
     catch_up_soon(source)
-    server.serve(source)
+    server.serve(source, watch=watch)
 
 
 def create_key(

@@ -19,6 +19,7 @@ from memwell.http.replies import reply
 from memwell.log import log
 from memwell.mcp.server import create_server
 from memwell.operations.runtime import Runtime
+from memwell.operations.watching import Watcher
 from memwell.records import EVERYTHING
 from memwell.settings import HttpSettings
 from memwell.webhooks.dispatch import BATCH, Dispatcher
@@ -27,7 +28,7 @@ from memwell.webhooks.dispatch import BATCH, Dispatcher
 _THREADS = 8
 
 
-def create_app(runtime: Runtime, settings: HttpSettings) -> ASGIApp:
+def create_app(runtime: Runtime, settings: HttpSettings, watcher: Watcher | None = None) -> ASGIApp:
     auth, metrics = Auth(runtime, settings), Metrics()
     # Stateless, so that any replica can answer. The gateway checks Host and Origin for every route.
     manager = StreamableHTTPSessionManager(
@@ -41,14 +42,18 @@ def create_app(runtime: Runtime, settings: HttpSettings) -> ASGIApp:
     async def lifespan(_: object) -> AsyncIterator[None]:
         anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
         stopping = threading.Event()
-        chores = threading.Thread(target=_do_chores, args=(runtime, settings, stopping), name="memwell-chores")
-        chores.start()
+        threads = [threading.Thread(target=_do_chores, args=(runtime, settings, stopping), name="memwell-chores")]
+        if watcher:
+            threads.append(threading.Thread(target=watcher.run, args=(stopping,), name="memwell-watch"))
+        for thread in threads:
+            thread.start()
         try:
             async with manager.run():
                 yield
         finally:
             stopping.set()
-            await anyio.to_thread.run_sync(chores.join)
+            for thread in threads:
+                await anyio.to_thread.run_sync(thread.join)
 
     routes = [
         Route("/mcp", StreamableHTTPASGIApp(manager)),

@@ -8,11 +8,13 @@ from contextlib import closing
 import uvicorn
 
 from memwell import __version__
-from memwell.errors import InvalidInput
+from memwell.errors import InvalidInput, MemwellError
 from memwell.http.app import create_app
 from memwell.http.auth import NOT_CONFIGURED, Auth
 from memwell.log import log
+from memwell.operations.results import Result
 from memwell.operations.runtime import Runtime
+from memwell.operations.watching import Watcher, summary
 from memwell.settings import HttpSettings, SettingsSource
 
 # `docker stop` waits ten.
@@ -24,7 +26,7 @@ class _IntoOurLog(logging.Handler):
         log("error" if record.levelno >= logging.ERROR else "warn", record.name, message=self.format(record))
 
 
-def serve(source: SettingsSource) -> None:
+def serve(source: SettingsSource, *, watch: bool = False) -> None:
     settings = source.http()
     logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
     with closing(Runtime(source, wait_for_downloads=False)) as runtime:
@@ -34,7 +36,7 @@ def serve(source: SettingsSource) -> None:
             raise InvalidInput(NOT_CONFIGURED)
         runtime.warm_up()
         config = uvicorn.Config(
-            create_app(runtime, settings),
+            create_app(runtime, settings, Watcher(runtime, _log_pass) if watch else None),
             lifespan="on",
             ws="none",
             log_config=None,
@@ -61,6 +63,10 @@ def serve(source: SettingsSource) -> None:
             )
             server.run([listener])
     log("info", "stopped")
+
+
+def _log_pass(where: str, outcome: Result | MemwellError) -> None:
+    log("warn" if isinstance(outcome, MemwellError) else "info", "watched", path=where, outcome=summary(outcome))
 
 
 def _listen(settings: HttpSettings) -> socket.socket:
