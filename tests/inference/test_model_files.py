@@ -160,7 +160,7 @@ def test_a_damaged_model_is_named_and_used_again_once_it_is_mended(own_model, db
         assert ids(found) == [note]
         assert "If its files are damaged" in warnings(found)
         assert str(own_model) in warnings(found)
-        with pytest.raises(ModelError, match="could not be loaded"):
+        with pytest.raises(ModelError, match="If its files are damaged"):
             memory.embed_waiting()
 
         (own_model / file).write_bytes(whole)
