@@ -151,6 +151,7 @@ class Envelope(NamedTuple):
     content_hash: str
     signature: str
     pubkey: str
+    spellings: str | None = None
 
 
 class Inference(NamedTuple):

@@ -202,7 +202,7 @@ def _flag_dependants(tx: Transaction, memory: Memory) -> None:
 
 def _sign(tx: Transaction, memory: Memory) -> None:
     if tx.signer:
-        sql = "INSERT INTO signatures VALUES (:key, :content_hash, :signature, :pubkey)"
+        sql = "INSERT INTO signatures VALUES (:key, :content_hash, :signature, :pubkey, :spellings)"
         tx.run(sql, key=memory.key, **tx.signer(memory)._asdict())
 
 

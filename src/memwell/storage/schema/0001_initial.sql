@@ -100,7 +100,9 @@ CREATE TABLE signatures (
     memory $key REFERENCES memories ON DELETE CASCADE,
     content_hash TEXT NOT NULL,
     signature TEXT NOT NULL,
-    pubkey TEXT NOT NULL
+    pubkey TEXT NOT NULL,
+    -- For a signature from mcp-memory-graph: the signed values that we spell otherwise, as JSON.
+    spellings TEXT
 );
 
 -- Memories that are searched through their chunks, and how those are cut.
