@@ -44,7 +44,10 @@ def sync(
     with Session(db) as session:
         result = _run(session, vault_sharing.sync, vault=vault, force=force)
         for path in result["kept"]:
-            session.warn(f"{path} was edited by hand and is kept. `memwell rebuild` reads it; --force overwrites it.")
+            session.warn(
+                f"{path} was edited by hand and is kept. To read it, delete .memory/manifest.json and run "
+                "`memwell rebuild`; --force overwrites it."
+            )
     summary = f"{output.counted(len(result['files']), 'note is', 'notes are')} in step in {result['vault_path']}."
     output.report(result, f"{summary}\n{_exposed(result['namespaces'])}", json=json)
     return 1 if result["errors"] else 0

@@ -95,6 +95,8 @@ def remove_erased(context: Context, files: Sequence[VaultFile]) -> None:
                 for path in {file.path, tombstone_path(file.memory_id), *moved}:
                     if id_in(folder, path) == file.memory_id:
                         folder.remove(path)
+                if folder.read(file.path) and not id_in(folder, file.path) and not context.caller.is_remote:
+                    context.warn(f"{file.path} shows no id any more, so it remains in the vault.")
             if found := folder.read(graph_file.IN_VAULT):
                 graph = graph_file.decode(found[0], graph_file.IN_VAULT)
                 folder.write(

@@ -50,6 +50,8 @@ def export_notes(context: Context, folder: Folder, policy: Policy, wanted: Filte
                     (export.kept if outcome == "kept" else export.files).append(writer.paths[memory.id])
                     export.namespaces.add(memory.namespace)
                     leaves.append(integrity.leaf(memory._replace(content=notes.trimmed(memory.content))))
+    if writer.own_elsewhere:
+        context.warn(f"Your own notes in other vaults are never copied; {writer.own_elsewhere} were left out.")
     write_manifest(folder, leaves, context.now())
     return export
 
@@ -81,8 +83,10 @@ def admitted(tx: Transaction, policy: Policy, wanted: Filter) -> Iterator[Memory
 
 def graph_of(tx: Transaction, policy: Policy, wanted: Filter, folder: Folder | None = None) -> Record:
     """Within a vault, without the user's own notes and those whose files have merely gone."""
-    files = vault_files.in_vault(tx, folder.key) if folder else []
-    aside = {file.memory_id for file in files if file.kind == "own" or file.is_missing}
+    aside: set[str] = set()
+    if folder:
+        missing = (file.memory_id for file in vault_files.in_vault(tx, folder.key) if file.is_missing)
+        aside = vault_files.own_ids(tx).union(missing)
     found = [one for one in admitted(tx, policy, wanted._replace(with_retired=True)) if one.id not in aside]
     named = entities.mentioned_by(tx, [memory.key for memory in found if memory.is_live])
     return {

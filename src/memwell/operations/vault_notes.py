@@ -58,7 +58,7 @@ def _fields(tx: Transaction, note: Note) -> dict[str, Any]:
     return fields
 
 
-def _with_derived(metadata: dict[str, Any] | None, note: Note) -> dict[str, Any] | None:
+def with_derived(metadata: dict[str, Any] | None, note: Note) -> dict[str, Any] | None:
     own = {key: value for key, value in (metadata or {}).items() if key != "_vault"}
     return own | ({"_vault": note.derived} if note.derived else {}) or None
 
@@ -82,7 +82,7 @@ def add(tx: Transaction, note: Note, vault_name: str, chunking: Chunking) -> Mem
     if memories.is_taken(tx, memory.id):
         raise InvalidInput("its id cannot be used here")
     is_long = len(memory.content) > chunking.chunk_size
-    memory = writes.insert(tx, memory._replace(metadata=_with_derived(memory.metadata, note)), searchable=not is_long)
+    memory = writes.insert(tx, memory._replace(metadata=with_derived(memory.metadata, note)), searchable=not is_long)
     if is_long:
         documents.replace_chunks(tx, memory, chunking)
     return memory
@@ -126,7 +126,7 @@ def _edit(tx: Transaction, old: Memory, changes: dict[str, Any], note: Note) -> 
         new = new._replace(first_importance=new.importance_score)
     if new.content != old.content:
         new = new._replace(volatility=derive_volatility(new.content, new.document_type))
-    derived = _with_derived(new.metadata, note)
+    derived = with_derived(new.metadata, note)
     if new == old:
         return old if derived == old.metadata else writes.amend(tx, old, old._replace(metadata=derived))
     return documents.edit(tx, old, without_hold_if_changed(old, new._replace(metadata=derived)))

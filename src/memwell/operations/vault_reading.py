@@ -1,5 +1,6 @@
 """Bringing the store in step with a vault. Reading never changes a file."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -79,7 +80,9 @@ class Intake:
         if known and known.stamp == self.stamps[path] and not (known.is_missing or self.force):
             self.counts["unchanged"] += 1
         elif found := self._read(path):
-            if found.note.problem and known and known.kind != "own":
+            # With its id out of reach, one of our files would pass for a note of the user's own.
+            is_ours = known.kind != "own" if known else re.search(r"(?:^|[-/])[0-9a-f]{32}\.md$", path)
+            if found.note.problem and is_ours:
                 self._refuse(path, InvalidInput(found.note.problem))
             elif found.note.id or not self.is_rebuild:
                 self.read.append(found)

@@ -39,7 +39,10 @@ def _folder(context: Context, given: str | None, *, create: bool = False) -> Fol
 
 
 def _graph_in(folder: Folder) -> Record | None:
-    found = folder.read(IN_VAULT)
+    try:
+        found = folder.read(IN_VAULT)
+    except OSError as error:
+        raise InvalidInput(f"{folder.root / IN_VAULT} cannot be read: {error.strerror}.") from error
     return graph_file.decode(found[0], folder.root / IN_VAULT) if found else None
 
 

@@ -11,7 +11,7 @@ from memwell.errors import InvalidInput
 from memwell.operations import vault_notes
 from memwell.operations.context import Context
 from memwell.records import Memory
-from memwell.storage import vault_files
+from memwell.storage import memories, vault_files
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
 from memwell.vault import notes
@@ -47,6 +47,7 @@ class Writer:
     # A full export also writes files again that are gone or that the policy now allows.
     is_export: bool = False
     paths: dict[str, str] = field(default_factory=dict)
+    own_elsewhere: int = 0
     _recorded: set[str] | None = None
 
     def put(self, tx: Transaction, memory: Memory) -> Outcome:
@@ -58,13 +59,16 @@ class Writer:
             if not self.is_export and memory.is_live and known.state != state_of(memory):
                 self._edit_own(tx, memory, known)
             return "left out"
-        if not self.is_export and any(file.kind == "own" for file in everywhere):
+        if any(file.kind == "own" for file in everywhere):
+            self.own_elsewhere += memory.is_live and self.policy.admits(memory)
             return "left out"
-        if self.policy.forbids(memory):
+        is_admitted = self.policy.admits(memory)
+        if self.policy.forbids(memory) or (known and known.namespace != memory.namespace and not is_admitted):
             for file in here:
                 self._take_away(tx, memory, self._find(tx, memory, file), file)
             return "left out"
-        if not (known or self.policy.admits(memory)):
+        # A file of a namespace that is not shared from here may be a teammate's. It stays, but gets no new text.
+        if not is_admitted:
             return "left out"
         if not memory.is_live:
             return self._bury(tx, memory, here)
@@ -83,12 +87,19 @@ class Writer:
             if known and is_untouched and (known.path, known.state) == (present, state_of(memory)):
                 self.paths[memory.id] = present
                 return "in step"
-            note = vault_notes.read_note(self.folder, present).note
+            # What we wrote ourselves may quote conflict markers.
+            note = (
+                notes.parse(data.decode("utf-8-sig"), present)
+                if is_untouched
+                else vault_notes.read_note(self.folder, present).note
+            )
             if not is_untouched and data.replace(b"\r\n", b"\n") != notes.render(memory).encode():
                 if not self.overwrites:
                     self.paths[memory.id] = present
                     return "kept"
                 memory = vault_notes.keep_unread_edit(tx, memory, note)
+            # Keys that someone added to the file stay in it, whether or not they were read yet.
+            memory = memory._replace(metadata=vault_notes.with_derived(memory.metadata, note))
             # A file stays where the user has put it, for as long as its title and namespace do.
             is_named_alike = (note.fields.get("title"), note.fields.get("namespace", "")) == (
                 memory.title,
@@ -136,12 +147,19 @@ class Writer:
     def _edit_own(self, tx: Transaction, memory: Memory, known: VaultFile) -> None:
         if (found := self.folder.read(known.path)) is None:
             return
+        is_unread = False
         if self._is_edited(known.path, known):
-            memory = vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, known.path).note)
+            note = vault_notes.read_note(self.folder, known.path).note
+            # A new title or tag is no reason to undo what the user has written since.
+            if is_unread := _has_same_text(tx, memory, known):
+                memory = memory._replace(content=note.fields["content"])
+            else:
+                memory = vault_notes.keep_unread_edit(tx, memory, note)
         mark = codecs.BOM_UTF8 if found[0].startswith(codecs.BOM_UTF8) else b""
         data = mark + notes.edited(found[0].decode("utf-8-sig"), known.path, memory).encode()
         stamp = found[1] if data == found[0] else self.folder.write(known.path, data)
-        vault_files.save(tx, known._replace(stamp=stamp, hash=digest(data), state=state_of(memory)))
+        known = known if is_unread else known._replace(stamp=stamp, hash=digest(data))
+        vault_files.save(tx, known._replace(state=state_of(memory)))
 
     def _is_edited(self, path: str, known: VaultFile) -> bool:
         found = self.folder.read(path)
@@ -149,8 +167,15 @@ class Writer:
 
     def _find(self, tx: Transaction, memory: Memory, known: VaultFile | None) -> str | None:
         """Where the memory's file is. Its id decides, since it may have been moved, or written by another clone."""
-        if known and self.folder.read(known.path):
-            return known.path
+        if known and (found := self.folder.read(known.path)):
+            if digest(found[0]) == known.hash:
+                return known.path
+            note = vault_notes.read_note(self.folder, known.path).note
+            if note.problem:
+                raise InvalidInput(note.problem)
+            # Another note may have taken its place.
+            if note.id == memory.id:
+                return known.path
         if not (known or self.is_export):
             return note_path(memory) if id_in(self.folder, note_path(memory)) == memory.id else None
         if self._recorded is None:
@@ -161,6 +186,14 @@ class Writer:
     def _strays(self) -> dict[str | None, str]:
         unknown = sorted(self.folder.list().stamps.keys() - (self._recorded or set()), reverse=True)
         return {id_in(self.folder, path): path for path in unknown}
+
+
+def _has_same_text(tx: Transaction, memory: Memory, known: VaultFile) -> bool:
+    """Whether the memory's text is as it was when the two last agreed."""
+    agreed = known.state.partition(" ")[0]
+    return agreed == str(memory.version) or any(
+        (str(one.version), one.content) == (agreed, memory.content) for one in memories.versions(tx, memory)
+    )
 
 
 def id_in(folder: Folder, path: str) -> str | None:

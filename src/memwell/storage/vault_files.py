@@ -54,6 +54,11 @@ def own_note(tx: Transaction, memory: Memory) -> VaultFile | None:
     return next((file for file in of_memory(tx, memory.id) if file.kind == "own" and not file.is_missing), None)
 
 
+def own_ids(tx: Transaction) -> set[str]:
+    """The memories that were read from the user's own notes, in any vault."""
+    return {file.memory_id for file in _select(tx, "kind = 'own'")}
+
+
 def namespaces_in(tx: Transaction, vault: str) -> set[str]:
     sql = "SELECT DISTINCT namespace FROM vault_files WHERE vault = :vault AND kind <> 'own'"
     return {namespace for (namespace,) in tx.rows(sql, vault=vault)}

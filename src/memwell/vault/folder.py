@@ -68,7 +68,9 @@ class Folder:
                         if entry.is_dir(follow_symlinks=False):
                             folders.append(spelt)
                         elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
-                            listing.stamps[self._known_as(spelt)] = _stamp(entry.stat(follow_symlinks=False))
+                            # One that an editor is renaming must not hide the rest of its folder.
+                            with suppress(FileNotFoundError):
+                                listing.stamps[self._known_as(spelt)] = _stamp(entry.stat(follow_symlinks=False))
             except FileNotFoundError:
                 continue
             except OSError as error:

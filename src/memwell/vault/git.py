@@ -50,6 +50,9 @@ def set_up_vault(folder: Folder, database: Path | None) -> list[str]:
     # A rebase does not run the post-merge hook.
     git(folder.root, "config", "--local", "pull.rebase", "false")
     hooks = folder.root / git(folder.root, "rev-parse", "--git-path", "hooks")
+    ours = (folder.root / git(folder.root, "rev-parse", option) for option in ("--git-common-dir", "--show-toplevel"))
+    if not any(hooks.resolve().is_relative_to(place.resolve()) for place in ours):
+        return [f"Other repositories may use {hooks} too, so it was left alone. Run `memwell rebuild` after a pull."]
     script = _script(folder.root, database)
     left = [hooks / name for name in ("post-merge", "post-checkout") if not _add_to_hook(hooks / name, script)]
     return [f"{hook} is no shell script, so it was left alone. Have it run `memwell rebuild`." for hook in left]

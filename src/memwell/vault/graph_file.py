@@ -26,10 +26,9 @@ def decode(data: bytes, name: object) -> Record:
     try:
         graph = json.loads(data) if data.strip() else {}
         is_sound = isinstance(graph, dict) and all(
-            isinstance(record[key], str)
+            isinstance(records := graph.get(part, []), list)
+            and all(isinstance(record[key], str) for record in records for key in keys)
             for part, keys in _IDENTITIES.items()
-            for record in graph.get(part, [])
-            for key in keys
         )
     except (ValueError, RecursionError, TypeError, LookupError):
         is_sound = False

@@ -1,0 +1,182 @@
+import json
+import queue
+import threading
+
+import pytest
+
+from memwell.operations.runtime import Runtime
+from memwell.operations.watching import Watcher
+
+
+@pytest.fixture
+def vault(tmp_path, configure):
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    configure(vault={"path": str(folder)})
+    return folder
+
+
+@pytest.fixture
+def put(memory):
+    """Import one memory and return its id."""
+
+    def put(id, content, **fields):
+        memory.call("memory_import", data=[{"id": id, "content": content, **fields}])
+        return id
+
+    return put
+
+
+def files(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.md"))
+
+
+def everything(folder):
+    return "".join(path.read_text(encoding="utf-8") for path in folder.rglob("*") if path.is_file())
+
+
+def change(path, old, new):
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+
+
+def test_every_write_path_is_mirrored(vault, memory, put):
+    put("a", "Imported text")
+    calls = [
+        ("memory_store", {"content": "Stored text"}, "Stored text"),
+        ("memory_ingest", {"content": "Ingested text"}, "Ingested text"),
+        ("memory_lesson", {"fields": {"what": "Pin every dependency"}}, "Pin every dependency"),
+        ("memory_session_note", {"session_id": "s", "text": "Started work"}, "Started work"),
+        ("memory_update", {"id": "a", "content": "Edited at some length"}, "Edited at some length"),
+        ("memory_condense", {"memories": [{"id": "a", "summary": "Short"}]}, "Short"),
+        ("memory_version_restore", {"id": "a", "version": 1}, "Imported text"),
+    ]
+    for tool, arguments, text in calls:
+        memory.call(tool, **arguments)
+        assert text in everything(vault), tool
+
+
+def test_a_file_follows_its_memory(vault, memory, put):
+    put("a", "The zebra rule", title="CI/CD plan")
+    before = everything(vault)
+    memory.get("a")
+    memory.call("memory_consolidate")
+    assert everything(vault) == before
+    memory.call("memory_update", id="a", title="../Plan")
+    assert files(vault) == ["Plan-a.md"]
+    memory.call("memory_forget", id="a")
+    assert files(vault) == [".memory/deleted/a.md"]
+    memory.call("memory_restore", id="a")
+    assert files(vault) == ["Plan-a.md"]
+    (vault / "Plan-a.md").rename(vault / "Mine.md")
+    memory.call("memory_update", id="a", content="The zebra law")
+    assert files(vault) == ["Mine.md"]
+    memory.call("memory_delete", id="a")
+    assert "zebra" not in everything(vault)
+
+
+def test_an_unread_hand_edit_is_kept_by_an_export_and_saved_by_a_write(vault, memory, put):
+    put("a", "First")
+    change(vault / "a.md", "---\n\nFirst", "status: draft\n---\n\nBy hand")
+    assert memory.call("memory_export_vault", vault_path=str(vault))["files"] == []
+    memory.call("memory_update", id="a", content="Second")
+    assert "status: draft\n---\n\nSecond\n" in everything(vault)
+    assert "By hand" in json.dumps(memory.call("memory_versions", id="a"))
+
+
+@pytest.mark.parametrize("text", ["My own words", '---\nid: a\ntitle: "open\n---\nMy own words'])
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("memory_update", {"content": "New"}), ("memory_forget", {}), ("memory_delete", {})]
+)
+def test_a_file_that_no_longer_shows_the_id_is_left_alone(vault, memory, put, text, tool, arguments):
+    put("a", "First")
+    (vault / "a.md").write_text(text)
+    memory.call(tool, id="a", **arguments)
+    assert (vault / "a.md").read_text() == text
+
+
+def test_a_memory_that_quotes_conflict_markers_is_still_mirrored(vault, memory, put):
+    put("a", "<<<<<<< a\n=======\n>>>>>>> b")
+    memory.call("memory_update", id="a", content="Resolved")
+    assert "Resolved" in everything(vault)
+
+
+def test_the_policy_keeps_memories_out_of_every_file(vault, memory, put, configure):
+    egress = {"max_access_level": "internal", "deny_globs": ["**/Pay*"]}
+    configure(vault={"path": str(vault), "namespaces": ["shop"], "egress": egress})
+    (vault / ".git").mkdir()
+    put("a", "Open", namespace="shop")
+    put("b", "Hidden", namespace="other")
+    put("c", "Hidden", namespace="shop", access_level="confidential")
+    put("d", "Hidden", namespace="shop", title="Payroll")
+    put("e", "Hidden", namespace="shop", scope="user")
+    assert memory.call("memory_export_vault", vault_path=str(vault))["files"] == ["shop/a.md"]
+    drawn = memory.call("memory_canvas", vault_path=str(vault), name="../map")
+    assert ([node["id"] for node in drawn["canvas"]["nodes"]], drawn["file"]) == (["a"], str(vault / "map.canvas"))
+    assert "Hidden" not in everything(vault)
+    memory.call("memory_update", id="a", access_level="restricted")
+    assert files(vault) == []
+
+
+def test_a_namespace_that_is_no_longer_shared_gets_no_new_text(vault, memory, put, configure):
+    put("a", "Open", namespace="shop")
+    configure(vault={"path": str(vault), "namespaces": ["other"]})
+    memory.call("memory_update", id="a", content="Hidden")
+    memory.call("memory_export_vault", vault_path=str(vault))
+    assert "Hidden" not in everything(vault)
+
+
+def test_no_write_follows_a_link_or_fails_for_it(vault, memory, put, tmp_path, listed):
+    outside = tmp_path / "outside"
+    outside.mkdir()
+    (vault / "shop").symlink_to(outside)
+    (vault / "b.md").symlink_to(outside / "dangling.md")
+    put("a", "Text", namespace="shop")
+    put("b", "More text")
+    assert (list(outside.iterdir()), len(listed())) == ([], 2)
+
+
+def test_an_own_note_is_edited_in_place_and_never_copied_or_removed(vault, memory, listed, tmp_path):
+    note = vault / "Mine.md"
+    note.write_bytes(b"\xef\xbb\xbf---\r\n# kept\r\nrating:  5\r\n---\r\nOld\r\n")
+    memory.call("vault_sync", vault_path=str(vault))
+    [id] = listed()
+    memory.call("memory_update", id=id, content="New", tags=["a"])
+    edited = b"\xef\xbb\xbf---\r\n# kept\r\nrating:  5\r\ntags:\r\n  - a\r\n---\r\nNew\r\n"
+    assert memory.call("memory_export_vault", vault_path=str(tmp_path / "other"))["files"] == []
+    for tool in ("memory_forget", "memory_delete"):
+        assert "remains" in memory.call(tool, id=id)["warnings"][0]
+        memory.call("vault_sync", vault_path=str(vault), force=True)
+        assert (files(vault), note.read_bytes(), listed()) == (["Mine.md"], edited, [])
+
+
+def test_a_new_tag_does_not_undo_the_users_unread_text(vault, memory, listed, read):
+    (vault / "Mine.md").write_text("Old\n")
+    memory.call("vault_sync", vault_path=str(vault))
+    [id] = listed()
+    change(vault / "Mine.md", "Old", "Written since")
+    memory.call("memory_update", id=id, tags=["a"])
+    memory.call("vault_sync", vault_path=str(vault))
+    assert (read(id)["content"], read(id)["tags"]) == ("Written since", ["a"])
+
+
+def test_watching_follows_a_save_by_rename_and_not_our_own_writes(vault, memory, put, listed, read):
+    (vault / "Mine.md").write_text("Old")
+    runtime = next(value for value in vars(memory).values() if isinstance(value, Runtime))
+    passes, stopping = queue.Queue(), threading.Event()
+    watcher = Watcher(runtime, lambda _, outcome: passes.put(outcome))
+    thread = threading.Thread(target=watcher.run, args=[stopping])
+    thread.start()
+    try:
+        assert passes.get(timeout=60)["files_added"] == 1
+        [id] = listed()
+        (vault / "Mine.md.new").write_text("Saved again")
+        (vault / "Mine.md.new").replace(vault / "Mine.md")
+        assert passes.get(timeout=60)["files_updated"] == 1
+    finally:
+        stopping.set()
+        thread.join()
+    assert read(id)["content"] == "Saved again"
+    put("a", "Ours")
+    memory.call("memory_update", id=id, content="Ours too")
+    watcher.catch_up()
+    assert passes.empty()
