@@ -16,7 +16,8 @@ def identity(home, monkeypatch):
 
 def git(folder, *arguments):
     done = subprocess.run(["git", *map(str, arguments)], cwd=folder, capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "rebuild failed" not in done.stderr, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "rebuild failed" not in done.stderr
     return done.stdout
 
 
@@ -96,7 +97,7 @@ def test_a_hand_edit_is_kept_and_read_once_the_manifest_is_gone(one):
 def test_erasing_clears_the_graph_file(one):
     assert one.run("delete", "a").code == 0
     graph = json.loads((one.folder / ".memory" / "graph.json").read_text())
-    assert [(memory["content"], bool(memory["valid_to"])) for memory in graph["memories"]][0] == ("", True)
+    assert [memory["content"] for memory in graph["memories"] if memory["valid_to"]] == [""]
     assert not (one.folder / "shop" / "a.md").exists()
 
 
