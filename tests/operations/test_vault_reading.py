@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from memwell import Memwell
-from memwell.errors import InvalidInput
+from memwell.errors import InvalidInput, NotPermitted
 
 OURS = "---\nid: same\nscope: global\n---\n"
 
@@ -75,7 +75,7 @@ def test_a_second_sync_writes_and_embeds_nothing(memory, sync, vault):
         assert not memory.embed_waiting()
     assert contents(vault) == {path: text.encode() for path, text in files.items()}
     hit = memory.call("vault_search", vault_path=str(vault), query="backups")["results"][0]
-    assert hit["title"] == "a"
+    assert hit["memory"]["title"] == "a"
     (vault / "a.md").write_text("Changed")
     status = memory.call("vault_status", vault_path=str(vault))
     assert (status["synced_files"], status["changed_files"]) == (1, 1)
@@ -108,6 +108,16 @@ def test_a_note_keeps_its_id_when_it_moves_goes_and_returns(sync, vault, listed)
     assert sync()["files_deleted"] == 1
     sync({"b.md": "Second, again"})
     assert set(listed()) == ids
+
+
+def test_wikilinks_find_file_names_once_all_notes_are_in(sync, memory):
+    sync(
+        {"a.md": "See [[sub/Z note#Head|this]], [[a]] and [[nothing]].", "sub/z-note.md": "---\ntitle: End\n---\nText"}
+    )
+    drawn = memory.call("memory_canvas")["canvas"]
+    names = {node["id"]: node["text"].split()[1] for node in drawn["nodes"]}
+    links = [(names[edge["fromNode"]], names[edge["toNode"]]) for edge in drawn["edges"] if edge["label"] == "links_to"]
+    assert links == [("a", "End")]
 
 
 def test_bad_notes_are_listed_and_stop_nothing(sync, vault, tmp_path):
@@ -152,7 +162,7 @@ def test_losing_most_notes_needs_force(sync, vault):
     assert sync(force=True)["files_deleted"] == 6
 
 
-def test_a_pin_reaches_only_its_own_folder(sync, monkeypatch):
+def test_a_pin_reaches_only_its_own_folder(monkeypatch):
     monkeypatch.setenv("MCP_API_NAMESPACE", "shop")
-    with Memwell("pinned.db") as pinned, pytest.raises(Exception, match="outside the pinned namespace"):
+    with Memwell("pinned.db") as pinned, pytest.raises(NotPermitted, match="outside the pinned namespace"):
         pinned.call("vault_sync", vault_path="notes")

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from memwell.operations.runtime import Runtime
-from memwell.operations.watching import Watcher
+from memwell.operations.watching import Watcher, summary
 
 
 @pytest.fixture
@@ -113,8 +113,15 @@ def test_the_policy_keeps_memories_out_of_every_file(vault, memory, put, configu
     drawn = memory.call("memory_canvas", vault_path=str(vault), name="../map")
     assert ([node["id"] for node in drawn["canvas"]["nodes"]], drawn["file"]) == (["a"], str(vault / "map.canvas"))
     assert "Hidden" not in everything(vault)
-    memory.call("memory_update", id="a", access_level="restricted")
+    memory.call("memory_update", id="a", title="Payments")
     assert files(vault) == []
+
+
+def test_reading_a_note_that_the_policy_forbids_does_not_remove_it(vault, memory, configure):
+    configure(vault={"path": str(vault), "egress": {"max_access_level": "internal"}})
+    (vault / "theirs.md").write_text("---\nid: a\naccess_level: confidential\n---\nText")
+    assert memory.call("vault_sync", vault_path=str(vault))["files_added"] == 1
+    assert files(vault) == ["theirs.md"]
 
 
 def test_a_namespace_that_is_no_longer_shared_gets_no_new_text(vault, memory, put, configure):
@@ -159,11 +166,28 @@ def test_a_new_tag_does_not_undo_the_users_unread_text(vault, memory, listed, re
     assert (read(id)["content"], read(id)["tags"]) == ("Written since", ["a"])
 
 
+def runtime_of(memory):
+    return next(value for value in vars(memory).values() if isinstance(value, Runtime))
+
+
+def test_watching_a_project_reads_its_files_and_retires_those_that_go(memory, configure, tmp_path, listed):
+    root = tmp_path / "shop"
+    root.mkdir()
+    for name in ("a.md", "b.md", "c.txt"):
+        (root / name).write_text(f"The text of {name}")
+    configure(projects=[{"path": str(root), "namespace": "shop", "watch": ["*.md"]}])
+    passes = []
+    watcher = Watcher(runtime_of(memory), lambda _, outcome: passes.append(summary(outcome)))
+    watcher.catch_up()
+    (root / "a.md").unlink()
+    watcher.catch_up([root / "a.md"])
+    assert (passes, len(listed())) == (["new", "new", "retired"], 1)
+
+
 def test_watching_follows_a_save_by_rename_and_not_our_own_writes(vault, memory, put, listed, read):
     (vault / "Mine.md").write_text("Old")
-    runtime = next(value for value in vars(memory).values() if isinstance(value, Runtime))
     passes, stopping = queue.Queue(), threading.Event()
-    watcher = Watcher(runtime, lambda _, outcome: passes.put(outcome))
+    watcher = Watcher(runtime_of(memory), lambda _, outcome: passes.put(outcome))
     thread = threading.Thread(target=watcher.run, args=[stopping])
     thread.start()
     try:

@@ -91,7 +91,7 @@ def remove_erased(context: Context, files: Sequence[VaultFile]) -> None:
         with _warning(context, "A copy may remain in a vault"):
             folder = Folder(vault)
             for file in erased.values():
-                moved = [] if folder.read(file.path) else folder.list().stamps
+                moved = [] if id_in(folder, file.path) == file.memory_id else folder.list().stamps
                 for path in {file.path, tombstone_path(file.memory_id), *moved}:
                     if id_in(folder, path) == file.memory_id:
                         folder.remove(path)

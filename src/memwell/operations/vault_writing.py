@@ -62,6 +62,9 @@ class Writer:
         if any(file.kind == "own" for file in everywhere):
             self.own_elsewhere += memory.is_live and self.policy.admits(memory)
             return "left out"
+        # Reading a file never removes it, whatever the policy says of its memory.
+        if known and known.kind == "read" and known.state == state_of(memory) and not self.is_export:
+            return "in step"
         is_admitted = self.policy.admits(memory)
         if self.policy.forbids(memory) or (known and known.namespace != memory.namespace and not is_admitted):
             for file in here:
