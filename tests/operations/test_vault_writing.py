@@ -170,7 +170,7 @@ def runtime_of(memory):
     return next(value for value in vars(memory).values() if isinstance(value, Runtime))
 
 
-def test_watching_a_project_reads_its_files_and_retires_those_that_go(memory, configure, tmp_path, listed):
+def test_watching_a_project_reads_its_files_and_retires_those_that_go(memory, configure, tmp_path):
     root = tmp_path / "shop"
     root.mkdir()
     for name in ("a.md", "b.md", "c.txt"):
@@ -181,7 +181,8 @@ def test_watching_a_project_reads_its_files_and_retires_those_that_go(memory, co
     watcher.catch_up()
     (root / "a.md").unlink()
     watcher.catch_up([root / "a.md"])
-    assert (passes, len(listed())) == (["new", "new", "retired"], 1)
+    assert passes == ["new", "new", "retired"]
+    assert [one["content"] for one in memory.call("memory_export")["memories"]] == ["The text of b.md"]
 
 
 def test_watching_follows_a_save_by_rename_and_not_our_own_writes(vault, memory, put, listed, read):
