@@ -9,7 +9,11 @@ from memwell.storage import documents, memories, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
-from memwell.text.chunks import split_document
+from memwell.text.chunks import located_chunks
+
+# Keys of our own in metadata. The underscore keeps them apart from a user's `location`.
+_LOCATION = "_location"
+FILE_DIGEST = "_file_sha256"
 
 _INHERITED = (
     "scope",
@@ -38,21 +42,34 @@ def _inherited(parent: Memory) -> dict[str, Any]:
     return {name: getattr(parent, name) for name in (*_INHERITED, *fixed)}
 
 
+def location_of(memory: Memory) -> str | None:
+    """The page, slide, sheet or heading that a chunk was cut from."""
+    location = (memory.metadata or {}).get(_LOCATION)
+    return location if memory.parent_id and isinstance(location, str) else None
+
+
+def _located(chunk: Memory, location: str | None) -> Memory:
+    shared = {key: value for key, value in (chunk.metadata or {}).items() if key not in (_LOCATION, FILE_DIGEST)}
+    return chunk._replace(metadata=shared | ({_LOCATION: location} if location else {}) or None)
+
+
 def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
     """New chunks for the parent's text."""
     inherited = _inherited(parent)
-    return [
+    pieces = located_chunks(parent.content, *chunking)
+    chunks = [
         Memory(
             id=str(uuid.uuid4()),
-            content=text,
+            content=piece.text,
             parent_id=parent.id,
             chunk_index=number,
             agent_id=parent.agent_id,
             provenance=parent.provenance,
             **inherited,
         )
-        for number, text in enumerate(split_document(parent.content, *chunking))
+        for number, piece in enumerate(pieces)
     ]
+    return [_located(chunk, piece.location) for chunk, piece in zip(chunks, pieces, strict=True)]
 
 
 def replace_chunks(tx: Transaction, parent: Memory, chunking: Chunking, prepared: Sequence[Prepared] = ()) -> None:
@@ -70,6 +87,8 @@ def edit(
     tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
 ) -> Memory:
     """Edit any memory. If it is a document, its chunks follow."""
+    if old.parent_id:
+        new = _located(new, location_of(old))
     new = writes.edit(tx, old, new, prepared, changed_by)
     chunking = documents.chunking_of(tx, old)
     if chunking and new.content != old.content:
@@ -78,7 +97,7 @@ def edit(
         before = _inherited(old)
         changed = {name: value for name, value in _inherited(new).items() if (name, value) not in before.items()}
         for chunk in memories.chunks(tx, new) if changed else ():
-            writes.edit(tx, chunk, chunk._replace(**changed), changed_by=changed_by)
+            writes.edit(tx, chunk, _located(chunk._replace(**changed), location_of(chunk)), changed_by=changed_by)
         _guard_earlier_chunks(tx, new)
     return new
 

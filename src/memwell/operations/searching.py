@@ -6,6 +6,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from memwell.operations.context import Context
+from memwell.operations.documents import location_of
 from memwell.operations.finding import find, let_indexing_finish
 from memwell.operations.parameters import (
     Content,
@@ -145,12 +146,14 @@ def _item(hit: Hit, detail: Detail, now: int) -> Result:
     if detail == "ids_only":
         return {"id": memory.id, "title": memory.title, "score": round(score, 4)}
     outdated = {"possibly_outdated_by": hit.ranked.outdated_by} if hit.ranked.outdated_by else {}
+    located = {"location": location} if (location := location_of(memory)) else {}
     if detail == "full":
-        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now) | outdated
+        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now) | located | outdated
     warning = freshness_warning(memory, now)
     return {
         "id": memory.id,
         "title": memory.title,
+        **located,
         "snippet": hit.snippet,
         "tags": list(memory.tags),
         "score": round(score, 4),

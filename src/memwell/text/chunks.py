@@ -5,10 +5,10 @@ back the original layout, and that leading whitespace does not count towards a c
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, reduce
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 ContentType = Literal["text", "markdown", "code", "legal", "structured"]
 
@@ -20,6 +20,7 @@ _SUFFIXES: dict[ContentType, str] = {
 }
 
 _SHORTEST_CHUNK = 20
+_LONGEST_HEADING = 80
 
 _BLANK_LINE = r"\n[^\S\n]*+\n\s*+"
 _SENTENCE_END = (
@@ -43,6 +44,18 @@ _PREAMBLE_STARTS = ("@", "#", "//", "/*", "--", "[", "template")
 _PREAMBLE_CONTINUATIONS = (" ", "\t", "*", ")", "]", "}")
 
 
+class Chunk(NamedTuple):
+    text: str
+    # The Markdown headings that it stands under, such as "Install > Linux". The overlap does not count.
+    location: str | None
+
+
+class _Piece(NamedTuple):
+    text: str
+    location: str = ""
+    is_bare_heading: bool = False
+
+
 def content_type_of(suffix: str) -> ContentType:
     """Choose how to split a file from its suffix, such as ".md"."""
     name = suffix.lower().removeprefix(".")
@@ -50,6 +63,11 @@ def content_type_of(suffix: str) -> ContentType:
 
 
 def split_document(content: str, content_type: ContentType, size: int, overlap: int) -> list[str]:
+    """The texts of `located_chunks`."""
+    return [chunk.text for chunk in located_chunks(content, content_type, size, overlap)]
+
+
+def located_chunks(content: str, content_type: ContentType, size: int, overlap: int) -> list[Chunk]:
     """Cut `content` into chunks of up to `size` characters, dropping nothing but whitespace.
 
     Each later chunk also starts with up to `overlap` characters of the one before. A scrap too short to be
@@ -61,11 +79,19 @@ def split_document(content: str, content_type: ContentType, size: int, overlap: 
     if not text:
         return []
     if content_type == "markdown":
-        packed = _markdown_chunks(text, size)
+        pieces = list(_markdown_chunks(text, size))
     else:
-        packed = _pack(_split_at(text, _boundaries(text, content_type)), size)
-    chunks = _absorb_scraps(packed)
-    return [chunks[0].lstrip(), *(_with_overlap(*pair, overlap) for pair in pairwise(chunks))]
+        pieces = [_Piece(part) for part in _pack(_split_at(text, _boundaries(text, content_type)), size)]
+    groups = [pieces[group] for group in _scrap_groups([piece.text for piece in pieces])]
+    chunks = [reduce(_join, (piece.text for piece in group), "") for group in groups]
+    texts = [chunks[0].lstrip(), *(_with_overlap(*pair, overlap) for pair in pairwise(chunks))]
+    return list(map(Chunk, texts, map(_location, groups)))
+
+
+def _location(group: Sequence[_Piece]) -> str | None:
+    """A chunk that took in a very short section names both places, but a heading alone is no place to look."""
+    places = [piece.location for piece in group if not piece.is_bare_heading] or [group[-1].location]
+    return "; ".join(dict.fromkeys(filter(None, places))) or None
 
 
 def _boundaries(text: str, content_type: ContentType) -> list[int]:
@@ -95,13 +121,29 @@ def _declaration_starts(code: str) -> Iterator[int]:
         offset += len(line) + 1
 
 
-def _markdown_chunks(text: str, size: int) -> Iterator[str]:
-    starts = [match.start() for match in _regex(_HEADING).finditer(_mask_fences(text))]
-    for section in _split_at(text, starts):
-        if len(section.lstrip()) <= size:
-            yield section
-        else:
-            yield from _split_section(section, size)
+def _markdown_chunks(text: str, size: int) -> Iterator[_Piece]:
+    headings = list(_regex(_HEADING).finditer(_mask_fences(text)))
+    sections = list(_split_at(text, [match.start() for match in headings]))
+    # Text before the first heading is a section without one.
+    openings = [""] * (len(sections) - len(headings)) + [match[0] for match in headings]
+    trail: dict[int, str] = {}
+    for heading, section in zip(openings, sections, strict=True):
+        if heading:
+            level, name = _level_and_name(heading)
+            trail = {above: trail[above] for above in trail if above < level} | {level: name}
+        location = " > ".join(filter(None, trail.values()))
+        parts = [section] if len(section.lstrip()) <= size else _split_section(section, size)
+        yield from (_Piece(part, location, part.strip() == heading.strip()) for part in parts)
+
+
+def _level_and_name(heading: str) -> tuple[int, str]:
+    line, _, underline = heading.strip().partition("\n")
+    words = line.split()
+    level = (1 if underline.startswith("=") else 2) if underline else len(words.pop(0))
+    if words and not words[-1].strip("#"):
+        words.pop()
+    name = " ".join(words)
+    return level, name if len(name) <= _LONGEST_HEADING else name[: _LONGEST_HEADING - 1] + "…"
 
 
 def _split_section(section: str, size: int) -> Iterator[str]:
@@ -113,7 +155,7 @@ def _split_section(section: str, size: int) -> Iterator[str]:
         return
     heading = match[0].rstrip() + "\n\n"
     body = section.lstrip()[match.end() :]
-    for part in _absorb_scraps(_pack(_paragraphs(body), max(1, size - len(heading)))):
+    for part in _absorb_scraps(list(_pack(_paragraphs(body), max(1, size - len(heading))))):
         yield f"\n\n{heading}{part.lstrip()}"
 
 
@@ -182,18 +224,22 @@ def _best_cut(window: str) -> int:
     return last_space.end() if last_space else size
 
 
-def _absorb_scraps(pieces: Iterable[str]) -> list[str]:
-    """Join each very short piece to the next, which it usually introduces, or else to the one before."""
-    chunks: list[str] = []
+def _absorb_scraps(pieces: Sequence[str]) -> list[str]:
+    return [reduce(_join, pieces[group], "") for group in _scrap_groups(pieces)]
+
+
+def _scrap_groups(pieces: Sequence[str]) -> list[slice]:
+    """Group each very short piece with the next, which it usually introduces, or else with the one before."""
+    starts = [0]
     scrap = ""
-    for piece in pieces:
+    for end, piece in enumerate(pieces, 1):
         scrap = _join(scrap, piece)
         if len(scrap.lstrip()) >= _SHORTEST_CHUNK:
-            chunks.append(scrap)
+            starts.append(end)
             scrap = ""
     if scrap:
-        chunks.append(_join(chunks.pop() if chunks else "", scrap))
-    return chunks
+        starts = [*(starts[:-1] or [0]), len(pieces)]
+    return [slice(*ends) for ends in pairwise(starts)]
 
 
 def _join(first: str, second: str) -> str:
