@@ -7,7 +7,7 @@ from memwell.errors import InvalidInput
 
 def read_text_file(path: Path, max_characters: int) -> str:
     if not path.is_file():
-        raise InvalidInput(f"There is no file at {path}. Check the path; a folder cannot be read.")
+        raise InvalidInput(f"There is no file at {path}. For a folder, run `memwell ingest` on it.")
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(max_characters + 1)

@@ -1,0 +1,92 @@
+"""HTML: the page's own text and headings, without its navigation."""
+
+from collections.abc import Iterator, Sequence
+
+from bs4 import BeautifulSoup, Tag
+from markdownify import ATX, MarkdownConverter
+
+from memwell.importers.documents import tables
+from memwell.importers.documents.extracted import Extracted, joined, one_line, plain
+
+_UNREAD = ("head", "script", "style", "template", "noscript", "svg", "iframe", "nav", "select")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_PERMALINK_MARKS = "#¶§🔗\u200b \n"
+_WIDEST_SPAN = 100
+
+
+def read(data: bytes, limit: int) -> Extracted:
+    return Extracted(to_markdown(BeautifulSoup(data, "lxml"), limit))
+
+
+def to_markdown(page: BeautifulSoup, limit: int) -> str:
+    for tag in page.find_all(_UNREAD):
+        tag.extract()
+    for link in page.select(":is(h1, h2, h3, h4, h5, h6) a"):
+        if not link.get_text().strip(_PERMALINK_MARKS):
+            link.extract()
+    # Addresses and emphasis marks would use up a chunk's room and add nothing to its meaning.
+    converter = _Converter(
+        heading_style=ATX,
+        bullets="-",
+        strip=["a", "b", "strong", "i", "em"],
+        escape_asterisks=False,
+        escape_underscores=False,
+    )
+    body = page.find("main") or page
+    _flatten_tables(page, body)
+    return joined([converter.convert_soup(body)], limit)
+
+
+class _Converter(MarkdownConverter):
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        start = len(text) - len(text.lstrip())
+        return text[:start] + plain(text.strip()) + text[start + len(text.strip()) :]
+
+    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f" {plain(one_line(str(el.get('alt', ''))))} "
+
+
+def _flatten_tables(page: BeautifulSoup, body: Tag) -> None:
+    """Replace each table by paragraphs. One that holds headings or tables only lays out the page."""
+    layouts = {id(outer) for tag in body.find_all(("table", *_HEADINGS)) for outer in tag.find_parents("table")}
+    for table in body.find_all("table"):
+        if id(table) in layouts:
+            for part in table.find_all(("tr", "td", "th")):
+                if part.find_parent("table") is table:
+                    part.name = "div"
+        else:
+            texts = [*(caption.get_text() for caption in table.find_all("caption")), *_table_paragraphs(table)]
+            table.clear()
+            table.extend([page.new_tag("p", string=text) for text in texts])
+    for table in body.find_all("table"):
+        table.name = "div"
+
+
+def _table_paragraphs(table: Tag) -> Iterator[str]:
+    for block in table.find_all(("br", "p", "li", "div")):
+        block.insert_after(" ")
+    rows = [row.find_all(("td", "th"), recursive=False) for row in table.find_all("tr")]
+    # In a list of properties, the names run down the first column.
+    kinds = [[cell.name for cell in row] for row in rows if len(row) > 1]
+    if kinds and all(kind == ["th", "td"] for kind in kinds):
+        return (": ".join(one_line(cell.get_text()) for cell in row) for row in rows)
+    return tables.paragraphs(_grid(rows))
+
+
+def _grid(rows: Sequence[Sequence[Tag]]) -> list[list[str]]:
+    """The cells' texts in their true columns. A cell that spans rows is repeated in each."""
+    grid: list[dict[int, str]] = [{} for _ in rows]
+    for at, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while column in grid[at]:
+                column += 1
+            spanned = dict.fromkeys(range(column, column + _span(cell, "colspan")), "") | {column: cell.get_text()}
+            for covered in grid[at : at + _span(cell, "rowspan")]:
+                covered.update(spanned)
+    return [[row.get(column, "") for column in range(max(row, default=-1) + 1)] for row in grid]
+
+
+def _span(cell: Tag, name: str) -> int:
+    value = str(cell.get(name, ""))
+    return min(max(int(value), 1), _WIDEST_SPAN) if value.isdecimal() else 1
