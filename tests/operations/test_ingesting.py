@@ -1,5 +1,6 @@
 import pytest
 
+from memwell.code import checksum
 from memwell.errors import InvalidInput, NotFound
 
 RUNBOOK = """# Restarts
@@ -44,6 +45,7 @@ def test_a_document_is_kept_whole_and_found_through_its_chunks(memory, ingest, c
     )
     expected = fields | {"importance_score": 0.5, "confidence_score": 0.5, "provenance": "ingest"}
     for record in parent, *parts:
+        record["metadata"].pop("_location", None)
         assert {name: record[name] for name in expected} == expected
     assert found("where do snapshots go") == document["chunk_ids"][::-1]
     assert "chunks" not in memory.get(parent["id"])
@@ -143,3 +145,50 @@ def test_a_file_gives_the_title_source_and_content_type(memory, home, read):
 def test_an_unusable_path_is_refused(memory, arguments, message):
     with pytest.raises(InvalidInput, match=message):
         memory.ingest(**arguments)
+
+
+def locations(memory, query, **options):
+    return [hit.get("location") for hit in memory.search(query, search_mode="keyword", **options)["results"]]
+
+
+def test_a_result_names_its_heading_whatever_is_edited(memory, ingest, chunks):
+    document = ingest(metadata={"location": "Berlin"})
+    assert locations(memory, "snapshots") == locations(memory, "snapshots", detail_level="full") == ["Backups"]
+    memory.update(document["parent_id"], tags=["ops"], metadata={"location": "Oslo", "_location": "Rome"})
+    assert locations(memory, "snapshots") == ["Backups"]
+    assert chunks(document)[1]["metadata"]["location"] == "Oslo"
+    memory.update(document["chunk_ids"][1], metadata={"checked": True})
+    assert locations(memory, "snapshots") == ["Backups"]
+    memory.update(document["parent_id"], content=RUNBOOK.replace("# Backups", "## Copies"))
+    assert locations(memory, "snapshots") == ["Restarts > Copies"]
+
+
+def test_a_note_has_no_location(memory):
+    memory.store("Snapshots are kept for a week", metadata={"location": "Berlin"})
+    assert locations(memory, "snapshots") == [None]
+
+
+def test_an_unchanged_file_is_not_extracted_again(memory, home, monkeypatch):
+    file = home / "stock.csv"
+    file.write_text("Part,Stock\nBolt,40\n")
+    first = memory.ingest(path=file)
+    file.write_text("Part;Stock\nBolt;40\n")
+    assert memory.ingest(path=file) == first | {"status": "unchanged", "skipped": True}
+    monkeypatch.delattr("memwell.importers.documents.formats.extract")
+    assert memory.ingest(path=file) == first | {"status": "unchanged", "skipped": True}
+    assert memory.ingest(path=file, content_type="text")["status"] == "updated"
+
+
+def test_a_change_beyond_what_the_checksum_reads_is_seen(memory, home, read, monkeypatch):
+    file = home / "page.html"
+    page = f"<script>{'x' * 4_100_000}</script><p>The gate code is 1111.</p>"
+    file.write_text(page)
+    before = checksum(file)
+    memory.ingest(path=file, metadata={"team": "ops"})
+    file.write_text(page.replace("1111", "2222"))
+    document = memory.ingest(path=file)
+    assert (checksum(file), document["status"]) == (before, "updated")
+    assert read(document["parent_id"])["content"] == "The gate code is 2222."
+    monkeypatch.delattr("memwell.importers.documents.formats.extract")
+    again = memory.ingest(path=file, metadata={"team": "ops"})
+    assert (again["status"], again.get("warnings")) == ("unchanged", None)

@@ -36,6 +36,11 @@ def save(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
     )
 
 
+def checksum_of(tx: Transaction, memory: Memory) -> str | None:
+    rows = tx.rows("SELECT checksum FROM documents WHERE memory = :key", key=memory.key)
+    return next((checksum for (checksum,) in rows), None)
+
+
 def set_checksum(tx: Transaction, memory: Memory, checksum: str | None) -> None:
     tx.run("UPDATE documents SET checksum = :checksum WHERE memory = :key", key=memory.key, checksum=checksum)
 
