@@ -82,3 +82,21 @@ def test_a_long_document_is_embedded_before_the_command_ends(cli, home):
     (home / "long.md").write_text("\n\n".join(f"Step {number} {'configuration ' * 28}" for number in range(140)))
     assert cli("ingest", "long.md").code == 0
     assert cli("stats", "--json").json["waiting_for_embedding"] == 0
+
+
+def test_a_folder_is_ingested_past_a_bad_file_and_again_only_where_it_changed(cli, home):
+    folder = home / "docs"
+    folder.mkdir()
+    files = {"a.pdf": "%PDF-1.4", "b.md": "# Rollback\n\nRevert the tag.", "c.txt": "Hello", "d.png": "x", ".env": "x"}
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    run = cli("ingest", folder)
+    assert run.code == 1
+    assert "a.pdf is cut short" in run.err
+    assert "Skipped 1 hidden, 1 of an unknown kind." in run.err
+    (folder / "c.txt").write_text("Goodbye")
+    again = cli("ingest", folder, "--json").json
+    assert [one["status"] for one in again["documents"]] == ["unchanged", "updated"]
+    assert again["skipped"] == {"hidden": 1, "unknown_kind": 1}
+    assert cli("reindex").code == 0
+    assert cli("search", "revert", "--json").json["results"][0]["location"] == "Rollback"

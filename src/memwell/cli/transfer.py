@@ -14,13 +14,21 @@ from memwell.cli.options import Db, DocumentType, Json, NewNamespace, NewScope, 
 from memwell.cli.session import Session
 from memwell.errors import InvalidInput
 from memwell.importers.export_file import ExportItem, read_export
+from memwell.importers.folder import Listing, add_folder
 from memwell.text.chunks import ContentType
 
 _EXPORT_PAGE = 10_000
+_SKIPPED = {
+    "ignored": "ignored by .gitignore",
+    "hidden": "hidden",
+    "symlink": "symlinked",
+    "unknown_kind": "of an unknown kind",
+    "empty": "empty",
+}
 
 
 def ingest(
-    *files: Annotated[Path, Parameter(required=True, help="Text files, in UTF-8.")],
+    *paths: Annotated[Path, Parameter(required=True, help="Files or folders: text, code, CSV, HTML, PDF, Office.")],
     content_type: Annotated[ContentType | None, Parameter(help="How to split them. Default: by name.")] = None,
     tags: Tags = None,
     document_type: DocumentType = None,
@@ -31,7 +39,12 @@ def ingest(
 ) -> int:
     """Store documents, split into searchable chunks. A file that was ingested before is updated."""
     shared = {"content_type": content_type, "tags": tags, "document_type": document_type}
-    stored, problems = [], []
+    listing = _listed(paths)
+    files = list(dict.fromkeys(listing.files))
+    stored = []
+    problems = [{"file": str(folder), "reason": reason} for folder, reason in listing.problems.items()]
+    for problem in problems:
+        output.note(f"Error: {problem['reason']}")
     with Session(db) as session:
         session.announce_download()
         with output.progress("Ingesting") as progress:
@@ -40,20 +53,35 @@ def ingest(
                     result = session.call("memory_ingest", path=str(file), scope=scope, namespace=namespace, **shared)
                 except InvalidInput as error:
                     problems.append({"file": str(file), "reason": str(error)})
-                    output.note(f"Error: {error}")
+                    output.note(f"Error: {error}" if file.name in str(error) else f"Error: {file}: {error}")
                 else:
                     stored.append({"file": str(file)} | result)
                 progress(done, len(files))
         if json:
-            output.say(output.as_json({"documents": stored, "problems": problems}))
+            output.say(output.as_json({"documents": stored, "problems": problems, "skipped": listing.skipped}))
         else:
             rows = [
                 (output.short_id(one["parent_id"]), one["status"], str(one["chunk_count"]), one["file"])
                 for one in stored
             ]
             output.table(("Id", "Status", "Chunks", "File"), rows)
+            if counts := [f"{listing.skipped[key]:,} {why}" for key, why in _SKIPPED.items() if listing.skipped[key]]:
+                output.note(f"Skipped {', '.join(counts)}.")
+            if not (files or problems):
+                output.note("There are no files to ingest.")
         session.finish_embedding(*(one["parent_id"] for one in stored))
     return 1 if problems else 0
+
+
+def _listed(paths: Sequence[Path]) -> Listing:
+    """A file that is named outright is read whatever its kind, and even if git ignores it."""
+    listing = Listing()
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it takes a name that is too long
+            add_folder(listing, path)
+        else:
+            listing.files.append(path)
+    return listing
 
 
 @dataclass
