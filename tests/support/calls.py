@@ -21,6 +21,8 @@ REQUIRED = {
     "memory_condense": {"memories": [{"id": "a", "summary": "Pool of 20"}]},
     "memory_extract_entities": {"memory_id": "a", "entities": [{"name": "Łódź", "type": "concept"}]},
     "memory_session_note": {"session_id": "s", "text": "Started"},
+    **{tool: {"vault_path": "~"} for tool in ("vault_sync", "vault_status", "memory_export_vault")},
+    "vault_search": {"vault_path": "~", "query": "pool"},
     "core_memory_append": {"text": "Answer briefly"},
     "core_memory_replace": {"old_text": "briefly", "new_text": "in full"},
 }

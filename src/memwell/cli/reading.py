@@ -189,11 +189,12 @@ def _doubts(hit: dict[str, Any]) -> str:
 
 
 def _labelled(hit: dict[str, Any]) -> str:
-    return f"{_doubts(hit)} {output.headline(hit)}".lstrip()
+    where = f"({hit['location']})" if hit.get("location") else ""
+    return " ".join(filter(None, [_doubts(hit), where, output.headline(hit)]))
 
 
 def _explained(rank: int, hit: dict[str, Any]) -> str:
-    return f"{explained(rank, hit)}\n   {_doubts(hit)}".rstrip()
+    return f"{explained(rank, hit)}\n   {_doubts(hit)} {hit.get('location') or ''}".rstrip()
 
 
 def _day(instant: str) -> str:

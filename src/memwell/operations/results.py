@@ -22,7 +22,7 @@ def time_or_none(millis: int | None) -> str | None:
 
 def _shown(metadata: dict[str, Any] | None) -> dict[str, Any] | None:
     """What was derived from a vault note is shown beside the user's own keys, and gives way to them."""
-    own = dict(metadata or {})
+    own = {key: value for key, value in (metadata or {}).items() if key not in ("_location", "_file_sha256")}
     derived = own.pop("_vault", None)
     shown = (
         {key: derived[key] for key in ("links", "frontmatter") if key in derived} if isinstance(derived, dict) else {}
