@@ -76,6 +76,10 @@ class Operation(Generic[Function_co]):
         keywords = {self._parameters[name].name: getattr(valid, name) for name in valid.model_fields_set}
         return keywords, [f"{text} was ignored." for text in ignored]
 
+    def answer(self, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """What the caller is told of a valid call. A tool set with an envelope of its own overrides this."""
+        return work()
+
     @cached_property
     def _clearable(self) -> list[str]:
         return [name for name, parameter in self._parameters.items() if parameter.default == KEEP]

@@ -18,6 +18,7 @@ from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import Result
 from memwell.operations.store import Store
 from memwell.operations.tenancy import confine
+from memwell.operations.tool_sets import named
 from memwell.records import EVERYTHING, OWNER, Caller
 from memwell.settings import SettingsSource
 from memwell.storage import connections, index
@@ -72,21 +73,21 @@ class Runtime:
         return Context(self.store(), self._governor, settings, caller, self.now, self._wait_for_downloads, self.courier)
 
     def call(self, tool: str, arguments: dict[str, object], caller: Caller = OWNER) -> Result:
-        if tool not in OPERATIONS:
+        if (operation := named(tool)) is None:
             close = difflib.get_close_matches(tool, OPERATIONS, n=1)
             hint = f" Did you mean {close[0]}?" if close else ""
             raise InvalidInput(sanitize(f"There is no tool {tool[:60]}.{hint}"))
-        return self.run(OPERATIONS[tool], arguments, caller)
+        return self.run(operation, arguments, caller)
 
     def run(self, operation: Operation[Any], arguments: dict[str, object], caller: Caller = OWNER) -> Result:
         try:
-            return sanitize_all(self._run(operation, arguments, caller))
+            keywords, ignored = operation.validate(arguments)
+            return sanitize_all(operation.answer(lambda: self._run(operation, keywords, ignored, caller)))
         except MemwellError as error:
             error.args = (sanitize(str(error)),)
             raise
 
-    def _run(self, operation: Operation[Any], arguments: dict[str, object], caller: Caller) -> Result:
-        keywords, ignored = operation.validate(arguments)
+    def _run(self, operation: Operation[Any], keywords: dict[str, Any], ignored: list[str], caller: Caller) -> Result:
         view = confine(operation, keywords, caller.view, self.settings.current().pin)
         context = self.context(caller._replace(view=view))
         store = context.store

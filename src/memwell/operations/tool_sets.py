@@ -22,5 +22,16 @@ CORE = (
 
 def offered(tool_sets: Collection[ToolSet]) -> dict[str, Operation[Any]]:
     """The core tools come first, so that a client which cuts the list keeps them."""
-    names = [*CORE, *(OPERATIONS if "full" in tool_sets else ())]
-    return {name: OPERATIONS[name] for name in names}
+    names = [*(CORE if {"core", "full"} & set(tool_sets) else ()), *(OPERATIONS if "full" in tool_sets else ())]
+    return {name: OPERATIONS[name] for name in names} | (_vector_tools() if "vector" in tool_sets else {})
+
+
+def named(tool: str) -> Operation[Any] | None:
+    return OPERATIONS.get(tool) or _vector_tools().get(tool)
+
+
+def _vector_tools() -> dict[str, Operation[Any]]:
+    # Imported only here, so that a server without them starts no slower.
+    from memwell.operations.vector import TOOLS
+
+    return dict(TOOLS)

@@ -9,7 +9,7 @@ from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
 
-ToolSet = Literal["full", "core"]
+ToolSet = Literal["full", "core", "vector"]
 
 
 class Settings(NamedTuple):

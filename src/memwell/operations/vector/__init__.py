@@ -1,0 +1,5 @@
+"""The tools of vector-memory-mcp, as a thin layer over the same memories and the same search."""
+
+from memwell.operations.vector.envelope import TOOLS
+
+__all__ = ["TOOLS"]
