@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -51,6 +52,12 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, got {text!r}")
     return int(text)
+
+
+def executable(text: str) -> Path:
+    if found := shutil.which(text):
+        return Path(found).absolute()
+    raise argparse.ArgumentTypeError(f"{text} is not an executable")
 
 
 def plan(options: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -5,10 +5,8 @@ sqlite3 module can load extensions. Each server gets a temporary home folder.
 """
 
 import argparse
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from statistics import median
 
 from benchmarks import command, comparison
@@ -58,18 +56,18 @@ def fill(server: Server, texts: Sequence[str]) -> None:
             raise BenchmarkError(f"{server.name} did not find a note by its meaning. Is its embedding model loaded?")
 
 
-def _executable(text: str) -> Path:
-    if found := shutil.which(text):
-        return Path(found).absolute()
-    raise argparse.ArgumentTypeError(f"{text} is not an executable")
+def add_measure_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--size", type=command.positive, default=1_000, help="notes to begin with (default: 1000)")
+    parser.add_argument("--starts", type=command.positive, default=5, help="timed starts (default: 5)")
+    add_turn_options(parser)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = command.base_parser("peer", __doc__, keeps_stores=False)
-    parser.add_argument("--peer", metavar="PATH", type=_executable, required=True, help="its `memory` executable")
-    parser.add_argument("--size", type=command.positive, default=1_000, help="notes to begin with (default: 1000)")
-    parser.add_argument("--starts", type=command.positive, default=5, help="timed starts (default: 5)")
-    add_turn_options(parser)
+    parser.add_argument(
+        "--peer", metavar="PATH", type=command.executable, required=True, help="its `memory` executable"
+    )
+    add_measure_options(parser)
     return parser
 
 

@@ -28,12 +28,12 @@ class Client:
         self._input, self._output = process.stdin, process.stdout.fileno()
         self._unread = b""
         self._numbers = count(1)
-        self._request("initialize", _HELLO)
+        self.request("initialize", _HELLO)
         self._send({"method": "notifications/initialized"})
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         """The text of the tool's result."""
-        result = self._request("tools/call", {"name": tool, "arguments": arguments})
+        result = self.request("tools/call", {"name": tool, "arguments": arguments})
         text = "".join(part.get("text", "") for part in result["content"])
         if result.get("isError"):
             raise self._failure(f"failed in {tool}: {text}")
@@ -42,7 +42,7 @@ class Client:
     def resident_megabytes(self, *, peak: bool = False) -> float:
         return hardware.resident_megabytes(self._pid, peak=peak)
 
-    def _request(self, method: str, params: Mapping[str, Any]) -> Any:
+    def request(self, method: str, params: Mapping[str, Any]) -> Any:
         number = next(self._numbers)
         self._send({"id": number, "method": method, "params": params})
         while True:
