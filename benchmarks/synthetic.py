@@ -176,6 +176,7 @@ def _memory(document: Document, at: int) -> Memory:
         updated_at=at,
         asserted_at=at,
         live_since=at,
+        first_importance=0.5,
     )
 
 

@@ -90,7 +90,7 @@ def test_indexes_are_compared_with_the_rows(desk, address):
     assert "indexes" in found(desk, "ok", "--db", address)
     for table in ("term_counts", "postings", "entries"):
         with (
-            closing(open_database(address if "://" in address else desk.home / address, int)[0]) as database,
+            closing(open_database(address if "://" in address else desk.home / address, int)) as database,
             database.write(EVERYTHING) as tx,
         ):
             tx.run(f"DELETE FROM {table}")

@@ -51,5 +51,5 @@ def test_one_run_at_a_time(desk):
 def test_both_servers_catch_up(desk, monkeypatch, arguments, server):
     steps = []
     monkeypatch.setattr(nightly, "catch_up_soon", steps.append)
-    monkeypatch.setattr(f"memwell.{server}.serve", steps.append)
+    monkeypatch.setattr(f"memwell.{server}.serve", lambda source, **_: steps.append(source))
     assert (desk(*arguments).code, len(steps)) == (0, 2)

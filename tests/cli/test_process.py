@@ -44,7 +44,7 @@ def test_every_command_has_help_and_is_documented(cli, db_path, name):
         run = cli(*arguments)
         assert run.code == 0
         assert f"memwell {name}" in run.out
-        assert "--db" in run.out
+        assert "--db" in run.out or name in ("git-setup", "merge-graphs")
     assert not db_path.exists()
     assert f"| `{name}" in (Path(__file__).parents[2] / "docs/cli.md").read_text(encoding="utf-8")
 

@@ -2,6 +2,7 @@ from memwell.operations import access
 from memwell.records import EVERYTHING
 from memwell.storage import keys
 from tests.http.serving import bearer, call_tool, refusal
+from tests.support import memory_graph
 
 
 def listed(client, headers=None, **parameters):
@@ -76,3 +77,11 @@ def test_a_key_made_elsewhere_works_by_the_hash_of_its_token(client):
     with client.runtime.store().database.write(EVERYTHING) as tx:
         keys.add(tx, keys.Key("imported", "ana", ("shop",), "internal", tx.now), hashed)
     assert client.get("/api/stats", headers=bearer("mcpm_" + "A" * 43)).status_code == 200
+
+
+def test_a_key_of_mcp_memory_graph_still_works(db_path, serve):
+    memory_graph.build(db_path, memory_graph.sample())
+    client = serve()
+    assert client.get("/api/memories").status_code == 401
+    items = client.get("/api/memories", headers=bearer(memory_graph.TOKEN)).json()["items"]
+    assert sorted(item["id"] for item in items) == ["edited", "kiln", "new", "part", "runbook"]

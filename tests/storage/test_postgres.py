@@ -120,7 +120,7 @@ def test_the_graph_index_stays_correct_under_a_filter(url, monkeypatch):
     dice = random.Random(1)
     points = [array("b", (dice.randint(-100, 100) for _ in range(16))) for _ in range(2_000)]
     shelves = [1 if key % 20 else 2 if key % 400 else 3 for key in range(len(points))]
-    with closing(open_database(url, lambda: 0)[0]) as database, database.write(EVERYTHING) as tx:
+    with closing(open_database(url, lambda: 0)) as database, database.write(EVERYTHING) as tx:
         index = tx.vector_index
         index.add_all(tx, ((key, shelves[key], Vectors("m", 16, point.tobytes())) for key, point in enumerate(points)))
         for shelf in 1, 2, 3:

@@ -74,7 +74,7 @@ def test_replicas_share_everything_and_outlive_each_other_and_an_outage(stack, t
     other = stack.enter_context(closing(Replica(relay.url, tmp_path / "other.log")))
     for replica in one, other:
         replica.connect("none")
-    database = stack.enter_context(closing(open_database(url, lambda: 1)[0]))
+    database = stack.enter_context(closing(open_database(url, lambda: 1)))
     (revoked, first_token), (_, token) = (access.create_key(database, "ci", ["shop"], "internal") for _ in range(2))
     target = (
         "INSERT INTO webhook_targets VALUES ('t', %s, NULL, 'memory.created', NULL, 'shop', 'internal', 0, TRUE, 0)"

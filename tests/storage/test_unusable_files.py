@@ -138,7 +138,7 @@ def test_the_file_of_mcp_memory_graph_is_left_alone_and_ours_goes_beside_it(db_p
     assert db_path.with_name("memory.memwell.db").exists()
     db_path.unlink()
     with Memwell(db_path) as memory:
-        assert ids(memory.search("invoices")) == [stored["memory"]["id"]]
+        assert ids(memory.search("invoices")) == [stored["memory"]["id"], "1"]
     assert not db_path.exists()
 
 

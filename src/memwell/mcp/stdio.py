@@ -18,6 +18,8 @@ from memwell.settings import SettingsSource
 
 # Closing saves only access counts, which are not worth outliving the client for.
 _CLOSING_SECONDS = 5
+# Taking over a large database takes longer than a client waits for the handshake. Calls wait for it instead.
+_OPENING_SECONDS = 2
 
 
 def serve(settings: SettingsSource) -> NoReturn:
@@ -27,7 +29,9 @@ def serve(settings: SettingsSource) -> NoReturn:
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime,)).start())
-        _warm_up(runtime)
+        opening = threading.Thread(target=_warm_up, args=(runtime,), daemon=True)
+        opening.start()
+        opening.join(_OPENING_SECONDS)
         try:
             anyio.run(_run, runtime, wire)
         except* BrokenPipeError:

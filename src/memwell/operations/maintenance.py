@@ -45,7 +45,7 @@ def copy(runtime: Runtime, to: Path | str, progress: Progress) -> tuple[str, dic
     if isinstance(configured, Path) and not locate(configured).path.exists():
         raise InvalidInput(f"There is no database at {configured}, so there is nothing to copy.")
     source = runtime.store().database
-    target, _ = open_database(to, runtime.now)
+    target = open_database(to, runtime.now)
     with closing(target):
         return target.name, copying.copy(source, target, progress)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from memwell.graph.linker import Linker
 from memwell.log import log
+from memwell.operations import takeover
 from memwell.projects import Claim, Project, claim_for
 from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Indexer
@@ -16,7 +17,8 @@ from memwell.storage.usage import UsageLog
 
 class Store:
     def __init__(self, configured: Path | str, settings: Callable[[], Settings], clock: Callable[[], int]) -> None:
-        self.database, predecessor = open_database(configured, clock)
+        taken_over = takeover.on_first_start(configured, clock) if isinstance(configured, Path) else None
+        self.database = open_database(configured, clock)
         self.file = Path(self.database.name) if isinstance(configured, Path) else None
         self.usage = UsageLog(self.database)
         self.indexer = Indexer(self.database, settings)
@@ -24,13 +26,9 @@ class Store:
         # Said once, in the next result.
         self.notices: list[str] = []
         self._claims: dict[Project, tuple[list[Claim], Claim]] = {}
-        if predecessor:
-            path = self.database.name
-            log("info", "database_beside_another", product=predecessor, path=path)
-            self.notices.append(
-                f"{configured} belongs to {predecessor} and was left untouched. Memwell uses {path}, "
-                "which starts empty: export the old memories and load them with `memwell import`."
-            )
+        if taken_over:
+            log("info", "database_taken_over", summary=taken_over)
+            self.notices.append(taken_over)
 
     def namespace_of(self, project: Project, *, claim: bool) -> str:
         """The project's namespace. With `claim`, the store remembers it, so that no other project gets it."""

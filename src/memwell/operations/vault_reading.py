@@ -1,6 +1,5 @@
 """Bringing the store in step with a vault. Reading never changes a file."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
 from memwell.vault.folder import Folder
-from memwell.vault.names import TOMBSTONES, link_key
+from memwell.vault.names import TOMBSTONES, is_named_by_id, link_key
 
 DEFAULT_CHUNKING = Chunking("markdown", 1024, 50)
 
@@ -81,7 +80,7 @@ class Intake:
             self.counts["unchanged"] += 1
         elif found := self._read(path):
             # With its id out of reach, one of our files would pass for a note of the user's own.
-            is_ours = known.kind != "own" if known else re.search(r"(?:^|[-/])[0-9a-f]{32}\.md$", path)
+            is_ours = known.kind != "own" if known else is_named_by_id(path)
             if found.note.problem and is_ours:
                 self._refuse(path, InvalidInput(found.note.problem))
             elif found.note.id or not self.is_rebuild:

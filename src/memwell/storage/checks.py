@@ -56,7 +56,7 @@ def inspect(address: Path | str) -> Iterator[Inspection]:
         if (found := _postgres_format(address)) != FORMAT_VERSION:
             yield Inspection("the PostgreSQL URL", found)
             return
-        with closing(open_database(address, lambda: 0)[0]) as database, database.read(EVERYTHING) as tx:
+        with closing(open_database(address, lambda: 0)) as database, database.read(EVERYTHING) as tx:
             yield Inspection(database.name, found, None, tx)
         return
     path = locate(address).path

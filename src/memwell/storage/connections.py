@@ -24,9 +24,13 @@ def connect(tx: Transaction, memory: Memory, similar: Similar | None) -> None:
         link_co_occurring(tx, memory, [mention.entity for mention in found])
     link_by_title(tx, memory)
     if similar is None:
-        tx.run("INSERT INTO unlinked (memory) VALUES (:key) ON CONFLICT DO NOTHING", key=memory.key)
+        queue(tx, memory)
     else:
         links.add(tx, "similar_to", ((memory.key, key, cosine) for key, cosine in similar))
+
+
+def queue(tx: Transaction, memory: Memory) -> None:
+    tx.run("INSERT INTO unlinked (memory) VALUES (:key) ON CONFLICT DO NOTHING", key=memory.key)
 
 
 def disconnect(tx: Transaction, memory: Memory, *, is_renamed: bool) -> None:

@@ -41,6 +41,12 @@ def checksum_of(tx: Transaction, memory: Memory) -> str | None:
     return next((checksum for (checksum,) in rows), None)
 
 
+def set_source(tx: Transaction, key: int, source: str) -> bool:
+    """False if it had that source already, or is no document."""
+    sql = "UPDATE documents SET source = :source WHERE memory = :key AND coalesce(source, '') <> :source RETURNING 1"
+    return bool(tx.rows(sql, key=key, source=source))
+
+
 def set_checksum(tx: Transaction, memory: Memory, checksum: str | None) -> None:
     tx.run("UPDATE documents SET checksum = :checksum WHERE memory = :key", key=memory.key, checksum=checksum)
 

@@ -11,13 +11,11 @@ from memwell.storage.sqlite.location import locate
 NEEDS_EXTRA = "PostgreSQL needs Memwell's `postgres` extra. From a checkout: pipx install --force '.[postgres]'"
 
 
-def open_database(address: Path | str, clock: Callable[[], int]) -> tuple[Database, str | None]:
-    """The database at a path or URL, and the product whose file lies at that path, if ours is beside it."""
+def open_database(address: Path | str, clock: Callable[[], int]) -> Database:
     if isinstance(address, Path):
-        path, predecessor = locate(address)
-        return SqliteDatabase(path, clock), predecessor
+        return SqliteDatabase(locate(address).path, clock)
     try:
         from memwell.storage.postgres.database import PostgresDatabase
     except ImportError as error:
         raise StorageError(NEEDS_EXTRA) from error
-    return PostgresDatabase(address, clock), None
+    return PostgresDatabase(address, clock)

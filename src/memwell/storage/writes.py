@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from memwell.errors import NotPermitted
-from memwell.records import ChangeKind, Memory, Vectors
-from memwell.storage import changes, connections, index, links, memories
+from memwell.records import ChangeKind, Envelope, Memory, Vectors
+from memwell.storage import changes, connections, index, links, memories, numbers, vocabulary
 from memwell.storage.connections import Similar
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE
@@ -37,7 +37,14 @@ class Prepared(NamedTuple):
     similar: Similar | None = None
 
 
-def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *, searchable: bool = True) -> Memory:
+def insert(
+    tx: Transaction,
+    memory: Memory,
+    prepared: Prepared | None = None,
+    *,
+    searchable: bool = True,
+    numbering: numbers.Numbering = numbers.NEXT,
+) -> Memory:
     """Add a memory. One that comes without times is created now."""
     _check_reach(tx, memory)
     created_at = memory.created_at or tx.now
@@ -56,6 +63,20 @@ def insert(tx: Transaction, memory: Memory, prepared: Prepared | None = None, *,
     if memory.parent_id is None:
         connections.connect(tx, memory, prepared and prepared.similar)
     _sign(tx, memory)
+    changes.record(tx, memory, "created")
+    return memory
+
+
+def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searchable: bool) -> Memory:
+    """Add a memory of another store, with its own times and signature. Its mentions and links are to follow."""
+    memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
+    index.set_labels(tx, memory)
+    if searchable:
+        _index(tx, memory, None)
+    if memory.parent_id is None and memory.is_live:
+        connections.link_by_title(tx, memory)
+        connections.queue(tx, memory)
+    _save_signature(tx, memory, envelope)
     changes.record(tx, memory, "created")
     return memory
 
@@ -201,9 +222,13 @@ def _flag_dependants(tx: Transaction, memory: Memory) -> None:
 
 
 def _sign(tx: Transaction, memory: Memory) -> None:
-    if tx.signer:
+    _save_signature(tx, memory, tx.signer(memory) if tx.signer else None)
+
+
+def _save_signature(tx: Transaction, memory: Memory, envelope: Envelope | None) -> None:
+    if envelope:
         sql = "INSERT INTO signatures VALUES (:key, :content_hash, :signature, :pubkey, :spellings)"
-        tx.run(sql, key=memory.key, **tx.signer(memory)._asdict())
+        tx.run(sql, key=memory.key, **envelope._asdict())
 
 
 def _index(tx: Transaction, memory: Memory, prepared: Prepared | None) -> None:

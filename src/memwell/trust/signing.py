@@ -8,15 +8,15 @@ import tempfile
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from memwell.errors import InvalidInput
-from memwell.records import Envelope, Memory
-from memwell.text.times import to_iso
+from memwell.records import Envelope, Memory, Scope
+from memwell.text.times import to_iso, to_millis
 
 Reason = Literal["ok", "unsigned", "content_mismatch", "bad_signature", "untrusted"]
 
@@ -73,7 +73,7 @@ def _hash(memory: Memory) -> str:
     return hashlib.sha256(memory.content.encode()).hexdigest()
 
 
-def message(memory: Memory) -> bytes:
+def message(memory: Memory, spellings: str | None = None) -> bytes:
     created_at = to_iso(memory.created_at)
     fields = {
         "agent_id": memory.agent_id,
@@ -84,8 +84,21 @@ def message(memory: Memory) -> bytes:
         "signed_at": created_at,
         "valid_from": created_at,
     }
+    fields |= {name: value for name, value in json.loads(spellings or "{}").items() if _agrees(memory, name, value)}
     given = {name: value for name, value in fields.items() if value is not None}
     return json.dumps(given, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _agrees(memory: Memory, name: str, spelling: str | None) -> bool:
+    """Another spelling counts only if it says what the row says, or it would hide an altered row."""
+    match name:
+        case "created_at":
+            return to_millis(spelling or "") == memory.created_at
+        case "namespace":
+            return (spelling or "") == memory.namespace
+        case "scope":
+            return spelling not in get_args(Scope)
+    return name in ("signed_at", "valid_from")
 
 
 def key_bytes(pem: bytes) -> bytes | None:
@@ -118,7 +131,7 @@ def check(memory: Memory, envelope: Envelope | None, trusted: Collection[bytes])
         return "untrusted"
     try:
         signature = base64.b64decode(envelope.signature, validate=True)
-        Ed25519PublicKey.from_public_bytes(key).verify(signature, message(memory))
+        Ed25519PublicKey.from_public_bytes(key).verify(signature, message(memory, envelope.spellings))
     except (ValueError, InvalidSignature):
         return "bad_signature"
     return "ok"

@@ -45,3 +45,8 @@ def link_key(text: str) -> str:
     return "".join(
         sign for sign in lowered if unicodedata.category(sign)[0] in "LNM" and not "\ufe00" <= sign <= "\ufe0f"
     )
+
+
+def is_named_by_id(path: str) -> bool:
+    """Whether the file has the kind of name that an export gives."""
+    return bool(re.search(r"(?:^|[-/])[0-9a-f]{32}\.md$", path))

@@ -129,13 +129,17 @@ class SqliteDatabase:
             with self.write(EVERYTHING) as tx:
                 tx.run("UPDATE state SET scrubbed = :erased", erased=erased)
             is_rewritten = True
+        return self.fold_in_log() and is_rewritten
+
+    def fold_in_log(self) -> bool:
+        """Empty the log into the file. False if a reader was in the way. Unlike closing, it reports a failure."""
         with self._writing, self.connection() as connection:
             connection.set_busy_timeout(_READERS_MILLISECONDS)
             try:
                 is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0]
             finally:
                 connection.set_busy_handler(wait_for_lock)
-        return is_rewritten and not is_blocked
+        return not is_blocked
 
     def size(self) -> int:
         with self.connection() as connection:

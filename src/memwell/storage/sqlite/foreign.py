@@ -29,12 +29,12 @@ class ForeignDatabase:
     def count(self, table: str) -> int:
         return next(self._select(f"SELECT count(*) AS n FROM {table}"))["n"] if table in self.tables else 0
 
-    def rows(self, table: str, clauses: str = "", *parameters: apsw.SQLiteValue) -> Iterator[dict[str, Any]]:
+    def rows(self, table: str, clauses: str = "", *parameters: str | int) -> Iterator[dict[str, Any]]:
         """Rows by column name, with their `rowid`. A table that is missing has none."""
         if table in self.tables:
             yield from self._select(f"SELECT rowid AS rowid, * FROM {table} {clauses}", *parameters)
 
-    def _select(self, sql: str, *parameters: apsw.SQLiteValue) -> Iterator[dict[str, Any]]:
+    def _select(self, sql: str, *parameters: str | int) -> Iterator[dict[str, Any]]:
         cursor = self._connection.execute(sql, parameters)
         for row in cursor:
             yield {name: value for (name, _), value in zip(cursor.get_description(), row, strict=True)}

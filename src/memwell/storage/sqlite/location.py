@@ -8,9 +8,13 @@ from memwell.storage.sqlite import APPLICATION_ID, beside
 from memwell.storage.sqlite.connection import inspecting
 
 OURS = "Memwell"
+MEMORY_GRAPH = "mcp-memory-graph"
 
-# Products whose default path is also ours, known by their tables.
-_PREDECESSORS = {"mcp-memory-graph": {"memories", "memory_versions", "schema_meta"}}
+# Products whose path is also ours, known by their tables.
+_PREDECESSORS = {
+    MEMORY_GRAPH: {"memories", "memory_versions", "schema_meta"},
+    "vector-memory-mcp": {"memory_metadata", "memory_vectors"},
+}
 
 
 class Location(NamedTuple):
@@ -49,10 +53,13 @@ def owner_of(path: Path) -> str | None:
         return OURS
     if not (application or version or tables):
         return None
-    for product, signs in _PREDECESSORS.items():
-        if signs <= tables:
-            return product
+    if product := predecessor_with(tables):
+        return product
     raise _foreign(path)
+
+
+def predecessor_with(tables: set[str]) -> str | None:
+    return next((product for product, signs in _PREDECESSORS.items() if signs <= tables), None)
 
 
 def _exists(path: Path) -> bool:

@@ -1,0 +1,95 @@
+"""Reading rows whose columns vary by version, and whose values may be anything that SQLite accepts."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar, get_args
+
+from memwell.importers.report import Progress, Report
+from memwell.records import EVERYTHING
+from memwell.storage import carrying
+from memwell.storage.engine import Database, Transaction
+from memwell.storage.sqlite.foreign import ForeignDatabase
+from memwell.text.times import to_millis
+
+_ROWS_AT_ONCE = 500
+_LARGEST_COUNT = 2**31 - 1
+
+Shape = TypeVar("Shape", list[Any], dict[str, Any])
+
+
+class Unusable(Exception):
+    """Raised before anything of the row is written."""
+
+
+class Row(dict[str, Any]):
+    def spelling(self, name: str) -> str | None:
+        value = self.get(name)
+        text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+        # PostgreSQL cannot hold a NUL.
+        return None if value is None else text.replace("\0", "")
+
+    def text(self, name: str, default: str = "") -> str:
+        return self.spelling(name) or default
+
+    def required(self, name: str) -> str:
+        if not (text := self.text(name)):
+            raise Unusable(f"it has no {name}")
+        return text
+
+    def number(self, name: str, default: float) -> float:
+        value = self.get(name)
+        return value if isinstance(value, int | float) and math.isfinite(value) else default
+
+    def count(self, name: str, default: int = 0) -> int:
+        return min(_LARGEST_COUNT, max(0, int(self.number(name, default))))
+
+    def time(self, name: str, *, if_unreadable: int | None = None, end_of_day: bool = False) -> int | None:
+        try:
+            return to_millis(self.text(name), end_of_day=end_of_day) if self.text(name) else None
+        except ValueError:
+            return if_unreadable
+
+    def label(self, name: str, labels: object) -> Any:
+        """One of the Literal `labels`, or None."""
+        return word if (word := self.text(name).strip().lower()) in get_args(labels) else None
+
+    def parsed(self, name: str, empty: Shape) -> Shape:
+        try:
+            value = json.loads(self.text(name), parse_constant=str)
+            # Half a surrogate pair is valid in JSON, and cannot be stored.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, RecursionError):
+            return empty
+        return value if isinstance(value, type(empty)) else empty
+
+    def memory(self, tx: Transaction, name: str = "memory_id") -> int:
+        """The key of the memory that the row refers to."""
+        if key := carrying.key_of(tx, self.text(name)):
+            return key
+        raise Unusable(f"its memory {self.text(name)} is gone")
+
+
+@dataclass
+class Transfer:
+    source: ForeignDatabase
+    target: Database
+    report: Report
+    progress: Progress
+    total: int
+    done: int = 0
+
+    def carry(self, kind: str, table: str, write: Callable[[Transaction, Row], bool], clauses: str = "") -> None:
+        """Pass each row to `write`, which tells whether it added something."""
+        rows = map(Row, self.source.rows(table, clauses))
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            with self.target.write(EVERYTHING) as tx:
+                for row in batch:
+                    try:
+                        (self.report.imported if write(tx, row) else self.report.skipped)[kind] += 1
+                    except Unusable as cause:
+                        self.report.fail(kind, f"{table} row {row['rowid']}", str(cause))
+            self.done += len(batch)
+            self.progress(self.done, self.total)

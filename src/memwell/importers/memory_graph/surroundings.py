@@ -1,0 +1,131 @@
+"""What lies around the memories: core memory, vault state, keys, webhooks and logs."""
+
+import json
+import unicodedata
+from functools import partial
+
+from memwell.errors import InvalidInput
+from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
+from memwell.projects import real_path
+from memwell.records import EVERYTHING, AccessLevel, Scope
+from memwell.storage import carrying, memories, search_log, vault_files, webhooks
+from memwell.storage.core_memory import CHAR_LIMIT
+from memwell.storage.engine import Row as Held
+from memwell.storage.engine import Transaction
+from memwell.storage.vault_files import VaultFile
+from memwell.text.repeats import fingerprint, folded
+from memwell.vault.folder import located
+from memwell.vault.names import is_named_by_id
+
+
+def carry(transfer: Transfer) -> None:
+    transfer.carry("core memory blocks", "core_memory", _block)
+    transfer.carry("vault files", "vault_sync_meta", _vault_file)
+    transfer.carry("API keys", "api_keys", _key)
+    transfer.carry("webhook targets", "webhook_targets", _target)
+    for kind, table, write, *ours in (
+        ("webhook deliveries", "webhook_deliveries", _delivery, "webhook_deliveries", "id"),
+        ("accesses", "memory_access_log", _access, "accesses", "memory", "kind", "at"),
+        ("searches", "search_log", _search, "searches", "fingerprint", "at"),
+    ):
+        with transfer.target.read(EVERYTHING) as tx:
+            held = carrying.held(tx, *map(str, ours))
+        transfer.carry(kind, table, partial(write, held), "ORDER BY rowid")
+
+
+def _block(tx: Transaction, row: Row) -> bool:
+    return carrying.put(
+        tx,
+        "core_memory",
+        scope=row.label("scope", Scope) or "global",
+        namespace=row.text("namespace"),
+        char_limit=row.count("char_limit") or CHAR_LIMIT,
+        updated_at=row.time("updated_at") or tx.now,
+        content=row.text("content"),
+    )
+
+
+def _vault_file(tx: Transaction, row: Row) -> bool:
+    try:
+        vault = str(real_path(located(row.required("vault_path"))))
+    except InvalidInput:
+        raise Unusable("it has no vault_path") from None
+    path, id = unicodedata.normalize("NFC", row.required("file_path")), row.required("memory_id")
+    memory = memories.with_id(tx, id)
+    file = VaultFile(vault, path, id, memory.namespace if memory else "", "read" if is_named_by_id(path) else "own")
+    state = vault_files.state_of(memory) if memory and file.kind == "own" else ""
+    file = file._replace(hash=row.text("content_hash"), state=state, synced_at=row.time("synced_at") or tx.now)
+    return carrying.put(tx, "vault_files", **file._asdict())
+
+
+def _key(tx: Transaction, row: Row) -> bool:
+    """What cannot be read never widens what a key may do."""
+    namespaces = [name for name in row.parsed("namespaces", []) if name and isinstance(name, str)]
+    if not namespaces:
+        raise Unusable("its namespaces cannot be read")
+    level = row.label("max_access_level", AccessLevel) or ("public" if row.text("max_access_level") else "internal")
+    return carrying.put(
+        tx,
+        "api_keys",
+        id=row.required("id"),
+        principal=row.text("principal"),
+        namespaces=json.dumps(namespaces),
+        max_access_level=level,
+        created_at=row.time("created_at") or tx.now,
+        expires_at=row.time("expires_at", if_unreadable=tx.now),
+        revoked_at=row.time("revoked_at", if_unreadable=tx.now),
+        last_used_at=row.time("last_used_at"),
+        token_hash=row.required("token_hash"),
+    )
+
+
+def _target(tx: Transaction, row: Row) -> bool:
+    target = webhooks.Target(
+        id=row.required("id"),
+        url=row.required("url"),
+        secret=row.text("secret") or None,
+        events="".join(row.text("events", "*").split()),
+        scope=row.text("scope") or None,
+        namespace=row.text("namespace") or None,
+        ceiling=EVERYTHING.ceiling,
+        created_at=row.time("created_at") or tx.now,
+        active=bool(row.count("active", 1)),
+        failure_count=row.count("failure_count"),
+        circuit_open_until=row.time("circuit_open_until"),
+        last_delivery_at=row.time("last_delivery_at"),
+    )
+    return carrying.put(tx, "webhook_targets", **target._asdict())
+
+
+def _delivery(held: set[Held], tx: Transaction, row: Row) -> bool:
+    if all(target.id != row.text("target_id") for target in webhooks.targets(tx)):
+        raise Unusable(f"its target {row.text('target_id')} is gone")
+    return (row.required("id"),) not in held and carrying.put(
+        tx,
+        "webhook_deliveries",
+        id=row.text("id"),
+        target=row.text("target_id"),
+        event=row.required("event_type"),
+        payload=row.required("payload"),
+        status=row.label("status", webhooks.Status) or "dead",
+        attempts=row.count("attempts"),
+        due_at=row.time("delivered_at") or row.time("next_attempt_at") or tx.now,
+        last_error=row.spelling("last_error"),
+    )
+
+
+def _access(held: set[Held], tx: Transaction, row: Row) -> bool:
+    """The log outlives deleted memories, and then says nothing."""
+    key, kind, at = carrying.key_of(tx, row.text("memory_id")), row.text("access_type", "get"), row.time("accessed_at")
+    return (
+        bool(key and at) and (key, kind, at) not in held and carrying.put(tx, "accesses", memory=key, kind=kind, at=at)
+    )
+
+
+def _search(held: set[Held], tx: Transaction, row: Row) -> bool:
+    query, total, at = row.text("query"), row.count("results_count"), row.time("created_at")
+    if not (query and at) or (fingerprint(folded(query)), at) in held:
+        return False
+    scope, namespace = row.label("scope", Scope), row.text("namespace")
+    search_log.save(tx, [search_log.Search(query, scope, namespace, EVERYTHING.ceiling, total, total > 0, at)])
+    return True

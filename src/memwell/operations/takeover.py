@@ -1,0 +1,70 @@
+"""Taking over the databases of the two products that Memwell replaces."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from memwell.errors import InvalidInput, StorageError
+from memwell.importers.report import Progress, Report
+from memwell.storage.engine import Database
+from memwell.storage.sqlite import beside, foreign, location
+from memwell.storage.sqlite.database import SqliteDatabase
+from memwell.storage.sqlite.foreign import ForeignDatabase
+
+
+def product_of(source: ForeignDatabase) -> str | None:
+    return location.predecessor_with(source.tables)
+
+
+def take(source: ForeignDatabase, target: Database, progress: Progress) -> Report:
+    """It is safe to repeat, and to interrupt."""
+    from memwell.importers import memory_graph, vector_memory  # A server needs them once in its life.
+
+    product = product_of(source)
+    if product is None:
+        raise InvalidInput(f"{source.path} is a database of neither mcp-memory-graph nor vector-memory-mcp.")
+    report = Report(product)
+    (memory_graph if product == location.MEMORY_GRAPH else vector_memory).take(source, target, report, progress)
+    return report
+
+
+def on_first_start(configured: Path, clock: Callable[[], int], progress: Progress = lambda *_: None) -> str | None:
+    """If a predecessor's file has the configured path, fill ours beside it, and say what came over.
+
+    Ours gets its name only when it is whole. Of processes that start together, one fills it and the others wait.
+    """
+    if not location.locate(configured).predecessor:
+        return None
+    from filelock import FileLock
+
+    ours = beside(configured)
+    partial = ours.with_name(f".{ours.name}.partial")
+    try:
+        with FileLock(partial.with_suffix(".lock")):
+            if ours.exists():
+                return None
+            for suffix in ("", "-wal", "-shm", "-journal"):
+                # A log that a deleted database left would be played back into the new one.
+                for file in partial, ours:
+                    file.with_name(file.name + suffix).unlink(missing_ok=True)
+            with foreign.reading(configured) as source, closing(SqliteDatabase(partial, clock)) as target:
+                report = take(source, target, progress)
+                target.fold_in_log()
+            partial.replace(ours)
+    except OSError as error:
+        raise StorageError(
+            f"The database {ours} cannot be created: {error.strerror}. Check that its folder can be written."
+        ) from error
+    return _summary(report, configured, ours)
+
+
+def _summary(report: Report, configured: Path, ours: Path) -> str:
+    counts = (
+        ", ".join(f"{kind} {count}" for kind, count in report.imported.items() if count) or "nothing, as it is empty"
+    )
+    said = [
+        f"{configured} belongs to {report.format} and was left untouched. Memwell uses {ours}, and took over {counts}."
+    ]
+    if failed := report.failed.total():
+        said.append(f"Rows that could not be used: {failed}. `memwell import --dry-run {configured}` lists them.")
+    return " ".join(said + report.notes)

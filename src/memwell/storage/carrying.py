@@ -1,0 +1,36 @@
+"""Writing rows that were made elsewhere, as they are."""
+
+from memwell.storage.engine import Row, Transaction
+
+
+def put(tx: Transaction, table: str, /, **row: object) -> bool:
+    """False if the table has a row with that key already, which stays."""
+    sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)}) ON CONFLICT DO NOTHING RETURNING 1"
+    return bool(tx.rows(sql, **row))
+
+
+def held(tx: Transaction, table: str, *columns: str) -> set[Row]:
+    """For logs, whose rows have no key by which `put` would know them."""
+    return set(tx.stream(f"SELECT {', '.join(columns)} FROM {table}"))
+
+
+def key_of(tx: Transaction, id: str) -> int | None:
+    key: int | None = tx.value("SELECT key FROM memories WHERE id = :id", id=id)
+    return key
+
+
+def leading_mentions(tx: Transaction, memory: int) -> int:
+    return int(tx.value("SELECT count(*) FROM mentions WHERE memory = :key AND is_leading", key=memory))
+
+
+def holder(tx: Transaction, entity: str, other: str, namespace: str) -> int | None:
+    """The memory that best stands for what is known of an entity: one that names `other` too, is live and is old."""
+    sql = """
+        SELECT m.key FROM mentions x CROSS JOIN memories m
+        WHERE x.entity = :entity AND m.key = x.memory AND :namespace IN ('', m.namespace)
+        ORDER BY NOT EXISTS (SELECT 1 FROM mentions y WHERE y.memory = m.key AND y.entity = :other),
+            m.valid_to IS NOT NULL, NOT x.is_declared, m.key
+        LIMIT 1
+    """
+    key: int | None = tx.value(sql, entity=entity, other=other, namespace=namespace)
+    return key
