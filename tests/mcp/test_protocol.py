@@ -85,6 +85,7 @@ async def test_annotations_tell_reading_from_writing_and_destroying(tools):
         *(f"memory_{verb}" for verb in ("store", "update", "ingest", "lesson", "extract_learnings")),
         *(f"memory_{verb}" for verb in ("extract_entities", "condense", "restore", "consolidate", "revalidate")),
         *(f"memory_{verb}" for verb in ("session_note", "session_state", "expertise", "reflect")),
+        *("vault_sync", "memory_webhook", "memory_export_vault", "memory_canvas"),
     }
 
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == destructive
@@ -153,7 +154,7 @@ async def test_an_unknown_tool_is_a_protocol_error(client):
 
 
 async def test_a_crash_is_logged_and_its_details_stay_out_of_the_reply(client, runtime, monkeypatch, capsys):
-    def crash(*_):
+    def crash(*_, **__):
         raise KeyError("a private detail")
 
     monkeypatch.setattr(runtime, "call", crash)

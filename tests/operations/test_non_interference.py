@@ -20,7 +20,7 @@ from memwell.operations.registry import Effect
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING, OWNER, Caller, View
 from memwell.settings import SettingsSource
-from memwell.storage import layout, usage, webhooks
+from memwell.storage import conflicts, layout, usage, webhooks
 from tests.support import postgres
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
@@ -190,6 +190,7 @@ def open_world(clock, monkeypatch):
     # A hidden target is owed events too, and their ids must not use up the others.
     monkeypatch.setattr(webhooks, "uuid", SimpleNamespace(uuid4=uuid.uuid4))
     monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=ids.getrandbits(128), version=4))
+    monkeypatch.setattr(conflicts, "os", SimpleNamespace(urandom=ids.randbytes))
     monkeypatch.setattr(Runtime, "index_in_background", lambda _: None)
     monkeypatch.setattr(usage, "_FLUSH_AFTER_SECONDS", 3600)
     monkeypatch.setenv("MCP_WEBHOOKS", "1")
