@@ -213,6 +213,9 @@ class Filter(NamedTuple):
     top_level: bool = False
     with_retired: bool = False
     without_user_scope: bool = False
+    # One of these is enough, while all of `tags` must be present.
+    any_tags: tuple[str, ...] = ()
+    without_types: tuple[str, ...] = ()
 
 
 class Space(NamedTuple):

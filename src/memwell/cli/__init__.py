@@ -11,6 +11,7 @@ from memwell.errors import MemwellError
 from memwell.text.sanitize import sanitize
 
 _SERVER_FLAGS = {"--db", "--tools"}
+_VECTOR_FLAGS = {"--working-dir", "--memory-limit"}
 
 
 def main() -> int:
@@ -41,6 +42,10 @@ def _dispatch(arguments: Sequence[str]) -> int:
     if list(arguments[:1]) == ["--plugin"]:
         return _serve_plugin(arguments[1:])
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    if _VECTOR_FLAGS.intersection(words) and words[0].startswith("-") and {"--help", "-h"}.isdisjoint(words):
+        from memwell.cli.working_dir import read_flags
+
+        return _serve(read_flags(words))
     flags = dict(zip(words[::2], words[1::2], strict=False))
     is_plain = 2 * len(flags) == len(words) and not any(value.startswith("-") for value in flags.values())
     if is_plain and flags.keys() <= _SERVER_FLAGS:
@@ -56,7 +61,8 @@ def _serve(flags: Mapping[str, str]) -> int:
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
 
-    source = SettingsSource(db_path=flags.get("--db"), flags={"MCP_MEMORY_TOOLS": flags.get("--tools")})
+    variables = {"MCP_MEMORY_TOOLS": flags.get("--tools"), "MCP_MEMORY_LIMIT": flags.get("--memory-limit")}
+    source = SettingsSource(db_path=flags.get("--db"), flags=variables)
     catch_up_soon(source)
     serve(source)
     return 0

@@ -9,7 +9,20 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
 from memwell import __version__
-from memwell.cli import demo, editing, maintenance, reading, recalls, setup, sharing, transfer, upkeep, vault
+from memwell.cli import (
+    demo,
+    editing,
+    importing,
+    maintenance,
+    reading,
+    recalls,
+    setup,
+    sharing,
+    tags,
+    transfer,
+    upkeep,
+    vault,
+)
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
 
@@ -22,11 +35,12 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "edit": editing.edit,
         "forget": editing.forget,
         "delete": editing.delete,
+        "tags": tags.tags,
         "recalls": recalls.recalls,
     },
     "Files": {
         "ingest": transfer.ingest,
-        "import": transfer.load,
+        "import": importing.load,
         "export": transfer.export,
     },
     "Database": {
@@ -87,7 +101,8 @@ def _create_app() -> App:
     app = App(
         name="memwell",
         help="Lasting memory for AI coding agents.\n\n"
-        "Without a command it is an MCP server on stdio, which takes `--db PATH` and `--tools full|core`.",
+        "Without a command it is an MCP server on stdio, which takes `--db PATH` and `--tools full|core|vector`. "
+        "With `--working-dir DIR [--memory-limit N]` it stands in for vector-memory-mcp.",
         version=__version__,
         console=PlainConsole(),
         # A tag such as "[draft]" is text, not a JSON list.

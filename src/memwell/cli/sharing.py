@@ -20,7 +20,7 @@ def serve(
     *,
     host: Annotated[str | None, Parameter(help="The address to listen on. Default: `MCP_BIND`, or 127.0.0.1.")] = None,
     port: Annotated[int | None, Parameter(help="Default: `MCP_PORT`, or 3100. With 0, any free one.")] = None,
-    tools: Annotated[str | None, Parameter(help="The tool sets to offer: full or core.")] = None,
+    tools: Annotated[str | None, Parameter(help="The tool sets to offer, of full, core and vector.")] = None,
     watch: Annotated[bool, Parameter(help="Also follow the vault and watched files, as `memwell watch` does.")] = False,
     db: Db = None,
 ) -> None:

@@ -15,11 +15,11 @@ from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
 from memwell.mcp import resources
-from memwell.mcp.instructions import INSTRUCTIONS
+from memwell.mcp.instructions import INSTRUCTIONS, VECTOR_INSTRUCTIONS
 from memwell.mcp.prompts import PROMPTS
 from memwell.operations import OPERATIONS
 from memwell.operations.registry import Effect, Operation
-from memwell.operations.results import compact_json
+from memwell.operations.results import Result, compact_json
 from memwell.operations.runtime import Runtime
 from memwell.operations.tool_sets import offered
 from memwell.records import OWNER
@@ -30,7 +30,10 @@ Request = ServerRequestContext[Any, Any]
 
 def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] | None = None) -> Server[Any]:
     """`on_call` hears of each tool call: its name, whether it failed, and how many seconds it took."""
-    tools = offered(runtime.settings.current().tool_sets)
+    tool_sets = runtime.settings.current().tool_sets
+    tools = offered(tool_sets)
+    # Resources, prompts and instructions all speak of the main tools.
+    has_main = not OPERATIONS.keys().isdisjoint(tools)
 
     def calling(context: Request) -> resources.Call:
         """Over HTTP, the gateway has found out who is calling."""
@@ -42,15 +45,19 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
     async def call_tool(context: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
             hint = ". This server offers it only with `--tools full`." if params.name in OPERATIONS else ""
-            raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown tool: {params.name[:60]!r}{hint}")
+            message = f"Unknown tool: {params.name[:60]!r}{hint}"
+            if has_main:
+                raise MCPError(code=types.INVALID_PARAMS, message=message)
+            return _reply(message)
         started = time.perf_counter()
-        text, is_error = await anyio.to_thread.run_sync(_call, calling(context), params.name, params.arguments or {})
+        outcome = await anyio.to_thread.run_sync(_call, calling(context), params.name, params.arguments or {})
         if on_call:
-            on_call(params.name, is_error, time.perf_counter() - started)
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+            has_failed = isinstance(outcome, str) or (outcome.get("success") is False and "error" in outcome)
+            on_call(params.name, has_failed, time.perf_counter() - started)
+        return _reply(outcome, is_structured=tools[params.name].output_schema is not None)
 
     async def list_resources(context: Request, _: object) -> types.ListResourcesResult:
-        listed = await _in_thread(lambda: resources.listing(calling(context)))
+        listed = await _in_thread(lambda: resources.listing(calling(context))) if has_main else []
         return types.ListResourcesResult(
             resources=[types.Resource.model_validate(fields | {"mimeType": resources.MARKDOWN}) for fields in listed]
         )
@@ -64,13 +71,13 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
         "memwell",
         version=__version__,
         title="Memwell",
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS if has_main else VECTOR_INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
-        on_list_resource_templates=_list_templates,
+        on_list_resource_templates=partial(_list_templates, has_main),
         on_read_resource=read_resource,
-        on_list_prompts=_list_prompts,
+        on_list_prompts=partial(_list_prompts, has_main),
         on_get_prompt=_get_prompt,
         get_tool_input_schema=lambda name: tools[name].schema if name in tools else None,
     )
@@ -81,6 +88,7 @@ def _tool(operation: Operation[Any]) -> types.Tool:
         name=operation.name,
         description=operation.description,
         input_schema=operation.schema,
+        output_schema=operation.output_schema,
         annotations=types.ToolAnnotations(
             title=operation.title,
             read_only_hint=operation.effect is Effect.READ,
@@ -91,15 +99,23 @@ def _tool(operation: Operation[Any]) -> types.Tool:
     )
 
 
-def _call(call: resources.Call, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-    """The reply's text, and whether it is an error."""
+def _reply(outcome: Result | str, *, is_structured: bool = False) -> types.CallToolResult:
+    text = outcome if isinstance(outcome, str) else compact_json(outcome)
+    reply = types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=isinstance(outcome, str))
+    if is_structured and not reply.is_error:
+        reply.structured_content = outcome
+    return reply
+
+
+def _call(call: resources.Call, tool: str, arguments: dict[str, Any]) -> Result | str:
+    """The result, or the text of an error."""
     try:
-        return compact_json(call(tool, arguments)), False
+        return call(tool, arguments)
     except MemwellError as error:
-        return f"Error: {error}", True
+        return f"Error: {error}"
     except Exception as error:  # noqa: BLE001 - the SDK would answer with an error that tells the agent nothing
         log("error", "tool_crashed", tool=tool, traceback=traceback.format_exc())
-        return f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details.", True
+        return f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details."
 
 
 async def _in_thread(work: Callable[[], Answer], about: dict[str, str] | None = None) -> Answer:
@@ -110,11 +126,11 @@ async def _in_thread(work: Callable[[], Answer], about: dict[str, str] | None = 
         raise MCPError(code=code, message=str(error), data=about) from error
 
 
-async def _list_templates(_: object, __: object) -> types.ListResourceTemplatesResult:
-    return types.ListResourceTemplatesResult(resource_templates=resources.templates())
+async def _list_templates(are_offered: bool, _: object, __: object) -> types.ListResourceTemplatesResult:
+    return types.ListResourceTemplatesResult(resource_templates=resources.templates() if are_offered else [])
 
 
-async def _list_prompts(_: object, __: object) -> types.ListPromptsResult:
+async def _list_prompts(are_offered: bool, _: object, __: object) -> types.ListPromptsResult:
     prompts = [
         types.Prompt(
             name=name,
@@ -123,7 +139,7 @@ async def _list_prompts(_: object, __: object) -> types.ListPromptsResult:
         )
         for name, prompt in PROMPTS.items()
     ]
-    return types.ListPromptsResult(prompts=prompts)
+    return types.ListPromptsResult(prompts=prompts if are_offered else [])
 
 
 async def _get_prompt(_: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:

@@ -32,7 +32,7 @@ def find(context: Context, text: str, wanted: Filter, options: Options) -> Found
                 raise ModelError("The database has just switched to another model. Search again.")
             context.governor.spend("embedding")
             with context.without_model_on_failure(KEYWORDS_ONLY):
-                begun, query = by_keywords(tx, query, wanted, DEPTHS[options.mode]), embedding.result()
+                begun, query = by_keywords(tx, query, wanted, options.depth or DEPTHS[options.mode]), embedding.result()
         if begun is None:
             options = options._replace(mode="keyword")
             begun = by_keywords(tx, query, wanted, DEPTHS["keyword"])

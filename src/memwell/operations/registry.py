@@ -22,6 +22,9 @@ class Effect(Enum):
 
 
 class Operation(Generic[Function_co]):
+    # With one, MCP sends the result as structured content too.
+    output_schema: Schema | None = None
+
     def __init__(self, name: str, effect: Effect, function: Function_co, *, is_open_world: bool = False) -> None:
         self.name = name
         self.effect = effect

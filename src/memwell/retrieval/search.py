@@ -10,7 +10,7 @@ from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import LIKELY, Confidence
 from memwell.retrieval.currency import latest_first
 from memwell.retrieval.query import Query
-from memwell.retrieval.ranking import ByKeywords, Ranked, in_order, rank
+from memwell.retrieval.ranking import ByKeywords, Depth, Ranked, in_order, rank
 from memwell.retrieval.snippets import snippet
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
@@ -31,6 +31,8 @@ class Options(NamedTuple):
     rerank_passages: int = reranking.PASSAGES
     min_confidence: float = 0.0
     min_groundedness: float = 0.0
+    # In place of the mode's own.
+    depth: Depth | None = None
 
 
 class Hit(NamedTuple):

@@ -11,6 +11,10 @@ from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, numb
 
 ToolSet = Literal["full", "core", "vector"]
 
+DEFAULT_MEMORY_LIMIT = 10_000
+# Where vector-memory-mcp keeps its database, within its working directory.
+VECTOR_DATABASE = Path("memory", "vector_memory.db")
+
 
 class Settings(NamedTuple):
     config_path: Path | None  # None when there is no config file
@@ -35,6 +39,7 @@ class Settings(NamedTuple):
     trusted_keys: tuple[Path, ...] | None
     dataset_ceiling: AccessLevel
     tool_sets: tuple[ToolSet, ...]
+    memory_limit: int
     sends_webhooks: bool
     log_level: Level
     default_scope: str | None
@@ -141,6 +146,7 @@ VARIABLES = (
     Option("MCP_TRUSTED_PUBKEYS", "trusted_keys", None, kinds.PATHS),
     Option("MCP_DATASET_MAX_ACCESS_LEVEL", "dataset_ceiling", "internal", kinds.LEVEL_OR_INTERNAL),
     Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS),
+    Option("MCP_MEMORY_LIMIT", "memory_limit", DEFAULT_MEMORY_LIMIT, whole_number(1)),
     Option("MCP_WEBHOOKS", "sends_webhooks", "off", SWITCH),
     Option("MCP_LOG_LEVEL", "log_level", "info", choice(*LEVELS)),
     Option("CLAUDE_BIN", "claude_program", "claude", TEXT),

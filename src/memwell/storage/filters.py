@@ -50,6 +50,12 @@ def where(view: View, wanted: Filter, table: str = "m") -> tuple[str, dict[str, 
             "(SELECT count(*) FROM tags t WHERE t.memory = m.key AND t.tag IN (SELECT value FROM each(:tags)))"
             " = :tag_count"
         )
+    if wanted.any_tags:
+        any_tag = one_of("t.tag", "any_tags", [tag.casefold() for tag in wanted.any_tags], parameters)
+        conditions.append(f"EXISTS (SELECT 1 FROM tags t WHERE t.memory = m.key AND {any_tag})")
+    if wanted.without_types:
+        has_type = one_of("coalesce(m.document_type, '')", "without_types", wanted.without_types, parameters)
+        conditions.append(f"NOT ({has_type})")
     visibility, view_parameters = visible(view, "m")
     condition = " AND ".join([*conditions, visibility])
     return condition if table == "m" else re.sub(r"\bm\.", f"{table}.", condition), parameters | view_parameters

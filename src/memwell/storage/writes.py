@@ -57,6 +57,7 @@ def insert(
         first_importance=memory.importance_score,
     )
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
+    numbers.issue(tx, memory.key, numbering)
     index.set_labels(tx, memory)
     if searchable:
         _index(tx, memory, prepared)
@@ -70,6 +71,7 @@ def insert(
 def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searchable: bool) -> Memory:
     """Add a memory of another store, with its own times and signature. Its mentions and links are to follow."""
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
+    numbers.issue(tx, memory.key, numbers.NEXT)
     index.set_labels(tx, memory)
     if searchable:
         _index(tx, memory, None)
@@ -198,6 +200,7 @@ def erase(tx: Transaction, memory: Memory) -> None:
         erase(tx, chunk)
     _flag_dependants(tx, memory)
     connections.drop_aliases(tx, memory)
+    vocabulary.drop_last_uses(tx, memory)
     index.remove(tx, memory)
     index.set_labels(tx, memory._replace(tags=(), files=(), trigger=None))
     tx.run("DELETE FROM memories WHERE key = :key", key=memory.key)

@@ -33,6 +33,7 @@ class Tool(Operation[Function_co]):
     def __init__(self, name: str, effect: Effect, function: Function_co, failure: str) -> None:
         super().__init__(name, effect, function)
         self._failure = failure
+        self.output_schema = {"type": "object", "additionalProperties": True}
 
     def validate(self, arguments: dict[str, object]) -> tuple[dict[str, Any], list[str]]:
         for name, value in arguments.items():

@@ -191,6 +191,49 @@ CREATE TABLE conflicts (
 );
 CREATE INDEX conflicts_by_newer ON conflicts (newer);
 
+-- Each memory's integer id. A row outlives its memory, so that no number is given twice.
+CREATE TABLE numbers (
+    number $key,
+    memory BIGINT UNIQUE REFERENCES memories ON DELETE SET NULL,
+    -- Stored through the vector-memory tools, or taken from that product's file, whose times are in microseconds.
+    is_vector BOOLEAN NOT NULL,
+    created_micros BIGINT,
+    updated_micros BIGINT
+);
+
+-- The canonical tags that each memory was stored with. A tag's frequency is the number of its rows.
+CREATE TABLE canonical_tags (
+    tag TEXT NOT NULL,
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY (tag, memory)
+) $clustered;
+CREATE INDEX canonical_tags_by_memory ON canonical_tags (memory);
+
+-- The canonical tags of vector-memory-mcp, and how far its frequency exceeded the memories that it still had.
+CREATE TABLE inherited_tags (
+    tag TEXT PRIMARY KEY,
+    surplus BIGINT NOT NULL
+);
+
+-- One without an id records a merge by `memwell tags`. `viewer` is the view that took it, as JSON.
+CREATE TABLE tag_snapshots (
+    number $serial,
+    viewer TEXT NOT NULL,
+    id TEXT,
+    description TEXT NOT NULL,
+    memory_count BIGINT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE snapshot_entries (
+    snapshot BIGINT NOT NULL REFERENCES tag_snapshots ON DELETE CASCADE,
+    memory BIGINT NOT NULL REFERENCES memories ON DELETE CASCADE,
+    tags TEXT NOT NULL,
+    merged TEXT NOT NULL,
+    PRIMARY KEY (snapshot, memory)
+) $clustered;
+CREATE INDEX snapshot_entries_by_memory ON snapshot_entries (memory);
+
 CREATE TABLE core_memory (
     scope TEXT NOT NULL,
     namespace TEXT NOT NULL,

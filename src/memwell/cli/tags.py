@@ -1,0 +1,60 @@
+"""Tags, and merging those that mean the same."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json, OnlyNamespace
+from memwell.cli.session import Session
+from memwell.errors import InvalidInput
+
+
+def tags(
+    action: Annotated[Literal["list", "preview", "apply", "undo"], Parameter(help="What to do.")] = "list",
+    /,
+    *,
+    namespace: OnlyNamespace = None,
+    threshold: Annotated[float | None, Parameter(help="Merge only from this similarity on, such as 0.95.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """List tags, or preview, apply and undo the merging of those that mean the same."""
+    from memwell.operations import tagging
+
+    if action == "undo" and namespace:
+        raise InvalidInput("`undo` takes back the whole of the latest merge, so it has no --namespace.")
+    operation = {
+        "list": tagging.list_tags,
+        "preview": tagging.preview_merge,
+        "apply": tagging.apply_merge,
+        "undo": tagging.undo_merge,
+    }[action]
+    merges = action in ("preview", "apply")
+    if threshold is not None and not merges:
+        raise InvalidInput("--threshold goes with `preview` and `apply`.")
+    with Session(db) as session:
+        if merges:
+            session.announce_download()
+        given = {"namespace": namespace, "threshold": threshold}
+        result = session.runtime.run(operation, {name: value for name, value in given.items() if value is not None})
+        for warning in result.get("warnings", ()):
+            session.warn(warning)
+    updated = output.counted(result.get("memories_updated", 0))
+    if json:
+        output.say(output.as_json(result))
+    elif action == "list":
+        rows = [(str(one["memories"]), f"{one['weight']:.2f}", one["tag"]) for one in result["tags"]]
+        output.table(("Memories", "Weight", "Tag"), rows)
+        if not rows:
+            output.note("No memory has a tag.")
+    elif action == "undo":
+        kept = f" Changed since, and left alone: {result['changed_since']}." if result["changed_since"] else ""
+        output.say(f"Gave {updated} the tags from before the merge.{kept}")
+    elif result["changes"]:
+        merged = [(str(one["affected_memories"]), f"{one['from']} → {one['to']}") for one in result["changes"]]
+        output.table(("Memories", "Merge"), merged)
+        is_done = action == "apply"
+        output.note(f"Retagged {updated}; `memwell tags undo` undoes it." if is_done else "`apply` carries this out.")
+    else:
+        output.note("No tags mean the same.")

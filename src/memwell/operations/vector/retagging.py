@@ -1,0 +1,118 @@
+"""Merging stray tags into canonical ones, with a way back."""
+
+from collections import Counter
+from typing import Annotated
+
+from memwell.operations import tagging
+from memwell.operations.context import Context
+from memwell.operations.parameters import Line, Name, doc
+from memwell.operations.registry import Effect
+from memwell.operations.results import Result, compact_json
+from memwell.operations.secrets import without_secrets
+from memwell.operations.vector import shared
+from memwell.operations.vector.envelope import Refusal, tool
+from memwell.storage import tag_snapshots, vocabulary
+from memwell.storage.engine import Transaction
+from memwell.storage.tag_snapshots import Saved, Snapshot, Stored
+from memwell.text.tags import USUAL_SIMILARITY
+
+Threshold = Annotated[float, doc("The least similarity; a lower one does not loosen the rules of storing")]
+MaxChanges = Annotated[int, doc("The most tags to replace")]
+
+_CHANGES_SHOWN = 20
+
+
+@tool("snapshot_create", Effect.WRITE, failure="Snapshot creation failed")
+def create(context: Context, description: Line = "") -> Result:
+    """Record the tags of every memory, so that snapshot_restore can bring them back."""
+    description = without_secrets(context, description)
+    with context.write() as tx:
+        state = vocabulary.taggings(tx, shared.current(context))
+        id = shared.digest(compact_json([(one.id, one.tags) for one in state]))
+        snapshot = Snapshot(id, description, len(state), tx.now)
+        tag_snapshots.save(tx, snapshot, (Saved(one.key, one.tags) for one in state))
+    return {"snapshot_id": id, "memory_count": len(state), "created_at": shared.time_of(snapshot.created_at)}
+
+
+@tool("snapshot_restore", Effect.WRITE, failure="Restore failed")
+def restore(context: Context, snapshot_id: Name) -> Result:
+    """Give the memories of a snapshot the tags that they had then. Later memories stay as they are."""
+    with context.write() as tx:
+        stored = _snapshot(tx, snapshot_id)
+        changed = tagging.retag(tx, {saved.key: saved.tags for saved in tag_snapshots.differing(tx, stored)})
+    message = f"Memories whose tags changed: {changed}."
+    return {"snapshot_id": snapshot_id, "restored_count": stored.memory_count, "message": message}
+
+
+@tool("tag_normalize_preview", Effect.READ, failure="Preview failed")
+def preview(context: Context, threshold: Threshold = USUAL_SIMILARITY, max_changes: MaxChanges = 200) -> Result:
+    """Show which tags that are not canonical would merge into one that is. It changes nothing."""
+    mapping = _plan(context, threshold, max_changes)
+    with context.snapshot() as tx:
+        state = vocabulary.taggings(tx, shared.current(context))
+    counts = Counter(tag for one in state for tag in one.tags)
+    return {
+        "preview_id": _id_of(mapping),
+        "total_memories_scanned": len(state),
+        "unique_tags_before": len(counts),
+        "unique_tags_after": len(tagging.merged(counts, mapping)),
+        "planned_updates_count": len(mapping),
+        "affected_memories_count": len(tagging.affected(state, mapping)),
+        "changes": tagging.changes(mapping, counts)[:_CHANGES_SHOWN],
+        "threshold": threshold,
+    }
+
+
+@tool("tag_normalize_apply", Effect.WRITE, failure="Apply failed")
+def apply(
+    context: Context,
+    preview_id: Name,
+    snapshot_id: Name,
+    threshold: Threshold = USUAL_SIMILARITY,
+    max_changes: MaxChanges = 200,
+) -> Result:
+    """Carry out a preview, given its id and arguments. Call snapshot_create first, for a way back."""
+    with context.snapshot() as tx:
+        _snapshot(tx, snapshot_id)
+    mapping = _plan(context, threshold, max_changes)
+    if (expected := _id_of(mapping)) != preview_id:
+        message = "The tags or the arguments differ from the preview's. Nothing was changed; preview again."
+        raise Refusal("Preview ID mismatch", message, expected=expected, provided=preview_id)
+    if not mapping:
+        return {"applied_count": 0, "memories_updated": 0, "tags_replaced": 0, "message": "Nothing to change."}
+    wanted = shared.current(context)
+    with context.write() as tx:
+        affected = tagging.affected(vocabulary.taggings(tx, wanted), mapping)
+        updated = tagging.retag(tx, {saved.key: saved.merged for saved in affected})
+        remaining = len(vocabulary.in_use(tx, wanted))
+    return {
+        "preview_id": preview_id,
+        "snapshot_id": snapshot_id,
+        "memories_updated": updated,
+        "tags_replaced": sum(tag in mapping for saved in affected for tag in saved.tags),
+        "unique_tags_after": remaining,
+        "message": "Done. snapshot_restore undoes it.",
+    }
+
+
+def _snapshot(tx: Transaction, id: str) -> Stored:
+    if (stored := tag_snapshots.find(tx, id)) is None:
+        raise Refusal("Snapshot not found", "No snapshot has this id. snapshot_create makes one.")
+    return stored
+
+
+def _plan(context: Context, threshold: float, max_changes: int) -> dict[str, str]:
+    with context.snapshot() as tx:
+        canonical = vocabulary.frequencies(tx).keys()
+        strays = sorted(vocabulary.in_use(tx, shared.current(context)).keys() - canonical)
+    if not (strays and canonical):
+        return {}
+    canon = tagging.canon(context, sorted(canonical))
+    matches = [(tag, match) for tag in strays if (match := canon.match(tag, threshold))]
+    if len(matches) > max_changes:
+        context.warn(f"{len(matches)} tags could be merged, which is more than `max_changes`.")
+    return dict(matches[: max(0, max_changes)])
+
+
+def _id_of(mapping: dict[str, str]) -> str:
+    return shared.digest(compact_json(mapping))

@@ -1,0 +1,105 @@
+"""Tags: how they are spelt, and when two may become one."""
+
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+MOST_TAGS = 10
+LONGEST_TAG = 100
+PREFIXES = ("type", "domain", "strict", "cognitive", "batch", "module", "vendor", "priority", "scope", "layer")
+
+USUAL_SIMILARITY = 0.90
+_SAME_VERSION = 0.85
+_OTHER_NUMBERS = 0.95
+_SUBSET_BOOST = 0.03
+# No pair merges below this.
+LEAST_SIMILARITY = _SAME_VERSION
+
+_STOP_WORDS = frozenset(
+    "api app auth cd cfg ci cli db dev env gui infra lib log orm prod sdk sql stg test ui web".split()  # noqa: SIM905
+)
+# Their digit is part of the name. In `oauth2` or `python3` it tells one version from another.
+_UNVERSIONED = ("sqlite3",)
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+# The model drops accents, makes little of symbols, and takes most other scripts for one unknown word.
+_READABLE = re.compile(r"[ _.:-]*[a-z0-9][a-z0-9 _.:-]*")
+_NUMBER = r"\d+(?:\.\d+)*"
+
+
+def cleaned(text: str) -> str:
+    return _CONTROL.sub("", text).strip()
+
+
+def spelling(tag: str) -> str:
+    """In lower case, with single spaces and none around its first colon."""
+    words = unicodedata.normalize("NFC", cleaned(tag).lower()).split()
+    return ":".join(part.strip() for part in " ".join(words).split(":", 1))
+
+
+def is_allowed(tag: str) -> bool:
+    return ":" not in tag or tag.partition(":")[0] in PREFIXES
+
+
+def is_readable(tag: str) -> bool:
+    return bool(_READABLE.fullmatch(tag))
+
+
+def comparison_form(tag: str) -> str:
+    spaced = re.sub(r"\b(?:version|ver)\b", "v", re.sub(r"[-_]+", " ", tag))
+    return " ".join(re.sub(r"\bv(?=\d)", "v ", spaced).split())
+
+
+def weight(frequency: int) -> float:
+    return 1 / math.log(1 + frequency)
+
+
+class _Shape(NamedTuple):
+    form: str
+    prefix: str | None
+    version: str | None
+    numbers: frozenset[str]
+
+    @classmethod
+    def of(cls, tag: str) -> "_Shape":
+        form = comparison_form(tag)
+        version = re.search(rf"\bv ({_NUMBER})", form) or re.search(rf"\bapi ({_NUMBER})", form)
+        numbers = frozenset(map(_number, re.findall(rf"\b{_NUMBER}\b", form)))
+        return cls(form, form.partition(":")[0] if ":" in form else None, version and _number(version[1]), numbers)
+
+
+def _number(text: str) -> str:
+    parts = [part.lstrip("0") or "0" for part in text.split(".")]
+    return ".".join(parts if len(parts) > 1 else [*parts, "0"])
+
+
+def needed_similarity(new: str, canonical: str) -> float:
+    """The cosine from which two readable tags merge; infinite if they never do."""
+    one, other = sorted(map(_Shape.of, (new, canonical)), key=lambda shape: len(shape.form))
+    if _are_apart(one, other):
+        return math.inf
+    if one.version and other.version:
+        return _SAME_VERSION
+    if one.numbers and other.numbers and one.numbers != other.numbers and not (one.version or other.version):
+        return _OTHER_NUMBERS
+    return USUAL_SIMILARITY - (_SUBSET_BOOST if _is_within(one, other) else 0)
+
+
+def _are_apart(shorter: _Shape, longer: _Shape) -> bool:
+    if shorter.version and longer.version and shorter.version != longer.version:
+        return True
+    if (shorter.prefix is None) != (longer.prefix is None):
+        return True
+    if shorter.prefix is not None and shorter.prefix == longer.prefix:
+        return shorter.form != longer.form
+    adds_version = re.fullmatch(rf"{re.escape(shorter.form)}(?<=[a-z]){_NUMBER}", longer.form)
+    return bool(adds_version) and longer.form not in _UNVERSIONED
+
+
+def _is_within(shorter: _Shape, longer: _Shape) -> bool:
+    """As `laravel` is within `laravel framework`. A short or common word says too little for that."""
+    words = set(shorter.form.split())
+    is_plain = shorter.prefix is None and not (shorter.numbers or longer.numbers)
+    is_telling = all(len(word) >= 4 and word not in _STOP_WORDS for word in words)
+    return is_plain and is_telling and words < set(longer.form.split())
