@@ -1,6 +1,7 @@
 """Reading a short statement as words that each play a part: value, name, denial, sign of change."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memwell.text.stop_words import STOP_WORDS
@@ -83,6 +84,7 @@ def read(text: str) -> Statement:
     return Statement(words, bool(_CHANGE.search(text)), bool(_ADDITION.search(text)), places)
 
 
+@lru_cache(maxsize=10_000)
 def _word(token: str, opens_sentence: bool) -> Word:
     token = token.removesuffix("'s")
     lower = token.lower()

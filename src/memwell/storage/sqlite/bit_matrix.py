@@ -1,6 +1,6 @@
 """Nearest neighbours by sign bits, in two passes.
 
-The first counts differing bits over all passages. The second scores the closest few thousand against
+The first counts differing bits over all passages, where the query is strong. The second scores the closest few thousand against
 the query's real values, which tells them apart far better and lets a short list be read from disk.
 """
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from memwell.records import Vectors
 
-# Passages kept by the first pass: twice the number asked for, this many at least, and a share of a large store.
+# Passages kept by the first pass: a quarter more than asked for, this many at least, and a share of a large store.
 _FIRST_PASS = 400
 _FIRST_PASS_SHARE = 1 / 200
 # Passages compared at a time, so that the intermediate arrays stay in the processor's cache.
@@ -46,6 +46,16 @@ def pack(key: int, shelf: int, vectors: Vectors) -> bytes:
     return records.tobytes()
 
 
+def best_cosines(vector: bytes, stored: Sequence[bytes]) -> list[float]:
+    """The cosine with the nearest passage of each memory."""
+    query = np.frombuffer(vector, np.float32)
+    rows = np.frombuffer(b"".join(stored), np.int8).reshape(-1, len(query)).astype(np.float32)
+    cosines = np.einsum("pd,d->p", rows, query) / np.sqrt(np.einsum("pd,pd->p", rows, rows) + 1e-9)
+    starts = np.cumsum([0, *(len(data) // len(query) for data in stored)])[:-1]
+    best: list[float] = np.maximum.reduceat(cosines, starts).tolist()
+    return best
+
+
 class Passages(NamedTuple):
     keys: NDArray[np.uint32]
     shelves: NDArray[np.uint32]
@@ -66,7 +76,7 @@ class Passages(NamedTuple):
             return on_shelf if wanted is None else on_shelf & wanted[places]
 
         distances = self._distances(query)
-        size = max(2 * count, _FIRST_PASS, int(len(distances) * _FIRST_PASS_SHARE))
+        size = max(count + count // 4, _FIRST_PASS, int(len(distances) * _FIRST_PASS_SHARE))
         while True:
             places = _closest(distances, allowed, size)
             ranked = self.keys[places[np.lexsort((self.keys[places], -self._scores(query, places)))]]
@@ -78,10 +88,14 @@ class Passages(NamedTuple):
 
     def _distances(self, query: NDArray[np.float32]) -> NDArray[np.uint16]:
         signs = _sign_bits(query[None]).T
+        # Where the query is near zero, a differing sign is only noise.
+        strong = _sign_bits((np.abs(query) - np.median(np.abs(query)))[None]).T
         distances = np.empty(len(self.keys), np.uint16)
         for start in range(0, len(distances), _BLOCK):
             block = slice(start, start + _BLOCK)
-            np.bitwise_count(self.bits[:, block] ^ signs).sum(axis=0, dtype=np.uint16, out=distances[block])
+            differing = self.bits[:, block] ^ signs
+            differing &= strong
+            np.bitwise_count(differing).sum(axis=0, dtype=np.uint16, out=distances[block])
         return distances
 
     def _scores(self, query: NDArray[np.float32], places: Places) -> NDArray[np.float32]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from memwell.storage.sqlite.bit_matrix import BitMatrix
 
 _KEYS_PER_LOAD = 50_000
+# Signs misplace near ties, so this many times the wanted number are put in order by their vectors.
+_RESCORED = 3
 
 
 class SignIndex:
@@ -62,7 +64,11 @@ class SignIndex:
                 self._matrix = None
                 raise StorageError("The vector index is damaged. Run `memwell reindex`.") from error
             # Still under the lock: a refresh discards passages in place, which would hide them from this scan.
-            return passages.nearest(vector, shelves, count, among)
+            keys = passages.nearest(vector, shelves, count, among)
+        wanted = count // self.spare
+        if len(keys) > wanted:
+            keys[: _RESCORED * wanted] = _by_vectors(tx, vector, keys[: _RESCORED * wanted])
+        return keys
 
     def _refreshed(self, tx: Transaction, dimensions: int) -> "BitMatrix":
         """The matrix, with every commit that `tx` sees."""
@@ -80,6 +86,19 @@ class SignIndex:
         self._matrix = matrix = None  # Free the old one before the new one is read.
         self._matrix, self._position = _load(tx, dimensions), now
         return self._matrix
+
+
+def _by_vectors(tx: Transaction, vector: bytes, keys: Sequence[int]) -> list[int]:
+    from memwell.storage.sqlite.bit_matrix import best_cosines
+
+    sql = """
+        SELECT e.memory, e.vectors FROM each(:keys) AS k CROSS JOIN entries e
+        WHERE e.memory = k.value AND e.vectors IS NOT NULL
+    """
+    # A key without a row is of a commit after this snapshot. It stays, or the list would pass for complete.
+    stored = {key: data for key, data in tx.rows(sql, keys=keys) if data and len(data) % (len(vector) // 4) == 0}
+    cosines = dict(zip(stored, best_cosines(vector, list(stored.values())), strict=True))
+    return sorted(keys, key=lambda key: -cosines.get(key, -1.0))
 
 
 def _load(tx: Transaction, dimensions: int) -> "BitMatrix":
