@@ -2,12 +2,13 @@ from memwell.http.endpoints import ENDPOINTS
 from memwell.http.replies import STATUSES
 from memwell.operations import OPERATIONS
 from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES
-from tests.support.tool_reference import PAGE, page
+from tests.support.tool_reference import PAGE, VECTOR_PAGE, page, vector_page
 
 
 def test_the_tool_reference_is_up_to_date():
     written = PAGE.read_text(encoding="utf-8")
     assert written == page(), "run `make docs`"
+    assert VECTOR_PAGE.read_text(encoding="utf-8") == vector_page(), "run `make docs`"
     assert [name for name in OPERATIONS if f"### {name}\n" not in written] == []
 
 

@@ -18,9 +18,10 @@ from memwell.http.endpoints import ENDPOINTS
 from memwell.operations import OPERATIONS
 from memwell.operations.registry import Effect
 from memwell.operations.runtime import Runtime
-from memwell.records import EVERYTHING, OWNER, Caller, View
+from memwell.operations.vector import TOOLS
+from memwell.records import EVERYTHING, OWNER, Caller, Filter, View
 from memwell.settings import SettingsSource
-from memwell.storage import conflicts, layout, usage, webhooks
+from memwell.storage import conflicts, layout, numbers, usage, vocabulary, webhooks, writes
 from tests.support import postgres
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
@@ -232,3 +233,56 @@ def test_hidden_records_change_no_answer_and_no_call_changes_them(address, secon
         assert untouched - crowded.rows() == set()
         assert crowded.runtime.courier.heard
         assert sorted(crowded.runtime.courier.heard) == sorted(alone.runtime.courier.heard)
+
+
+def vector_outcomes(world, hidden_ids, hidden_snapshots):
+    """Every tool of the vector-memory set, under the key."""
+
+    def call(tool, **arguments):
+        outcomes.append((tool, world.run(TOOLS[tool], arguments, KEY)))
+        return outcomes[-1][1]
+
+    outcomes = []
+    world.ids.seed("visible")
+    own = call("store_memory", content=POOL, category="perf", tags=["migrations", "till"])["memory_id"]
+    call("store_memory", content=RUNBOOK, tags=["migration", "vaults"])
+    world.note(KEY, "Tills close at six", tags=["Till", "unit_tests"])
+    for id in (*hidden_ids, own):
+        call("get_by_memory_id", memory_id=id)
+    for filters in {}, {"tags": ["vault", "migration"]}, {"category": "performance"}, {"offset": 3}:
+        call("search_memories", query=SAMPLES["query"], **filters)
+    preview = call("tag_normalize_preview")["preview_id"]
+    for snapshot in (*hidden_snapshots, call("snapshot_create")["snapshot_id"]):
+        call("tag_normalize_apply", preview_id=preview, snapshot_id=snapshot)
+        call("snapshot_restore", snapshot_id=snapshot)
+    for id in (*hidden_ids, own):
+        call("delete_by_memory_id", memory_id=id)
+    for name, tool in TOOLS.items():
+        if not tool.schema.get("required"):
+            call(name)
+    return outcomes
+
+
+def test_nor_do_they_through_the_vector_memory_tools(address, second_address, open_world):
+    crowded, alone = open_world(address), open_world(second_address)
+    with closing(crowded.runtime), closing(alone.runtime):
+        crowded.ids.seed("hidden")
+        hidden_ids, snapshots = [], []
+        for caller in Caller(View(("blog",))), Caller(View(("shop",))), OWNER:
+            note = {"content": POOL, "category": "perf", "tags": ["migration", "vault", "unit-tests"]}
+            hidden_ids.append(crowded.run(TOOLS["store_memory"], note, caller)["memory_id"])
+            snapshots.append(crowded.run(TOOLS["snapshot_create"], {}, caller)["snapshot_id"])
+        with crowded.store.database.write(EVERYTHING) as tx:
+            # These tools take no level, so the one in the key's namespace is raised here.
+            guarded = numbers.find(tx, hidden_ids[1], Filter())
+            writes.amend(tx, guarded, guarded._replace(access_level="confidential"))
+            vocabulary.inherit(tx, "tills", 3)
+        # Integer ids are one series, so they tell how many memories came before. That is a stated limit.
+        with alone.store.database.write(EVERYTHING) as tx:
+            numbers.use_up(tx, max(hidden_ids))
+        untouched = crowded.rows()
+
+        seen = vector_outcomes(crowded, hidden_ids, snapshots)
+        assert seen == vector_outcomes(alone, hidden_ids, snapshots)
+        assert {tool for tool, outcome in seen if outcome["success"]} == TOOLS.keys()
+        assert untouched - crowded.rows() == set()

@@ -6,8 +6,10 @@ from pathlib import Path
 from memwell.operations import OPERATIONS, SUBJECTS
 from memwell.operations.registry import Effect
 from memwell.operations.tool_sets import CORE
+from memwell.operations.vector import TOOLS
 
 PAGE = Path(__file__).parents[2] / "docs" / "tools.md"
+VECTOR_PAGE = PAGE.with_name("vector-tools.md")
 MARKER = "<!-- `make docs` writes the rest of this page from the code. -->"
 
 _EFFECTS = {Effect.READ: "Read-only", Effect.WRITE: "Writes", Effect.DESTRUCTIVE: "Destructive"}
@@ -24,6 +26,12 @@ def page():
     for heading, tools in subjects.items():
         blocks += [f"## {heading}", *(block for tool in tools for block in _entry(tool))]
     return "\n\n".join(blocks) + "\n"
+
+
+def vector_page():
+    opening = "What `--tools vector` offers. [Switching](from-vector-memory.md) explains the answers and the rules."
+    entries = (block for name in sorted(TOOLS) for block in _entry(TOOLS[name]))
+    return "\n\n".join(["# The vector-memory tools", opening, MARKER, "## All tools", *entries]) + "\n"
 
 
 def _defined_in(modules):
@@ -63,3 +71,4 @@ def _table(header, rows):
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8", newline="\n")
+    VECTOR_PAGE.write_text(vector_page(), encoding="utf-8", newline="\n")

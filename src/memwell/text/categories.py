@@ -31,6 +31,8 @@ _ALIASES = {
     "opt": "performance",
     "auth": "security",
     "sec": "security",
+    # At full precision it falls just short of `learning`, and in int8 it just passes.
+    "knowledge": OTHER,
 }
 _LEAST_SIMILARITY = 0.5
 _LEAD_OVER_OTHER = 0.1

@@ -9,15 +9,13 @@
 The envelope adds `success`. Only arguments that do not fit the schema are errors to MCP.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from memwell.errors import InvalidInput, MemwellError
 from memwell.operations.registry import Effect, Function, Function_co, Operation
 from memwell.operations.results import Result
-
-_JSON_ARRAY = re.compile(r"\s*(\[.*\]\s*)?", re.DOTALL)
+from memwell.operations.schemas import coerce
 
 
 class Refusal(MemwellError):
@@ -37,8 +35,9 @@ class Tool(Operation[Function_co]):
 
     def validate(self, arguments: dict[str, object]) -> tuple[dict[str, Any], list[str]]:
         for name, value in arguments.items():
-            is_list = self.schema["properties"].get(name, {}).get("type") == "array"
-            if is_list and isinstance(value, str) and not _JSON_ARRAY.fullmatch(value):
+            schema = self.schema["properties"].get(name, {})
+            # The main tools take any other text for a list of one, which would make "a,b" a tag.
+            if schema.get("type") == "array" and isinstance(value, str) and coerce(schema, value, []) == [value]:
                 raise InvalidInput(f'`{name}` must be a list, such as ["a", "b"].')
         return super().validate(arguments)
 
