@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from memwell.agents.setup.wishes import ClientName, Wishes, remote_from, times_from
-from memwell.cli import output
+from memwell.cli import importing, output
 from memwell.cli.options import Db, Json
 from memwell.errors import InvalidInput
 from memwell.settings import SettingsSource
@@ -78,7 +78,8 @@ def init(
     plan = installing.plan_local(machine, wishes, config)
     if not yes:
         _report(config)
-    return _carry_out(plan, dry_run=dry_run, is_quiet=yes)
+    code = _carry_out(plan, dry_run=dry_run, is_quiet=yes)
+    return code or _offer_import(machine, config, may_ask=not (yes or dry_run))
 
 
 def uninstall(*, dry_run: DryRun = False, db: Db = None) -> int:
@@ -128,6 +129,30 @@ def _ask(question: str) -> str:
         return sys.stdin.readline()
     except UnicodeDecodeError:
         raise InvalidInput("The answers are not UTF-8 text. Convert them, or give --yes.") from None
+
+
+def _offer_import(machine: "Machine", config: "Config", *, may_ask: bool) -> int:
+    from memwell.importers.claude_code import holdings
+
+    held = holdings(machine.source)
+    notes, transcripts = sum(len(one.notes) for one in held), sum(len(one.transcripts) for one in held)
+    if not (notes or transcripts):
+        return 0
+    files, sessions = output.counted(notes, "file", "files"), output.counted(transcripts, "session", "sessions")
+    wants_notes = bool(may_ask and notes) and _agrees(f"Import Claude Code's auto memory ({files})", default=True)
+    learns = bool(may_ask and transcripts and (wants_notes or not notes)) and _agrees(
+        f"Learn from {sessions} of the past, by rule and without secrets", default=False
+    )
+    if wants_notes or learns:
+        return importing.load(claude=True, transcripts=learns, db=config.database_url)
+    output.note("To start with what Claude Code knows, run `memwell import --claude`; `--transcripts` adds sessions.")
+    return 0
+
+
+def _agrees(question: str, *, default: bool) -> bool:
+    answer = _ask(f"{question} [{'yes' if default else 'no'}]: ")
+    # Input that has ended is not a blank answer: nobody was asked.
+    return answer.strip().lower() in ("y", "yes", "true") or (default and answer.isspace())
 
 
 def _report(config: "Config") -> None:

@@ -3,7 +3,6 @@
 import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +12,6 @@ from memwell.cli import output
 from memwell.cli.options import Db, DocumentType, Json, NewNamespace, NewScope, OnlyNamespace, OnlyScope, Tags
 from memwell.cli.session import Session
 from memwell.errors import InvalidInput
-from memwell.importers.export_file import ExportItem, read_export
 from memwell.importers.folder import Listing, add_folder
 from memwell.text.chunks import ContentType
 
@@ -82,59 +80,6 @@ def _listed(paths: Sequence[Path]) -> Listing:
         else:
             listing.files.append(path)
     return listing
-
-
-@dataclass
-class _Outcome:
-    imported: int = 0
-    skipped: int = 0
-    errors: int = 0
-    secrets_seen: int = 0
-    problems: list[dict[str, str]] = field(default_factory=list)
-
-
-def load(
-    file: Annotated[Path, Parameter(help="A JSON export, an array of memories, or JSON Lines.")],
-    /,
-    *,
-    overwrite: Annotated[bool, Parameter(help="Edit memories whose id exists, instead of skipping them.")] = False,
-    db: Db = None,
-    json: Json = False,
-) -> int:
-    """Load exported memories. It is safe to repeat, and fails if any item was bad, after storing the rest."""
-    from memwell.operations.transfer import MAX_IMPORT_ITEMS
-
-    items = list(read_export(file))
-    outcome = _Outcome()
-    with Session(db) as session:
-        with output.progress("Importing") as progress:
-            for start in range(0, len(items), MAX_IMPORT_ITEMS):
-                batch = items[start : start + MAX_IMPORT_ITEMS]
-                _load_batch(session, batch, outcome, overwrite=overwrite)
-                progress(start + len(batch), len(items))
-        for problem in outcome.problems:
-            verb = "Imported" if problem["outcome"] == "imported" else "Skipped"
-            output.note(f"{verb} {problem['place']}: {problem['reason']}")
-        summary = (
-            f"Imported {output.counted(outcome.imported)}; {outcome.skipped:,} already there, {outcome.errors:,} bad."
-        )
-        output.report(asdict(outcome), summary, json=json)
-        session.embed_waiting()
-    return 1 if outcome.errors else 0
-
-
-def _load_batch(session: Session, batch: Sequence[ExportItem], outcome: _Outcome, *, overwrite: bool) -> None:
-    readable = [position for position, item in enumerate(batch) if item.data is not None]
-    result = session.call("memory_import", data=[batch[position].data for position in readable], overwrite=overwrite)
-    found = [(position, "error", f"{item.problem}.") for position, item in enumerate(batch) if item.data is None]
-    found += [(readable[one["index"]], one["outcome"], one["reason"]) for one in result.get("problems", ())]
-    outcome.imported += result["imported"]
-    outcome.skipped += result["skipped"]
-    outcome.errors += result["errors"] + len(batch) - len(readable)
-    outcome.secrets_seen += result.get("secrets_seen", 0)
-    outcome.problems += [
-        {"place": batch[position].place, "outcome": kind, "reason": reason} for position, kind, reason in sorted(found)
-    ]
 
 
 def export(

@@ -10,17 +10,20 @@ from typing_extensions import TypedDict
 
 from memwell.code import within
 from memwell.errors import InvalidInput
+from memwell.importers.dates import read_time
+from memwell.importers.rows import leftovers
 from memwell.operations.parameters import Content, FilledName, Line, Metadata, Name, Share, Tags
 from memwell.operations.registry import problems
 from memwell.operations.schemas import Schema, coerce, portable
 from memwell.records import AccessLevel, Memory, Provenance, Scope, VerificationTier, Volatility
-from memwell.text.times import to_millis
 from memwell.text.traits import derive_volatility, initial_importance
 
 _IDS_FROM_CONTENT = uuid.UUID("6b0f3a52-7d1e-4c59-9a43-2f8e5d6c1b70")
 # Labels that we do not know are dropped, since the memory is worth more than they are.
 _LABELS = {"provenance": Provenance, "volatility": Volatility, "verification_tier": VerificationTier}
 _TIMES = ("created_at", "updated_at", "expires_at", "last_accessed_at")
+# Any other field is kept in the metadata. Vectors are made afresh.
+_KNOWN = (*Memory._fields, "valid_from", "embedding")
 
 
 @with_config(ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))
@@ -54,11 +57,22 @@ def _validator() -> tuple[TypeAdapter[_Item], Schema]:
     return adapter, portable(adapter.json_schema())
 
 
-def read_item(item: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def read_item(item: dict[str, Any], *, has_local_times: bool = False) -> tuple[dict[str, Any], list[str]]:
     """The fields of Memory that the item gives, and the names of its times that cannot be read."""
     adapter, schema = _validator()
+    unknown = {key: value for key, value in item.items() if str(key).strip().lower() not in _KNOWN}
     item = {str(key).strip().lower(): value for key, value in item.items() if value not in (None, "")}
     given = coerce(schema, item, unknown=[])
+    times, unreadable = {}, []
+    for name in filter(item.__contains__, _TIMES):
+        try:
+            times[name] = read_time(item[name], is_local=has_local_times, end_of_day=name == "expires_at")
+        except ValueError:
+            unreadable.append(name)
+        except InvalidInput as error:
+            raise InvalidInput(f"`{name}`: {error}") from None
+    if kept := unknown | {name: item[name] for name in unreadable}:
+        given["metadata"] = leftovers(kept | {"metadata": given.get("metadata")})
     if given.get("access_level") == "private":
         given["access_level"] = "restricted"
     try:
@@ -72,13 +86,7 @@ def read_item(item: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     for name, labels in _LABELS.items():
         if (label := str(item.get(name)).strip().lower()) in get_args(labels):
             fields[name] = label
-    unreadable = []
-    for name in _TIMES:
-        try:
-            if name in item:
-                fields[name] = to_millis(str(item[name]), end_of_day=name == "expires_at")
-        except ValueError:
-            unreadable.append(name)
+    fields |= times
     # The same item gets the same id, so importing a file twice adds nothing.
     fields.setdefault("id", str(uuid.uuid5(_IDS_FROM_CONTENT, json.dumps(fields, sort_keys=True))))
     return fields, unreadable

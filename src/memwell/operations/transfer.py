@@ -95,23 +95,19 @@ def load(
     imported, remapped = [], 0
     with context.write() as tx:
         for index, fields, unreadable, prepared in readable:
-            memory = _within_tenant(tx, prepared.memory)
+            memory = within_tenant(tx, prepared.memory)
             old = memories.with_id(tx, memory.id)
             if old and not overwrite:
                 note(index, "skipped", f"The id {old.id} is in the store already.")
                 continue
-            if old:
-                changes = {name: fields[name] for name in _OVERWRITTEN if name in fields}
-                documents.edit(tx, old, without_hold_if_changed(old, revised(old, changes)), prepared)
-            elif memory.access_level in tx.view.levels:
-                writes.insert(tx, memory, prepared._replace(memory=memory))
-            else:
+            if not old and memory.access_level not in tx.view.levels:
                 note(index, "error", f"The access level {memory.access_level} is above this key's.")
                 continue
+            put(tx, old, memory, fields, prepared)
             imported.append(memory.content)
             remapped += memory.id != prepared.memory.id
             if unreadable:
-                note(index, "imported", f"{', '.join(unreadable)}: not an ISO-8601 time, so it was left out.")
+                note(index, "imported", f"{', '.join(unreadable)}: not a time, so it was moved to the metadata.")
 
     outcomes = [problem["outcome"] for problem in problems]
     counts = {
@@ -126,7 +122,15 @@ def load(
     return counts | {"remapped": remapped} | {key: value for key, value in optional.items() if value}
 
 
-def _within_tenant(tx: Transaction, memory: Memory) -> Memory:
+def put(tx: Transaction, old: Memory | None, new: Memory, fields: dict[str, Any], prepared: Prepared) -> Memory:
+    """Add `new`, or edit `old` by the `fields` that its item gave."""
+    if old is None:
+        return writes.insert(tx, new, prepared._replace(memory=new))
+    changes = {name: fields[name] for name in _OVERWRITTEN if name in fields}
+    return documents.edit(tx, old, without_hold_if_changed(old, revised(old, changes)), prepared)
+
+
+def within_tenant(tx: Transaction, memory: Memory) -> Memory:
     """A tenant's import goes to its namespace. An id that it cannot see is replaced, whether it is taken or not."""
     if tx.view.namespaces is None:
         return memory

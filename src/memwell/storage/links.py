@@ -70,6 +70,11 @@ def put_back(tx: Transaction, source: Memory, target: Memory, link: Link) -> Non
     tx.run(sql, source=source.key, target=target.key, **link._asdict())
 
 
+def exists(tx: Transaction, source: Memory, target: Memory, relation: str) -> bool:
+    sql = "SELECT 1 FROM links WHERE source = :source AND target = :target AND relation = :relation"
+    return bool(tx.rows(sql, source=source.key, target=target.key, relation=relation))
+
+
 def remove(tx: Transaction, memory: Memory, end: End, *relations: Relation) -> None:
     sql = f"DELETE FROM links WHERE {end} = :key AND relation IN (SELECT value FROM each(:relations))"
     tx.run(sql, key=memory.key, relations=relations)

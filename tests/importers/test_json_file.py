@@ -1,11 +1,13 @@
 import json
 import sqlite3
+import tracemalloc
 from contextlib import closing
 
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.importers.export_file import MAX_BYTES, ExportItem, read_export
+from memwell.importers.formats import opened
+from memwell.importers.rows import Bad, Row
 
 FIRST = {"id": "1", "content": "Refunds above 500 € need\u2028a second approver.", "data": ["kept"]}
 SECOND = {"id": "2", "content": "名前 🙂"}
@@ -25,9 +27,14 @@ def path(tmp_path):
     return tmp_path / "export.json"
 
 
+def read_export(path):
+    with opened(path, lambda database: False) as source:
+        return [found for step in source.steps for found in step]
+
+
 def read(path, content):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_export(path))
+    return read_export(path)
 
 
 def refusal(path):
@@ -54,11 +61,11 @@ def refusal(path):
 )
 def test_every_shape_gives_the_same_memories(path, text, encoding, newline):
     items = read(path, text.replace("\n", newline).encode(encoding))
-    assert [(item.data, item.problem) for item in items] == [(FIRST, None), (SECOND, None)]
+    assert [row.item for row in items] == BOTH
 
 
 def test_a_single_memory(path):
-    assert read(path, dump(FIRST, 2)) == [ExportItem("line 1", FIRST, None)]
+    assert read(path, dump(FIRST, 2)) == [Row("line 1", FIRST)]
 
 
 @pytest.mark.parametrize("text", [page(), "[]"])
@@ -68,15 +75,15 @@ def test_an_export_of_an_empty_store_has_no_items(path, text):
 
 def test_an_item_that_is_no_object_has_a_problem_and_fields_are_left_to_the_caller(path):
     assert read(path, dump([FIRST, None, {"title": 7}])) == [
-        ExportItem("item 1", FIRST, None),
-        ExportItem("item 2", None, "a memory must be a JSON object"),
-        ExportItem("item 3", {"title": 7}, None),
+        Row("item 1", FIRST),
+        Bad("item 2", "It is not a JSON object."),
+        Row("item 3", {"title": 7}),
     ]
 
 
-def test_places_tell_pages_apart(path):
+def test_items_are_counted_across_pages(path):
     items = read(path, f"{page(FIRST, indent=None)}\n\n{page(SECOND)}")
-    assert [item.place for item in items] == ["item 1 of the page at line 1", "item 1 of the page at line 3"]
+    assert [item.place for item in items] == ["item 1", "item 2"]
 
 
 @pytest.mark.parametrize("position", [0, 1, 2])
@@ -88,7 +95,7 @@ def test_places_tell_pages_apart(path):
         pytest.param(b'{"content": "caf\xe9"}', "not UTF-8", id="latin-1"),
         pytest.param(b'{"a":' * 100_000, "deeply nested", id="nested"),
         pytest.param(b'{"content": ' + b"1" * 5000 + b"}", "Too long a number", id="number"),
-        pytest.param(b"42", "must be a JSON object", id="scalar"),
+        pytest.param(b"42", "not a JSON object", id="scalar"),
     ],
 )
 def test_a_bad_line_does_not_stop_the_others(path, bad_line, problem, position):
@@ -96,8 +103,8 @@ def test_a_bad_line_does_not_stop_the_others(path, bad_line, problem, position):
     lines.insert(position, bad_line)
     items = read(path, b"\r\n".join(lines))
     assert [item.place for item in items] == ["line 1", "line 2", "line 3"]
-    assert problem in items.pop(position).problem
-    assert [item.data for item in items] == BOTH
+    assert problem in items.pop(position).reason
+    assert [row.item for row in items] == BOTH
 
 
 @pytest.mark.parametrize(
@@ -105,18 +112,18 @@ def test_a_bad_line_does_not_stop_the_others(path, bad_line, problem, position):
     [
         (b"", "it is empty"),
         (b"\xef\xbb\xbf \r\n", "it is empty"),
-        (b'{\n"memories": [\n{"content": "a"}', "cut short at line 3, column 17"),
-        (b'[{"content": "a"},\n{"content": "b"}', "cut short at line 2, column 17"),
-        (b'{"memories": [{"content": "a', "cut short, in the string at line 1, column 27"),
+        (b'{\n"memories": [\n{"content": "a"}', "cut short at line 3"),
+        (b'[{"content": "a"},\n{"content": "b"}', "cut short at line 2"),
+        (b'{"memories": [{"content": "a', "cut short at line 1"),
         (b'{"memories": []}\n{"memories": [', "cut short at line 2"),
-        (b'[\n{"content": "a"}\n{"content": "b"}]', "delimiter) at line 3, column 1"),
-        (b'[{"content": "caf\xe9"}]', "not UTF-8) at line 1, column 18"),
+        (b'[\n{"content": "a"}\n{"content": "b"}]', ") at line 3"),
+        (b'[{"content": "caf\xe9"}]', "not UTF-8 at line 1"),
         pytest.param(b"[" * 100_000, "deeply nested", id="nested"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a binary file"),
         (b"\0\0\xff\xff\xff", "a binary file"),
-        (b"# Notes\n\nWe deploy on Fridays.", "at line 1, column 1"),
-        (b'{"name": "web"}', "no list of memories"),
-        (b'{"memories": "none"}', "no list of memories"),
+        (b"# Notes\n\nWe deploy on Fridays.", "at line 1"),
+        (b'{"name": "web"}', "holds no memories"),
+        (b'{"memories": "none"}', "holds no memories"),
     ],
 )
 def test_an_unusable_file_is_refused_with_its_cause(path, content, cause):
@@ -131,9 +138,9 @@ def test_an_export_cut_at_any_byte_is_refused(path):
         assert refusal(path).startswith("Cannot import")
 
 
-def test_a_missing_file_and_a_folder_are_refused(path):
+def test_a_missing_file_and_an_empty_folder_are_refused(path):
     assert "no such file" in refusal(path)
-    assert "cannot be read" in refusal(path.parent)
+    assert "without Markdown files" in refusal(path.parent)
 
 
 def test_a_database_is_called_one(path):
@@ -142,7 +149,14 @@ def test_a_database_is_called_one(path):
     assert "an SQLite database" in refusal(path)
 
 
-def test_a_file_past_the_limit_is_refused(path):
-    with path.open("wb") as file:
-        file.truncate(MAX_BYTES + 1)
-    assert "limit of 1 GB" in refusal(path)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_large_file_is_never_held_whole(path, indent, monkeypatch):
+    monkeypatch.setattr("memwell.importers.json_file._LONGEST_PROBE", 100_000)
+    path.write_text(page(*[{"content": "word " * 1_000}] * 1_000, indent=indent))
+    tracemalloc.start()
+    try:
+        with opened(path, lambda database: False) as source:
+            assert sum(1 for _ in source.steps) == 1_000
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,94 @@
+"""A basic-memory project. Each note is a memory, and its relations are links."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from memwell.errors import InvalidInput
+from memwell.importers.note_file import NoteFile, read_note
+from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source, id_for, leftovers, tags_in
+from memwell.text.repeats import folded
+from memwell.text.wikilinks import wikilink_targets
+
+_PRODUCT = "basic-memory"
+_FENCED = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
+_RELATION = r'(?:"([^"]{1,100})"|([\w-]{1,100}))\s+(\[\[[^\[\]]+\]\])(?:\s*\(.*\))?'
+# Task boxes, time codes and Markdown links begin with a bracket too.
+_CATEGORY = r"\[(?![ xX/-]\]|[\d:.,]+\])([^\[\]()]+)\]\s+"
+_HASHTAG = r"(?<![^\s#])#([^\W\d][\w/-]*)"
+
+
+def read(folder: Path, files: Sequence[Path]) -> Source:
+    return Source(_PRODUCT, len(files), _steps(folder, files), has_local_times=True)
+
+
+def _steps(folder: Path, files: Sequence[Path]) -> Iterator[Sequence[Found]]:
+    # Two projects may use one permalink.
+    project = folder.resolve().name
+    ids: dict[str, str] = {}
+    taken: set[str] = set()
+    relations: list[tuple[str, str, str]] = []
+    for file in files:
+        path = file.relative_to(folder).as_posix()
+        try:
+            note = read_note(file)
+        except InvalidInput as error:
+            yield [Bad(path, str(error))]
+            continue
+        permalink = str(note.keys.get("permalink") or path[:-3]).removeprefix(f"{project}/")
+        # A note that was copied has the permalink of its original.
+        id = id_for(_PRODUCT, project, permalink, *([path] if permalink in taken else []))
+        taken.add(permalink)
+        title = str(note.keys.get("title") or file.stem)
+        for name in (title, permalink, f"{project}/{permalink}", note.keys.get("permalink"), path, path[:-3]):
+            ids.setdefault(folded(str(name or path)), id)
+        relations += ((id, type, target) for type, target in _relations(note.body))
+        yield [_memory(path, id, title, note)]
+    yield [
+        Edge(source, ids[folded(target)], type) if folded(target) in ids else Omitted("links", "to a note not written")
+        for source, type, target in relations
+    ]
+
+
+def _memory(path: str, id: str, title: str, note: NoteFile) -> Row:
+    keys, observations = note.keys, list(_observations(note.body))
+    hashtags = (tag for one in observations for tag in re.findall(_HASHTAG, one["text"]))
+    noted = {"observations": observations} if observations else {}
+    fields = {
+        "id": id,
+        "title": title,
+        "content": note.body or title,
+        "source": path,
+        "document_type": keys.get("type") or "note",
+        "tags": [*tags_in(keys.get("tags")), *hashtags],
+        "created_at": keys.get("created") or keys.get("modified") or note.modified,
+        "updated_at": keys.get("modified") or note.modified,
+        "metadata": noted | leftovers(keys, "title", "type", "tags", "created", "modified"),
+    }
+    return Row(path, fields)
+
+
+def _list_items(body: str) -> list[str]:
+    prose = re.sub(_FENCED, "", body).replace("\xa0", " ")
+    return [item.strip() for item in re.findall(r"(?m)^[ \t]*[-*+][ \t]+(.+)", prose)]
+
+
+def _observations(body: str) -> Iterator[dict[str, str]]:
+    for item in _list_items(body):
+        if category := re.match(_CATEGORY, item):
+            yield {"category": category[1].strip(), "text": item[category.end() :]}
+        elif not item.startswith("[") and re.search(_HASHTAG, item):
+            yield {"text": item}
+
+
+def _relations(body: str) -> Iterator[tuple[str, str]]:
+    """The type and target of each."""
+    typed = dict.fromkeys(
+        ("_".join((match[1] or match[2]).lower().split()), target)
+        for item in _list_items(body)
+        if (match := re.fullmatch(_RELATION, item))
+        for target in wikilink_targets(match[3])
+    )
+    yield from typed
+    named = {target for _, target in typed}
+    yield from (("links_to", target) for target in wikilink_targets(body) if target not in named)

@@ -1,0 +1,200 @@
+"""The rows of a JSON or JSON Lines file of any size, in the shapes that people save it in."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, count
+from typing import IO, Any, NamedTuple
+
+import ijson
+
+from memwell.importers.rows import Bad
+
+_LISTS = ("memories", "data", "results")
+# An object with one of these is a row, and wraps none.
+_ROW_KEYS = {"content", "memory", "entitytype", "relationtype"}
+_LINES_TO_PROBE = 100
+_LONGEST_PROBE = 4_000_000
+_DEEPEST = 200
+# Files joined with `cat` each bring their own byte order mark.
+_GAP = re.compile("[\\s\ufeff]*")
+# What the `surrogateescape` handler puts in place of a byte that is not UTF-8.
+_BAD_BYTE = re.compile("[\udc80-\udcff]")
+# server-memory is known to go on writing in the middle of a cut line.
+_FRESH_START = re.compile(r'\{\s*"type"\s*:\s*"(?:entity|relation)"')
+_DECODER = json.JSONDecoder()
+
+
+class Unusable(Exception):
+    """The whole file is of no use, for the cause that this holds."""
+
+
+class Item(NamedTuple):
+    place: str
+    data: dict[str, Any]
+
+
+def keys_of(value: object) -> set[str]:
+    return {key.strip().lower() for key in value} if isinstance(value, dict) else set()
+
+
+class JsonFile:
+    """It is read through once when it is opened, so that a cut file is refused before any of it is stored."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        start = file.read(1_000)
+        encoding = json.detect_encoding(start)
+        if "utf-8" in encoding and b"\0" in start:
+            raise Unusable("it is a binary file")
+        # Bad bytes are kept for now, since in JSON Lines they spoil only their own line.
+        self._text = io.TextIOWrapper(file, encoding, "surrogateescape" if "utf-8" in encoding else "strict")
+        # The fields beside the list of rows, and that list's name if there is one.
+        self.wrapper: dict[str, Any] = {}
+        self.list_name: str | None = None
+        # The keys of the first object that looks like a row.
+        self.keys: set[str] = set()
+        self.count = 0
+        try:
+            self._is_lines = self._probe()
+            for item in self:
+                self.count += 1
+                if not self.keys and isinstance(item, Item) and keys_of(item.data) & _ROW_KEYS:
+                    self.keys = keys_of(item.data)
+        except UnicodeError:
+            raise Unusable("it is a binary file, or damaged text") from None
+
+    def __iter__(self) -> Iterator[Item | Bad]:
+        self._text.seek(0)
+        for place, value in self._lines() if self._is_lines else self._documents():
+            if isinstance(value, json.JSONDecodeError):
+                yield Bad(place, f"{_fault(value)} at column {value.colno}.")
+            else:
+                yield Item(place, value) if isinstance(value, dict) else Bad(place, "It is not a JSON object.")
+
+    def _probe(self) -> bool:
+        """Whether this is JSON Lines, where a bad line does not spoil the others."""
+        self._text.seek(0)
+        lines = (self._text.readline(_LONGEST_PROBE) for _ in range(_LINES_TO_PROBE))
+        filled = (text for line in lines if (text := line.strip().lstrip("\ufeff")))
+        first = next(filled, "")
+        if not (first or self._text.read(1)):
+            raise Unusable("it is empty")
+        # A damaged array may have a row on each line too, but importing part of it would hide the damage.
+        if first.startswith("[") or first.endswith(("[", "{")) or len(first) >= _LONGEST_PROBE - 1:
+            return False
+        return any(keys_of(value) & _ROW_KEYS for line in chain([first], filled) for value in _values(line))
+
+    def _lines(self) -> Iterator[tuple[str, object]]:
+        for number, line in enumerate(self._text, 1):
+            for value in _values(line.rstrip()):
+                yield f"line {number}", value
+
+    def _documents(self) -> Iterator[tuple[str, object]]:
+        feed, numbers = _Feed(self._text), count(1)
+        try:
+            events = ijson.basic_parse(feed, multiple_values=True)
+            for event, value in events:
+                place, fields = f"line {feed.line}", dict[str, Any]()
+                if event == "start_array":
+                    self.list_name = ""
+                    yield from _elements(events, numbers)
+                elif event != "start_map":
+                    yield place, value
+                else:
+                    is_wrapper = False
+                    while (key := next(events)[1]) is not None:
+                        event, value = next(events)
+                        if event == "start_array" and key.lower() in _LISTS and not keys_of(fields) & _ROW_KEYS:
+                            self.list_name, is_wrapper = key.lower(), True
+                            yield from _elements(events, numbers)
+                        else:
+                            fields[key] = _built(events, event, value)
+                    if is_wrapper:
+                        self.wrapper = fields
+                    else:
+                        yield place, fields
+        except (ijson.JSONError, ValueError) as error:
+            raise Unusable(f"{_cause(error, feed)} at line {feed.line}") from None
+
+
+class _Feed:
+    """Hands the parser a line at a time, since it does not count lines itself."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+        self._last = "\n"
+        self.line = 0
+        self.has_ended = False
+
+    def read(self, size: int) -> bytes:
+        if not size:
+            return b""
+        text = self._text.readline(size)
+        self.has_ended = not text
+        if text:
+            self.line += self._last == "\n"
+            text = (text.lstrip("\ufeff") or " ") if self._last == "\n" else text
+            self._last = text[-1]
+        return text.encode(errors="surrogateescape")
+
+
+def _elements(events: Iterator[tuple[str, Any]], numbers: Iterator[int]) -> Iterator[tuple[str, object]]:
+    for event, value in events:
+        if event == "end_array":
+            return
+        yield f"item {next(numbers)}", _built(events, event, value)
+
+
+def _built(events: Iterator[tuple[str, Any]], event: str, value: object) -> object:
+    """The value that begins with this event."""
+    builder, depth = ijson.ObjectBuilder(), 0
+    while True:
+        builder.event(event, float(value) if isinstance(value, Decimal) else value)
+        depth += event.startswith("start_") - event.startswith("end_")
+        if depth > _DEEPEST:
+            raise ValueError("too deeply nested")
+        if depth == 0:
+            return builder.value
+        event, value = next(events)
+
+
+def _cause(error: Exception, feed: _Feed) -> str:
+    if feed.has_ended:
+        return "the JSON is cut short"
+    if isinstance(error, UnicodeError) or "UTF8" in str(error):
+        return "the text is not UTF-8"
+    return f"unreadable JSON ({str(error).splitlines()[0].rpartition('error: ')[2].rstrip('.')})"
+
+
+def _values(line: str) -> Iterator[object]:
+    """The JSON values that follow one another in a line, with an error in place of each that cannot be read."""
+    end = 0
+    while (gap := _GAP.match(line, end)) and (start := gap.end()) < len(line):
+        try:
+            value, end = _decode(line, start)
+        except json.JSONDecodeError as error:
+            fresh = _FRESH_START.search(line, start + 1)
+            value, end = error, fresh.start() if fresh else len(line)
+        yield value
+
+
+def _decode(line: str, start: int) -> tuple[object, int]:
+    try:
+        value, end = _DECODER.raw_decode(line, start)
+    except json.JSONDecodeError:
+        raise
+    except RecursionError:
+        raise json.JSONDecodeError("Too deeply nested", line, start) from None
+    except ValueError:  # Python refuses integers of thousands of digits.
+        raise json.JSONDecodeError("Too long a number in the value", line, start) from None
+    if bad_byte := _BAD_BYTE.search(line, start, end):
+        raise json.JSONDecodeError("Text that is not UTF-8", line, bad_byte.start())
+    return value, end
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    if error.msg.startswith("Unterminated string") or error.pos >= len(error.doc):
+        return "The JSON is cut short"
+    return f"Unreadable JSON ({error.msg.removesuffix(' at')})"

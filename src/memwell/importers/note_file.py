@@ -1,0 +1,50 @@
+"""A Markdown note that another program wrote."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memwell.errors import InvalidInput
+from memwell.vault import frontmatter
+
+_LARGEST = 8_000_000
+
+
+class NoteFile(NamedTuple):
+    keys: dict[str, Any]
+    body: str
+    modified: float
+
+
+def notes_under(folder: Path) -> Iterator[Path]:
+    """In a stable order, and without hidden ones. A folder that cannot be listed is given too, to fail when read."""
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".md") and name[0] != ".")
+    yield from (Path(error.filename) for error in closed if not isinstance(error, FileNotFoundError))
+
+
+def read_note(path: Path) -> NoteFile:
+    try:
+        status = path.stat()
+        if status.st_size > _LARGEST:
+            raise InvalidInput(f"It is larger than {_LARGEST // 1_000_000} MB. Use `memwell ingest` for it.")
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise InvalidInput(f"It cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InvalidInput("It is not UTF-8 text. Save it as UTF-8.") from None
+    keys: dict[str, Any] = {}
+    body = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Some files have two headers in a row. One that is not YAML stays in the text, so that nothing is lost.
+    while (parts := frontmatter.split(body.lstrip())).header is not None:
+        try:
+            keys = frontmatter.load(parts.header.replace("\xa0", " ")) | keys
+        except frontmatter.Unreadable:
+            break
+        body = parts.body
+    return NoteFile(keys, body.strip(), status.st_mtime)

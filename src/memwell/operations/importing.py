@@ -1,0 +1,145 @@
+"""Storing what a reader found, a batch to a transaction, so that an import can be stopped and run again."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from memwell.errors import InvalidInput
+from memwell.importers.report import Progress, Report
+from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source
+from memwell.operations import gate
+from memwell.operations.context import Context
+from memwell.operations.export_items import new_memory, read_item
+from memwell.operations.mirroring import mirroring
+from memwell.operations.transfer import MAX_IMPORT_ITEMS, put, within_tenant
+from memwell.records import Link, Memory, Mention, Scope
+from memwell.storage import entities, links, memories
+from memwell.storage.engine import Transaction
+from memwell.storage.writes import Prepared
+from memwell.text.entities import normalized
+from memwell.text.entries import Entry
+from memwell.trust.redaction import find_secrets
+
+# We derive links of these names ourselves, and drop them when a text changes.
+_RESERVED = {"similar_to": "resembles", "co_occurs": "occurs_with"}
+_MOST_NOTES = 100
+_THERE = "in the store already"
+
+
+class _Valid(NamedTuple):
+    row: Row
+    fields: dict[str, Any]
+    unreadable: list[str]
+    prepared: Prepared
+
+
+class Import:
+    """One report on any number of sources."""
+
+    def __init__(self, format: str, *, overwrite: bool) -> None:
+        self._report = Report(format)
+        self._overwrite = overwrite
+        self._remarks = Counter[str]()
+        # Keys rise, so this tells the present source's memories from earlier ones.
+        self._first_key: int | None = None
+
+    def fail(self, kind: str, place: str, reason: str) -> None:
+        self._report.fail(kind, place, reason)
+
+    def finish(self) -> Report:
+        self._report.notes += (remark.format(f"{count:,}") for remark, count in self._remarks.items() if count)
+        return self._report
+
+    def add(self, context: Context, source: Source, place: tuple[Scope, str], progress: Progress) -> None:
+        """`place` is for the memories that name neither a scope nor a namespace."""
+        self._report.notes += source.notes
+        self._first_key = None
+        found = _flattened(source, progress)
+        while batch := list(islice(found, MAX_IMPORT_ITEMS)):
+            checked = [self._checked(one, source, place) if isinstance(one, Row) else one for one in batch]
+            with mirroring(context), context.write() as tx:
+                for one in checked:
+                    match one:
+                        case _Valid():
+                            self._store(context, tx, one)
+                        case Edge():
+                            self._link(tx, one)
+                        case Bad():
+                            self.fail(one.kind, one.place, one.reason)
+                        case Omitted():
+                            self._omit(*one)
+
+    def _omit(self, kind: str, why: str) -> None:
+        self._report.skipped[kind] += 1
+        self._remarks[f"Skipped {kind}, {why}: {{}}."] += 1
+
+    def _checked(self, row: Row, source: Source, place: tuple[Scope, str]) -> _Valid | Bad:
+        try:
+            fields, unreadable = read_item(row.item, has_local_times=source.has_local_times)
+        except InvalidInput as error:
+            return Bad(row.place, f"{error}.", row.kind)
+        memory = new_memory(fields)
+        if not fields.keys() & {"scope", "namespace"}:
+            memory = memory._replace(scope=place[0], namespace=place[1])
+        if row.superseded_at:
+            ended = max(row.superseded_at, memory.created_at)
+            memory = memory._replace(valid_to=ended, superseded_at=ended)
+        return _Valid(row, fields, unreadable, Prepared(memory, Entry.of(memory)))
+
+    def _store(self, context: Context, tx: Transaction, valid: _Valid) -> None:
+        row, memory = valid.row, within_tenant(tx, valid.prepared.memory)
+        old = memories.with_id(tx, memory.id)
+        # A hook may have learned the same from the same session.
+        repeat = row.kind == "learnings" and memories.repeat_of(tx, memory._replace(title=None))
+        if repeat or (old and not self._overwrite):
+            differs = old and old.content != memory.content
+            self._omit(row.kind, "in the store with another text, which --overwrite replaces" if differs else _THERE)
+            return
+        stored = put(tx, old, memory, valid.fields, valid.prepared)
+        if old and stored.version == old.version:
+            self._omit(row.kind, _THERE)
+            return
+        self._report.imported[row.kind] += 1
+        if not old:
+            self._first_key = self._first_key or stored.key
+            _declare(tx, stored, row)
+        if context.settings.redact_mode != "off" and find_secrets(memory.content):
+            self._remarks["Memories that seem to hold secrets, and were kept as they are: {}."] += 1
+        if valid.unreadable and len(self._report.notes) < _MOST_NOTES:
+            self._report.notes.append(f"{row.place}: {', '.join(valid.unreadable)} is no time; see its metadata.")
+        elif valid.unreadable:
+            self._remarks["More rows with a time that cannot be read: {}."] += 1
+
+    def _link(self, tx: Transaction, edge: Edge) -> None:
+        source, target = (memories.with_id(tx, within_tenant(tx, Memory(id, "")).id) for id in edge[:2])
+        if not (source and target) or source.key == target.key:
+            self._omit("links", "without two different memories at their ends")
+            return
+        relation = _RESERVED.get(edge.relation, edge.relation)
+        if not links.exists(tx, source, target, relation):
+            kind = "wikilink" if relation == "links_to" else "typed"
+            link = Link(*edge[:2], relation, "EXTRACTED", edge.score, kind, 1, tx.now, tx.now, *source.partition)
+            if edge.retires_target:
+                gate.supersede(tx, source, [target])
+            links.put_back(tx, source, target, link)
+        # Storing a memory makes the links that its text names by title, so those are new if one of their ends is.
+        elif relation != "links_to" or not self._first_key or max(source.key, target.key) < self._first_key:
+            self._omit("links", _THERE)
+            return
+        self._report.imported["links"] += 1
+
+
+def _flattened(source: Source, progress: Progress) -> Iterator[Found]:
+    for done, step in enumerate(source.steps, 1):
+        yield from step
+        progress(min(done, source.total), source.total)
+
+
+def _declare(tx: Transaction, memory: Memory, row: Row) -> None:
+    mentions = {normalized(name): Mention(normalized(name), name, type, 1.0) for name, type in row.entities}
+    if mentions:
+        entities.declare(tx, memory, list(mentions.values()))
+    if row.relationship and len(mentions) == 2:
+        source, target = mentions
+        entities.relate(tx, memory, source, target, row.relationship)

@@ -1,0 +1,26 @@
+"""A copy of a store to try things on. The store itself is neither created nor upgraded."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from memwell.errors import StorageError
+from memwell.storage import copying
+from memwell.storage.opening import NEEDS_EXTRA, open_database
+from memwell.storage.sqlite import backups, location
+
+
+def copy_to(scratch: Path, address: Path | str, clock: Callable[[], int]) -> None:
+    """If there is no store at `address`, no file is made."""
+    if isinstance(address, Path):
+        path = location.locate(address).path
+        if location.is_ours(path):
+            backups.back_up(path, clock(), keep=0, out=scratch)
+        return
+    try:
+        from memwell.storage.postgres.inspection import format_at
+    except ImportError as error:
+        raise StorageError(NEEDS_EXTRA) from error
+    if format_at(address):
+        with closing(open_database(address, clock)) as source, closing(open_database(scratch, clock)) as target:
+            copying.copy(source, target, lambda done, total: None)
