@@ -207,6 +207,7 @@ class Filter(NamedTuple):
     min_importance: float | None = None
     min_confidence: float | None = None
     is_stale: bool | None = None
+    is_retired: bool | None = None
     expired_at: int | None = None
     unexpired_at: int | None = None
     as_of: int | None = None

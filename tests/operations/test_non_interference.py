@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
+from memwell.http import dashboard
 from memwell.http.endpoints import ENDPOINTS
 from memwell.operations import OPERATIONS
 from memwell.operations.registry import Effect
@@ -25,7 +26,7 @@ from memwell.storage import conflicts, layout, numbers, usage, vocabulary, webho
 from tests.support import postgres
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
-ALL = [*OPERATIONS.values(), *(endpoint.operation for endpoint in ENDPOINTS)]
+ALL = [*OPERATIONS.values(), *(endpoint.operation for endpoint in (*ENDPOINTS, *dashboard.ENDPOINTS))]
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
 
 POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
@@ -50,6 +51,7 @@ SAMPLES = {
     "filter": {"scope": "global"},
     "as_of": "2030-01-01",
     "namespace": "blog",
+    "keep": "both",
     "vault_path": "~/shop",
 }
 # Optional in a schema, but some action needs them.
@@ -58,17 +60,17 @@ ALWAYS_GIVEN = ("content", "insight", "source_ids", "url", "topic", "summary", "
 
 def naming(id):
     return {
-        **dict.fromkeys(("id", "memory_id"), id),
+        **dict.fromkeys(("id", "memory_id", "earlier_id"), id),
         **{name: [id] for name in ("supersedes", "coexists_with", "source_ids")},
         "memories": [{"id": id, "summary": "A pool"}],
         "data": [{"id": id, "content": POOL, "namespace": "blog"}],
     }
 
 
-def calls_of(operation, visible, hidden):
+def calls_of(operation, visible, earlier, hidden):
     """The least call, then each choice, switch and sample by itself, then each action on each hidden id."""
     properties, required = operation.schema["properties"], operation.schema.get("required", [])
-    values = SAMPLES | naming(visible)
+    values = SAMPLES | naming(visible) | {"earlier_id": earlier}
     least = {name: values[name] for name in properties if name in (*required, *ALWAYS_GIVEN)}
     actions = [{name: one} for name in ("action", "mode") for one in properties.get(name, {}).get("enum", ())] or [{}]
     for id in hidden:
@@ -172,9 +174,10 @@ class World:
         by_effect = sorted(ALL, key=lambda operation: list(Effect).index(operation.effect))
         for turn, operation in enumerate(by_effect):
             self.ids.seed(turn)
+            earlier = visible
             if operation.effect is not Effect.READ:
                 visible = self.note(KEY, f"{POOL} Turn {turn} of {operation.name}.", title="Pool")
-            for arguments in calls_of(operation, visible, hidden):
+            for arguments in calls_of(operation, visible, earlier, hidden):
                 try:
                     yield operation, arguments, self.run(operation, arguments, KEY) | {"duration_ms": 0}
                 except (InvalidInput, NotFound, NotPermitted, VersionConflict) as error:

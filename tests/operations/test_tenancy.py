@@ -34,6 +34,8 @@ def test_the_pin_replaces_any_namespace_and_sees_every_level(call, remember):
         with pytest.raises(NotFound):
             call(OWNER, "memory_get", id=id)
     assert call(OWNER, "memory_delete", filter={})["deleted"] == 0
+    with pytest.raises(NotPermitted):
+        call(OWNER, "memory_delete", filter={"namespace": "elsewhere"})
 
 
 def test_the_pin_holds_over_stdio(memory, remember, db_path):

@@ -37,6 +37,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "delete": editing.delete,
         "tags": tags.tags,
         "recalls": recalls.recalls,
+        "ui": sharing.ui,
     },
     "Files": {
         "ingest": transfer.ingest,

@@ -1,8 +1,10 @@
 """Sharing a store: the server, its keys, and moving between engines."""
 
+import threading
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+from cyclopts.validators import Number
 
 from memwell.cli import output
 from memwell.cli.options import Db, Json
@@ -24,7 +26,7 @@ def serve(
     watch: Annotated[bool, Parameter(help="Also follow the vault and watched files, as `memwell watch` does.")] = False,
     db: Db = None,
 ) -> None:
-    """Serve MCP, the REST API and the public wiki over HTTP.
+    """Serve MCP, the REST API, the dashboard and the public wiki over HTTP.
 
     Beyond loopback it needs `MCP_AUTH_TOKEN` or an API key.
     """
@@ -36,6 +38,27 @@ def serve(
     source = SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools})
     catch_up_soon(source)
     server.serve(source, watch=watch)
+
+
+def ui(
+    *,
+    port: Annotated[int, Parameter(help="Default: any free one.", validator=Number(gte=0, lte=65_535))] = 0,
+    browser: Annotated[bool, Parameter(negative="--no-browser", help="Open it in the browser.")] = True,
+    db: Db = None,
+) -> None:
+    """Open the dashboard. It is served to this machine alone, until Ctrl+C."""
+    import webbrowser
+
+    from memwell.http import server
+
+    def announce(url: str) -> None:
+        output.note(f"The dashboard is at {url}. Ctrl+C stops it.")
+        if browser:
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+
+    flags = {"MCP_BIND": "127.0.0.1", "MCP_PORT": port, "MCP_LOG_LEVEL": "warn"}
+    server.serve(SettingsSource(db_path=db, flags=flags), on_listening=announce)
 
 
 def create_key(

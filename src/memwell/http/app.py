@@ -11,7 +11,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
 from memwell.errors import MemwellError
-from memwell.http import openapi, probes, rest, wiki
+from memwell.http import dashboard, endpoints, openapi, probes, rest, wiki
 from memwell.http.auth import Auth
 from memwell.http.gateway import Gateway
 from memwell.http.metrics import Metrics
@@ -57,7 +57,8 @@ def create_app(runtime: Runtime, settings: HttpSettings, watcher: Watcher | None
 
     routes = [
         Route("/mcp", StreamableHTTPASGIApp(manager)),
-        *rest.routes(runtime),
+        *rest.routes(runtime, [*endpoints.ENDPOINTS, *dashboard.ENDPOINTS]),
+        *dashboard.routes(),
         *wiki.routes(runtime, settings),
         *probes.routes(runtime, settings, auth, metrics),
         Route("/openapi.json", lambda _: reply(openapi.document())),

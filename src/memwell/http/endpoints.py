@@ -50,14 +50,15 @@ class Endpoint(NamedTuple):
 ENDPOINTS: list[Endpoint] = []
 
 
-def endpoint(route: str, tool: Operation[Any] | None = None) -> Callable[[Handler], Handler]:
+def endpoint_for(route: str, function: Handler, tool: Operation[Any] | None = None) -> Endpoint:
     method, path = route.split()
+    effect = {"GET": Effect.READ, "DELETE": Effect.DESTRUCTIVE}.get(method, Effect.WRITE)
+    return Endpoint(method, path, Operation(function.__name__, effect, function), tool.name if tool else None)
 
+
+def endpoint(route: str, tool: Operation[Any] | None = None) -> Callable[[Handler], Handler]:
     def register(function: Handler) -> Handler:
-        effect = {"GET": Effect.READ, "DELETE": Effect.DESTRUCTIVE}.get(method, Effect.WRITE)
-        ENDPOINTS.append(
-            Endpoint(method, path, Operation(function.__name__, effect, function), tool.name if tool else None)
-        )
+        ENDPOINTS.append(endpoint_for(route, function, tool))
         return function
 
     return register

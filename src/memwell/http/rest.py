@@ -9,14 +9,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from memwell.http.endpoints import ENDPOINTS, Endpoint
+from memwell.http.endpoints import Endpoint
 from memwell.http.replies import Refusal, reply
 from memwell.operations.runtime import Runtime
 
 
-def routes(runtime: Runtime) -> list[Route]:
+def routes(runtime: Runtime, offered: Sequence[Endpoint]) -> list[Route]:
     by_path: dict[str, list[Endpoint]] = {}
-    for endpoint in ENDPOINTS:
+    for endpoint in offered:
         by_path.setdefault(endpoint.path, []).append(endpoint)
     return [
         Route(path, _handler(runtime, endpoints), methods=[endpoint.method for endpoint in endpoints])

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+from collections.abc import Callable
 from contextlib import closing
 
 import uvicorn
@@ -26,7 +27,7 @@ class _IntoOurLog(logging.Handler):
         log("error" if record.levelno >= logging.ERROR else "warn", record.name, message=self.format(record))
 
 
-def serve(source: SettingsSource, *, watch: bool = False) -> None:
+def serve(source: SettingsSource, *, watch: bool = False, on_listening: Callable[[str], None] | None = None) -> None:
     settings = source.http()
     logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
     with closing(Runtime(source, wait_for_downloads=False)) as runtime:
@@ -61,6 +62,8 @@ def serve(source: SettingsSource, *, watch: bool = False) -> None:
                 database=runtime.store().database.name,
                 version=__version__,
             )
+            if on_listening:
+                on_listening(url)
             server.run([listener])
     log("info", "stopped")
 

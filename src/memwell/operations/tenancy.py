@@ -23,13 +23,11 @@ def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin
         if folder not in held:
             raise NotPermitted("Vault path is outside the pinned namespace")
         asked = asked or folder
-    if asked and asked not in held and not is_pinned:
+    # A pin replaces the namespace that was asked for, but not in a filter: that would erase the wrong memories.
+    if asked and asked not in held and (conditions or not is_pinned):
         raise NotPermitted("Namespace not permitted")
     chosen = asked if asked in held else held[0]
     if "namespace" in operation.schema["properties"]:
         keywords["namespace"] = chosen
         return view._replace(namespaces=held)
-    # The namespace is not added to a filter that has none: an empty one must go on deleting nothing.
-    if "namespace" in conditions:
-        conditions["namespace"] = chosen
     return view._replace(namespaces=held if any(map(keywords.get, _BY_ID)) else (chosen,))

@@ -82,6 +82,17 @@ def term_counts(tx: Transaction, within: Corpus, terms: Sequence[str]) -> dict[s
     return {term: TermCount(total, on_shelves) for term, total, on_shelves in rows}
 
 
+def terms_from(tx: Transaction, within: Corpus, start: str, limit: int) -> list[str]:
+    """The commonest terms that begin with `start`."""
+    sql = """
+        SELECT term FROM term_counts
+        WHERE term >= :start AND term < :end AND +shelf IN (SELECT value FROM each(:shelves))
+        GROUP BY term ORDER BY sum(memories) DESC, term LIMIT :limit
+    """
+    rows = tx.rows(sql, start=start, end=start + "\U0010ffff", shelves=within.shelves, limit=limit)
+    return [term for (term,) in rows]
+
+
 def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> list[Candidate]:
     """The first `limit` of `keys` that pass the filter."""
     condition, parameters = where(tx.view, wanted)

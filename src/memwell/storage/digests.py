@@ -34,6 +34,19 @@ def writers(tx: Transaction, wanted: Filter, column: Literal["agent_id", "author
     return dict(sorted(_counted(tx, wanted, f"m.{column}").items(), key=lambda item: (-item[1], item[0] or "")))
 
 
+def commonest(
+    tx: Transaction, wanted: Filter, column: Literal["namespace", "scope", "department", "document_type"], limit: int
+) -> dict[str, int]:
+    named = (item for item in _counted(tx, wanted, f"m.{column}").items() if item[0])
+    return {str(name): count for name, count in sorted(named, key=lambda item: (-item[1], item[0]))[:limit]}
+
+
+def created_by_day(tx: Transaction, wanted: Filter) -> list[tuple[int, int]]:
+    """The start of each day on which memories were created, and their number."""
+    counted = _counted(tx, wanted, f"m.created_at / {DAY}")
+    return sorted((int(day or 0) * DAY, count) for day, count in counted.items())
+
+
 def condition_counts(tx: Transaction, wanted: Filter) -> dict[str, int]:
     live = "m.valid_to IS NULL"
     tests = {

@@ -23,6 +23,7 @@ _CONDITIONS = {
     "min_importance": "m.importance_score >= :min_importance",
     "min_confidence": "m.confidence_score >= :min_confidence",
     "is_stale": "m.is_stale = :is_stale",
+    "is_retired": "(m.valid_to IS NOT NULL) = :is_retired",
     "expired_at": "m.expires_at <= :expired_at",
     "unexpired_at": "(m.expires_at IS NULL OR m.expires_at > :unexpired_at)",
     "as_of": """(m.live_since <= :as_of AND (m.valid_to IS NULL OR m.valid_to > :as_of) OR EXISTS (

@@ -1,0 +1,75 @@
+"""The dashboard's files, and its own routes. Unlike the REST API, those may change with it."""
+
+import gzip
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from memwell.http.endpoints import Endpoint, Handler, endpoint_for
+from memwell.operations import forgetting, history, recalling, reflecting, reviewing, viewing
+from memwell.operations.context import Context
+from memwell.operations.parameters import MemoryId
+from memwell.operations.results import Result
+
+PAGES = ("/", "/search", "/browse", "/memory/{id}", "/graph", "/tools", "/review", "/recalls")
+
+_FOLDER = Path(__file__).with_name("static")
+# Not from `mimetypes`, which on Windows takes whatever the registry says.
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+
+def _confirm(context: Context, *, id: MemoryId) -> Result:
+    """Say that a stale memory still holds."""
+    return reflecting.revalidate.function(context, "confirm", id=id)
+
+
+_HANDLERS: dict[str, Handler] = {
+    "GET /choices": viewing.choices,
+    "GET /overview": viewing.overview,
+    "GET /search": viewing.search,
+    "GET /memories": viewing.browse,
+    "GET /memories/{id}": viewing.detail,
+    "GET /memories/{id}/diff": history.version_diff.function,
+    "GET /graph": viewing.graph,
+    "GET /review": reviewing.review,
+    "GET /recalls": recalling.list_recalls.function,
+    "POST /memories/{id}/revert": history.version_restore.function,
+    "POST /memories/{id}/settle": reviewing.settle,
+    "POST /memories/{id}/confirm": _confirm,
+    "POST /memories/{id}/mute": recalling.mute.function,
+    "POST /memories/{id}/forget": forgetting.forget.function,
+    "POST /memories/{id}/restore": history.restore.function,
+}
+ENDPOINTS: list[Endpoint] = [
+    endpoint_for(route.replace(" ", " /api/dashboard"), handler) for route, handler in _HANDLERS.items()
+]
+
+
+def routes() -> list[Route]:
+    # A changed asset gets a new name.
+    asset = _file(lambda request: f"assets/{request.path_params['name']}", "public, max-age=31536000, immutable")
+    return [*(Route(page, _file(lambda _: "index.html", "no-cache")) for page in PAGES), Route("/assets/{name}", asset)]
+
+
+def _file(name_for: Callable[[Request], str], caching: str) -> Callable[[Request], Response]:
+    def answer(request: Request) -> Response:
+        name = name_for(request)
+        if name not in _packed():
+            raise HTTPException(404)
+        body, headers = _packed()[name], {"Cache-Control": caching, "Vary": "Accept-Encoding, Origin"}
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            return Response(body, headers=headers | {"Content-Encoding": "gzip"}, media_type=_TYPES[Path(name).suffix])
+        return Response(gzip.decompress(body), headers=headers, media_type=_TYPES[Path(name).suffix])
+
+    return answer
+
+
+@cache
+def _packed() -> dict[str, bytes]:
+    files = (file for file in _FOLDER.rglob("*") if file.suffix in _TYPES)
+    return {file.relative_to(_FOLDER).as_posix(): gzip.compress(file.read_bytes()) for file in files}

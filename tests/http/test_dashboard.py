@@ -1,0 +1,99 @@
+"""The dashboard's own routes."""
+
+import subprocess
+import sys
+
+import httpx2
+import pytest
+
+from tests.http.serving import refusal
+from tests.support.server import PATIENCE, eventually, posix_only
+
+
+@pytest.fixture
+def get(client):
+    return lambda path, **query: client.get(f"/api/dashboard/{path}", params=query).raise_for_status().json()
+
+
+@pytest.fixture
+def post(client):
+    return lambda id, action, **body: client.post(f"/api/dashboard/memories/{id}/{action}", json=body)
+
+
+def test_looking_counts_as_no_access_and_leaves_no_knowledge_gap(client, get):
+    id = client.store("Deployments go out on Tuesdays.")
+    for query in ("deployments", "zebra", "zebra"):
+        get("search", q=query)
+    assert get(f"memories/{id}")["card"]["access_count"] == get("memories")["items"][0]["access_count"] == 0
+    assert get("review")["gaps"] == []
+
+
+@pytest.mark.parametrize(
+    ("query", "words"), [("deploy on tuesday", ["Deploys", "Tuesdays"]), ("缓存", ["缓存"]), ("release day", [])]
+)
+def test_the_matched_words_are_marked(client, get, query, words):
+    text = "Deploys 🙂 go out on Tuesdays, 先清缓存。"
+    client.store(text)
+    passage = get("search", q=query)["results"][0]["passage"]
+    assert "".join(piece["text"] for piece in passage) == text
+    assert [piece["text"] for piece in passage if piece["is_match"]] == words
+
+
+def test_suggestions_complete_and_correct_from_live_memories(client, get, post):
+    client.store("The database migrations run nightly.")
+    post(client.store("Datadog pages the rota."), "forget")
+    assert get("search", q="data")["suggestions"] == ["database"]
+    assert get("search", q="databse migra")["suggestions"] == ["database migrations"]
+    assert get("search", q="nightly migratoins ")["suggestions"] == ["nightly migrations"]
+    assert get("search", q="database")["suggestions"] == []
+
+
+@pytest.mark.parametrize(("keep", "live"), [("new", [1]), ("old", [0]), ("both", [1, 0])])
+def test_a_conflict_is_settled(client, get, post, keep, live):
+    ids = [client.store(f"The pool size is {size}.") for size in (20, 50)]
+    (conflict,) = get("review")["conflicts"]
+    assert [conflict[side]["id"] for side in ("earlier", "later")] == ids
+
+    retired = post(ids[1], "settle", earlier_id=ids[0], keep=keep).json()["retired"]
+
+    assert [item["id"] for item in get("memories")["items"]] == [ids[place] for place in live]
+    assert (get("overview")["attention"]["conflicts"], get("review")["duplicates"]) == (0, [])
+    if retired:
+        assert [item["state"] for item in get("memories", state="retired")["items"]] == ["superseded"]
+        assert get(f"memories/{retired}")["replaced_by"][0]["id"] == ids[live[0]]
+        assert refusal(post(ids[1], "settle", earlier_id=ids[0], keep="both")) == (409, "VERSION_CONFLICT")
+
+
+def test_growth_ends_at_the_present_total_and_lists_hold_only_openings(client, get, clock):
+    for number in range(3):
+        client.store(f"Note {number}. " + "word " * 200, namespace="shop")
+        clock.advance(days=number)
+    overview = get("overview")
+    assert overview["growth"] == [{"day": "2026-03-02", "total": 2}, {"day": "2026-03-03", "total": 3}]
+    assert [len(item["opening"]) for item in overview["latest"]] == [201] * 3
+    assert get("choices")["namespaces"] == ["shop"]
+    assert (len(get("graph", limit=2)["nodes"]), get("graph", limit=2)["total"]) == (2, 3)
+
+
+def test_the_pages_need_no_token_and_only_the_bundle_is_served(db_path, serve):
+    client = serve(MCP_AUTH_TOKEN="hush-hush")
+    assert "<script" in client.get("/memory/any").text
+    assert client.get("/api/dashboard/overview").status_code == 401
+    assert client.get("/assets/..%2Fdashboard.py").status_code == 404
+
+
+@posix_only
+def test_ui_serves_on_loopback_and_opens_the_browser(db_path, tmp_path, monkeypatch):
+    opened, browser = tmp_path / "opened", tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}.new" && mv "{opened}.new" "{opened}"\n')
+    browser.chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(browser))
+    with subprocess.Popen([sys.executable, "-m", "memwell", "ui", "--db", db_path], stderr=subprocess.PIPE) as server:
+        try:
+            eventually(opened.exists)
+            url = opened.read_text().strip()
+            assert url.startswith("http://127.0.0.1:")
+            assert httpx2.get(url, trust_env=False, timeout=PATIENCE).status_code == 200
+        finally:
+            server.terminate()
+        assert server.stderr.read().decode() == f"The dashboard is at {url}. Ctrl+C stops it.\n"
