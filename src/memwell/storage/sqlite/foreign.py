@@ -1,5 +1,7 @@
 """Reading another program's SQLite file, which stays as it is."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,10 +12,13 @@ import apsw
 from memwell.errors import StorageError
 
 _BUSY_MILLISECONDS = 5_000
+_LOGS = ("-wal", "-journal")
+_WITHOUT_ROWID = r"(?i)\bWITHOUT\s+ROWID\b[^)]*$"
 _CAUSES: dict[type[apsw.Error], str] = {
     apsw.BusyError: "is locked by another program. Stop that program and try again.",
     apsw.CorruptError: "is cut short or damaged. Try one of its backups.",
     apsw.NotADBError: "is not an SQLite database, or its header is damaged.",
+    apsw.CantOpenError: "cannot be opened. Copy it, with its -wal file, into a folder that can be written.",
     apsw.ReadOnlyError: "has unfinished work that only its own program can settle, or lies in a read-only folder.",
 }
 
@@ -24,26 +29,37 @@ class ForeignDatabase:
     def __init__(self, path: Path, connection: apsw.Connection) -> None:
         self.path = path
         self._connection = connection
-        self.tables: set[str] = {row["name"] for row in self._select("SELECT name FROM sqlite_schema")}
+        self._encoding = connection.pragma("encoding")
+        self._definitions = dict(connection.execute("SELECT name, sql FROM sqlite_schema"))
+        self.tables: set[str] = set(self._definitions)
 
     def count(self, table: str) -> int:
-        return next(self._select(f"SELECT count(*) AS n FROM {table}"))["n"] if table in self.tables else 0
+        return int(self._connection.execute(f"SELECT count(*) FROM {table}").get) if table in self.tables else 0
 
     def rows(self, table: str, clauses: str = "", *parameters: str | int) -> Iterator[dict[str, Any]]:
-        """Rows by column name, with their `rowid`. A table that is missing has none."""
-        if table in self.tables:
-            yield from self._select(f"SELECT rowid AS rowid, * FROM {table} {clauses}", *parameters)
+        """Rows by column name, with their `rowid`. A table that is missing has none.
 
-    def _select(self, sql: str, *parameters: str | int) -> Iterator[dict[str, Any]]:
-        cursor = self._connection.execute(sql, parameters)
-        for row in cursor:
-            yield {name: value for (name, _), value in zip(cursor.get_description(), row, strict=True)}
+        Text is read as bytes and decoded here, so that half a character does not end the reading.
+        """
+        if table not in self.tables:
+            return
+        names = [name for (name,) in self._connection.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+        quoted = ('"{}"'.format(name.replace('"', '""')) for name in names)
+        columns = ", ".join(f"iif(typeof({name}) = 'text', CAST({name} AS BLOB), {name})" for name in quoted)
+        rowid = "row_number() OVER ()" if re.search(_WITHOUT_ROWID, self._definitions[table]) else "rowid"
+        for row in self._connection.execute(f"SELECT {rowid} AS rowid, {columns} FROM {table} {clauses}", parameters):
+            values = (value.decode(self._encoding, "replace") if isinstance(value, bytes) else value for value in row)
+            yield dict(zip(("rowid", *names), values, strict=True))
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[ForeignDatabase]:
+    real = path.resolve()
+    # Even a reader makes files beside the database. Where none can be made and no log lies, the file is all there is.
+    is_alone = not (os.access(real.parent, os.W_OK) or any(Path(f"{real}{end}").exists() for end in _LOGS))
+    name = f"{real.as_uri()}?immutable=1" if is_alone else str(real)
     try:
-        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as connection:
+        with closing(apsw.Connection(name, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as connection:
             connection.set_busy_timeout(_BUSY_MILLISECONDS)
             connection.pragma("trusted_schema", "OFF")
             connection.execute("BEGIN")
