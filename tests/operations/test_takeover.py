@@ -78,6 +78,45 @@ def test_what_came_over_answers_as_before(source, address, memory, read, found):
     assert found("which database holds purchases?")[0] == "new"
 
 
+def test_a_second_import_adds_what_is_new_and_undoes_nothing(source, address, memory):
+    old.build(source, old.sample())
+    take(source, address)
+    memory.call("memory_delete", id="new")
+    memory.call("memory_update", id="runbook", content="Restart at will.")
+    with closing(open_database(located(address), lambda: 1)) as database, database.write(EVERYTHING) as tx:
+        tx.run("DELETE FROM webhook_targets")
+    with closing(apsw.Connection(str(source))) as running:
+        running.execute("INSERT INTO memories (id, content) VALUES ('late', 'Stored since')")
+        running.execute("BEGIN IMMEDIATE; INSERT INTO memories (id, content) VALUES ('open', 'Not committed')")
+        report = take(source, address)
+    assert (report.imported, report.failed) == ({"memories": 1}, {})
+
+
+def test_tables_without_rowid_and_half_a_character_stop_nothing(source, address, read):
+    old.build(source, old.sample())
+    with closing(apsw.Connection(str(source))) as connection:
+        connection.execute("""
+            DROP TABLE memory_entities;
+            CREATE TABLE memory_entities (memory_id TEXT, entity_id TEXT, confidence REAL,
+                PRIMARY KEY (memory_id, entity_id)) WITHOUT ROWID;
+            INSERT INTO memory_entities VALUES ('new', 'team', 0.5), ('new', 'ledger', 0.9);
+            DROP TABLE search_log;
+            CREATE TABLE search_log (id INTEGER PRIMARY KEY AUTOINCREMENT, query TEXT, created_at TEXT);
+            INSERT INTO search_log VALUES (7, 'zebra', datetime());
+            UPDATE memories SET content = 'Cut ' || CAST(x'f09f' AS TEXT), metadata = '{"n": 1e999}' WHERE id = 'new';
+        """)
+    report = take(source, address)
+    assert (report.imported["mentions"], report.imported["searches"], report.failed) == (2, 1, {})
+    assert (read("new")["content"], read("new")["metadata"]) == ("Cut \ufffd", {"n": "Infinity"})
+
+
+def test_nothing_is_made_in_a_folder_that_cannot_be_written(source, db_path, monkeypatch):
+    written = old.build(source, old.sample())
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert take(source, str(db_path)).imported.total() == written
+    assert list(source.parent.glob("theirs.db-*")) == []
+
+
 def sign(row):
     """With the times as SQLite spells them, and an empty namespace, neither of which we keep."""
     row |= old.SIGNED | {"namespace": "", "agent_id": "", "created_at": old.MARCH, "signed_at": old.MARCH}

@@ -60,6 +60,7 @@ def test_everything_comes_over_once_even_after_an_interruption(original, address
     assert memory.call("snapshot_restore", snapshot_id="abc")["restored_count"] == 2
     assert memory.call("get_by_memory_id", memory_id=1)["memory"]["tags"] == ["old"]
     memory.call("delete_by_memory_id", memory_id=2)
+    assert take(original, address).imported == {}
     assert "idempotency" not in memory.call("get_canonical_tags")["tags"]
 
 
@@ -88,5 +89,6 @@ def test_bad_rows_are_listed_and_the_rest_of_an_older_file_joins_a_store_in_use(
     report = take(original, db_path)
     assert (report.imported, report.failed) == ({"memories": 28, "tags": 45}, {"memories": 2})
     assert [problem.place for problem in report.problems] == ["memory_metadata row 3", "memory_metadata row 4"]
-    assert report.notes == ["Memories with a new integer id, since theirs was taken: 2."]
+    assert report.notes == ["Memories with a new integer id, since theirs was taken: 1."]
+    assert "2" not in differences(memory.call)
     assert memory.call("get_by_memory_id", memory_id=1)["memory"]["content"] == "Here first"

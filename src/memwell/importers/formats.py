@@ -91,7 +91,7 @@ def _json(file: JsonFile) -> Source:
         return memory_service.read_export(file)
     if "content" in file.keys or (not file.keys and file.list_name == "memories"):
         steps = ([Row(*item) if isinstance(item, Item) else item] for item in file)
-        return Source("Memwell export", file.count, steps)
+        return Source("Memwell export", file.count, steps, is_backup=True)
     if "memory" in file.keys:
         return mem0.read(file)
     if file.keys:

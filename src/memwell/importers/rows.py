@@ -57,6 +57,8 @@ class Source(NamedTuple):
     notes: tuple[str, ...] = ()
     # Whether a time without an offset is this computer's, and not UTC.
     has_local_times: bool = False
+    # Whether it is to bring back what was erased here.
+    is_backup: bool = False
 
 
 def id_for(product: str, *identity: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from memwell.importers.report import Progress, Report
 from memwell.records import EVERYTHING, Filter, Memory
-from memwell.storage import memories, numbers, tag_snapshots, vocabulary, writes
+from memwell.storage import carrying, memories, numbers, tag_snapshots, vocabulary, writes
 from memwell.storage.engine import Database, Transaction
 from memwell.storage.numbers import Numbering
 from memwell.storage.sqlite.foreign import ForeignDatabase
@@ -20,8 +20,6 @@ from memwell.text import categories
 from memwell.text.entries import Entry
 from memwell.text.times import to_millis
 from memwell.text.traits import derive_volatility, initial_importance
-
-SIGNS = {"memory_metadata", "memory_vectors"}
 
 Row = dict[str, Any]
 Read = TypeVar("Read")
@@ -34,7 +32,7 @@ _WITHOUT_NAMESPACE = Filter(namespaces=("",), top_level=True)
 
 
 def take(source: ForeignDatabase, target: Database, report: Report, progress: Progress) -> None:
-    """Rows that are in `target` already are skipped, so an interrupted run can be repeated."""
+    """Rows that came before are skipped, so an interrupted run can be repeated."""
     importer = _Importer(source, target, report, progress)
     importer.take_tags(importer.take_memories())
     importer.take_snapshots()
@@ -47,30 +45,39 @@ class _Importer:
 
     def take_memories(self) -> Counter[str]:
         """Returns how many of them have each canonical tag."""
-        canonical = {row.get("tag") for row in self._source.rows("canonical_tags")}
-        uses, renumbered = Counter[str](), 0
-        for batch in self._batches("memory_metadata", _memory):
-            with self._target.write(EVERYTHING) as tx:
-                for prepared, numbering in batch:
-                    tags = [tag for tag in prepared.memory.tags if tag in canonical]
-                    uses.update(tags)
-                    if self._count("memories", is_new=_present(tx, prepared.memory.content) is None):
-                        memory = writes.insert(tx, prepared.memory, prepared, numbering=numbering)
-                        vocabulary.count_uses(tx, memory, tags)
-                        renumbered += numbers.of(tx, [memory])[memory.key].number != numbering.number
+        with self._target.read(EVERYTHING) as tx:
+            used = numbers.highest(tx)
+        # Those whose ids are free go first, or the others would be given these.
+        uses = self._take_memories(f"WHERE id > {used}")
         for row in self._source.rows("sqlite_sequence", "WHERE name = ?", "memory_metadata"):
             if isinstance(row["seq"], int) and row["seq"] < numbers.LARGEST:
                 with self._target.write(EVERYTHING) as tx:
                     numbers.use_up(tx, row["seq"])
-        if renumbered:
+        kept = self._report.imported["memories"]
+        uses += self._take_memories(f"WHERE id <= {used}")
+        if renumbered := self._report.imported["memories"] - kept:
             self._report.notes.append(f"Memories with a new integer id, since theirs was taken: {renumbered}.")
+        return uses
+
+    def _take_memories(self, clause: str) -> Counter[str]:
+        canonical, uses = {row.get("tag") for row in self._source.rows("canonical_tags")}, Counter[str]()
+        for batch in self._batches("memory_metadata", _memory, clause):
+            with self._target.write(EVERYTHING) as tx:
+                for prepared, numbering in batch:
+                    tags = [tag for tag in prepared.memory.tags if tag in canonical]
+                    uses.update(tags)
+                    is_first = carrying.note(tx, "memory_metadata", numbering.number, numbering.created_micros)
+                    if self._count("memories", is_new=is_first and _present(tx, prepared.memory.content) is None):
+                        memory = writes.insert(tx, prepared.memory, prepared, numbering=numbering)
+                        vocabulary.count_uses(tx, memory, tags)
         return uses
 
     def take_tags(self, uses: Counter[str]) -> None:
         for batch in self._batches("canonical_tags", lambda row: (_text(row, "tag"), _whole(row, "frequency", 1))):
             with self._target.write(EVERYTHING) as tx:
                 for tag, frequency in batch:
-                    self._count("tags", is_new=vocabulary.inherit(tx, tag, frequency - uses[tag]))
+                    is_first = carrying.note(tx, "canonical_tags", tag)
+                    self._count("tags", is_new=is_first and vocabulary.inherit(tx, tag, frequency - uses[tag]))
 
     def take_snapshots(self) -> None:
         for batch in self._batches("tag_snapshots", _snapshot, size=1):
@@ -85,8 +92,10 @@ class _Importer:
                 if isinstance(content := row.get("content"), str) and (memory := _present(tx, content)):
                     yield Saved(memory.key, tags)
 
-    def _batches(self, table: str, read: Callable[[Row], Read], size: int = _ROWS_AT_ONCE) -> Iterator[list[Read]]:
-        rows = self._source.rows(table, "ORDER BY rowid")
+    def _batches(
+        self, table: str, read: Callable[[Row], Read], clause: str = "", size: int = _ROWS_AT_ONCE
+    ) -> Iterator[list[Read]]:
+        rows = self._source.rows(table, f"{clause} ORDER BY rowid")
         while batch := list(islice(rows, size)):
             readable = []
             for row in batch:

@@ -14,7 +14,7 @@ from memwell.operations.export_items import new_memory, read_item
 from memwell.operations.mirroring import mirroring
 from memwell.operations.transfer import MAX_IMPORT_ITEMS, put, within_tenant
 from memwell.records import Link, Memory, Mention, Scope
-from memwell.storage import entities, links, memories
+from memwell.storage import carrying, entities, links, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.entities import normalized
@@ -62,7 +62,7 @@ class Import:
                 for one in checked:
                     match one:
                         case _Valid():
-                            self._store(context, tx, one)
+                            self._store(context, tx, one, source)
                         case Edge():
                             self._link(tx, one)
                         case Bad():
@@ -87,7 +87,7 @@ class Import:
             memory = memory._replace(valid_to=ended, superseded_at=ended)
         return _Valid(row, fields, unreadable, Prepared(memory, Entry.of(memory)))
 
-    def _store(self, context: Context, tx: Transaction, valid: _Valid) -> None:
+    def _store(self, context: Context, tx: Transaction, valid: _Valid, source: Source) -> None:
         row, memory = valid.row, within_tenant(tx, valid.prepared.memory)
         old = memories.with_id(tx, memory.id)
         # A hook may have learned the same from the same session.
@@ -95,6 +95,9 @@ class Import:
         if repeat or (old and not self._overwrite):
             differs = old and old.content != memory.content
             self._omit(row.kind, "in the store with another text, which --overwrite replaces" if differs else _THERE)
+            return
+        if not (source.is_backup or carrying.note(tx, memory.id) or old or self._overwrite):
+            self._omit(row.kind, "erased here since an earlier import, which --overwrite undoes")
             return
         stored = put(tx, old, memory, valid.fields, valid.prepared)
         if old and stored.version == old.version:
@@ -117,7 +120,8 @@ class Import:
             self._omit("links", "without two different memories at their ends")
             return
         relation = _RESERVED.get(edge.relation, edge.relation)
-        if not links.exists(tx, source, target, relation):
+        is_first = carrying.note(tx, source.id, target.id, relation)
+        if (is_first or self._overwrite) and not links.exists(tx, source, target, relation):
             kind = "wikilink" if relation == "links_to" else "typed"
             link = Link(*edge[:2], relation, "EXTRACTED", edge.score, kind, 1, tx.now, tx.now, *source.partition)
             if edge.retires_target:
@@ -125,7 +129,7 @@ class Import:
             links.put_back(tx, source, target, link)
         # Storing a memory makes the links that its text names by title, so those are new if one of their ends is.
         elif relation != "links_to" or not self._first_key or max(source.key, target.key) < self._first_key:
-            self._omit("links", _THERE)
+            self._omit("links", _THERE if is_first else "brought by an earlier import")
             return
         self._report.imported["links"] += 1
 

@@ -1,6 +1,9 @@
 """Writing rows that were made elsewhere, as they are."""
 
-from memwell.storage.engine import Row, Transaction
+import hashlib
+import json
+
+from memwell.storage.engine import Transaction
 
 
 def put(tx: Transaction, table: str, /, **row: object) -> bool:
@@ -9,9 +12,18 @@ def put(tx: Transaction, table: str, /, **row: object) -> bool:
     return bool(tx.rows(sql, **row))
 
 
-def held(tx: Transaction, table: str, *columns: str) -> set[Row]:
-    """For logs, whose rows have no key by which `put` would know them."""
-    return set(tx.stream(f"SELECT {', '.join(columns)} FROM {table}"))
+def came_before(tx: Transaction, *origin: object) -> bool:
+    """Whether an import brought the row that `origin` names, whatever became of it."""
+    return bool(tx.rows("SELECT 1 FROM carried WHERE origin = :origin", origin=_hashed(origin)))
+
+
+def note(tx: Transaction, *origin: object) -> bool:
+    """False if it came before."""
+    return put(tx, "carried", origin=_hashed(origin))
+
+
+def _hashed(origin: tuple[object, ...]) -> int:
+    return int.from_bytes(hashlib.blake2b(json.dumps(origin).encode(), digest_size=8).digest(), signed=True)
 
 
 def key_of(tx: Transaction, id: str) -> int | None:

@@ -50,7 +50,7 @@ def issue(tx: Transaction, key: int, numbering: Numbering) -> None:
 
 def use_up(tx: Transaction, number: int) -> None:
     """See to it that all later numbers are above this one."""
-    if number > _highest(tx):
+    if number > highest(tx):
         tx.run("INSERT INTO numbers (number, is_vector) VALUES (:number, FALSE)", number=number)
 
 
@@ -81,10 +81,10 @@ def count(tx: Transaction, holding: Holding) -> int:
 
 def reaches(tx: Transaction, holding: Holding, limit: int) -> bool:
     # No store holds more memories than it has given numbers, which is far quicker to find out.
-    return _highest(tx) >= limit and count(tx, holding) >= limit
+    return highest(tx) >= limit and count(tx, holding) >= limit
 
 
-def _highest(tx: Transaction) -> int:
+def highest(tx: Transaction) -> int:
     return int(tx.value("SELECT max(number) FROM numbers") or 0)
 
 

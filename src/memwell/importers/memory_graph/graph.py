@@ -3,7 +3,7 @@
 from functools import partial
 
 from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
-from memwell.records import EVERYTHING, EntityType, Mention
+from memwell.records import EntityType, Mention
 from memwell.storage import carrying, links, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.entities import LEADING
@@ -21,10 +21,8 @@ def carry(transfer: Transfer) -> None:
         for row in map(Row, transfer.source.rows("entities"))
         if (name := row.text("name").strip())
     }
-    with transfer.target.read(EVERYTHING) as tx:
-        known = {entity for (entity,) in carrying.held(tx, "mentions", "entity")}
     transfer.carry("mentions", "memory_entities", partial(_mention, entities), "ORDER BY confidence DESC, rowid")
-    transfer.carry("entities", "entities", partial(_is_new_entity, known))
+    transfer.carry("entities", "entities", _is_mentioned)
     transfer.carry("aliases", "entity_aliases", partial(_alias, entities))
     transfer.carry("relationships", "entity_relationships", partial(_relationship, entities))
 
@@ -93,13 +91,10 @@ def _mention(entities: Entities, tx: Transaction, row: Row) -> bool:
     )
 
 
-def _is_new_entity(known: set[str], tx: Transaction, row: Row) -> bool:
-    """It came in with its mentions, if it has any."""
+def _is_mentioned(tx: Transaction, row: Row) -> bool:
+    """An entity came in with its mentions, if it has any."""
     entity = normalized(row.required("name").strip())
-    if entity in known or not carrying.holder(tx, entity, entity, ""):
-        return False
-    known.add(entity)
-    return True
+    return bool(carrying.holder(tx, entity, entity, ""))
 
 
 def _holder(tx: Transaction, row: Row, entity: Mention, other: Mention) -> int:

@@ -27,9 +27,8 @@ class Unusable(Exception):
 class Row(dict[str, Any]):
     def spelling(self, name: str) -> str | None:
         value = self.get(name)
-        text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
         # PostgreSQL cannot hold a NUL.
-        return None if value is None else text.replace("\0", "")
+        return None if value is None else str(value).replace("\0", "")
 
     def text(self, name: str, default: str = "") -> str:
         return self.spelling(name) or default
@@ -58,12 +57,18 @@ class Row(dict[str, Any]):
 
     def parsed(self, name: str, empty: Shape) -> Shape:
         try:
-            value = json.loads(self.text(name), parse_constant=str)
+            value = json.loads(self.text(name))
             # Half a surrogate pair is valid in JSON, and cannot be stored.
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"), parse_constant=str)
         except (ValueError, RecursionError):
             return empty
         return value if isinstance(value, type(empty)) else empty
+
+    def identity(self) -> list[Any]:
+        """Its id. A number is not enough, since another database has the same ones."""
+        if isinstance(self.get("id"), str):
+            return [self["id"]]
+        return [self[name] for name in sorted(self) if name.endswith(("id", "_at", "_path", "namespace"))]
 
     def memory(self, tx: Transaction, name: str = "memory_id") -> int:
         """The key of the memory that the row refers to."""
@@ -82,14 +87,18 @@ class Transfer:
     done: int = 0
 
     def carry(self, kind: str, table: str, write: Callable[[Transaction, Row], bool], clauses: str = "") -> None:
-        """Pass each row to `write`, which tells whether it added something."""
+        """Pass each row to `write`, which tells whether it added something, unless an earlier import did so."""
         rows = map(Row, self.source.rows(table, clauses))
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             with self.target.write(EVERYTHING) as tx:
                 for row in batch:
+                    origin = table, *row.identity()
                     try:
-                        (self.report.imported if write(tx, row) else self.report.skipped)[kind] += 1
+                        is_added = not carrying.came_before(tx, *origin) and write(tx, row)
                     except Unusable as cause:
                         self.report.fail(kind, f"{table} row {row['rowid']}", str(cause))
+                    else:
+                        carrying.note(tx, *origin)
+                        (self.report.imported if is_added else self.report.skipped)[kind] += 1
             self.done += len(batch)
             self.progress(self.done, self.total)

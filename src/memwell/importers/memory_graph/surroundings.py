@@ -2,7 +2,6 @@
 
 import json
 import unicodedata
-from functools import partial
 
 from memwell.errors import InvalidInput
 from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
@@ -10,10 +9,8 @@ from memwell.projects import real_path
 from memwell.records import EVERYTHING, AccessLevel, Scope
 from memwell.storage import carrying, memories, search_log, vault_files, webhooks
 from memwell.storage.core_memory import CHAR_LIMIT
-from memwell.storage.engine import Row as Held
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile
-from memwell.text.repeats import fingerprint, folded
 from memwell.vault.folder import located
 from memwell.vault.names import is_named_by_id
 
@@ -23,14 +20,9 @@ def carry(transfer: Transfer) -> None:
     transfer.carry("vault files", "vault_sync_meta", _vault_file)
     transfer.carry("API keys", "api_keys", _key)
     transfer.carry("webhook targets", "webhook_targets", _target)
-    for kind, table, write, *ours in (
-        ("webhook deliveries", "webhook_deliveries", _delivery, "webhook_deliveries", "id"),
-        ("accesses", "memory_access_log", _access, "accesses", "memory", "kind", "at"),
-        ("searches", "search_log", _search, "searches", "fingerprint", "at"),
-    ):
-        with transfer.target.read(EVERYTHING) as tx:
-            held = carrying.held(tx, *map(str, ours))
-        transfer.carry(kind, table, partial(write, held), "ORDER BY rowid")
+    transfer.carry("webhook deliveries", "webhook_deliveries", _delivery, "ORDER BY rowid")
+    transfer.carry("accesses", "memory_access_log", _access, "ORDER BY rowid")
+    transfer.carry("searches", "search_log", _search, "ORDER BY rowid")
 
 
 def _block(tx: Transaction, row: Row) -> bool:
@@ -97,13 +89,13 @@ def _target(tx: Transaction, row: Row) -> bool:
     return carrying.put(tx, "webhook_targets", **target._asdict())
 
 
-def _delivery(held: set[Held], tx: Transaction, row: Row) -> bool:
+def _delivery(tx: Transaction, row: Row) -> bool:
     if all(target.id != row.text("target_id") for target in webhooks.targets(tx)):
         raise Unusable(f"its target {row.text('target_id')} is gone")
-    return (row.required("id"),) not in held and carrying.put(
+    return carrying.put(
         tx,
         "webhook_deliveries",
-        id=row.text("id"),
+        id=row.required("id"),
         target=row.text("target_id"),
         event=row.required("event_type"),
         payload=row.required("payload"),
@@ -114,17 +106,15 @@ def _delivery(held: set[Held], tx: Transaction, row: Row) -> bool:
     )
 
 
-def _access(held: set[Held], tx: Transaction, row: Row) -> bool:
+def _access(tx: Transaction, row: Row) -> bool:
     """The log outlives deleted memories, and then says nothing."""
     key, kind, at = carrying.key_of(tx, row.text("memory_id")), row.text("access_type", "get"), row.time("accessed_at")
-    return (
-        bool(key and at) and (key, kind, at) not in held and carrying.put(tx, "accesses", memory=key, kind=kind, at=at)
-    )
+    return bool(key and at) and carrying.put(tx, "accesses", memory=key, kind=kind, at=at)
 
 
-def _search(held: set[Held], tx: Transaction, row: Row) -> bool:
+def _search(tx: Transaction, row: Row) -> bool:
     query, total, at = row.text("query"), row.count("results_count"), row.time("created_at")
-    if not (query and at) or (fingerprint(folded(query)), at) in held:
+    if not (query and at):
         return False
     scope, namespace = row.label("scope", Scope), row.text("namespace")
     search_log.save(tx, [search_log.Search(query, scope, namespace, EVERYTHING.ceiling, total, total > 0, at)])

@@ -309,6 +309,11 @@ CREATE TABLE webhook_deliveries (
 CREATE INDEX webhook_deliveries_by_status ON webhook_deliveries (status, due_at);
 CREATE INDEX webhook_deliveries_by_target ON webhook_deliveries (target);
 
+-- A hash of the id of each row that came from another program, so that what was since removed here stays away.
+CREATE TABLE carried (
+    origin $key
+);
+
 -- Which repository each project namespace belongs to.
 CREATE TABLE projects (
     path TEXT PRIMARY KEY,
