@@ -303,3 +303,24 @@ def test_a_killed_import_is_finished_by_the_next(cli, write, db_path, no_model):
     report = cli("import", file, "--json").json
     assert report["imported"]["memories"] + report["skipped"]["memories"] == 3_000
     assert query(db_path, "SELECT count(*), count(DISTINCT content) FROM memories") == [(3_000, 3_000)]
+
+
+def test_what_was_erased_comes_back_only_with_overwrite(cli, load, write, stored):
+    file = write("mem0.json", [MEM0])
+    load(file)
+    cli("delete", stored()[MEM0["memory"]]["id"], "--yes")
+    assert "erased here" in cli("import", file).out
+    assert stored() == {}
+    assert load(file, "--overwrite")["imported"] == {"memories": 1}
+
+
+@pytest.mark.parametrize("command", [["backup"], ["copy", "--to", "copy.db"], ["keys", "list"]])
+def test_commands_know_of_a_takeover_that_is_due(cli, db_path, lines, no_model, monkeypatch, command):
+    monkeypatch.chdir(db_path.parent)
+    memory_graph.build(db_path, memory_graph.sample())
+    known = lines({"id": "new", "content": "Orders are kept in PostgreSQL."})
+    assert cli("import", known, "--dry-run", "--json").json["skipped"] == {"memories": 1}
+    assert cli("import", db_path, "--dry-run", "--json").json["imported"]["memories"] == 8
+    assert "still to be taken over" in cli("doctor").out
+    run = cli(*command)
+    assert (run.code, run.err.startswith("Taking over"), "took over memories 8" in run.err) == (0, True, True)

@@ -45,7 +45,7 @@ def load(
     if claude and (namespace or scope):
         raise InvalidInput("--claude puts each memory in its project's namespace. Leave out --namespace and --scope.")
     with ExitStack() as stack:
-        stores = _Stores(stack, dry_run=dry_run)
+        stores = _Stores(stack, path, dry_run=dry_run)
         with output.progress("Importing") as progress:
             if path:
                 report = _import_path(path, stores, read_settings(db).current(), scope, namespace, overwrite, progress)
@@ -59,8 +59,8 @@ def load(
 class _Stores:
     """The stores that an import writes to, since a project may have its own. In a dry run they are copies."""
 
-    def __init__(self, stack: ExitStack, *, dry_run: bool) -> None:
-        self._stack, self._dry_run = stack, dry_run
+    def __init__(self, stack: ExitStack, source: Path | None, *, dry_run: bool) -> None:
+        self._stack, self._source, self._dry_run = stack, source, dry_run
         self._sessions: dict[Path | str, Session] = {}
         self._contexts: list[tuple[Session, Context]] = []
 
@@ -76,10 +76,14 @@ class _Stores:
         return context
 
     def _copy(self, address: Path | str) -> Path:
+        from memwell.operations import takeover
         from memwell.storage.scratch import copy_to
 
         scratch = Path(self._stack.enter_context(TemporaryDirectory(prefix="memwell-")), "memory.db")
-        copy_to(scratch, address, lambda: round(time.time() * 1000))
+        copy_to(scratch, address, _now)
+        if takeover.is_due(address) and not (self._source and self._source.samefile(address)):
+            with output.progress("Reading") as progress:
+                takeover.fill(scratch, address, _now, progress)
         return scratch
 
     def finish(self) -> None:
@@ -88,6 +92,10 @@ class _Stores:
                 session.warn(warning)
         for session in () if self._dry_run else self._sessions.values():
             session.embed_waiting()
+
+
+def _now() -> int:
+    return round(time.time() * 1000)
 
 
 def _import_path(

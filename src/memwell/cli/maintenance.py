@@ -1,5 +1,6 @@
 """Backups, upgrades and repair. Operations are imported on use, since `--help` must not load them."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -33,9 +34,11 @@ def restore(
 ) -> None:
     """Put a backup in place of the database, keeping the present state beside it."""
     from memwell.operations import maintenance
+    from memwell.operations.runtime import Runtime
 
-    with Session(db) as session:
-        kept = maintenance.restore(session.runtime, backup)
+    # A session would refuse a database that is damaged.
+    with closing(Runtime(read_settings(db))) as runtime:
+        kept = maintenance.restore(runtime, backup)
     summary = f"Restored {backup}" + (f"\nThe state before is kept in {kept}" if kept else "")
     output.report({"restored": str(backup), "kept": str(kept) if kept else None}, summary, json=json)
 
@@ -46,8 +49,6 @@ def migrate(*, db: Db = None, json: Json = False) -> None:
 
     with Session(db) as session:
         store = session.runtime.store()
-        for notice in store.notices:
-            session.warn(notice)
     path, found = store.database.name, store.database.format_found
     if found == FORMAT_VERSION:
         summary = f"{path} is up to date, at format {found}."

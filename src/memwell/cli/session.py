@@ -26,6 +26,18 @@ class Session:
         self._said: set[str] = set()
         for problem in self.runtime.settings.current().problems:
             self.warn(problem)
+        self._take_over()
+
+    def _take_over(self) -> None:
+        """Opening the store would do this too, but with no sign of progress, and not every command opens it."""
+        from memwell.operations import takeover
+
+        if takeover.is_due(address := self.runtime.settings.current().database):
+            output.note(f"Taking over {address}; this happens once.")
+            with output.progress("Reading") as progress:
+                summary = takeover.on_first_start(address, self.runtime.now, progress)
+            if summary:
+                output.note(summary)
 
     def __enter__(self) -> Self:
         return self

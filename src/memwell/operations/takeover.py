@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import TypeGuard
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.importers.report import Progress, Report
+from memwell.log import log
 from memwell.storage.engine import Database
 from memwell.storage.sqlite import beside, foreign, location
 from memwell.storage.sqlite.database import SqliteDatabase
@@ -28,15 +30,27 @@ def take(source: ForeignDatabase, target: Database, progress: Progress) -> Repor
     return report
 
 
+def fill(ours: Path, theirs: Path, clock: Callable[[], int], progress: Progress) -> Report:
+    with foreign.reading(theirs) as source, closing(SqliteDatabase(ours, clock)) as target:
+        report = take(source, target, progress)
+        target.fold_in_log()
+    return report
+
+
+def is_due(address: Path | str) -> TypeGuard[Path]:
+    return isinstance(address, Path) and bool(location.locate(address).predecessor)
+
+
 def on_first_start(configured: Path, clock: Callable[[], int], progress: Progress = lambda *_: None) -> str | None:
     """If a predecessor's file has the configured path, fill ours beside it, and say what came over.
 
     Ours gets its name only when it is whole. Of processes that start together, one fills it and the others wait.
     """
-    if not location.locate(configured).predecessor:
+    if not is_due(configured):
         return None
     from filelock import FileLock
 
+    log("info", "taking_over_database", path=str(configured))
     ours = beside(configured)
     partial = ours.with_name(f".{ours.name}.partial")
     try:
@@ -47,9 +61,7 @@ def on_first_start(configured: Path, clock: Callable[[], int], progress: Progres
                 # A log that a deleted database left would be played back into the new one.
                 for file in partial, ours:
                     file.with_name(file.name + suffix).unlink(missing_ok=True)
-            with foreign.reading(configured) as source, closing(SqliteDatabase(partial, clock)) as target:
-                report = take(source, target, progress)
-                target.fold_in_log()
+            report = fill(partial, configured, clock, progress)
             partial.replace(ours)
     except OSError as error:
         raise StorageError(
@@ -65,6 +77,7 @@ def _summary(report: Report, configured: Path, ours: Path) -> str:
     said = [
         f"{configured} belongs to {report.format} and was left untouched. Memwell uses {ours}, and took over {counts}."
     ]
+    said.append(f"Should {report.format} store more, `memwell import` of its file adds that.")
     if failed := report.failed.total():
         said.append(f"Rows that could not be used: {failed}. `memwell import --dry-run {configured}` lists them.")
     return " ".join(said + report.notes)

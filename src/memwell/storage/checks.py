@@ -48,6 +48,7 @@ class Inspection(NamedTuple):
     format: int = 0  # 0 if there is no store yet
     damage: str | None = None
     tx: Transaction | None = None  # only in the present format
+    predecessor: str | None = None  # whose file is still to be taken over
 
 
 @contextmanager
@@ -59,9 +60,9 @@ def inspect(address: Path | str) -> Iterator[Inspection]:
         with closing(open_database(address, lambda: 0)) as database, database.read(EVERYTHING) as tx:
             yield Inspection(database.name, found, None, tx)
         return
-    path = locate(address).path
+    path, predecessor = locate(address)
     if not is_ours(path):
-        yield Inspection(str(path))
+        yield Inspection(str(path), predecessor=predecessor)
         return
     with inspecting(path) as connection:
         found = schema.format_of(connection, path)

@@ -24,8 +24,12 @@ def config(settings: Settings) -> Iterator[Finding]:
 def database_and_models(settings: Settings) -> Iterator[Finding]:
     space = Space(0, None, None)
     try:
-        with checks.inspect(settings.database) as (name, format, damage, tx):
-            if not format:
+        with checks.inspect(settings.database) as (name, format, damage, tx, predecessor):
+            if predecessor:
+                fix = "The first server to start does that; `memwell migrate` does so now."
+                detail = f"{settings.database} belongs to {predecessor}, and is still to be taken over."
+                yield Finding("database", "warning", detail, fix)
+            elif not format:
                 fix = "The first server to start makes it. If you had one, check storage.db_path in the config."
                 yield Finding("database", "warning", f"There is none yet at {name}.", fix)
             elif damage:
