@@ -1,0 +1,13 @@
+import { act } from "./api";
+import { toast } from "./toasts";
+
+export async function restore(id: string): Promise<void> {
+  const result = await act<{ restored: boolean; message: string }>(id, "restore");
+  if (!result.restored) throw new Error(result.message);
+  toast("Memory restored.");
+}
+
+export async function forget(id: string): Promise<void> {
+  const result = await act<{ forgotten: boolean }>(id, "forget");
+  if (result.forgotten) toast("Memory forgotten.", { undo: () => restore(id) });
+}

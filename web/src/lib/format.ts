@@ -1,0 +1,34 @@
+import type { Card } from "./types";
+
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const DAY = 86_400;
+
+export const number = (value: number): string => value.toLocaleString("en");
+
+export const count = (value: number, one: string, many = `${one}s`): string =>
+  `${number(value)} ${value === 1 ? one : many}`;
+
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
+
+export function bytes(value: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, value)) / 3));
+  const scaled = value / 1000 ** power;
+  return `${scaled.toFixed(power && scaled < 100 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
+/** A bare date is shown as it is written, whatever the time zone. */
+export const day = (iso: string): string =>
+  new Date(iso).toLocaleDateString("en", { dateStyle: "medium", timeZone: iso.includes("T") ? undefined : "UTC" });
+
+export function ago(iso: string): string {
+  const seconds = (Date.parse(iso) - Date.now()) / 1000;
+  const distance = Math.abs(seconds);
+  if (distance < 60) return "just now";
+  if (distance < 3600) return relative.format(Math.trunc(seconds / 60), "minute");
+  if (distance < DAY) return relative.format(Math.trunc(seconds / 3600), "hour");
+  return distance < 30 * DAY ? relative.format(Math.trunc(seconds / DAY), "day") : day(iso);
+}
+
+/** The title or, without one, the first line. */
+export const label = (card: Pick<Card, "title" | "opening">): string =>
+  card.title?.trim() || card.opening.trim().replace(/^#+ /, "").split("\n", 1)[0] || "Untitled";

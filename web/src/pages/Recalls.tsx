@@ -1,0 +1,5 @@
+import { Page } from "../components/Page";
+
+export function Recalls() {
+  return <Page title="Recalls" />;
+}

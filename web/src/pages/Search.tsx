@@ -1,0 +1,5 @@
+import { Page } from "../components/Page";
+
+export function Search() {
+  return <Page title="Search" />;
+}

@@ -1,0 +1,80 @@
+import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ConfirmDialog } from "../components/Confirm";
+import { Notice } from "../components/Notice";
+import { Page } from "../components/Page";
+import { ChoicesContext } from "../lib/choices";
+import { useShortcuts } from "../lib/keys";
+import { href, navigate, useNamespace, usePath } from "../lib/router";
+import { isAskingForToken } from "../lib/session";
+import { useShared } from "../lib/shared";
+import { switchTheme } from "../lib/theme";
+import type { Choices } from "../lib/types";
+import { useData } from "../lib/useData";
+import { Memory } from "../pages/Memory";
+import { memoryIdIn, ROUTES } from "./routes";
+import { ShortcutList } from "./ShortcutList";
+import { Sidebar } from "./Sidebar";
+import { SignIn } from "./SignIn";
+import { Toasts, undoLatest } from "./Toasts";
+
+export function App() {
+  const path = usePath();
+  const choices = useData<Choices>("/choices", { namespace: useNamespace() }).data;
+  const [isListingKeys, setListingKeys] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  const shownPath = useRef(path);
+
+  useShortcuts([
+    { keys: "/", label: "Search", run: focusSearch },
+    ...ROUTES.map(({ key, name, path }) => ({
+      keys: `g ${key}`,
+      label: `Go to ${name}`,
+      run: () => navigate(href(path)),
+    })),
+    { keys: "u", label: "Undo", run: undoLatest },
+    { keys: "t", label: "Switch theme", run: switchTheme },
+    { keys: "?", label: "List the shortcuts", run: () => setListingKeys(true) },
+  ]);
+
+  useLayoutEffect(() => {
+    if (shownPath.current === path) return;
+    shownPath.current = path;
+    scrollTo(0, 0);
+    if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
+  }, [path]);
+
+  return (
+    <ChoicesContext.Provider value={choices}>
+      <a class="skip" href="#main">
+        Skip to content
+      </a>
+      <Sidebar onListKeys={() => setListingKeys(true)} />
+      <main id="main" class="stack" ref={main} tabIndex={-1}>
+        <CurrentPage key={path} path={path} />
+      </main>
+      <Toasts />
+      <ConfirmDialog />
+      {useShared(isAskingForToken) && <SignIn />}
+      {isListingKeys && <ShortcutList onClose={() => setListingKeys(false)} />}
+    </ChoicesContext.Provider>
+  );
+}
+
+function focusSearch(): void {
+  if (location.pathname === "/search") document.querySelector<HTMLInputElement>("main [type=search]")?.select();
+  else navigate(href("/search"));
+}
+
+function CurrentPage({ path }: { path: string }) {
+  const [error] = useErrorBoundary((caught) => reportError(caught));
+  if (error) {
+    return (
+      <Page title="Something went wrong">
+        <Notice tone="bad">This page could not be shown ({String(error)}). Reload it to try again.</Notice>
+      </Page>
+    );
+  }
+  const id = memoryIdIn(path);
+  const route = ROUTES.find((one) => one.path === path);
+  return id ? <Memory id={id} /> : route ? <route.page /> : <Page title="No such page" />;
+}

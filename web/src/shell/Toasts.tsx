@@ -1,0 +1,46 @@
+import { useEffect, useRef } from "preact/hooks";
+import { Icon } from "../components/Icon";
+import { useShared } from "../lib/shared";
+import { attempt, dismiss, type Toast, toast, toasts } from "../lib/toasts";
+
+export function undoLatest(): void {
+  const latest = toasts.value.findLast((one) => one.undo);
+  if (latest) void runUndo(latest);
+}
+
+async function runUndo({ id, text, undo }: Toast): Promise<void> {
+  dismiss(id);
+  if (undo && !(await attempt(undo))) toast(text, { undo });
+}
+
+export function Toasts() {
+  return (
+    <section class="toasts" aria-label="Notifications" aria-live="polite">
+      {useShared(toasts).map((one) => (
+        <Shown key={one.id} {...one} />
+      ))}
+    </section>
+  );
+}
+
+function Shown(one: Toast) {
+  const element = useRef<HTMLDivElement>(null);
+  const millis = one.undo || one.tone ? 12_000 : 4000;
+  useEffect(() => {
+    const timer = setInterval(() => element.current?.matches(":hover, :focus-within") || dismiss(one.id), millis);
+    return () => clearInterval(timer);
+  }, [one.id, millis]);
+  return (
+    <div class={`toast ${one.tone ?? ""}`} ref={element}>
+      <p dir="auto">{one.text}</p>
+      {one.undo && (
+        <button type="button" onClick={() => runUndo(one)}>
+          Undo
+        </button>
+      )}
+      <button type="button" class="quiet" aria-label="Dismiss" onClick={() => dismiss(one.id)}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
+}
