@@ -324,3 +324,8 @@ def test_commands_know_of_a_takeover_that_is_due(cli, db_path, lines, no_model, 
     assert "still to be taken over" in cli("doctor").out
     run = cli(*command)
     assert (run.code, run.err.startswith("Taking over"), "took over memories 8" in run.err) == (0, True, True)
+
+
+def test_a_list_of_projects_in_another_shape_is_passed_over(cli, write, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(write("claude/.claude.json", {"projects": 5}).parent))
+    assert "kept nothing" in cli("import", "--claude").out

@@ -201,6 +201,6 @@ def test_servers_that_start_together_fill_it_once_even_after_an_interruption(db_
 def test_a_cut_file_is_named_and_no_empty_store_takes_its_place(db_path):
     old.build(db_path, {"memories": [old.memory(str(number), "word " * 200) for number in range(300)]})
     db_path.write_bytes(db_path.read_bytes()[:200_000])
-    with pytest.raises(StorageError, match="damaged"):
+    with pytest.raises(StorageError, match="damaged, and is not Memwell's"):
         Memwell(db_path)
     assert not db_path.with_name("memory.memwell.db").exists()

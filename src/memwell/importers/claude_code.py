@@ -43,7 +43,8 @@ class Holding(NamedTuple):
 def holdings(settings: SettingsSource) -> list[Holding]:
     top, home = settings.claude_folder, settings.home
     state = _object((top if settings.environ.get("CLAUDE_CONFIG_DIR") else home) / ".claude.json")
-    listed = [settings.start, *map(Path, state.get("projects") or ())]
+    projects = state.get("projects")
+    listed = [settings.start, *map(Path, projects if isinstance(projects, dict) else ())]
     found = {"": Holding("", None, [*_moved(top, home), *notes_under(top / "agent-memory")], [])}
     for folder in sorted(top.glob("projects/*/")):
         transcripts = sorted(folder.glob("*.jsonl"))

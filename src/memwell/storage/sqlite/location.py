@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import apsw
+
 from memwell.errors import StorageError
 from memwell.storage.sqlite import APPLICATION_ID, beside
 from memwell.storage.sqlite.connection import inspecting
@@ -46,9 +48,17 @@ def owner_of(path: Path) -> str | None:
     """The product that wrote the file, or None if it is missing or empty. An unknown one is refused."""
     if not _exists(path):
         return None
-    with inspecting(path) as connection:
-        application, version = connection.pragma("application_id"), connection.pragma("user_version")
-        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
+    try:
+        with inspecting(path) as connection:
+            application, version = connection.pragma("application_id"), connection.pragma("user_version")
+            tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
+    except StorageError as error:
+        if isinstance(error.__cause__, apsw.CorruptError) and not _has_our_mark(path):
+            raise StorageError(
+                f"The database {path} is cut short or damaged, and is not Memwell's, so it was left untouched. "
+                "Put one of its own backups in its place, or set MCP_MEMORY_DB_PATH to another file."
+            ) from error
+        raise
     if application == APPLICATION_ID:
         return OURS
     if not (application or version or tables):
@@ -56,6 +66,11 @@ def owner_of(path: Path) -> str | None:
     if product := predecessor_with(tables):
         return product
     raise _foreign(path)
+
+
+def _has_our_mark(path: Path) -> bool:
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(72)[68:]) == APPLICATION_ID
 
 
 def predecessor_with(tables: set[str]) -> str | None:
