@@ -1,5 +1,122 @@
-import { Page } from "../components/Page";
+import "./browse.css";
+import { ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
+import { Data } from "../components/Data";
+import { Filters, isFiltered, setFilter, useFilters } from "../components/Filters";
+import { MemoryLink } from "../components/MemoryList";
+import { Meter } from "../components/Meter";
+import { NoMemories } from "../components/NoMemories";
+import { Empty, Page } from "../components/Page";
+import { Pager, usePaging } from "../components/Pager";
+import { Select } from "../components/Select";
+import { number } from "../lib/format";
+import { ROW_KEYS, useShortcuts } from "../lib/keys";
+import { useParams } from "../lib/router";
+import type { Card } from "../lib/types";
+import { useData } from "../lib/useData";
 
 export function Browse() {
-  return <Page title="Browse" />;
+  const { namespace, state, sort_by, sort_order } = useParams();
+  const filters = useFilters(["state"]);
+  const paging = usePaging(25);
+  const page = useData<{ items: Card[]; total: number }>("/memories", {
+    namespace,
+    sort_by,
+    sort_order,
+    ...filters,
+    ...paging,
+  });
+  useShortcuts(ROW_KEYS);
+  return (
+    <Page title="Browse">
+      <Filters values={filters}>
+        <Select
+          label="State"
+          value={state ?? "live"}
+          options={["live", "stale", "retired"]}
+          onChange={(value) => setFilter({ state: value === "live" ? null : value })}
+        />
+      </Filters>
+      <Data of={page}>
+        {({ items, total }) =>
+          total ? (
+            <>
+              <Table cards={items} />
+              <Pager {...paging} total={total} />
+            </>
+          ) : isFiltered(filters) ? (
+            <Empty title="No memory fits these filters">Change or clear them to see more.</Empty>
+          ) : (
+            <NoMemories />
+          )
+        }
+      </Data>
+    </Page>
+  );
+}
+
+function Table({ cards }: { cards: Card[] }) {
+  return (
+    <table class="browse" aria-label="Memories">
+      <thead>
+        <tr>
+          <SortHeader name="Title" by="title" first="asc" />
+          <th class="unsorted">Scope</th>
+          <th class="unsorted">Type</th>
+          <th class="unsorted">Tags</th>
+          <SortHeader name="Importance" by="importance_score" />
+          <th class="unsorted" title="How far it can be trusted, from its confidence, verification, source and use">
+            Grounded
+          </th>
+          <SortHeader name="Reads" by="access_count" />
+          <SortHeader name="Updated" by="updated_at" />
+        </tr>
+      </thead>
+      <tbody>
+        {cards.map((card) => (
+          <tr key={card.id}>
+            <td>
+              <div class="title">
+                <MemoryLink card={card} />
+                <StateBadges card={card} />
+              </div>
+            </td>
+            <td>
+              <ScopeLabel scope={card.scope} namespace={card.namespace} />
+            </td>
+            <td class="clip" dir="auto">
+              {card.document_type}
+            </td>
+            <td>{card.tags.length > 0 && <Tags tags={card.tags} most={2} />}</td>
+            <td data-name="Importance">
+              <Meter share={card.importance} />
+            </td>
+            <td data-name="Grounded">
+              <Meter share={card.groundedness} />
+            </td>
+            <td data-name="Reads" class="numeric">
+              {number(card.access_count)}
+            </td>
+            <td class="numeric">
+              <Time at={card.updated_at} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function SortHeader({ name, by, first = "desc" }: { name: string; by: string; first?: "asc" | "desc" }) {
+  const { sort_by = "updated_at", sort_order = "desc" } = useParams();
+  const isAscending = sort_order === "asc";
+  const isSorted = sort_by === by;
+  const next = isSorted ? (isAscending ? "desc" : "asc") : first;
+  return (
+    <th aria-sort={isSorted ? (isAscending ? "ascending" : "descending") : undefined}>
+      <button type="button" class="quiet" onClick={() => setFilter({ sort_by: by, sort_order: next })}>
+        {name}
+        {isSorted && <span aria-hidden="true">{isAscending ? "↑" : "↓"}</span>}
+      </button>
+    </th>
+  );
 }

@@ -1,5 +1,157 @@
-import { Page } from "../components/Page";
+import "./memory/memory.css";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { StateBadges } from "../components/Badges";
+import { confirm } from "../components/Confirm";
+import { Data } from "../components/Data";
+import { Markdown } from "../components/Markdown";
+import { MemoryList } from "../components/MemoryList";
+import { Notice } from "../components/Notice";
+import { Empty, Page, Section } from "../components/Page";
+import { forget, restore } from "../lib/actions";
+import { act, change, memoryPath } from "../lib/api";
+import { label, percent } from "../lib/format";
+import { ROW_KEYS, useShortcuts } from "../lib/keys";
+import { href, memoryHref, navigate, setParams, useParams } from "../lib/router";
+import { toast } from "../lib/toasts";
+import type { Card } from "../lib/types";
+import { useAction } from "../lib/useAction";
+import { useData } from "../lib/useData";
+import { startDraft, useDraft } from "./memory/drafts";
+import { Editor } from "./memory/Editor";
+import { Facts } from "./memory/Facts";
+import type { Detail } from "./memory/types";
+import { Versions } from "./memory/Versions";
 
 export function Memory({ id }: { id: string }) {
-  return <Page title={id} />;
+  const detail = useData<Detail>(memoryPath(id));
+  if (detail.data) return <Data of={detail}>{(data) => <Shown {...data} />}</Data>;
+  return (
+    <Page title="Memory">
+      {detail.error?.status === 404 ? (
+        <Empty title="No such memory">
+          It has been erased, or your key may not see it. <a href={href("/browse")}>Browse the others</a>.
+        </Empty>
+      ) : (
+        <Data of={detail}>{() => null}</Data>
+      )}
+    </Page>
+  );
+}
+
+function Shown(detail: Detail) {
+  const { memory, card } = detail;
+  const draft = useDraft(memory.id);
+  const { edit } = useParams();
+  useShortcuts(ROW_KEYS);
+  useLayoutEffect(() => {
+    if (!edit) return;
+    startDraft(memory);
+    setParams({ edit: null }, { replace: true });
+  }, [edit, memory]);
+
+  return (
+    <Page title={label(card)} actions={!draft && <Actions {...detail} />}>
+      <Standing {...detail} />
+      <div class="memory">
+        <div class="stack">
+          {draft ? <Editor memory={memory} draft={draft} /> : <Markdown text={memory.content} />}
+          <Ties title="Conflicts with" cards={detail.conflicts} />
+          <Ties title="Replaced by" cards={detail.replaced_by} />
+          <Ties title="Replaces" cards={detail.replaces} />
+          <Versions memory={memory} versions={detail.versions} />
+          <Ties
+            title="Links"
+            cards={detail.links}
+            aside={(link) => {
+              const relation = link.relation.replaceAll("_", " ");
+              return link.is_outgoing ? `this → ${relation}` : `${relation} → this`;
+            }}
+          />
+          <Ties title="Related" cards={detail.related ?? []} aside={(one) => `${percent(one.similarity)} alike`} />
+        </div>
+        <Facts {...detail} />
+      </div>
+    </Page>
+  );
+}
+
+function Actions({ memory, card }: Detail) {
+  const [run, isBusy] = useAction();
+  const isLive = card.state === "live";
+  const toggle = () => run(() => (isLive ? forget : restore)(memory.id));
+  useShortcuts([
+    { keys: "e", label: "Edit", run: () => startDraft(memory) },
+    isLive ? { keys: "f", label: "Forget", run: toggle } : { keys: "r", label: "Restore", run: toggle },
+  ]);
+
+  async function erase() {
+    const body = "Its text and all its versions are deleted, and cannot be brought back. Forgetting can be undone.";
+    if (!(await confirm({ title: "Erase this memory for good?", body, action: "Erase" }))) return;
+    await change("DELETE", `/api${memoryPath(memory.id)}`);
+    navigate(href("/browse"), { replace: true });
+    toast("Memory erased.");
+  }
+
+  return (
+    <div class="row" aria-busy={isBusy}>
+      <StateBadges card={card} />
+      <button type="button" id="edit" onClick={() => startDraft(memory)}>
+        Edit
+      </button>
+      <button type="button" onClick={toggle}>
+        {isLive ? "Forget" : "Restore"}
+      </button>
+      <button type="button" class="danger" onClick={() => run(erase)}>
+        Erase
+      </button>
+    </div>
+  );
+}
+
+/** Why the text may not be the whole truth. */
+function Standing({ memory, card, conflicts }: Detail) {
+  const [run] = useAction();
+  const stillTrue = (
+    <button type="button" onClick={() => run(() => act(memory.id, "confirm"))}>
+      Still true
+    </button>
+  );
+  return (
+    <>
+      {card.state !== "live" && (
+        <Notice>This memory was {card.state}. Searches leave it out until it is restored.</Notice>
+      )}
+      {card.state === "live" && card.is_stale && (
+        <Notice tone="warn" action={stillTrue}>
+          A memory that this one rests on has changed.
+        </Notice>
+      )}
+      {conflicts.length > 0 && (
+        <Notice tone="warn">
+          Another memory disagrees with this one. <a href={href("/review")}>Settle it in Review</a>.
+        </Notice>
+      )}
+      {memory.parent_id && (
+        <Notice>
+          This is a part of <a href={memoryHref(memory.parent_id)}>a longer document</a>.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Ties<T extends Card>({
+  title,
+  ...list
+}: {
+  title: string;
+  cards: T[];
+  aside?: (card: T) => ComponentChildren;
+}) {
+  return list.cards.length ? (
+    <Section title={title}>
+      <MemoryList {...list} />
+    </Section>
+  ) : null;
 }

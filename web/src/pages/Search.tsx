@@ -1,5 +1,197 @@
-import { Page } from "../components/Page";
+import "./search.css";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Badge, ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
+import { Data } from "../components/Data";
+import { Filters, following, isFiltered, setFilter, useFilters } from "../components/Filters";
+import { Icon } from "../components/Icon";
+import { MemoryLink } from "../components/MemoryList";
+import { Empty, Page } from "../components/Page";
+import { Pager, usePaging } from "../components/Pager";
+import { Select } from "../components/Select";
+import { count } from "../lib/format";
+import { ROW_KEYS, stepRow, useShortcuts } from "../lib/keys";
+import { memoryHref, setParams, useParams } from "../lib/router";
+import type { Card } from "../lib/types";
+import { useData } from "../lib/useData";
+
+interface Hit extends Card {
+  passage: { text: string; is_match: boolean }[];
+  confidence: "high" | "medium" | "low";
+  match_type: keyof typeof MATCHED_BY;
+  parent_id: string | null;
+  location: string | null;
+  possibly_outdated_by: string | null;
+}
+
+interface Found {
+  results: Hit[];
+  total: number;
+  no_good_match: boolean;
+  suggestions: string[];
+}
+
+const MATCHED_BY = {
+  hybrid: "Found by its words and its meaning",
+  vector: "Found by its meaning",
+  keyword: "Found by its words",
+};
+const PAUSE_MILLIS = 150;
 
 export function Search() {
-  return <Page title="Search" />;
+  const { q = "", namespace, mode, as_of } = useParams();
+  const filters = useFilters(["mode", "as_of"]);
+  const paging = usePaging(20);
+  const found = useData<Found>(q.trim() ? "/search" : null, { q, namespace, ...filters, ...paging });
+  useShortcuts(ROW_KEYS);
+  return (
+    <Page title="Search">
+      <QueryField query={q} />
+      <Filters values={filters}>
+        <Select
+          label="Match by"
+          none="Any match"
+          value={mode}
+          options={["keyword", "vector"]}
+          onChange={(value) => setFilter({ mode: value })}
+        />
+        <label>
+          As of
+          <input
+            type="date"
+            max="9999-12-31"
+            ref={following(as_of)}
+            // A year passes through 0002, 0020 and 0202 while it is typed.
+            onChange={({ currentTarget: { value } }) => value.startsWith("0") || setFilter({ as_of: value })}
+          />
+        </label>
+      </Filters>
+      {q.trim() ? (
+        <Data of={found}>
+          {({ results, total, no_good_match, suggestions }) => (
+            <>
+              <Suggestions queries={suggestions} />
+              {no_good_match && !paging.offset ? (
+                <NothingKnown hits={results} hasFilters={isFiltered(filters)} />
+              ) : (
+                <>
+                  <Hits hits={results} />
+                  <Pager {...paging} total={total} />
+                </>
+              )}
+            </>
+          )}
+        </Data>
+      ) : (
+        <Empty title="Ask what your agent would ask">
+          Type a question, a name or an error message. Pick a date to see what was known on that day.
+        </Empty>
+      )}
+    </Page>
+  );
+}
+
+/** The address follows what is typed, after a pause; and the field follows the address. */
+function QueryField({ query }: { query: string }) {
+  const [typed, setTyped] = useState(query);
+  const input = useRef<HTMLInputElement>(null);
+  const timer = useRef(0);
+  useLayoutEffect(() => setTyped(query), [query]);
+  useLayoutEffect(() => {
+    input.current?.focus();
+    return () => clearTimeout(timer.current);
+  }, []);
+
+  function type(text: string) {
+    setTyped(text);
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => setParams({ q: text, page: null }, { replace: true }), PAUSE_MILLIS);
+  }
+
+  function leaveForResults(event: KeyboardEvent) {
+    if (event.isComposing || !["ArrowDown", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    stepRow(1);
+  }
+
+  return (
+    <search class="query">
+      <Icon name="search" />
+      <input
+        ref={input}
+        type="search"
+        dir="auto"
+        aria-label="Search memories"
+        placeholder="Search memories"
+        maxLength={1000}
+        value={typed}
+        onInput={(event) => type(event.currentTarget.value)}
+        onKeyDown={leaveForResults}
+      />
+    </search>
+  );
+}
+
+function Suggestions({ queries }: { queries: string[] }) {
+  if (!queries.length) return null;
+  return (
+    <div class="row suggestions">
+      <span class="meta">Suggestions</span>
+      {queries.map((q) => (
+        <button key={q} type="button" onClick={() => setFilter({ q })}>
+          <bdi class="clip">{q}</bdi>
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function NothingKnown({ hits, hasFilters }: { hits: Hit[]; hasFilters: boolean }) {
+  return (
+    <>
+      <div role="status">
+        <Empty title="Nothing known about this">
+          {hasFilters ? "Try it without the filters, or in other words." : "Try other words."} If it is worth knowing,
+          tell your agent, or store it with <code>memwell add</code>.
+        </Empty>
+      </div>
+      {hits.length > 0 && (
+        <details class="weak-hits">
+          <summary class="muted">{count(hits.length, "weak match", "weak matches")}</summary>
+          <Hits hits={hits} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function Hits({ hits }: { hits: Hit[] }) {
+  return (
+    <ol class="list hits" aria-label="Results">
+      {hits.map((hit) => (
+        <li key={hit.id}>
+          <MemoryLink card={hit} />
+          <span class="row">
+            <StateBadges card={hit} />
+            <Badge tone={hit.confidence === "high" ? "good" : undefined}>{hit.confidence} confidence</Badge>
+            <Badge title={MATCHED_BY[hit.match_type]}>{hit.match_type}</Badge>
+          </span>
+          <p dir="auto">{hit.passage.map(({ text, is_match }) => (is_match ? <mark>{text}</mark> : text))}</p>
+          <div class="row meta">
+            <ScopeLabel scope={hit.scope} namespace={hit.namespace} />
+            {hit.document_type && <bdi>{hit.document_type}</bdi>}
+            <Time at={hit.updated_at} />
+            {hit.parent_id && (
+              <a dir="auto" href={memoryHref(hit.parent_id)}>
+                {hit.location ?? "Part of a document"}
+              </a>
+            )}
+            {hit.possibly_outdated_by && (
+              <a href={memoryHref(hit.possibly_outdated_by)}>A newer memory may replace this</a>
+            )}
+            <Tags tags={hit.tags} most={5} />
+          </div>
+        </li>
+      ))}
+    </ol>
+  );
 }

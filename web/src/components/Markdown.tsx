@@ -1,0 +1,50 @@
+import "./markdown.css";
+import MarkdownIt from "markdown-it";
+import { useMemo } from "preact/hooks";
+import { number } from "../lib/format";
+
+const LONGEST_RENDERED = 100_000;
+// Up to 4,000 characters, ending with a line or a word if it can.
+const PIECES = /.{1,4000}$|.{2000,4000}\n|.{2000,4000} |.{1,4000}/gsu;
+
+// No raw HTML; and no images, which would tell another server who is reading.
+const markdown = new MarkdownIt({ html: false, breaks: true }).disable("image");
+
+markdown.validateLink = (url) => {
+  try {
+    return ["http:", "https:", "mailto:"].includes(new URL(url, location.href).protocol);
+  } catch {
+    return false;
+  }
+};
+
+markdown.core.ruler.push("fit_into_page", ({ tokens }) => {
+  for (const token of tokens) {
+    if (token.nesting === 1 && token.type !== "list_item_open") token.attrSet("dir", "auto");
+    // The page has the only h1.
+    if (token.type.startsWith("heading_")) token.tag = `h${Math.min(6, Number(token.tag[1]) + 1)}`;
+  }
+});
+
+export function Markdown({ text }: { text: string }) {
+  const html = useMemo(() => (text.length > LONGEST_RENDERED ? null : markdown.render(text)), [text]);
+  return html === null ? (
+    <div class="section">
+      <p class="meta">{number(text.length)} characters, shown as plain text.</p>
+      <PlainText label="Content" text={text} />
+    </div>
+  ) : (
+    <article class="markdown" dangerouslySetInnerHTML={{ __html: html }} />
+  );
+}
+
+/** Text of any length. The browser lays out only the pieces that are in view. */
+export function PlainText({ label, text }: { label: string; text: string }) {
+  const pieces = useMemo(() => text.match(PIECES)?.map((piece) => <div dir="auto">{piece}</div>), [text]);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <section class="panel plain-text" aria-label={label} tabIndex={0}>
+      {pieces}
+    </section>
+  );
+}

@@ -1,0 +1,84 @@
+import { useState } from "preact/hooks";
+import { Badge, Time } from "../../components/Badges";
+import { Section } from "../../components/Page";
+import { act } from "../../lib/api";
+import { toast } from "../../lib/toasts";
+import { useAction } from "../../lib/useAction";
+import { Diff } from "./Diff";
+import type { MemoryRecord, Version } from "./types";
+
+const AT_FIRST = 8;
+
+async function revert(id: string, version: number): Promise<number> {
+  const result = await act<{ memory?: MemoryRecord; reason?: string }>(id, "revert", { version });
+  if (!result.memory) throw new Error(result.reason);
+  return result.memory.version;
+}
+
+export function Versions({ memory, versions }: { memory: MemoryRecord; versions: Version[] }) {
+  const [showsAll, setShowsAll] = useState(false);
+  const [open, setOpen] = useState<number>();
+  const [run] = useAction();
+  if (!versions.length) return null;
+
+  // Each state began when the one before it was ended.
+  const states = [memory, ...versions]
+    .map(({ version, title }, place) => ({ version, title, previous: versions[place] }))
+    .filter(({ version, previous }) => previous || version === 1);
+
+  async function restore(version: number) {
+    const now = await revert(memory.id, version);
+    if (now === memory.version) toast(`Version ${version} has the same text as the current one.`);
+    else toast(`Restored the text of version ${version}.`, { undo: () => revert(memory.id, now - 1) });
+  }
+
+  return (
+    <Section title="Versions">
+      <ol class="timeline">
+        {states.slice(0, showsAll ? undefined : AT_FIRST).map(({ version, title, previous }) => (
+          <li key={version}>
+            <div class="row">
+              <strong>Version {version}</strong>
+              {version === memory.version && <Badge>current</Badge>}
+              <span class="meta">
+                {previous ? "Edited " : "Stored "}
+                <Time at={previous?.changed_at ?? memory.created_at} />
+                {previous?.changed_by && <bdi> by {previous.changed_by}</bdi>}
+              </span>
+              <button
+                type="button"
+                class="quiet"
+                aria-label={`${previous ? "Changes in" : "Text of"} version ${version}`}
+                aria-expanded={open === version}
+                onClick={() => setOpen(open === version ? undefined : version)}
+              >
+                {previous ? "Changes" : "Text"}
+              </button>
+              {version !== memory.version && (
+                <button
+                  type="button"
+                  class="quiet"
+                  aria-label={`Restore version ${version}`}
+                  onClick={() => run(() => restore(version))}
+                >
+                  Restore
+                </button>
+              )}
+            </div>
+            {open === version && previous && previous.title !== title && (
+              <p class="meta">
+                The title went from “<bdi>{previous.title}</bdi>” to “<bdi>{title}</bdi>”.
+              </p>
+            )}
+            {open === version && <Diff id={memory.id} from={previous?.version ?? version} to={version} />}
+          </li>
+        ))}
+      </ol>
+      {!showsAll && states.length > AT_FIRST && (
+        <button type="button" onClick={() => setShowsAll(true)}>
+          Show {states.length - AT_FIRST} older
+        </button>
+      )}
+    </Section>
+  );
+}
