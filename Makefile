@@ -1,4 +1,4 @@
-# Each target does its own set-up, in .venv. It needs only Python 3.11 or newer.
+# Each target does its own set-up, in .venv. It needs only Python 3.11 or newer; `web` alone needs Node.
 
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # The tests that drive the server with Node's MCP clients are skipped without these.
 CLIENTS := $(if $(shell command -v npm),tests/clients/node_modules/.installed)
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs web
 # Two pips must not write to one environment at once.
 .NOTPARALLEL:
 
@@ -27,6 +27,10 @@ lint: .venv/.installed-lint
 docs: .venv/.installed
 	$(BIN)/python -m tests.support.tool_reference
 
+# The bundle that this builds is committed, so that installing needs no Node.
+web: web/node_modules/.installed
+	cd web && npm run --silent check && npm run --silent build
+
 $(BIN)/python:
 	$(or $(PYTHON),$(error Memwell needs Python 3.11 or newer. Install it, or run make with PYTHON=/path/to/python)) -m venv .venv
 
@@ -44,4 +48,8 @@ $(BIN)/pip3: | $(BIN)/python
 
 tests/clients/node_modules/.installed: tests/clients/package.json
 	cd tests/clients && npm install --ignore-scripts --no-package-lock --no-audit --no-fund
+	@touch $@
+
+web/node_modules/.installed: web/package.json web/package-lock.json
+	cd web && npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
