@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _KEYS_PER_LOAD = 50_000
 # Signs misplace near ties, so this many times the wanted number are put in order by their vectors.
 _RESCORED = 3
+# That pays once there are this many passages for each that is wanted.
+_CROWDED = 40
 
 
 class SignIndex:
@@ -66,7 +68,7 @@ class SignIndex:
             # Still under the lock: a refresh discards passages in place, which would hide them from this scan.
             keys = passages.nearest(vector, shelves, count, among)
         wanted = count // self.spare
-        if len(keys) > wanted:
+        if len(keys) > wanted and len(passages.keys) > _CROWDED * wanted:
             keys[: _RESCORED * wanted] = _by_vectors(tx, vector, keys[: _RESCORED * wanted])
         return keys
 
