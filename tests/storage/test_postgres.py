@@ -187,6 +187,17 @@ def fill(runtime):
     call("memory_extract_entities", memory_id=pool, entities=entities, relationships=ties)
     call("core_memory_append", text="Answer briefly")
     call("memory_search", query="pool")
+    call("store_memory", content="Backups run nightly", tags=["ops"])
+    call("snapshot_create")
+    with database.write(EVERYTHING) as tx:
+        tx.run("INSERT INTO inherited_tags VALUES ('ops', 2)")
+        tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
+        tx.run("INSERT INTO mirrors VALUES ('/vault', 0)")
+        tx.run("INSERT INTO vault_files VALUES ('/vault', 'a.md', 'a', '', 'own', FALSE, '', '', '', 0)")
+        tx.run(
+            "INSERT INTO recalls (id, at, hook, session, namespace, tokens, reason) VALUES ('r', 0, '', '', '', 1, '')"
+        )
+        tx.run("INSERT INTO cues SELECT 'file', '', 'pool.py', min(key) FROM memories")
     call("memory_import", data=[{"id": "waits", "content": "Invoices go out monthly"}])
     runtime.store().usage.flush(wait=True)
     return pool, access.create_key(database, "on-call", ["shop"], "internal")[1]
