@@ -52,6 +52,9 @@ def _link(tx: Transaction, row: Row) -> bool:
 def _conflict(tx: Transaction, row: Row) -> bool:
     keys = row.memory(tx, "old_memory_id"), row.memory(tx, "new_memory_id")
     older, newer = map(memories.by_key(tx, keys).__getitem__, keys)
+    # A superseded memory may have had other conflicts too.
+    is_replacement = row.text("resolved_by") == "supersede" or row.text("conflict_type") == "superseded"
+    replaced_at = older.superseded_at if is_replacement else None
     is_added = older != newer and carrying.put(
         tx,
         "conflicts",
@@ -61,10 +64,10 @@ def _conflict(tx: Transaction, row: Row) -> bool:
         type="duplicate" if row.text("conflict_type") == "duplicate" else "contradicted",
         description=row.text("description"),
         created_at=newer.created_at,
-        resolved_at=row.time("resolved_at", if_unreadable=newer.created_at) or older.superseded_at,
-        resolved_by=row.text("resolved_by") or ("supersede" if older.superseded_at else None),
+        resolved_at=row.time("resolved_at", if_unreadable=newer.created_at) or replaced_at,
+        resolved_by=row.text("resolved_by") or ("supersede" if replaced_at else None),
     )
-    if is_added and older.superseded_at:
+    if is_added and replaced_at:
         links.add(tx, "supersedes", [(newer.key, older.key, 1.0)])
     return is_added
 
