@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from memwell.operations.context import Context
 from memwell.operations.parameters import MemoryId, Name, Offset, between, top_level
 from memwell.operations.registry import Effect, Operation
-from memwell.operations.results import Result
+from memwell.operations.results import Result, opening
 from memwell.operations.store import Store
 from memwell.records import EVERYTHING
 from memwell.storage import memories, recalls, writes
@@ -80,6 +80,8 @@ def _list_recalls(
             {
                 "id": memory.id,
                 "label": memory.label,
+                "title": memory.title,
+                "opening": opening(memory),
                 "reason": part.reason,
                 "tokens": part.tokens,
                 "muted": memory.is_muted,

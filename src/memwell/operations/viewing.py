@@ -30,12 +30,16 @@ _RELATED = 6
 _GROWTH_POINTS = 120
 
 
+def _clipped(text: str, characters: int) -> str:
+    return text[:characters] + "…" * (len(text) > characters)
+
+
 def card(memory: Memory, characters: int = 200) -> Result:
     """A memory as a list shows it."""
     return {
         "id": memory.id,
         "title": memory.title,
-        "opening": memory.content[:characters] + "…" * (len(memory.content) > characters),
+        "opening": _clipped(memory.content, characters),
         "scope": memory.scope,
         "namespace": memory.namespace or None,
         "document_type": memory.document_type,
@@ -222,7 +226,7 @@ def graph(
         "nodes": [
             {
                 "id": node.id,
-                "label": node.label[:80],
+                "label": _clipped(node.title or " ".join(node.content[:400].split()), 80),
                 "scope": node.scope,
                 "importance": round(node.importance_score, 2),
             }
