@@ -2,10 +2,10 @@ import "./markdown.css";
 import MarkdownIt from "markdown-it";
 import { useMemo } from "preact/hooks";
 import { number } from "../lib/format";
+import { piecesOf } from "../lib/pieces";
 
 const LONGEST_RENDERED = 100_000;
-// Up to 4,000 characters, ending with a line or a word if it can.
-const PIECES = /.{1,4000}$|.{2000,4000}\n|.{2000,4000} |.{1,4000}/gsu;
+const MOST_ELEMENTS = 5000;
 
 // No raw HTML; and no images, which would tell another server who is reading.
 const markdown = new MarkdownIt({ html: false, breaks: true }).disable("image");
@@ -26,8 +26,15 @@ markdown.core.ruler.push("fit_into_page", ({ tokens }) => {
   }
 });
 
+/** Null for a text that would hold the page up. */
+function rendered(text: string): string | null {
+  if (text.length > LONGEST_RENDERED) return null;
+  const html = markdown.render(text);
+  return html.split(/<\w/).length > MOST_ELEMENTS ? null : html;
+}
+
 export function Markdown({ text }: { text: string }) {
-  const html = useMemo(() => (text.length > LONGEST_RENDERED ? null : markdown.render(text)), [text]);
+  const html = useMemo(() => rendered(text), [text]);
   return html === null ? (
     <div class="section">
       <p class="meta">{number(text.length)} characters, shown as plain text.</p>
@@ -40,7 +47,7 @@ export function Markdown({ text }: { text: string }) {
 
 /** Text of any length. The browser lays out only the pieces that are in view. */
 export function PlainText({ label, text }: { label: string; text: string }) {
-  const pieces = useMemo(() => text.match(PIECES)?.map((piece) => <div dir="auto">{piece}</div>), [text]);
+  const pieces = useMemo(() => piecesOf(text, 4000).map((piece) => <div dir="auto">{piece}</div>), [text]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section class="panel plain-text" aria-label={label} tabIndex={0}>

@@ -3,8 +3,8 @@ import { toast } from "./toasts";
 
 export async function restore(id: string): Promise<void> {
   const result = await act<{ restored: boolean; message: string }>(id, "restore");
-  if (!result.restored) throw new Error(result.message);
-  toast("Memory restored.");
+  if (result.restored) toast("Memory restored.");
+  else toast(result.message, { tone: "warn" });
 }
 
 export async function forget(id: string): Promise<void> {

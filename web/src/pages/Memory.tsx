@@ -12,6 +12,7 @@ import { forget, restore } from "../lib/actions";
 import { act, change, memoryPath } from "../lib/api";
 import { label, percent } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
+import { piecesOf } from "../lib/pieces";
 import { href, memoryHref, navigate, setParams, useParams } from "../lib/router";
 import { toast } from "../lib/toasts";
 import type { Card } from "../lib/types";
@@ -23,8 +24,12 @@ import { Facts } from "./memory/Facts";
 import type { Detail } from "./memory/types";
 import { Versions } from "./memory/Versions";
 
+// In a small store, even the nearest memories may have nothing in common.
+const LEAST_ALIKE = 0.2;
+
 export function Memory({ id }: { id: string }) {
   const detail = useData<Detail>(memoryPath(id));
+  const draft = useDraft(id);
   if (detail.data) return <Data of={detail}>{(data) => <Shown {...data} />}</Data>;
   return (
     <Page title="Memory">
@@ -35,9 +40,13 @@ export function Memory({ id }: { id: string }) {
       ) : (
         <Data of={detail}>{() => null}</Data>
       )}
+      {draft && detail.error && <Editor memory={draft.base} draft={draft} />}
     </Page>
   );
 }
+
+/** An untitled memory is headed by no more than this, since its text follows. */
+const firstWords = (line: string): string => (line.length > 64 ? `${piecesOf(line, 60)[0]?.trim()}…` : line);
 
 function Shown(detail: Detail) {
   const { memory, card } = detail;
@@ -51,7 +60,7 @@ function Shown(detail: Detail) {
   }, [edit, memory]);
 
   return (
-    <Page title={label(card)} actions={!draft && <Actions {...detail} />}>
+    <Page title={card.title?.trim() || firstWords(label(card))} actions={!draft && <Actions {...detail} />}>
       <Standing {...detail} />
       <div class="memory">
         <div class="stack">
@@ -68,7 +77,11 @@ function Shown(detail: Detail) {
               return link.is_outgoing ? `this → ${relation}` : `${relation} → this`;
             }}
           />
-          <Ties title="Related" cards={detail.related ?? []} aside={(one) => `${percent(one.similarity)} alike`} />
+          <Ties
+            title="Related"
+            cards={detail.related?.filter((one) => one.similarity >= LEAST_ALIKE) ?? []}
+            aside={(one) => `${percent(one.similarity)} alike`}
+          />
         </div>
         <Facts {...detail} />
       </div>

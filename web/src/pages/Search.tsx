@@ -164,18 +164,26 @@ function NothingKnown({ hits, hasFilters }: { hits: Hit[]; hasFilters: boolean }
   );
 }
 
+const passageOf = (hit: Hit) => hit.passage.map(({ text, is_match }) => (is_match ? <mark>{text}</mark> : text));
+
 function Hits({ hits }: { hits: Hit[] }) {
   return (
     <ol class="list hits" aria-label="Results">
       {hits.map((hit) => (
         <li key={hit.id}>
-          <MemoryLink card={hit} />
+          {hit.title ? (
+            <MemoryLink card={hit} />
+          ) : (
+            <a class="memory-link untitled" dir="auto" href={memoryHref(hit.id)} data-row>
+              {passageOf(hit)}
+            </a>
+          )}
           <span class="row">
             <StateBadges card={hit} />
             <Badge tone={hit.confidence === "high" ? "good" : undefined}>{hit.confidence} confidence</Badge>
             <Badge title={MATCHED_BY[hit.match_type]}>{hit.match_type}</Badge>
           </span>
-          <p dir="auto">{hit.passage.map(({ text, is_match }) => (is_match ? <mark>{text}</mark> : text))}</p>
+          {hit.title && <p dir="auto">{passageOf(hit)}</p>}
           <div class="row meta">
             <ScopeLabel scope={hit.scope} namespace={hit.namespace} />
             {hit.document_type && <bdi>{hit.document_type}</bdi>}

@@ -4,9 +4,9 @@ import { Notice } from "../../components/Notice";
 import { memoryPath } from "../../lib/api";
 import { count } from "../../lib/format";
 import { useData } from "../../lib/useData";
-import { type Line, rowsOf } from "./diffRows";
+import { type Line, marked, type Row, rowsOf } from "./diffRows";
 
-const AT_A_TIME = 200;
+const AT_A_TIME = 100;
 const SIGNS = { add: "+", del: "−", ctx: "", gap: "" };
 
 /** From a version to itself, this is that version's text. */
@@ -32,21 +32,25 @@ function Rows({ lines }: { lines: Line[] }) {
   const [shown, setShown] = useState(AT_A_TIME);
   return (
     <div class="diff">
-      {rows.slice(0, shown).map(({ type, before, changed, after }) => (
-        <div class={type}>
-          <span>{SIGNS[type]}</span>
-          <span dir="auto">
-            {before}
-            {changed && (type === "add" ? <ins>{changed}</ins> : <del>{changed}</del>)}
-            {after}
-          </span>
-        </div>
+      {rows.slice(0, shown).map((row) => (
+        <DiffRow row={row} />
       ))}
       {rows.length > shown && (
         <button type="button" class="quiet" onClick={() => setShown(shown + AT_A_TIME)}>
           Show more of the remaining {count(rows.length - shown, "line")}
         </button>
       )}
+    </div>
+  );
+}
+
+function DiffRow({ row }: { row: Row }) {
+  const pieces = useMemo(() => marked(row), [row]);
+  const Change = row.type === "add" ? "ins" : "del";
+  return (
+    <div class={row.type}>
+      <span>{SIGNS[row.type]}</span>
+      <span dir="auto">{pieces.map(({ text, differs }) => (differs ? <Change>{text}</Change> : text))}</span>
     </div>
   );
 }

@@ -1,8 +1,9 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { confirm } from "../../components/Confirm";
 import { Notice } from "../../components/Notice";
 import { type ApiError, change, memoryPath } from "../../lib/api";
 import { toast } from "../../lib/toasts";
+import { ContentField } from "./ContentField";
 import { Diff } from "./Diff";
 import { changesIn, type Draft, discardDraft, type Fields, isChanged, reviseDraft } from "./drafts";
 import type { MemoryRecord } from "./types";
@@ -13,8 +14,6 @@ export function Editor({ memory, draft }: { memory: MemoryRecord; draft: Draft }
   // Saving replaces someone else's edit only after a save has been refused, and that edit shown.
   const [wasRefused, setRefused] = useState(false);
   const isOvertaken = wasRefused && memory.version > draft.base.version;
-  const content = useRef<HTMLTextAreaElement>(null);
-  useLayoutEffect(() => content.current?.focus(), []);
 
   function close() {
     discardDraft(memory.id);
@@ -62,10 +61,7 @@ export function Editor({ memory, draft }: { memory: MemoryRecord; draft: Draft }
         Title
         <input type="text" dir="auto" {...bound("title")} />
       </label>
-      <div class="field">
-        <label for="content">Content</label>
-        <textarea id="content" ref={content} dir="auto" required rows={12} spellcheck={false} {...bound("content")} />
-      </div>
+      <ContentField parts={draft.parts} isReadOnly={isSaving} onChange={(parts) => reviseDraft(memory.id, { parts })} />
       <div class="row">
         <label class="field">
           Tags

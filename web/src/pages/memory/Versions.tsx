@@ -15,6 +15,12 @@ async function revert(id: string, version: number): Promise<number> {
   return result.memory.version;
 }
 
+/** In place of an editor's name, restoring records the version that it brought back. */
+function credit(editor: string): string {
+  const restored = /^restore-v(\d+)$/.exec(editor);
+  return restored ? `, back to version ${restored[1]}` : ` by ${editor}`;
+}
+
 export function Versions({ memory, versions }: { memory: MemoryRecord; versions: Version[] }) {
   const [showsAll, setShowsAll] = useState(false);
   const [open, setOpen] = useState<number>();
@@ -43,7 +49,7 @@ export function Versions({ memory, versions }: { memory: MemoryRecord; versions:
               <span class="meta">
                 {previous ? "Edited " : "Stored "}
                 <Time at={previous?.changed_at ?? memory.created_at} />
-                {previous?.changed_by && <bdi> by {previous.changed_by}</bdi>}
+                {previous?.changed_by && <bdi>{credit(previous.changed_by)}</bdi>}
               </span>
               <button
                 type="button"

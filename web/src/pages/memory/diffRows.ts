@@ -1,22 +1,23 @@
 import { count } from "../../lib/format";
+import { compare, type Piece } from "../review/words";
 
 export interface Line {
   type: "ctx" | "add" | "del";
   line: string;
 }
 
-interface Row {
+export interface Row {
   type: Line["type"] | "gap";
-  before: string;
-  changed?: string;
-  after?: string;
+  text: string;
+  /** The line that this one replaced, or was replaced by. */
+  other?: string;
 }
 
 const CONTEXT_LINES = 2;
 const LONGEST_PART = 4000;
-const WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[\p{L}\p{M}\p{N}]+|./gsu;
+const LONGEST_COMPARED = 2000;
 
-/** The lines to show: unchanged stretches are folded, and a line that was rewritten has the differing words marked. */
+/** The lines to show, with unchanged stretches folded. */
 export function rowsOf(lines: Line[]): Row[] {
   const runs: { type: Line["type"]; texts: string[] }[] = [];
   for (const { type, line } of lines) {
@@ -25,29 +26,32 @@ export function rowsOf(lines: Line[]): Row[] {
     else runs.push({ type, texts: [line] });
   }
   return runs.flatMap(({ type, texts }, place) => {
-    const plain = (text: string): Row => ({ type, before: shortened(text) });
+    const plain = (text: string): Row => ({ type, text });
     if (type === "ctx") {
       const folded = texts.length - 2 * CONTEXT_LINES;
       if (folded < 2 || runs.length === 1) return texts.map(plain);
-      const gap: Row = { type: "gap", before: count(folded, "unchanged line") };
+      const gap: Row = { type: "gap", text: count(folded, "unchanged line") };
       return [...texts.slice(0, CONTEXT_LINES).map(plain), gap, ...texts.slice(-CONTEXT_LINES).map(plain)];
     }
     const opposite = runs[type === "del" ? place + 1 : place - 1];
     const others = opposite?.type === "ctx" ? [] : (opposite?.texts ?? []);
-    return texts.map((text, line) => (others[line] ? { type, ...compared(text, others[line]) } : plain(text)));
+    return texts.map((text, line) => ({ type, text, other: others[line] }));
   });
 }
 
-function compared(text: string, other: string): Omit<Row, "type"> {
-  const own = text.match(WORDS) ?? [];
-  const theirs = other.match(WORDS) ?? [];
-  const most = Math.min(own.length, theirs.length);
+/** A row's text, with the words that differ from its counterpart set apart. */
+export function marked({ text, other }: Row): Piece[] {
+  if (!other) return [{ text: shortened(text), differs: false }];
+  if (Math.max(text.length, other.length) <= LONGEST_COMPARED) return compare(text, other)[0];
+  // Of a long line, all between the first difference and the last.
+  const most = Math.min(text.length, other.length);
   let head = 0;
   let tail = 0;
-  while (head < most && own[head] === theirs[head]) head++;
-  while (head + tail < most && own.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
-  const part = (start: number, end?: number) => shortened(own.slice(start, end).join(""));
-  return { before: part(0, head), changed: part(head, own.length - tail), after: part(own.length - tail) };
+  while (head < most && text[head] === other[head]) head++;
+  while (head + tail < most && text.at(-1 - tail) === other.at(-1 - tail)) tail++;
+  const end = text.length - tail;
+  const parts = [text.slice(0, head), text.slice(head, end), text.slice(end)];
+  return parts.map((part, place) => ({ text: shortened(part), differs: place === 1 }));
 }
 
 function shortened(text: string): string {

@@ -1,9 +1,9 @@
+import { piecesOf } from "../../lib/pieces";
 import { Shared, useShared } from "../../lib/shared";
 import type { MemoryRecord } from "./types";
 
 export interface Fields {
   title: string;
-  content: string;
   tags: string;
   expiry: string;
 }
@@ -11,7 +11,11 @@ export interface Fields {
 export interface Draft extends Fields {
   /** The memory as it was when the editing began. */
   base: MemoryRecord;
+  /** The content. A browser takes many seconds to lay out a very long text in one field. */
+  parts: string[];
 }
+
+const LONGEST_PART = 20_000;
 
 // Kept outside the page, so that a look at another page loses nothing.
 const drafts = new Shared(new Map<string, Draft>());
@@ -22,7 +26,6 @@ addEventListener("beforeunload", (event) => {
 
 const fieldsOf = (memory: MemoryRecord): Fields => ({
   title: memory.title ?? "",
-  content: memory.content,
   tags: memory.tags.join(", "),
   expiry: memory.expires_at?.slice(0, 10) ?? "",
 });
@@ -30,11 +33,12 @@ const fieldsOf = (memory: MemoryRecord): Fields => ({
 export const useDraft = (id: string): Draft | undefined => useShared(drafts).get(id);
 
 export function startDraft(memory: MemoryRecord): void {
-  if (!drafts.value.has(memory.id))
-    drafts.set(new Map(drafts.value).set(memory.id, { ...fieldsOf(memory), base: memory }));
+  if (drafts.value.has(memory.id)) return;
+  const draft = { ...fieldsOf(memory), parts: piecesOf(memory.content, LONGEST_PART), base: memory };
+  drafts.set(new Map(drafts.value).set(memory.id, draft));
 }
 
-export function reviseDraft(id: string, changes: Partial<Fields>): void {
+export function reviseDraft(id: string, changes: Partial<Draft>): void {
   const draft = drafts.value.get(id);
   if (draft) drafts.set(new Map(drafts.value).set(id, { ...draft, ...changes }));
 }
@@ -46,9 +50,10 @@ export function discardDraft(id: string): void {
 /** Only the fields that were changed, so that saving keeps what others did to the rest. */
 export function changesIn(draft: Draft): object {
   const before = fieldsOf(draft.base);
+  const content = draft.parts.join("");
   return {
     ...(draft.title !== before.title && { title: draft.title.trim() }),
-    ...(draft.content !== before.content && { content: draft.content }),
+    ...(content !== draft.base.content && { content }),
     ...(draft.tags !== before.tags && { tags: tagsIn(draft) }),
     ...(draft.expiry !== before.expiry && { expires_at: draft.expiry || null }),
   };
