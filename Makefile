@@ -26,6 +26,7 @@ lint: .venv/.installed-lint
 
 docs: .venv/.installed
 	$(BIN)/python -m tests.support.tool_reference
+	$(BIN)/python -m tests.promises.names
 
 # The bundle that this builds is committed, so that installing needs no Node.
 web: web/node_modules/.installed

@@ -16,11 +16,10 @@ from memwell.storage import layout
 from memwell.storage.opening import open_database
 from memwell.storage.postgres import vectors
 from tests.support import postgres
+from tests.support.full_store import AWKWARD, TEXT, fill
 from tests.support.models import model_folder
 from tests.support.postgres import sql
 
-TEXT = "The database pool size is 20"
-AWKWARD = "nul\0 mark\uffff both\uffff\0 zero\uffff0 \\ \" ' {a,b} :name $1 %s"
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 
 
@@ -160,47 +159,6 @@ def test_calls_fail_with_the_cause_while_the_server_is_away_and_then_resume(url)
         relay.cut()
         relay.restore()
         assert memory.store("Deploys are on Tuesday")["operation"] == "ADD"
-
-
-def fill(runtime):
-    """Put rows into every table."""
-
-    def call(tool, **arguments):
-        return runtime.call(tool, arguments)
-
-    database = runtime.store().database
-    with database.write(EVERYTHING) as tx:
-        tx.run("INSERT INTO projects VALUES ('/shop', 'shop', NULL, NULL)")
-        tx.run("""
-            INSERT INTO webhook_targets (id, url, events, ceiling, created_at, active, failure_count)
-            VALUES ('t', 'https://receiver.invalid', '*', 'restricted', 0, TRUE, 0)
-        """)
-    pool = call("memory_store", content=f"{TEXT} [[Runbook]]", tags=["db"], metadata={"a": 0.1})["memory"]["id"]
-    other = call("memory_store", content=AWKWARD)["memory"]["id"]
-    call("memory_update", id=pool, coexists_with=[other])
-    call("memory_forget", id=other)
-    call("memory_restore", id=other)
-    call("memory_ingest", content="Drain the queue first. " * 60, title="Runbook", source="wiki")
-    call("memory_condense", memories=[{"id": pool, "summary": "The pool size is 20 [[Runbook]]"}])
-    entities = [{"name": "Platform", "type": "team", "aliases": ["Infra"]}, {"name": "Pool", "type": "tool"}]
-    ties = [{"source": "Platform", "target": "Pool", "type": "owns"}]
-    call("memory_extract_entities", memory_id=pool, entities=entities, relationships=ties)
-    call("core_memory_append", text="Answer briefly")
-    call("memory_search", query="pool")
-    call("store_memory", content="Backups run nightly", tags=["ops"])
-    call("snapshot_create")
-    with database.write(EVERYTHING) as tx:
-        tx.run("INSERT INTO inherited_tags VALUES ('ops', 2)")
-        tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
-        tx.run("INSERT INTO mirrors VALUES ('/vault', 0)")
-        tx.run("INSERT INTO vault_files VALUES ('/vault', 'a.md', 'a', '', 'own', FALSE, '', '', '', 0)")
-        tx.run(
-            "INSERT INTO recalls (id, at, hook, session, namespace, tokens, reason) VALUES ('r', 0, '', '', '', 1, '')"
-        )
-        tx.run("INSERT INTO cues SELECT 'file', '', 'pool.py', min(key) FROM memories")
-    call("memory_import", data=[{"id": "waits", "content": "Invoices go out monthly"}])
-    runtime.store().usage.flush(wait=True)
-    return pool, access.create_key(database, "on-call", ["shop"], "internal")[1]
 
 
 def contents(runtime):

@@ -1,0 +1,75 @@
+"""What was stored in any format opens whole."""
+
+import gzip
+import json
+from contextlib import closing
+
+import apsw
+import pytest
+
+from memwell import Memwell
+from memwell.operations import access, maintenance
+from memwell.records import EVERYTHING
+from memwell.storage import FORMAT_VERSION, checks
+from tests.promises.formats import FOLDER, answer, opened
+from tests.support import memory_graph, postgres
+
+pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+
+
+@pytest.fixture
+def old(version, db_path):
+    db_path.write_bytes(gzip.decompress((FOLDER / f"{version}.db.gz").read_bytes()))
+    return db_path
+
+
+def as_far_as(recorded, given):
+    """A later release may add fields."""
+    if isinstance(recorded, dict) and isinstance(given, dict):
+        return {name: as_far_as(recorded[name], given[name]) for name in recorded.keys() & given.keys()}
+    if isinstance(recorded, list) and isinstance(given, list) and len(recorded) == len(given):
+        return list(map(as_far_as, recorded, given))
+    return given
+
+
+def check_answers(version, address):
+    with opened(address) as runtime:
+        for line in (FOLDER / f"{version}.jsonl").read_bytes().splitlines():
+            tool, arguments, recorded = json.loads(line)
+            assert as_far_as(recorded, answer(runtime, tool, arguments)) == recorded, (tool, arguments)
+        assert access.look_up(runtime.store().database, memory_graph.TOKEN)[0].principal == "till"
+        with runtime.store().database.read(EVERYTHING) as tx:
+            assert checks.disagreements(tx, address) == {}
+
+
+def test_it_answers_as_it_did(version, old):
+    check_answers(version, old)
+
+
+def test_a_copy_in_postgres_answers_alike(version, old):
+    with postgres.empty_store() as url:
+        with opened(old) as runtime:
+            maintenance.copy(runtime, url, lambda *_: None)
+        check_answers(version, url)
+
+
+def test_it_is_searched_and_written(old):
+    with Memwell(old) as memory:
+        memory.embed_waiting()
+        assert {"edited", "part"} < {hit["id"] for hit in memory.search("pool", search_mode="keyword")["results"]}
+        assert memory.search("which database holds purchases?", search_mode="vector")["results"][0]["id"] == "new"
+        assert memory.search("when do we send bills?", search_mode="vector")["results"][0]["id"] == "waits"
+        assert (
+            memory.store("Orders are kept in PostgreSQL.", namespace="shop", scope="project")["memory"]["id"] == "new"
+        )
+        memory.restore("edited")
+        assert memory.get("edited")["memory"]["content"] == "The pool holds 50 connections at most."
+
+
+def test_once_opened_it_has_the_tables_of_a_new_file(old, tmp_path):
+    def tables(path):
+        Memwell(path).close()
+        with closing(apsw.Connection(str(path))) as connection:
+            return set(connection.execute("SELECT sql FROM sqlite_schema"))
+
+    assert tables(old) == tables(tmp_path / "new.db"), "a released migration may not change: add another"

@@ -1,0 +1,9 @@
+from tests.promises import names
+
+
+def test_nothing_that_was_promised_is_gone():
+    assert sorted(names.promised() - names.present()) == []
+
+
+def test_all_that_is_offered_is_on_record():
+    assert sorted(names.present() - names.promised()) == [], "run `make docs`"
