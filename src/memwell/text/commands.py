@@ -1,9 +1,12 @@
 """The single commands of a shell line, for matching against patterns."""
 
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 _LONGEST = 20_000
+# Of wrappers, assignments or options, before the words that say what a command does.
+_MOST_LEADING = 10
 # Here-documents, comments and quoted text are matched as well, so that what they hold splits nothing.
 _PIECES = (
     r"""(?ms)(?<!<)<<-?[ \t]*+['"]?(?P<end>[A-Za-z_]\w*+)['"]?(?P<rest>[^\n]*+).*?(?:^[ \t]*+(?P=end)$|\Z)"""
@@ -20,13 +23,29 @@ def commands_in(line: str) -> list[str]:
     marked = re.sub(_PIECES, _marked, line[:_LONGEST].replace("\r\n", "\n").replace("\\\n", " "))
     commands = []
     for words in map(str.split, marked.split(_END)):
-        for _ in range(min(len(words), 10)):
-            commands.append(" ".join(words).replace(_SPACE, " "))
+        for _ in range(min(len(words), _MOST_LEADING)):
+            commands += (" ".join(spelling).replace(_SPACE, " ") for spelling in _spellings(words))
             name, is_assigned = words[0].partition("=")[:2]
             if not (words[0] in _WRAPPERS + _KEYWORDS or (is_assigned and name.isidentifier())):
                 break
             words = words[1:]
     return commands
+
+
+def _spellings(words: list[str]) -> Iterator[list[str]]:
+    """As written, without the program's folder, and without the options before a subcommand (`git -C api push`)."""
+    yield words
+    program = words[0].rpartition("/")[2]
+    if program != words[0]:
+        yield [program, *words[1:]]
+    # Whether an option takes the next word as its value is not known, so both readings count.
+    for place in range(1, min(len(words), _MOST_LEADING)):
+        if words[place].startswith("-"):
+            continue
+        if place > 1:
+            yield [program, *words[place:]]
+        if place == 1 or not words[place - 1].startswith("-") or "=" in words[place - 1]:
+            return
 
 
 def _marked(piece: re.Match[str]) -> str:
