@@ -22,7 +22,7 @@ FILES = ("config.json", "tokenizer.json", "onnx/model_quantized.onnx")
 class HubHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
-        hub.requests.append(self.path)
+        hub.requests.append(f"{self.path} {self.headers['User-Agent']}")
         hub.answering.wait()
         file = next((file for file in FILES if self.path.endswith(file)), None)
         listing = {"id": files.DEFAULT_EMBEDDER, "siblings": [{"rfilename": file} for file in FILES]}
@@ -125,6 +125,16 @@ def test_calls_do_not_wait_for_a_download_and_its_end_needs_no_call(db_path, hub
     with Server(db_path, **hub.variables, **empty_cache) as restarted:
         again = restarted.call("memory_search", query=OTHER_WORDS, search_mode="vector")
     assert (ids(again), warnings(again), hub.requests) == (ids(found), "", [])
+
+
+def test_a_command_explains_its_wait_and_the_hub_hears_only_of_the_model(db_path, hub, empty_cache):
+    script = "import sys, memwell.cli; sys.exit(memwell.cli.run(sys.argv[1:]))"
+    variables = {"HF_HUB_DISABLE_TELEMETRY": "", "AI_AGENT": "some-agent", **hub.variables, **empty_cache}
+
+    done = run_python(script, "add", NOTE, "--db", db_path, **variables)
+
+    assert done.stderr.count(f"Downloading the model {files.DEFAULT_EMBEDDER}") == 1
+    assert all(files.DEFAULT_EMBEDDER in request and "agent" not in request for request in hub.requests)
 
 
 def test_a_failed_download_stays_named_while_the_next_attempt_hangs(db_path, hub, empty_cache):

@@ -39,7 +39,6 @@ def add(
     """Store a note, and show the notes that are like it."""
     content = _read_stdin() if text is None else text
     with Session(db) as session:
-        session.announce_download()
         result = session.call(
             "memory_store",
             content=content,
@@ -107,7 +106,6 @@ def edit(
             return
         version = old["version"] if expected_version is None else expected_version
         try:
-            session.announce_download()
             result = session.call("memory_update", id=old["id"], expected_version=version, **changes)
         except MemwellError:
             if draft:

@@ -64,7 +64,6 @@ def reindex(*, db: Db = None, json: Json = False) -> None:
     from memwell.operations import maintenance
 
     with Session(db) as session:
-        session.announce_download()
         with output.progress("Indexing") as progress:
             count = maintenance.reindex(session.runtime.store(), progress)
     output.report({"reindexed": count}, f"Reindexed {output.counted(count)}.", json=json)
@@ -89,8 +88,6 @@ def reembed(
 
     configured = read_settings(db).current().model
     with Session(db, model) as session:
-        if asked := session.runtime.settings.current().model:
-            session.announce_download(asked)
         name = maintenance.switch_model(session.runtime, force=force)
         if configured not in (None, name):
             session.warn(f"MCP_MEMORY_MODEL still names {configured}. Unset it, or the database will be refused.")

@@ -36,8 +36,6 @@ def search(
 ) -> None:
     """Find memories by meaning and by keyword."""
     with Session(db) as session:
-        if mode != "keyword":
-            session.announce_download()
         result = session.call(
             "memory_search",
             query=" ".join(words),

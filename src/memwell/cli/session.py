@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from memwell.cli import output
 from memwell.errors import ModelError
-from memwell.inference import files
+from memwell.inference.slot import BEFORE_WAITING
 from memwell.log import set_level
 from memwell.settings import SettingsSource
 
@@ -40,9 +40,11 @@ class Session:
                 output.note(summary)
 
     def __enter__(self) -> Self:
+        self._announcing = BEFORE_WAITING.set(lambda model: self._say_once(download_notice(model)))
         return self
 
     def __exit__(self, *exception: object) -> None:
+        BEFORE_WAITING.reset(self._announcing)
         self.runtime.close()
 
     def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
@@ -55,12 +57,6 @@ class Session:
     def warn(self, text: str) -> None:
         self._say_once(f"Warning: {text}")
 
-    def announce_download(self, name: str | None = None) -> None:
-        """Explain the wait, if the next use of a model (by default the embedder) has to fetch it."""
-        name = name or self.runtime.store().indexer.slot()[0].name
-        if files.find(name) is None:
-            self._say_once(download_notice(name))
-
     def finish_embedding(self, *ids: str) -> None:
         """Embed what waits if these memories are among it, so that a small write is not held up by others' backlog."""
         from memwell.operations.maintenance import lacks_vectors
@@ -72,7 +68,6 @@ class Session:
         # Reopening ends the background indexer, whose share of the work the bar would not count.
         self.runtime.close()
         try:
-            self.announce_download()
             with output.progress("Embedding") as progress:
                 self.runtime.store().indexer.catch_up(progress)
         except ModelError as error:

@@ -30,12 +30,9 @@ def tags(
         "apply": tagging.apply_merge,
         "undo": tagging.undo_merge,
     }[action]
-    merges = action in ("preview", "apply")
-    if threshold is not None and not merges:
+    if threshold is not None and action not in ("preview", "apply"):
         raise InvalidInput("--threshold goes with `preview` and `apply`.")
     with Session(db) as session:
-        if merges:
-            session.announce_download()
         given = {"namespace": namespace, "threshold": threshold}
         result = session.runtime.run(operation, {name: value for name, value in given.items() if value is not None})
         for warning in result.get("warnings", ()):

@@ -44,7 +44,6 @@ def ingest(
     for problem in problems:
         output.note(f"Error: {problem['reason']}")
     with Session(db) as session:
-        session.announce_download()
         with output.progress("Ingesting") as progress:
             for done, file in enumerate(files, 1):
                 try:

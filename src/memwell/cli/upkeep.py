@@ -51,12 +51,10 @@ def download(*, db: Db = None, json: Json = False) -> None:
 
     with Session(db) as session:
         settings = session.runtime.settings.current()
-        session.announce_download()
         names = [session.runtime.store().indexer.embedder(wait_for_download=True).name]
         names.append(settings.reranker_model or files.DEFAULT_RERANKER)
         if not settings.nli_disabled:
             names.append(settings.nli_model or files.DEFAULT_NLI)
         for name in names[1:]:
-            session.announce_download(name)
             models.cross_encoder(name).get(wait_for_download=True)
     output.report({"models": names}, "\n".join(f"{name} is ready." for name in names), json=json)

@@ -17,6 +17,7 @@ _SECONDS_TO_LOAD = 25
 _SECONDS_PER_TEXT = 3
 # Families that are trained with a prefix on queries and on passages, which Ollama does not add.
 _PROMPTS = {
+    "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
     "nomic-embed-text": ("search_query: ", "search_document: "),
     "mxbai-embed-large": ("Represent this sentence for searching relevant passages: ", ""),
 }

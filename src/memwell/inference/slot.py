@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -20,6 +21,9 @@ _RETRY_AFTER_SECONDS = 30
 # Python aborts if it shuts down while a thread is in ONNX Runtime. So exit waits for a load, though not for a download.
 _IN_NATIVE_CODE = threading.Lock()
 atexit.register(_IN_NATIVE_CODE.acquire)
+
+# Told a model's name when a caller is about to wait for its download. The command line explains the wait.
+BEFORE_WAITING: ContextVar[Callable[[str], None] | None] = ContextVar("before_waiting", default=None)
 
 
 class Slot(Generic[Model]):
@@ -52,13 +56,16 @@ class Slot(Generic[Model]):
 
     def get(self, *, wait_for_download: bool) -> Model:
         loading = self.start()
-        if self._downloading and not loading.done() and not wait_for_download:
-            # Calls that are far apart each start a new attempt, and would otherwise never hear why it fails.
-            raise ModelError(
-                f"{self._failure} Another attempt is under way."
-                if self._failure
-                else f"The model {self.name} is still downloading."
-            )
+        if self._downloading and not loading.done():
+            if not wait_for_download:
+                # Calls that are far apart each start a new attempt, and would otherwise never hear why it fails.
+                raise ModelError(
+                    f"{self._failure} Another attempt is under way."
+                    if self._failure
+                    else f"The model {self.name} is still downloading."
+                )
+            if announce := BEFORE_WAITING.get():
+                announce(self.name)
         if error := loading.exception():
             raise ModelError(str(error)) from error
         return loading.result()

@@ -163,7 +163,8 @@ def _level_or_internal(value: object, _: Folders) -> str:
 
 def _ollama_host(value: object, _: Folders) -> str:
     """Ollama's own variable, which may leave out the scheme and then the port."""
-    host = _text(value).rstrip("/")
+    # The server reads it too, and there 0.0.0.0 stands for every address. Windows cannot connect to that.
+    host = re.sub(r"(^|//)0\.0\.0\.0(?=:|$)", r"\g<1>127.0.0.1", _text(value).rstrip("/"))
     if "://" in host:
         return host
     has_port = host.rpartition(":")[2].isdigit() and ":" in host
