@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import threading
 import time
 import zlib
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell import journal
+from memwell.agents.detached import start_detached
 from memwell.errors import MemwellError, StorageError
 from memwell.log import log
 from memwell.settings import Settings, SettingsSource
@@ -113,16 +113,7 @@ def catch_up(source: SettingsSource) -> "subprocess.Popen[bytes] | None":
     if not is_overdue(scheduled.current(), schedule, time.time()):
         return None
     with log_file(source.home).open("ab") as output:
-        return subprocess.Popen(
-            [sys.executable, "-m", "memwell", "consolidate"],
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            cwd=scheduled.start,
-            env=scheduled.environ,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        return start_detached("memwell", "consolidate", folder=scheduled.start, environ=scheduled.environ, log=output)
 
 
 def catch_up_soon(source: SettingsSource) -> None:

@@ -1,6 +1,5 @@
 """Noting transcripts that have something to learn from, and starting the process that reads them."""
 
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -69,4 +68,4 @@ def _is_abandoned(job: Path) -> bool:
 def _start_worker(home: Path) -> None:
     from memwell.agents.detached import start_detached
 
-    start_detached([sys.executable, "-P", "-m", "memwell.agents.worker"], home)
+    start_detached("memwell.agents.worker", folder=home)
