@@ -112,23 +112,22 @@ def others(machine: Machine, in_project: bool) -> dict[ClientName, Client]:
     """Those that have settings in this scope."""
     base = machine.root if in_project else machine.home
     codex = base / ".codex" if in_project else machine.folder("CODEX_HOME", ".codex")
+    gemini = (base if in_project else machine.folder("GEMINI_CLI_HOME", ".")) / ".gemini"
     code = base / ".vscode" if in_project else machine.app_folder / "Code/User"
     if in_project:
         cursor_rules = guidance.rule(base / ".cursor/rules/memwell.mdc", "alwaysApply: true")
         code_rules = guidance.section(base / ".github/copilot-instructions.md")
     else:
         cursor_rules = None
-        code_rules = guidance.rule(code / "prompts/memwell.instructions.md", 'applyTo: "**"')
+        code_rules = guidance.rule(base / ".copilot/instructions/memwell.instructions.md", 'applyTo: "**"')
     codex_rules = guidance.section((base if in_project else codex) / "AGENTS.md")
-    gemini_rules = guidance.section((base if in_project else base / ".gemini") / "GEMINI.md")
+    gemini_rules = guidance.section((base if in_project else gemini) / "GEMINI.md")
     clients: dict[ClientName, Client] = {
         "codex": Client("Codex", codex / "config.toml", codex_rules, "mcp_servers"),
         # Some versions of Cursor pass on only 40 tools, from all servers together.
         "cursor": Client("Cursor", base / ".cursor/mcp.json", cursor_rules, arguments=("--tools", "core")),
         "vscode": Client("VS Code", code / "mcp.json", code_rules, "servers", has_type=True),
-        "gemini": Client(
-            "Gemini CLI", base / ".gemini/settings.json", gemini_rules, url_key="httpUrl", reference="${%s}"
-        ),
+        "gemini": Client("Gemini CLI", gemini / "settings.json", gemini_rules, url_key="httpUrl", reference="${%s}"),
     }
     if not in_project:
         windsurf = base / ".codeium/windsurf"
