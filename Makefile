@@ -25,7 +25,7 @@ lint: .venv/.installed-lint
 	$(BIN)/lint-imports
 
 docs: .venv/.installed
-	$(BIN)/python -m tests.support.tool_reference
+	$(BIN)/python -m tests.support.reference
 	$(BIN)/python -m tests.promises.names
 
 # The bundle that this builds is committed, so that installing needs no Node.

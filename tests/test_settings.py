@@ -9,7 +9,7 @@ import pytest
 
 from memwell.errors import InvalidInput
 from memwell.log import set_level
-from memwell.settings import CONFIG_KEYS, VARIABLES, SettingsSource
+from memwell.settings import SettingsSource
 
 BROKEN_FILES = [
     pytest.param(b'{"storage": {"db_path": "made-up', id="cut"),
@@ -226,8 +226,3 @@ def test_hooks_can_import_settings_without_slow_modules():
     code = "import sys, memwell.settings; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"dataclasses", "logging", "numpy", "pydantic", "subprocess"} & set(modules.split())
-
-
-def test_every_setting_is_documented():
-    page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
-    assert [option.name for option in (*VARIABLES, *CONFIG_KEYS) if f"| `{option.name}` |" not in page] == []

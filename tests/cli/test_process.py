@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -38,7 +37,7 @@ def test_the_server_loads_no_command_line_library(db_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_every_command_has_help_and_is_documented(cli, db_path, name):
+def test_every_command_has_help(cli, db_path, name):
     words = name.split()
     for arguments in ([*words, "--help"], [*words, "-h"], [*words, "help"], ["help", *words]):
         run = cli(*arguments)
@@ -46,7 +45,6 @@ def test_every_command_has_help_and_is_documented(cli, db_path, name):
         assert f"memwell {name}" in run.out
         assert "--db" in run.out or name in ("git-setup", "merge-graphs")
     assert not db_path.exists()
-    assert f"| `{name}" in (Path(__file__).parents[2] / "docs/cli.md").read_text(encoding="utf-8")
 
 
 def test_version(cli):
