@@ -10,6 +10,7 @@ import pytest
 from memwell.errors import InvalidInput
 from memwell.log import set_level
 from memwell.settings import SettingsSource
+from tests.support.server import posix_only
 
 BROKEN_FILES = [
     pytest.param(b'{"storage": {"db_path": "made-up', id="cut"),
@@ -139,6 +140,7 @@ def test_auto_leaves_the_namespace_open(home, word):
     assert (settings.default_namespace, settings.project.namespace, settings.problems) == (None, None, ())
 
 
+@posix_only
 def test_a_listed_project_is_found_through_a_link(home):
     (home / "link").symlink_to(home / "web")
     configure(home, projects=[{"path": "~/link", "namespace": "shop"}])

@@ -30,7 +30,9 @@ def test_the_plugin_is_in_step_with_the_package():
 
 
 def test_the_skill_names_only_tools_that_exist():
-    assert set(re.findall(r"`(\w*memory_\w+)`", guidance.SKILL.read_text() + guidance.LINE)) <= set(OPERATIONS)
+    assert set(re.findall(r"`(\w*memory_\w+)`", guidance.SKILL.read_text(encoding="utf-8") + guidance.LINE)) <= set(
+        OPERATIONS
+    )
 
 
 @pytest.mark.parametrize("flags", [[], ["--project"], ["--remote", "http://h"]])

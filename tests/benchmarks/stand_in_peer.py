@@ -15,8 +15,8 @@ assert list(Path.home().rglob("model.onnx"))
 
 def answer(name, arguments):
     if name == "memory_search":
-        return "No memories found" if fault == "blind" else store.read_text()
-    with store.open("a") as file:
+        return "No memories found" if fault == "blind" else store.read_text(encoding="utf-8")
+    with store.open("a", encoding="utf-8") as file:
         print(arguments["content"], file=file)
     return "Error storing memory: full" if fault == "full" else "Memory stored successfully"
 

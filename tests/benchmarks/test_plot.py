@@ -19,7 +19,7 @@ def test_the_runners_reports_give_the_same_picture_every_time(report, beir, tmp_
     files = saved(tmp_path, report(quality, beir), timed)
     plot.main([*files, "--metric", "any@1", "--output", str(tmp_path / "plot.svg")])
     plot.main([*files, "--metric", "any@1"])
-    assert capsys.readouterr().out == (tmp_path / "plot.svg").read_text()
+    assert capsys.readouterr().out == (tmp_path / "plot.svg").read_text(encoding="utf-8")
     texts = {element.text for element in ElementTree.parse(tmp_path / "plot.svg").iter()}
     stored = timed["milliseconds"]["memwell at 5"]["store"]["median"]
     assert {"sample", "50.0", "search in default mode", f"{stored:,.1f}", "Reference design"} <= texts

@@ -12,7 +12,7 @@ def editor(tmp_path, monkeypatch):
 
     def install(code):
         script = tmp_path / "editor.py"
-        script.write_text(f"import pathlib, sys\nfile = pathlib.Path(sys.argv[1])\n{code}")
+        script.write_text(f"import pathlib, sys\nfile = pathlib.Path(sys.argv[1])\n{code}", encoding="utf-8")
         monkeypatch.setenv("EDITOR", shlex.join([sys.executable, str(script)]))
 
     return install

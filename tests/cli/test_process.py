@@ -10,6 +10,7 @@ import pytest
 from memwell import __version__
 from memwell import cli as command_line
 from memwell.cli.app import COMMANDS
+from tests.support.server import posix_only
 
 MEMWELL = [sys.executable, "-m", "memwell"]
 NAMES = [name for group in COMMANDS.values() for name in group]
@@ -81,6 +82,7 @@ def test_streams_are_utf8_in_any_locale(monkeypatch):
     assert '"content": "東京 café"' in run.stdout.decode()
 
 
+@posix_only
 @pytest.mark.parametrize("command", ["--help", "stats"])
 def test_a_closed_pipe_is_one_line(command):
     reader, writer = os.pipe()
@@ -90,6 +92,7 @@ def test_a_closed_pipe_is_one_line(command):
     assert (run.returncode, run.stderr) == (1, "Error: The output was closed before all of it was written.\n")
 
 
+@posix_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_is_one_line(number, home):
     os.mkfifo(home / "slow.json")

@@ -1,10 +1,15 @@
+import os
+from pathlib import Path
+
+
 def test_all_pages_come_out_as_one_export_that_imports(cli, add, home, monkeypatch):
     monkeypatch.setattr("memwell.cli.transfer._EXPORT_PAGE", 2)
     ids = {add(f"第{number}条") for number in range(5)}
     document = cli("export").json
     assert (document["count"], document["has_more"]) == (5, False)
     assert cli("export", "--out", "all.json").code == 0
-    assert (home / "all.json").stat().st_mode & 0o077 == 0
+    if os.name == "posix":
+        assert (home / "all.json").stat().st_mode & 0o077 == 0
     assert cli("import", "all.json", "--db", "copy.db").code == 0
     assert {memory["id"] for memory in cli("export", "--db", "copy.db").json["memories"]} == ids
     assert not list(home.glob(".memwell-*"))
@@ -13,7 +18,7 @@ def test_all_pages_come_out_as_one_export_that_imports(cli, add, home, monkeypat
 def test_export_refuses_places_that_it_must_not_or_cannot_write(cli, db_path, home):
     assert cli("export", "--out", db_path).failed_with("the database itself")
     assert cli("export", "--out", home).failed_with("folder")
-    assert cli("export", "--out", "nowhere/all.json").failed_with("nowhere/all.json cannot be written")
+    assert cli("export", "--out", "nowhere/all.json").failed_with(f"{Path('nowhere/all.json')} cannot be written")
 
 
 def test_ingest_goes_on_after_a_bad_file(cli, home):

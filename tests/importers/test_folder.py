@@ -1,7 +1,7 @@
-
 import pytest
 
 from memwell.importers.folder import Listing, add_folder
+from tests.support.server import posix_only
 
 
 @pytest.fixture
@@ -32,6 +32,7 @@ def test_the_repository_s_rules_reach_a_folder_in_it_unless_they_ignore_that_fol
     assert listed(files, "out")[0] == ["out/c.md"]
 
 
+@posix_only
 def test_links_lock_files_and_empty_files_are_counted(listed, tmp_path):
     listed({"README": "x", "~$plan.docx": "x", "__init__.py": "", "logo.png": "x"})
     (tmp_path / "repository/loop").symlink_to(tmp_path)

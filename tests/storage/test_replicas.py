@@ -35,8 +35,8 @@ class Replica:
 
     def connect(self, token):
         def address():
-            assert self.process.poll() is None, self.log.read_text()
-            return re.search(r"http://127\.0\.0\.1:\d+", self.log.read_text())
+            assert self.process.poll() is None, self.log.read_text(encoding="utf-8")
+            return re.search(r"http://127\.0\.0\.1:\d+", self.log.read_text(encoding="utf-8"))
 
         self.client.base_url = eventually(address)[0]
         self.client.headers.update(
@@ -120,4 +120,4 @@ def test_replicas_share_everything_and_outlive_each_other_and_an_outage(stack, t
     assert other.client.get("/health").status_code == 503
     relay.restore()
     assert other.client.get("/api/stats").json()["total_memories"] == len(held)
-    assert relay.password not in refusal.text + other.log.read_text()
+    assert relay.password not in refusal.text + other.log.read_text(encoding="utf-8")

@@ -9,6 +9,7 @@ import apsw
 import pytest
 
 from tests.support.agent import HOOK, Client, jobs, problems, run_hook, write
+from tests.support.server import posix_only
 
 RULE = "Stripe webhooks must be verified against the raw body."
 
@@ -112,6 +113,7 @@ def test_the_payloads_of_other_clients_are_understood(project, home, remember, m
         assert RULE in run_hook(json.dumps(payload).encode("utf-8-sig"))["additionalContext"]
 
 
+@posix_only
 def test_only_claude_codes_own_transcripts_are_taken(client, home, monkeypatch):
     elsewhere = write(home / ".codex" / "rollout.jsonl", "")
     link = client.transcript.with_name("link.jsonl")

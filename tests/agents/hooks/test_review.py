@@ -9,6 +9,9 @@ from filelock import FileLock
 from memwell import journal
 from memwell.agents import review, worker
 from tests.support.agent import HOOK, Client, git, is_running, jobs, problems, wait_until, write
+from tests.support.server import posix_only
+
+pytestmark = posix_only
 
 TALK = "We talked at length about how invoices are numbered. " * 12
 LEARNED = "Invoice numbers come from one sequence per country, because the tax office demands it."

@@ -2,6 +2,9 @@ import pytest
 
 from memwell import journal
 from tests.support.agent import Client, is_running, jobs, problems, wait_until, write
+from tests.support.server import posix_only
+
+pytestmark = posix_only
 
 WEBHOOKS = "Stripe webhooks must be verified against the raw body, before any middleware parses it."
 REFUNDS = "Refunds above 500 € need a second approver; see api/refunds.py."
