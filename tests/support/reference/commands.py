@@ -78,7 +78,7 @@ def _usage(arguments):
 
 
 def _is_switch(argument):
-    return argument.token_count()[0] == 0
+    return argument.hint in (bool, bool | None)
 
 
 def _spelling(argument, name):
