@@ -21,6 +21,9 @@ _RECALLING = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUseFail
 
 
 def main() -> None:
+    if not {"--help", "-h", "help"}.isdisjoint(sys.argv[1:]):
+        print("Clients run this program, with an event as JSON on standard input. `memwell init` sets that up.")
+        return
     gc.disable()
     started, event = time.monotonic(), "unknown"
 

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from memwell.errors import MemwellError
+from memwell.errors import MemwellError, NotFound
+from memwell.log import log
 from memwell.text.sanitize import sanitize
 
 _SERVER_FLAGS = {"--db", "--tools"}
@@ -27,6 +28,9 @@ def run(arguments: Sequence[str]) -> int:
         code = _dispatch(arguments)
         # A full disk or a closed pipe may show only when the last bytes go out.
         sys.stdout.flush()
+    except NotFound as error:
+        hint = ". `memwell search` and `memwell list` show ids." if error.args == NotFound().args else ""
+        return _fail(f"{error}{hint}")
     except MemwellError as error:
         return _fail(str(error))
     except KeyboardInterrupt:
@@ -34,7 +38,16 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return _fail("The output was closed before all of it was written.")
     except OSError as error:
-        return _fail(f"{error.filename or 'Input or output failed'}: {error.strerror or error}.")
+        cause = f"{error.filename or 'Input or output failed'}: {error.strerror or error}"
+        return _fail(f"{cause}. Check the path, its permissions and the free space, and try again.")
+    except Exception as error:  # noqa: BLE001 - a person needs the next step, and only a report needs the traceback
+        import traceback
+
+        log("debug", "command_crashed", traceback=traceback.format_exc())
+        return _fail(
+            f"This is a fault in Memwell ({type(error).__name__}: {str(error)[:300]}). "
+            "Run the command with MCP_LOG_LEVEL=debug for the details, and report them."
+        )
     return code
 
 
@@ -63,6 +76,8 @@ def _serve(flags: Mapping[str, str]) -> int:
 
     variables = {"MCP_MEMORY_TOOLS": flags.get("--tools"), "MCP_MEMORY_LIMIT": flags.get("--memory-limit")}
     source = SettingsSource(db_path=flags.get("--db"), flags=variables)
+    if sys.stdin and sys.stdin.isatty():
+        print("This MCP server waits for a client. Ctrl+C stops it; `memwell --help` lists commands.", file=sys.stderr)
     catch_up_soon(source)
     serve(source)
     return 0

@@ -82,6 +82,10 @@ _ALIASES = {"serve": "http"}
 # Commands that only hold others.
 _FAMILIES = {"keys": "Create, list and revoke API keys."}
 
+_NO_COMMAND = (
+    "Options go after their command, as in `memwell search WORDS --db PATH`. "
+    "Without one, the server takes `--db PATH` and `--tools SETS`. See `memwell --help`."
+)
 _HINTS: dict[type[CycloptsError], str] = {
     UnknownOptionError: " Text that starts with a hyphen goes after `--`.",
     UnusedCliTokensError: " Text with spaces goes in quotes.",
@@ -93,6 +97,8 @@ def run_command(arguments: Sequence[str]) -> int:
     try:
         command, bound, _ = app.parse_args(_with_help_flag(arguments), print_error=False, exit_on_error=False)
     except CycloptsError as error:
+        if arguments[0].startswith("-"):
+            raise InvalidInput(_NO_COMMAND) from None
         name = " ".join(["memwell", *app.parse_commands(arguments)[0]])
         raise InvalidInput(f"{error}{_HINTS.get(type(error), '')} See `{name} --help`.") from None
     return command(*bound.args, **bound.kwargs) or 0

@@ -63,9 +63,8 @@ def reindex(*, db: Db = None, json: Json = False) -> None:
     """Rebuild every index from the stored memories, which repairs a damaged one."""
     from memwell.operations import maintenance
 
-    with Session(db) as session:
-        with output.progress("Indexing") as progress:
-            count = maintenance.reindex(session.runtime.store(), progress)
+    with Session(db) as session, output.progress("Indexing") as progress:
+        count = maintenance.reindex(session.runtime.store(), progress)
     output.report({"reindexed": count}, f"Reindexed {output.counted(count)}.", json=json)
 
 

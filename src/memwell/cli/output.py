@@ -33,6 +33,8 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
+    # Where both streams go to one pipe, a note follows what it is about.
+    sys.stdout.flush()
     print(sanitize(text), file=sys.stderr)
 
 

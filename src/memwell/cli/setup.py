@@ -174,7 +174,6 @@ def _carry_out(plan: "Plan", *, dry_run: bool, is_quiet: bool) -> int:
     if dry_run or not is_quiet:
         for line in applying.describe(plan, with_diffs=dry_run):
             output.say(line)
-    sys.stdout.flush()
     for line in (*plan.notes, *(f"Error: {problem}" for problem in plan.problems)):
         output.note(plan.masked(line))
     if dry_run:

@@ -132,6 +132,13 @@ def _database_url(value: object, _: Folders) -> str:
     return _text(value)
 
 
+def _database_file(value: object, folders: Folders) -> Path:
+    """Taken for a path, a URL would start an empty store in folders that are named after its password."""
+    if "://" in _text(value):
+        raise Unusable
+    return folders.locate(_text(value))
+
+
 def _size(value: object, _: Folders) -> int:
     match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kmg]?)i?b?", _text(value).lower())
     if not (match and float(match[1])):
@@ -222,6 +229,7 @@ HOST = Kind("a host or a URL", _ollama_host)
 RATE = Kind("a number above 0", _positive_number)
 NAMESPACE = Kind("a name, or auto", lambda value, _: _namespace(value))
 PROJECTS = Kind("a list of objects, each with a path and optionally a namespace and watch", _project_entries)
+DATABASE_FILE = Kind("the path of a file (a URL goes in MCP_MEMORY_DATABASE_URL)", _database_file)
 DATABASE_URL = Kind("a URL that begins with postgresql://", _database_url)
 SIZE = Kind("a size such as 512kb or 8mb", _size)
 ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))

@@ -112,6 +112,7 @@ class Option(NamedTuple):
     field: str
     default: object  # as a user would write it
     kind: Kind
+    flag: str | None = None  # whose value is checked as the variable's is
 
 
 _GOVERNOR_MODE = choice("off", "warn", "throttle", "block")
@@ -122,7 +123,7 @@ TOOL_SETS = kinds.several(choice(*get_args(ToolSet)))
 _DEFAULT_DB = "~/.mcp-memory/memory.db"
 
 VARIABLES = (
-    Option("MCP_MEMORY_DB_PATH", "db_path", _DEFAULT_DB, PATH),
+    Option("MCP_MEMORY_DB_PATH", "db_path", _DEFAULT_DB, kinds.DATABASE_FILE),
     Option("MCP_MEMORY_DATABASE_URL", "database_url", None, kinds.DATABASE_URL),
     Option("MCP_API_NAMESPACE", "pin", None, TEXT),
     Option("MCP_MEMORY_CONFIG_PATH", "config_path", None, PATH),
@@ -145,7 +146,7 @@ VARIABLES = (
     Option("MCP_MEMORY_KEY_DIR", "key_dir", "~/.mcp-memory", PATH),
     Option("MCP_TRUSTED_PUBKEYS", "trusted_keys", None, kinds.PATHS),
     Option("MCP_DATASET_MAX_ACCESS_LEVEL", "dataset_ceiling", "internal", kinds.LEVEL_OR_INTERNAL),
-    Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS),
+    Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS, "--tools"),
     Option("MCP_MEMORY_LIMIT", "memory_limit", DEFAULT_MEMORY_LIMIT, whole_number(1)),
     Option("MCP_WEBHOOKS", "sends_webhooks", "off", SWITCH),
     Option("MCP_LOG_LEVEL", "log_level", "info", choice(*LEVELS)),
@@ -179,7 +180,7 @@ HTTP_VARIABLES = (
 )
 
 CONFIG_KEYS = (
-    Option("storage.db_path", "db_path", _DEFAULT_DB, PATH),
+    Option("storage.db_path", "db_path", _DEFAULT_DB, kinds.DATABASE_FILE),
     Option("defaults.scope", "default_scope", None, _SCOPE),
     Option("defaults.namespace", "default_namespace", "auto", kinds.NAMESPACE),
     Option("consolidation.similarity_threshold", "similarity_threshold", 0.85, number_between(0.5, 1)),

@@ -42,6 +42,8 @@ class SettingsSource:
         self._overrides = _read_variables(VARIABLES, self.environ, folders)
         if isinstance(db_path, str) and is_database_url(db_path):
             self._overrides["database_url"] = db_path.strip()
+        elif isinstance(db_path, str) and (is_unset(db_path) or "://" in db_path):
+            raise InvalidInput("Give the database as the path of a file, or as a URL that begins with postgresql://.")
         elif db_path is not None:
             self._overrides |= {"db_path": folders.locate(str(db_path)), "database_url": None}
         if model and model.strip():
@@ -120,7 +122,8 @@ def _read_variables(options: Sequence[Option], environ: Mapping[str, object], fo
         try:
             values[option.field] = option.kind.parse(value, folders)
         except Unusable:
-            raise InvalidInput(f"{option.name} must be {option.kind.accepts}. Change or unset it.") from None
+            name = f"{option.name} (or {option.flag})" if option.flag else option.name
+            raise InvalidInput(f"{name} must be {option.kind.accepts}. Change or unset it.") from None
     return values
 
 
