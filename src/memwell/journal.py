@@ -12,6 +12,9 @@ from memwell.projects import CONFIG_FILE
 # Past this many bytes a journal starts again, and its last round is kept beside it.
 _LARGEST = 2_000_000
 
+# So many failed reviews in a row pause them for a day.
+FAILURES_BEFORE_PAUSE = 3
+
 
 def state_folder(home: Path) -> Path:
     return home / CONFIG_FILE.parent

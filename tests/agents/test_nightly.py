@@ -53,3 +53,10 @@ def test_both_servers_catch_up(desk, monkeypatch, arguments, server):
     monkeypatch.setattr(nightly, "catch_up_soon", steps.append)
     monkeypatch.setattr(f"memwell.{server}.serve", lambda source, **_: steps.append(source))
     assert (desk(*arguments).code, len(steps)) == (0, 2)
+
+
+def test_the_job_finds_the_models_where_init_did(desk, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(desk.home / "models"))
+    desk.init("--no-register")
+    service = desk.home / ".config/systemd/user/memwell-consolidate.service"
+    assert f'Environment="HF_HOME={desk.home / "models"}"' in service.read_text(encoding="utf-8")

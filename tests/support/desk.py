@@ -46,6 +46,7 @@ class Desk:
         variables = {"HOME": self.home, "CLAUDE_CONFIG_DIR": self.home / ".claude", "PATH": self.bin}
         for name, value in (variables | {"CALLS": self._calls}).items():
             monkeypatch.setenv(name, str(value))
+        monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
         monkeypatch.setattr("sys.argv", [str(self.bin / "memwell")])
         monkeypatch.chdir(self.project)
         self.pretend("linux")

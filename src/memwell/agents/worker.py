@@ -15,6 +15,7 @@ from memwell.agents.hooks.capture import ABANDONED_SECONDS, jobs_folder
 from memwell.agents.hooks.sessions import file_name
 from memwell.errors import InvalidInput, MemwellError
 from memwell.importers.transcripts import spoken_text
+from memwell.journal import FAILURES_BEFORE_PAUSE
 from memwell.operations.capturing import store_or_corroborate
 from memwell.operations.drafts import draft
 from memwell.operations.mirroring import mirroring
@@ -23,8 +24,6 @@ from memwell.records import Caller, View
 from memwell.settings import Settings, SettingsSource
 from memwell.text.learnings import confidence_of
 from memwell.trust.redaction import scrub
-
-FAILURES_BEFORE_PAUSE = 3
 
 _DAY = 86_400
 _LEAST_CHARACTERS = 500

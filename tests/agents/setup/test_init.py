@@ -124,7 +124,8 @@ def test_missing_programs_give_what_to_type(desk):
         (desk.bin / name).unlink()
     said = desk.init().err
     assert f"claude mcp add -s user memory-server -- '{desk.bin}/memwell'" in said
-    assert f"0 3 * * * '{desk.bin}/memwell' consolidate" in said
+    assert "\n  0 3 * * * " in said
+    assert f" '{desk.bin}/memwell' consolidate >> " in said
 
 
 def test_a_failing_scheduler_warns_and_a_failing_registration_fails(desk):

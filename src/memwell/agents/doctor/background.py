@@ -11,12 +11,12 @@ from memwell.agents.doctor.findings import Finding
 from memwell.agents.setup import schedule
 from memwell.agents.setup.applying import failure_of
 from memwell.agents.setup.machine import Machine
+from memwell.journal import FAILURES_BEFORE_PAUSE
 from memwell.settings import Settings
 from memwell.text.times import to_iso
 
 _DAY = 86_400
 _PROBLEMS_SHOWN = 5
-_FAILURES_BEFORE_PAUSE = 3
 _INIT = "Run `memwell init`."
 
 
@@ -76,14 +76,14 @@ def review(machine: Machine, now: float) -> Iterator[Finding]:
     if not (runs := _records(journal.reviews(settings.home))):
         yield Finding("review", "ok", "None has run yet.")
         return
-    last, latest = runs[-1], runs[-_FAILURES_BEFORE_PAUSE:]
+    last, latest = runs[-1], runs[-FAILURES_BEFORE_PAUSE:]
     if last.get("outcome") == "ok":
         cost = f" for ${last['cost_usd']:.3f}" if isinstance(last.get("cost_usd"), int | float) else ""
         yield Finding("review", "ok", f"The last, at {_when(last['time'])}, stored {last.get('stored', 0)}{cost}.")
         return
     fix = f"Check that `{settings.claude_program} -p hello` answers; it may need a login, or be out of quota."
     failures = sum(run.get("outcome") != "ok" for run in latest)
-    if failures == _FAILURES_BEFORE_PAUSE and now < last["time"] + _DAY:
+    if failures == FAILURES_BEFORE_PAUSE and now < last["time"] + _DAY:
         detail = f"It is paused until {_when(last['time'] + _DAY)}, after {failures} failures in a row"
         yield Finding("review", "fault", f"{detail}: {last.get('detail')}", fix)
     else:

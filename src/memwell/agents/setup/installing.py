@@ -84,6 +84,8 @@ def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
             plan.add(hooks.part(folder / "settings.json", hooks.quoted(_hook_program(machine))))
         _tell_of_review(plan, config)
 
+    _tell_of_sharing(plan, config)
+
     code = clients.claude_code(machine, in_project)
     if wishes.registers:
         entry = None if has_plugin else _without_database_path(_entry(plan, code, wishes, config, env))
@@ -121,6 +123,15 @@ def _tell_of_review(plan: Plan, config: Config) -> None:
             "When a session ends, your own `claude` reviews its transcript for things to remember. "
             "That spends your Claude quota; `memwell init --no-review-on-stop` turns it off."
         )
+
+
+def _tell_of_sharing(plan: Plan, config: Config) -> None:
+    """These answers do nothing by themselves."""
+    if url := config.values["sharing.remote_endpoint"]:
+        command = plan.machine.typed(["memwell", "init", "--remote", str(url)])
+        plan.notes.append(f"To connect a project to the team's server, run `{command}` in it.")
+    if config.values["sharing.commit_graph"] is True:
+        plan.notes.append("To commit a project's graph, run `memwell git-setup` and `memwell export-graph` in it.")
 
 
 def _entry(plan: Plan, client: Client, wishes: Wishes, config: Config, env: dict[str, str]) -> Entry:

@@ -17,6 +17,8 @@ from memwell.journal import state_folder
 
 _LABEL = "com.mcp-memory.consolidate"
 _NAME = "memwell-consolidate"
+# A scheduler loads no shell profile, and without these the run would download the models again.
+_OF_MODELS = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "MCP_NLI_DISABLED")
 _CAUGHT_UP = "Until then, a server that starts catches up on the run."
 
 
@@ -40,6 +42,7 @@ def status_command(machine: Machine) -> list[str]:
 def install(plan: Plan, times: Times, env: Mapping[str, str]) -> None:
     machine = plan.machine
     words = [*machine.command, "consolidate"]
+    env = {name: value for name in _OF_MODELS if (value := machine.source.environ.get(name))} | dict(env)
     if machine.system == "darwin":
         scheduler = _launchd(plan, words, times, env)
     elif machine.system == "win32":
