@@ -77,3 +77,10 @@ def test_erasing_names_the_merged_duplicate_that_keeps_the_text(memory, remember
     absorbed, keeper = remember("The word is zqbravo"), remember("The word is zqbravo.")
     assert memory.call("memory_consolidate")["duplicates_merged"] == 1
     assert absorbed in memory.forget(keeper, hard=True)["warnings"][0]
+
+
+def test_erasing_rewrites_the_file_since_split_pages_keep_copies_of_their_cells(memory, remember, db_path):
+    id = remember("A note", metadata={"secret": "x" * 60_000})
+    before = memory.stats()["database_size_bytes"]
+    memory.delete(id)
+    assert db_path.stat().st_size < before - 50_000
