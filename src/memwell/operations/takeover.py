@@ -9,7 +9,7 @@ from memwell.errors import InvalidInput, StorageError
 from memwell.importers.report import Progress, Report
 from memwell.log import log
 from memwell.storage.engine import Database
-from memwell.storage.sqlite import beside, foreign, location
+from memwell.storage.sqlite import beside, files, foreign, location
 from memwell.storage.sqlite.database import SqliteDatabase
 from memwell.storage.sqlite.foreign import ForeignDatabase
 
@@ -57,12 +57,10 @@ def on_first_start(configured: Path, clock: Callable[[], int], progress: Progres
         with FileLock(partial.with_suffix(".lock")):
             if ours.exists():
                 return None
-            for suffix in ("", "-wal", "-shm", "-journal"):
-                # A log that a deleted database left would be played back into the new one.
-                for file in partial, ours:
-                    file.with_name(file.name + suffix).unlink(missing_ok=True)
+            files.remove(partial)
+            files.remove(ours)
             report = fill(partial, configured, clock, progress)
-            partial.replace(ours)
+            files.rename_durably(partial, ours)
     except OSError as error:
         raise StorageError(
             f"The database {ours} cannot be created: {error.strerror}. Check that its folder can be written."

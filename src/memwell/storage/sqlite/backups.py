@@ -2,6 +2,7 @@
 
 import glob
 import re
+import zlib
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +14,8 @@ from memwell.records import EVERYTHING
 from memwell.storage import changes
 from memwell.storage.sqlite import location, schema
 from memwell.storage.sqlite.connection import connect, reporting_errors
-from memwell.storage.sqlite.database import SqliteDatabase, create_private_file
+from memwell.storage.sqlite.database import SqliteDatabase
+from memwell.storage.sqlite.files import create_private_file, remove, rename_durably
 from memwell.text.times import to_iso
 
 _DEFAULT_NAME = re.compile(r"\.backup-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z$")
@@ -32,21 +34,35 @@ def back_up(path: Path, now: int, keep: int, out: Path | None = None) -> Path:
     target = out or _stamped(path, "backup", now)
     if target.exists():
         raise InvalidInput(f"{target} exists already. Give the backup a name that is free.")
-    # Under its final name a backup is always whole.
-    partial = target.with_name(f"{target.name}.partial-{now}")
-    create_private_file(partial)
+    from filelock import FileLock  # Slow to import, and only a backup needs it.
+
     try:
-        with reporting_errors(path), closing(connect(path)) as source, closing(connect(partial)) as copy:
-            _copy(source, copy)
-            copy.pragma("journal_mode", "DELETE")
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+        with FileLock(path.with_name(f".{path.name}.backup.lock")):
+            _write_whole(path, target)
+    except OSError as error:
+        raise StorageError(
+            f"The backup {target} cannot be written: {error.strerror}. Check its folder and the disk."
+        ) from error
     if out is None and keep:
         beside = path.parent.glob(f"{glob.escape(path.name)}.backup-*")
         for old in sorted(file for file in beside if _DEFAULT_NAME.search(file.name))[:-keep]:
             old.unlink(missing_ok=True)
     return target
+
+
+def _write_whole(path: Path, target: Path) -> None:
+    """Under its final name a backup is always whole, and on disk."""
+    # One name for each database, so that its next backup clears away what a killed one has left.
+    partial = target.with_name(f".{path.name}.{zlib.crc32(bytes(path.absolute())):x}.partial")
+    try:
+        remove(partial)
+        create_private_file(partial)
+        with reporting_errors(path), closing(connect(path)) as source, closing(connect(partial)) as copy:
+            _copy(source, copy)
+            copy.pragma("journal_mode", "DELETE")
+        rename_durably(partial, target)
+    finally:
+        remove(partial)
 
 
 def restore(path: Path, snapshot: Path, clock: Callable[[], int]) -> Path | None:

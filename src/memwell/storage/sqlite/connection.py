@@ -39,7 +39,7 @@ _CAUSES: dict[type[apsw.Error], str] = {
         "is not an SQLite database, or its header is damaged. "
         "Set MCP_MEMORY_DB_PATH to another file, or `memwell restore` a backup."
     ),
-    apsw.FullError: "cannot grow because the disk is full. Free some space and try again; nothing was written.",
+    apsw.FullError: "cannot grow because the disk is full. Free some space and try again; what was stored is safe.",
     apsw.ReadOnlyError: "or its folder is read-only. Make both writable, or set MCP_MEMORY_DB_PATH elsewhere.",
     apsw.CantOpenError: (
         "cannot be opened. Check that it is a file and that its folder is not read-only, "

@@ -13,6 +13,7 @@ from memwell.records import EVERYTHING, View
 from memwell.storage.engine import Transaction
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspecting, reporting_errors, wait_for_lock
+from memwell.storage.sqlite.files import create_private_file
 from memwell.storage.sqlite.signs import SignIndex
 
 # Each idle connection holds a page cache.
@@ -152,19 +153,6 @@ class SqliteDatabase:
         with reporting_errors(self.path):
             for connection in idle:
                 connection.close()
-
-
-def create_private_file(path: Path) -> None:
-    """Memories are private: others on the machine may not read a file that we create."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
-    except OSError as error:
-        raise StorageError(
-            f"The database {path} cannot be created: {error.strerror}. "
-            "Check that its folder can be written and is not read-only, or choose another path."
-        ) from error
 
 
 def _use_write_ahead_log(connection: apsw.Connection) -> None:
