@@ -1,0 +1,35 @@
+"""Backups taken while others write. Restored, each holds all that was acknowledged before it began."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+
+from memwell import Memwell
+from memwell.operations import maintenance
+from tests.faults.audit import expect_texts
+from tests.faults.bench import Bench, set_up_process
+from tests.faults.load import Load
+
+
+def run(folder, random, long):
+    set_up_process()
+    taken = {}
+    with closing(Bench(folder / "live")) as bench:
+        with ExitStack() as stack:
+            writers = [stack.enter_context(Memwell(bench.path)) for _ in range(3)]
+            load = stack.enter_context(Load().running([partial(_store, writer) for writer in writers], random))
+            for number in range(20 if long else 2):
+                load.wait_for(random.randint(1, 20))
+                before = dict(load.acknowledged)
+                taken[maintenance.back_up(bench.runtime, folder / f"{number}.db")] = before
+        expect_texts(bench.path, held := load.acknowledged)
+        for snapshot, before in taken.items():
+            kept = maintenance.restore(bench.runtime, snapshot)
+            expect_texts(kept, held)
+            expect_texts(bench.path, held := before)
+            id, text = random.choice(list(before.items()))
+            assert bench.memory.search(text, rerank=False)["results"][0]["id"] == id
+    return {"backups restored": len(taken), "writes": len(load.acknowledged)}
+
+
+def _store(memory, text):
+    return memory.store(text)["memory"]["id"]
