@@ -21,7 +21,7 @@ _END, _SPACE = "\0", "\1"
 def commands_in(line: str) -> list[str]:
     """Each command of a pipeline or list, as it is written and without what only leads up to it."""
     marked = re.sub(_PIECES, _marked, line[:_LONGEST].replace("\r\n", "\n").replace("\\\n", " "))
-    commands = []
+    commands: list[str] = []
     for words in map(str.split, marked.split(_END)):
         for _ in range(min(len(words), _MOST_LEADING)):
             commands += (" ".join(spelling).replace(_SPACE, " ") for spelling in _spellings(words))
