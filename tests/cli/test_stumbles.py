@@ -41,3 +41,18 @@ def test_the_server_explains_itself_only_to_a_person(cli, monkeypatch, terminal)
     monkeypatch.setattr("memwell.mcp.stdio.serve", lambda _: None)
     run = cli(terminal=terminal)
     assert (run.out, "--help" in run.err) == ("", terminal)
+
+
+def test_the_owner_can_sign_in_to_the_dashboard_once_there_are_keys(cli, monkeypatch):
+    tokens = []
+
+    def serve(source, on_listening):
+        tokens.append(source.http().token)
+        on_listening("http://127.0.0.1:1")
+
+    monkeypatch.setattr("memwell.http.server.serve", serve)
+    cli("ui", "--no-browser")
+    cli("keys", "create", "--principal", "ann", "--namespaces", "shop")
+    said = cli("ui", "--no-browser").err
+    assert tokens[0] is None
+    assert tokens[1] in said

@@ -47,17 +47,26 @@ def ui(
     db: Db = None,
 ) -> None:
     """Open the dashboard. It is served to this machine alone, until Ctrl+C."""
+    import secrets
     import webbrowser
 
     from memwell.http import server
+    from memwell.operations import access
+
+    # Keys close the dashboard too, and none of them sees all that the database's owner may.
+    with Session(db) as session:
+        has_keys = access.look_up(session.runtime.store().database, None)[1]
+        token = secrets.token_urlsafe() if has_keys and not session.runtime.settings.http().token else None
 
     def announce(url: str) -> None:
         output.note(f"The dashboard is at {url}. Ctrl+C stops it.")
+        if token:
+            output.note(f"This database has API keys, so sign in with this token, which ends with this run: {token}")
         if browser:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
-    flags = {"MCP_BIND": "127.0.0.1", "MCP_PORT": port, "MCP_LOG_LEVEL": "warn"}
+    flags = {"MCP_BIND": "127.0.0.1", "MCP_PORT": port, "MCP_LOG_LEVEL": "warn", "MCP_AUTH_TOKEN": token}
     server.serve(SettingsSource(db_path=db, flags=flags), on_listening=announce)
 
 
