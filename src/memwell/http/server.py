@@ -79,8 +79,9 @@ def _listen(settings: HttpSettings) -> socket.socket:
             (host, settings.port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
         )
     except OSError as error:
+        cause = str(error.strerror).partition(" (while attempting")[0]
         raise InvalidInput(
-            f"Cannot listen on {settings.bind}:{settings.port} ({error.strerror}). Choose another --host or --port."
+            f"Cannot listen on {settings.bind}:{settings.port} ({cause}). Choose another --host or --port."
         ) from error
     # Connections inherit it. Without it, the second packet of each answer waits for the first to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

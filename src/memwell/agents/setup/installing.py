@@ -49,10 +49,10 @@ def plan_remote(machine: Machine, wishes: Wishes, remote: Remote) -> Plan:
     plan = Plan(machine)
     plan.ledger.projects.add(machine.root)
     plan.edit(machine.claude_folder(True) / "CLAUDE.md", guidance.without_predecessor)
-    for client in (clients.claude_code(machine, True), *_chosen(machine, wishes)):
-        if wishes.registers:
-            _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
-        _guide(plan, client)
+    connected = [clients.claude_code(machine, True), *_chosen(machine, wishes)]
+    for client in connected if wishes.registers else ():
+        _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
+    _guide(plan, connected)
     if remote.token:
         plan.secrets.add(remote.token)
         plan.notes.append("The token itself is in these settings, so do not commit them. --token-env avoids that.")
@@ -86,15 +86,13 @@ def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
 
     _tell_of_sharing(plan, config)
 
-    code = clients.claude_code(machine, in_project)
+    code, others = clients.claude_code(machine, in_project), _chosen(machine, wishes)
     if wishes.registers:
         entry = None if has_plugin else _without_database_path(_entry(plan, code, wishes, config, env))
         _register_with_claude(plan, code, entry, in_project)
-    _guide(plan, code)
-    for client in _chosen(machine, wishes):
-        if wishes.registers:
+        for client in others:
             _register(plan, client, _entry(plan, client, wishes, config, env), is_private=bool(config.database_url))
-        _guide(plan, client)
+    _guide(plan, [code, *others])
 
     if in_project:
         plan.notes.append("A project has no nightly run of its own. Run `memwell consolidate` here now and then.")
@@ -190,8 +188,9 @@ def run_claude(plan: Plan, *arguments: str) -> None:
         plan.notes.append(f"`{words[0]}` is not on PATH. For Claude Code, run:\n  {plan.machine.typed(words)}")
 
 
-def _guide(plan: Plan, client: Client) -> None:
-    if client.rules:
-        plan.add(client.rules)
-    else:
-        plan.notes.append(f"You may add this to your own instructions for {client.title}:\n  {guidance.LINE}")
+def _guide(plan: Plan, connected: list[Client]) -> None:
+    for client in connected:
+        if client.rules:
+            plan.add(client.rules)
+    if titles := " and ".join(client.title for client in connected if not client.rules):
+        plan.notes.append(f"You may add this to your own instructions for {titles}:\n  {guidance.LINE}")
