@@ -1,7 +1,7 @@
 """Nearest neighbours by sign bits, in two passes.
 
-The first counts differing bits over all passages, where the query is strong. The second scores the closest few thousand against
-the query's real values, which tells them apart far better and lets a short list be read from disk.
+The first counts differing bits over all passages, where the query is strong. The second scores the closest few
+thousand against the query's real values, which tells them apart far better and lets a short list be read from disk.
 """
 
 from collections.abc import Callable, Sequence
