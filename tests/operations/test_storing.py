@@ -162,6 +162,8 @@ def test_a_correction_replaces_the_old_fact_which_stays_in_history(memory, remem
     assert "similar" not in result
     assert found("when do we deploy") == [new["id"]]
     assert found("when do we deploy", as_of=then) == [old]
+    assert found("when do we deploy", use_graph=True) == [new["id"]]
+    assert [node["id"] for node in memory.call("memory_query", query="when do we deploy")["nodes"]] == [new["id"]]
 
     retired = memory.get(old)
     assert retired["memory"]["valid_to"] == retired["memory"]["superseded_at"] == new["valid_from"]

@@ -142,3 +142,25 @@ def test_a_file_name_that_is_not_utf8_is_passed_over(project, remember, labels):
 def test_globs(pattern, covered, other):
     assert code.matches(pattern, covered)
     assert not code.matches(pattern, other)
+
+
+@pytest.mark.parametrize("way", ["supersedes", "on_conflict", "update", "repeat"])
+def test_a_correction_takes_over_the_ties(project, memory, remember, read, labels, way):
+    old = remember("The pool size is 20.", files=["api/orders.py"], trigger="git push*", hold=True)
+    write(project / "api" / "orders.py", "POOL = 200")
+    if way in ("update", "repeat"):
+        new = remember("The pool size is 200.")
+    if way == "update":
+        memory.update(new, supersedes=[old])
+    else:
+        how = {"on_conflict": "supersede"} if way == "on_conflict" else {"supersedes": [old]}
+        new = remember("The pool size is 200.", **how)
+    assert read(old)["valid_to"]
+    assert [read(new)[name] for name in ("files", "trigger", "hold")] == [["api/orders.py"], "git push*", True]
+    assert labels(new)["code_status"] == "unchanged"
+
+
+@pytest.mark.parametrize("given", [{"files": [], "trigger": "", "hold": False}, {"namespace": "blog"}])
+def test_ties_are_not_taken_over_against_the_call_or_into_another_project(remember, read, given):
+    old = remember("Lint first.", files=["api"], trigger="git push*", hold=True)
+    assert not {"files", "trigger", "hold"} & read(remember("Lint is optional.", supersedes=[old], **given)).keys()

@@ -5,6 +5,7 @@ import pytest
 
 from memwell import Memwell
 from memwell.errors import InvalidInput, NotPermitted
+from tests.support.server import posix_only
 
 OURS = "---\nid: same\nscope: global\n---\n"
 
@@ -120,6 +121,7 @@ def test_wikilinks_find_file_names_once_all_notes_are_in(sync, memory):
     assert links == [("a", "End")]
 
 
+@posix_only
 def test_bad_notes_are_listed_and_stop_nothing(sync, vault, tmp_path):
     bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(25))
     refused = {
@@ -141,6 +143,7 @@ def test_bad_notes_are_listed_and_stop_nothing(sync, vault, tmp_path):
     assert (result["files_added"], result["files_errored"], result["conflicted"]) == (7, 3, 1)
     assert {error.partition(":")[0] for error in result["errors"]} == refused.keys()
     assert {warning.partition(":")[0] for warning in result["warnings"]} >= warned.keys()
+    assert {name: (vault / name).read_bytes().decode() for name in warned} == warned
 
 
 def test_an_empty_or_unmounted_vault_retires_nothing(sync, vault, listed):
@@ -166,3 +169,23 @@ def test_a_pin_reaches_only_its_own_folder(monkeypatch):
     monkeypatch.setenv("MCP_API_NAMESPACE", "shop")
     with Memwell("pinned.db") as pinned, pytest.raises(NotPermitted, match="outside the pinned namespace"):
         pinned.call("vault_sync", vault_path="notes")
+
+
+def noted(id, text):
+    return f"---\nid: {id}\nscope: global\n---\n{text}"
+
+
+def test_a_file_that_gains_another_id_retires_its_memory_until_the_id_returns(sync, listed):
+    sync({"note.md": "My own"})
+    assert sync({"note.md": noted("a", "First")})["files_deleted"] == 1
+    assert (sync({"note.md": noted("b", "The second")})["files_deleted"], listed()) == (1, ["b"])
+    assert (sync()["files_deleted"], listed()) == (0, ["b"])
+    sync({"note.md": noted("a", "First")}, include_patterns=["note.md"])
+    assert listed() == ["a"]
+
+
+def test_notes_that_swap_their_files_stay_live(sync, listed, memory, vault):
+    sync({"one.md": noted("a", "First"), "two.md": noted("b", "The second")})
+    assert sync({"one.md": noted("b", "The second"), "two.md": noted("a", "First")})["files_deleted"] == 0
+    assert (sync()["files_unchanged"], sorted(listed())) == (2, ["a", "b"])
+    assert memory.call("vault_status", vault_path=str(vault))["deleted_files"] == 0

@@ -1,11 +1,17 @@
 import json
 import queue
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memwell import Memwell
+from memwell.operations import vault_sharing
 from memwell.operations.runtime import Runtime
 from memwell.operations.watching import Watcher, summary
+from memwell.records import OWNER
+from tests.support.agent import write
+from tests.support.server import posix_only
 
 
 @pytest.fixture
@@ -117,11 +123,90 @@ def test_the_policy_keeps_memories_out_of_every_file(vault, memory, put, configu
     assert files(vault) == []
 
 
-def test_reading_a_note_that_the_policy_forbids_does_not_remove_it(vault, memory, configure):
+def test_a_teammates_note_that_the_policy_forbids_stays_and_gets_no_new_text(vault, memory, configure):
     configure(vault={"path": str(vault), "egress": {"max_access_level": "internal"}})
-    (vault / "theirs.md").write_text("---\nid: a\naccess_level: confidential\n---\nText")
+    text = "---\nid: a\naccess_level: confidential\n---\nText"
+    (vault / "theirs.md").write_text(text)
     assert memory.call("vault_sync", vault_path=str(vault))["files_added"] == 1
-    assert files(vault) == ["theirs.md"]
+    memory.call("memory_export_vault", vault_path=str(vault))
+    assert "warnings" not in runtime_of(memory).run(vault_sharing.rebuild, {})
+    memory.update("a", content="Hidden")
+    assert runtime_of(memory).run(vault_sharing.sync, {})["files"] == []
+    assert (files(vault), (vault / "theirs.md").read_text()) == (["theirs.md"], text)
+
+
+def test_a_note_that_was_read_goes_once_its_memory_is_made_more_guarded(vault, memory, configure):
+    configure(vault={"path": str(vault), "egress": {"max_access_level": "internal"}})
+    (vault / "theirs.md").write_text("---\nid: a\nscope: global\n---\nText")
+    memory.call("vault_sync", vault_path=str(vault))
+    assert memory.store("Text", access_level="confidential")["memory"]["id"] == "a"
+    assert files(vault) == []
+
+
+def test_a_merge_and_an_expiry_reach_the_files(vault, memory, put):
+    put("a", "Invoices go out on the first Friday of the month.", tags=["billing"])
+    put("b", "Invoices go out on the first Friday of the month. Really.")
+    put("c", "The office is closed", expires_at="2026-01-01")
+    assert memory.call("memory_consolidate")["duplicates_merged"] == 1
+    assert files(vault) == [".memory/deleted/a.md", ".memory/deleted/c.md", "b.md"]
+    assert "  - billing\n" in (vault / "b.md").read_text()
+
+
+def test_memories_with_one_title_get_a_file_each(vault, memory, put):
+    put("a", "First", title="CI/CD plan")
+    put("b", "Second", title="CI/CD plan")
+    assert files(vault) == ["CI-CD-plan-a.md", "CI-CD-plan-b.md"]
+
+
+def test_writers_on_separate_connections_mirror_every_fact(vault, memory, address):
+    def store(name):
+        with Memwell(address) as own:
+            return [own.store(f"Fact {number} of {name}")["memory"]["id"] for number in range(25)]
+
+    with ThreadPoolExecutor() as pool:
+        ids = [id for stored in pool.map(store, ["Ann", "Ben"]) for id in stored]
+    assert files(vault) == sorted(f"{id.replace('-', '')}.md" for id in ids)
+
+
+@pytest.fixture
+def elsewhere(memory, listed, tmp_path):
+    """A note of the user's own, in a vault that is not the configured one, and its id."""
+    note = write(tmp_path / "elsewhere" / "Mine.md", "The pool size is 20.\n")
+    memory.call("vault_sync", vault_path=str(note.parent))
+    return note, listed()[0]
+
+
+def test_an_edit_reaches_an_own_note_in_any_vault(memory, elsewhere):
+    note, id = elsewhere
+    place = {"scope": "project", "namespace": "elsewhere"}
+    for tool, arguments, size in [
+        ("memory_update", {"id": id, "content": "The pool size is 30."}, 30),
+        ("memory_store", {"content": "The pool size is 40.", "on_conflict": "update", **place}, 40),
+        ("memory_import", {"data": [{"id": id, "content": "The pool size is 50."}], "overwrite": True}, 50),
+        ("memory_version_restore", {"id": id, "version": 1}, 20),
+    ]:
+        memory.call(tool, **arguments)
+        assert note.read_text() == f"The pool size is {size}.\n", tool
+    assert memory.call("vault_sync", vault_path=str(note.parent), force=True)["files_updated"] == 0
+
+
+def test_an_edit_of_an_own_note_resolves_its_wikilinks(memory, elsewhere):
+    note, id = elsewhere
+    write(note.with_name("limits.md"), "---\ntitle: Quotas\n---\nAt most five")
+    memory.call("vault_sync", vault_path=str(note.parent))
+    memory.update(id, content="See [[limits]].")
+    got = memory.get(id)
+    assert (got["memory"]["metadata"], got["links"][0]["relation"]) == ({"links": ["limits"]}, "links_to")
+
+
+@pytest.mark.parametrize("is_remote", [True, False])
+def test_an_edit_that_may_not_reach_the_note_says_so(memory, elsewhere, configure, is_remote):
+    note, id = elsewhere
+    configure(vault={"write_through": is_remote})
+    caller = OWNER._replace(is_remote=is_remote)
+    (warning,) = runtime_of(memory).call("memory_update", {"id": id, "content": "New"}, caller)["warnings"]
+    assert "Mine.md was not changed" in warning
+    assert note.read_text() == "The pool size is 20.\n"
 
 
 def test_a_namespace_that_is_no_longer_shared_gets_no_new_text(vault, memory, put, configure):
@@ -132,6 +217,7 @@ def test_a_namespace_that_is_no_longer_shared_gets_no_new_text(vault, memory, pu
     assert "Hidden" not in everything(vault)
 
 
+@posix_only
 def test_no_write_follows_a_link_or_fails_for_it(vault, memory, put, tmp_path, listed):
     outside = tmp_path / "outside"
     outside.mkdir()

@@ -9,6 +9,7 @@ from memwell.errors import InvalidInput, VersionConflict
 from memwell.operations import documents, gate
 from memwell.operations.context import Context
 from memwell.operations.judging import judge
+from memwell.operations.mirroring import pass_on_edit
 from memwell.operations.parameters import (
     Content,
     Ids,
@@ -26,7 +27,7 @@ from memwell.operations.registry import KEEP, Effect, operation
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
 from memwell.operations.storing import Supersedes
-from memwell.operations.tying import Files, relative, tied
+from memwell.operations.tying import Files, inherited, relative, tied, warn_of_idle_hold
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
 from memwell.storage import conflicts, index, memories
@@ -84,6 +85,7 @@ def update(
 
     with context.snapshot() as tx:
         old = memories.require(tx, id)
+        changes |= inherited(old, gate.resolve(tx, supersedes or []), changes)
     draft = redacted(context, old._replace(**changes), changes)
     changes = {name: getattr(draft, name) for name in changes}
     # The editor's name is redacted like the rest, but is no edit in itself.
@@ -97,6 +99,7 @@ def update(
         changes |= {
             name: getattr(draft, name) for name in ("files", "code") if getattr(draft, name) != getattr(old, name)
         }
+        warn_of_idle_hold(context, draft)
     prepared = prepare_edit(context, old, draft)
     reconciled = _reconciled(context, old, draft) if draft.content != old.content else []
 
@@ -119,9 +122,10 @@ def update(
         for other in compatible:
             conflicts.settle_as_both_true(tx, memory, other)
         retired = gate.supersede(tx, memory, outdated)
+    pass_on_edit(context, memory)
     # A strict client sends null for every field that it has no use for, and no version keeps the expiry.
     if expires_at is None and old.expires_at is not None and (len(changes) > 1 or supersedes):
-        context.warnings.append(
+        context.warn(
             f"`expires_at` was null, which cleared the expiry {to_iso(old.expires_at)}. "
             "If that was not meant, set it again."
         )

@@ -1,15 +1,16 @@
 """The write gate: look around, decide, and carry the decision out in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memwell.errors import NotFound
 from memwell.operations import documents, promotion
 from memwell.operations.context import Context
 from memwell.operations.judging import judge
+from memwell.operations.mirroring import pass_on_edit
 from memwell.operations.results import Result, memory_record
 from memwell.operations.secrets import redacted
-from memwell.operations.tying import tied
+from memwell.operations.tying import inherited, tied, warn_of_idle_hold
 from memwell.records import ACCESS_LEVELS, AccessLevel, Memory
 from memwell.retrieval.neighbours import PLAUSIBLE, surroundings
 from memwell.storage import conflicts, links, memories, writes
@@ -44,10 +45,16 @@ def admit(
     supersedes: Sequence[str] = (),
     policy: Policy = "add",
     stated_level: AccessLevel | None = None,
+    stated_ties: Collection[str] = (),
 ) -> Result:
     examined = examine(context, new, supersedes)
+    if supersedes or policy == "supersede":
+        examined = _as_heir(context, examined, supersedes, policy, stated_ties)
     with context.write() as tx:
         admission = carry_out(tx, examined, supersedes, policy, stated_level)
+    if admission.memory.id != new.id:
+        pass_on_edit(context, admission.memory)
+    warn_of_idle_hold(context, admission.memory)
     result = {
         "stored": admission.is_stored,
         "memory": memory_record(admission.memory),
@@ -81,6 +88,22 @@ def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Ex
         if near.memory.key in known or near.relevance >= PLAUSIBLE
     ]
     return Examined(prepared, findings)
+
+
+def _as_heir(
+    context: Context, examined: Examined, supersedes: Sequence[str], policy: Policy, stated_ties: Collection[str]
+) -> Examined:
+    """With the ties of what it is about to replace. That reads the project's files, so it precedes the lock too."""
+    new = examined.prepared.memory
+    with context.snapshot() as tx:
+        outdated, repeat = resolve(tx, supersedes), memories.repeat_of(tx, new)
+    if repeat and not outdated:
+        return examined
+    # The memory that is repeated comes first, so that it keeps its own trigger.
+    first = decide(new, policy, repeat, bool(outdated), examined.findings).target
+    if ties := inherited(new, filter(None, [first, *outdated]), stated_ties):
+        new = tied(context, new._replace(**ties), finds_paths=False)
+    return examined._replace(prepared=examined.prepared._replace(memory=new))
 
 
 def carry_out(

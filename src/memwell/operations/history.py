@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from memwell.operations import documents
 from memwell.operations.context import Context
 from memwell.operations.editing import prepare_edit, revised
+from memwell.operations.mirroring import pass_on_edit
 from memwell.operations.parameters import Content, FilledName, MemoryId, Name, between, doc
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, memory_record, version_record
@@ -90,6 +91,7 @@ def version_restore(
     with context.write() as tx:
         old = memories.require(tx, old.id)
         memory = documents.edit(tx, old, revised(old, {"content": content}), prepared, changed_by)
+    pass_on_edit(context, memory)
     return {"restored": True, "restored_from_version": version, "memory": memory_record(memory)}
 
 

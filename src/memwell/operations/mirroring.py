@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from memwell.errors import MemwellError
 from memwell.log import log
 from memwell.operations.context import Context
-from memwell.operations.vault_writing import Writer, id_in, policy_for
+from memwell.operations.vault_writing import Writer, edit_own_note, id_in, policy_for
 from memwell.records import EVERYTHING, Filter, Memory
 from memwell.storage import changes, memories, vault_files
 from memwell.storage.engine import Transaction
-from memwell.storage.vault_files import VaultFile
+from memwell.storage.vault_files import VaultFile, state_of
 from memwell.text.times import to_iso
 from memwell.vault import graph_file
 from memwell.vault.folder import Folder
@@ -74,6 +74,25 @@ def _step(context: Context, folder: Folder) -> bool:
             tx, folder.key, changed[-1][0] if changed and not is_done else changes.position(tx).sequence
         )
     return not is_done
+
+
+def pass_on_edit(context: Context, memory: Memory) -> None:
+    """After an explicit edit: change the user's own note that the memory was read from, in whichever vault it lies."""
+    settings = context.settings
+    with _warning(context, "Your note was not updated"):
+        with context.snapshot() as tx:
+            note = vault_files.own_note(tx, memory)
+        if note is None or not memory.is_live or note.state == state_of(memory):
+            return
+        is_mirrored = settings.vault is not None and note.vault == str(settings.vault.resolve())
+        # A remote caller may touch no folder but the configured vault.
+        if not settings.writes_through or (context.caller.is_remote and not is_mirrored):
+            context.warn(f"The note {note.path} was not changed, and its next change will replace this edit.")
+        elif not is_mirrored:
+            with context.write() as tx:
+                present, note = memories.with_id(tx, memory.id), vault_files.own_note(tx, memory)
+                if present and note:
+                    edit_own_note(tx, Folder(note.vault), present, note)
 
 
 def mark_erased(tx: Transaction, memory: Memory) -> list[VaultFile]:

@@ -12,7 +12,7 @@ from memwell.operations.tying import Files, Hold, Trigger, relative
 from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
 from memwell.trust.decision import Policy
 
-Supersedes = Annotated[Ids, doc("Ids of the memories that this one replaces; they are retired")]
+Supersedes = Annotated[Ids, doc("Ids that this replaces. They are retired; it takes their files, trigger and hold")]
 
 
 @operation("memory_store", Effect.WRITE)
@@ -28,7 +28,7 @@ def store(
     ] = "add",
     files: Files | None = None,
     trigger: Trigger | None = None,
-    hold: Hold = False,
+    hold: Hold | None = None,
     scope: Annotated[Scope, doc("Default: this project. global and user hold in every project")] | None = None,
     namespace: Annotated[Name, doc("Default: this project's")] | None = None,
     document_type: Annotated[Name, doc("Such as decision, incident, convention")] | None = None,
@@ -74,4 +74,5 @@ def store(
         verification_tier=verification_tier,
         verification_detail=verification_detail,
     )
-    return gate.admit(context, memory, supersedes or [], on_conflict, access_level)
+    stated = [name for name, tie in {"files": files, "trigger": trigger, "hold": hold}.items() if tie is not None]
+    return gate.admit(context, memory, supersedes or [], on_conflict, access_level, stated)

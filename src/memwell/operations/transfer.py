@@ -10,6 +10,7 @@ from memwell.operations import documents
 from memwell.operations.context import Context
 from memwell.operations.editing import revised
 from memwell.operations.export_items import new_memory, read_item
+from memwell.operations.mirroring import pass_on_edit
 from memwell.operations.parameters import Name, Offset, between, doc, only
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, compact_json, memory_record
@@ -92,7 +93,7 @@ def load(
         memory = new_memory(fields)
         readable.append((index, fields, unreadable, Prepared(memory, Entry.of(memory))))
 
-    imported, remapped = [], 0
+    imported, edited, remapped = [], [], 0
     with context.write() as tx:
         for index, fields, unreadable, prepared in readable:
             memory = within_tenant(tx, prepared.memory)
@@ -103,11 +104,15 @@ def load(
             if not old and memory.access_level not in tx.view.levels:
                 note(index, "error", f"The access level {memory.access_level} is above this key's.")
                 continue
-            put(tx, old, memory, fields, prepared)
+            saved = put(tx, old, memory, fields, prepared)
+            if old:
+                edited.append(saved)
             imported.append(memory.content)
             remapped += memory.id != prepared.memory.id
             if unreadable:
                 note(index, "imported", f"{', '.join(unreadable)}: not a time, so it was moved to the metadata.")
+    for memory in edited:
+        pass_on_edit(context, memory)
 
     outcomes = [problem["outcome"] for problem in problems]
     counts = {

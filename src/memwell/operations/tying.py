@@ -1,6 +1,6 @@
 """Tying memories to files and commands."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -36,9 +36,26 @@ def tied(context: Context, memory: Memory, *, finds_paths: bool = True) -> Memor
         memory = memory._replace(
             code=code.stamp(project, namespace, memory.files) if memory.namespace or memory.files else None
         )
+    return memory
+
+
+def inherited(heir: Memory, outdated: Iterable[Memory], stated: Collection[str]) -> dict[str, Any]:
+    """The ties that `heir` takes over, so that a correction is shown wherever what it corrects was.
+
+    Those that the call has `stated` stay as they are, and none is carried into another namespace.
+    """
+    kin = [heir, *(old for old in outdated if old.is_live and old.namespace == heir.namespace)]
+    ties = {
+        "files": tuple(dict.fromkeys(file for memory in kin for file in memory.files)),
+        "trigger": next((memory.trigger for memory in kin if memory.trigger), None),
+        "hold": any(memory.hold for memory in kin),
+    }
+    return {name: value for name, value in ties.items() if name not in stated and value != getattr(heir, name)}
+
+
+def warn_of_idle_hold(context: Context, memory: Memory) -> None:
     if memory.hold and not (memory.files or memory.trigger):
         context.warn("`hold` has no effect without `files` or `trigger`.")
-    return memory
 
 
 def without_hold_if_changed(old: Memory, new: Memory) -> Memory:

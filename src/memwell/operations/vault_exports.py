@@ -1,11 +1,13 @@
 """Writing many memories out at once: as notes with their manifest, and as a graph file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from memwell.errors import InvalidInput
 from memwell.operations.context import Context
 from memwell.operations.results import entity_id, time_or_none
+from memwell.operations.vault_notes import read_note
 from memwell.operations.vault_writing import Writer
 from memwell.records import Filter, Memory
 from memwell.storage import entities, links, memories, vault_files
@@ -52,8 +54,22 @@ def export_notes(context: Context, folder: Folder, policy: Policy, wanted: Filte
                     leaves.append(integrity.leaf(memory._replace(content=notes.trimmed(memory.content))))
     if writer.own_elsewhere:
         context.warn(f"Your own notes in other vaults are never copied; {writer.own_elsewhere} were left out.")
+    # The check before a rebuild covers every note with an id, so those that were left as they are count too.
+    with context.snapshot() as tx:
+        others = [file for file in vault_files.in_vault(tx, folder.key) if file.memory_id not in writer.paths]
+    leaves += map(integrity.leaf, stated_in(folder, (file.path for file in others if file.kind in ("read", "written"))))
     write_manifest(folder, leaves, context.now())
     return export
+
+
+def stated_in(folder: Folder, paths: Iterable[str]) -> list[Memory]:
+    """The notes with an id among these files, as far as the manifest needs them."""
+    found = []
+    for path in paths:
+        with suppress(InvalidInput):
+            if (note := read_note(folder, path).note).id:
+                found.append(Memory(note.id, "")._replace(**note.fields))
+    return found
 
 
 def write_manifest(folder: Folder, leaves: list[str], now: int) -> None:

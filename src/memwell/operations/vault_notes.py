@@ -8,14 +8,16 @@ from memwell.operations import documents
 from memwell.operations.parameters import MAX_CONTENT
 from memwell.operations.tying import without_hold_if_changed
 from memwell.records import Memory
-from memwell.storage import index, memories, writes
+from memwell.storage import index, links, memories, vault_files, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
-from memwell.storage.vault_files import VaultFile
 from memwell.text.traits import derive_volatility, initial_importance
 from memwell.vault import notes
 from memwell.vault.folder import Folder, digest
+from memwell.vault.names import link_key
 from memwell.vault.notes import Note
+
+NOTE_KINDS = ("own", "read", "written")
 
 _CONFIDENCE = 0.6
 _NOT_EDITED = ("created_at", "updated_at", "valid_to")
@@ -103,12 +105,12 @@ def is_behind(old: Memory, note: Note) -> bool:
     return bool(note.fields.get("updated_at", old.updated_at) < old.updated_at)
 
 
-def update(tx: Transaction, old: Memory, note: Note, known: VaultFile | None) -> Memory:
+def update(tx: Transaction, old: Memory, note: Note, *, has_returned: bool) -> Memory:
     """From a note with an id. One that is older than the memory, as on an old branch, overwrites nothing."""
     if old.parent_id:
         raise InvalidInput("its id is that of a chunk")
     at = max(old.updated_at, note.fields.get("updated_at", 0))
-    if not old.is_live and ((known and known.is_missing) or at > max(old.updated_at, old.valid_to or 0)):
+    if not old.is_live and (has_returned or at > max(old.updated_at, old.valid_to or 0)):
         old = writes.backdate(tx, writes.reinstate(tx, old), old.updated_at)
     if is_behind(old, note):
         return keep_unread_edit(tx, old, note)
@@ -138,3 +140,24 @@ def keep_unread_edit(tx: Transaction, memory: Memory, note: Note) -> Memory:
     if content in map(notes.trimmed, (memory.content, *(one.content for one in memories.versions(tx, memory)))):
         return memory
     return writes.keep_as_version(tx, memory, note.fields.get("title"), content, "vault")
+
+
+def link_notes(tx: Transaction, vault: str) -> None:
+    """Resolve the wikilinks among the notes of one vault, by file name and by title."""
+    files = [file for file in vault_files.in_vault(tx, vault) if file.kind in NOTE_KINDS]
+    found = memories.by_id(tx, [file.memory_id for file in files])
+    live = [(file.path[:-3], memory) for file in files if (memory := found.get(file.memory_id)) and memory.is_live]
+    # A file's name wins over a title, and the shallower of two files.
+    live.sort(key=lambda pair: -pair[0].count("/"))
+    targets = {link_key(memory.title or ""): memory.key for _, memory in live}
+    targets |= {link_key(name): memory.key for path, memory in live for name in (path.rpartition("/")[2], path)}
+    targets.pop("", None)
+    pairs = set()
+    for _, memory in live:
+        derived = (memory.metadata or {}).get("_vault")
+        for name in derived.get("links", ()) if isinstance(derived, dict) else ():
+            name = str(name).removesuffix(".md")
+            if target := targets.get(link_key(name)) or targets.get(link_key(name.rpartition("/")[2])):
+                pairs.add((memory.key, target))
+    pairs -= vault_files.linked_pairs(tx, list({source for source, _ in pairs}))
+    links.add(tx, "links_to", ((source, target, 1.0) for source, target in sorted(pairs)))

@@ -9,14 +9,14 @@ from memwell.errors import InvalidInput
 from memwell.operations import promotion, vault_notes
 from memwell.operations.context import Context
 from memwell.operations.secrets import report_secrets
-from memwell.operations.vault_notes import Conflicted, Read
+from memwell.operations.vault_notes import NOTE_KINDS, Conflicted, Read
 from memwell.records import Memory
-from memwell.storage import links, memories, vault_files, writes
+from memwell.storage import memories, vault_files, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
-from memwell.vault.folder import Folder
-from memwell.vault.names import TOMBSTONES, is_named_by_id, link_key
+from memwell.vault.folder import Folder, digest
+from memwell.vault.names import TOMBSTONES, is_named_by_id
 
 DEFAULT_CHUNKING = Chunking("markdown", 1024, 50)
 
@@ -54,7 +54,7 @@ class Intake:
         with self.context.snapshot() as tx:
             files = vault_files.in_vault(tx, self.folder.key)
         self.stamps = {path: stamp for path, stamp in listing.stamps.items() if self.is_wanted(path)}
-        self.known = {file.path: file for file in files if file.kind in ("own", "read", "written")}
+        self.known = {file.path: file for file in files if file.kind in NOTE_KINDS}
         self.errors += (f"{path or '.'}: it cannot be listed ({cause})" for path, cause in listing.closed.items())
         closed = tuple(f"{path}/".lstrip("/") for path in listing.closed)
         self.gone = {
@@ -104,6 +104,7 @@ class Intake:
             file.memory_id: path
             for path, file in self.known.items()
             if path not in self.gone and changed.get(path, file.memory_id) == file.memory_id
+            if path in self.stamps or not file.is_missing
         }
         kept = []
         for found in self.read:
@@ -181,17 +182,25 @@ class Intake:
         if old is None:
             memory = vault_notes.add(tx, note, self.folder.name, self.chunking)
         elif note.id:
-            memory = vault_notes.update(tx, old, note, known if known and known.memory_id == old.id else None)
+            memory = vault_notes.update(tx, old, note, has_returned=any(file.is_missing for file in records))
         else:
             memory = vault_notes.update_own(tx, old, note, self.chunking)
         self._count(tx, old, memory, found)
         for file in records:
             vault_files.remove(tx, file)
+        if (earlier := vault_files.at_path(tx, key, found.path)) and earlier.memory_id != memory.id and note.id:
+            self._displace(tx, earlier)
         # A file that is behind agrees with no state of the memory, so the next export replaces it.
         agrees = memory.is_live and not (note.id and vault_notes.is_behind(memory, note))
         state = state_of(memory) if agrees else ""
         record = VaultFile(key, found.path, memory.id, memory.namespace, "read" if note.id else "own")
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash, state=state), instead_of=known)
+
+    def _displace(self, tx: Transaction, file: VaultFile) -> None:
+        """Another id has taken the path. The note that was there counts as gone, unless it turns up elsewhere."""
+        path = f".memory/displaced/{digest(file.memory_id.encode())}"
+        vault_files.save(tx, file._replace(path=path), instead_of=file)
+        self.gone[path] = file._replace(path=path, synced_at=tx.now)
 
     def _count(self, tx: Transaction, old: Memory | None, memory: Memory, found: Read) -> None:
         is_same = old is not None and (old.version, old.is_live) == (memory.version, memory.is_live)
@@ -220,7 +229,7 @@ class Intake:
                 vault_files.save(tx, file._replace(is_missing=True))
             else:
                 vault_files.remove(tx, file)
-        self._link(tx)
+        vault_notes.link_notes(tx, self.folder.key)
         report_secrets(self.context, (found.note.fields["content"] for found in self.read))
 
     def _bury(self, tx: Transaction, found: Read) -> None:
@@ -244,22 +253,3 @@ class Intake:
         writes.retire(tx, memory, superseded=False)
         promotion.withdraw(tx, memory)
         self.counts["deleted"] += 1
-
-    def _link(self, tx: Transaction) -> None:
-        files = [file for file in vault_files.in_vault(tx, self.folder.key) if file.kind in ("own", "read", "written")]
-        found = memories.by_id(tx, [file.memory_id for file in files])
-        live = [(file.path[:-3], memory) for file in files if (memory := found.get(file.memory_id)) and memory.is_live]
-        # A file's name wins over a title, and the shallower of two files.
-        live.sort(key=lambda pair: -pair[0].count("/"))
-        targets = {link_key(memory.title or ""): memory.key for _, memory in live}
-        targets |= {link_key(name): memory.key for path, memory in live for name in (path.rpartition("/")[2], path)}
-        targets.pop("", None)
-        pairs = set()
-        for _, memory in live:
-            derived = (memory.metadata or {}).get("_vault")
-            for name in derived.get("links", ()) if isinstance(derived, dict) else ():
-                name = str(name).removesuffix(".md")
-                if target := targets.get(link_key(name)) or targets.get(link_key(name.rpartition("/")[2])):
-                    pairs.add((memory.key, target))
-        pairs -= vault_files.linked_pairs(tx, list({source for source, _ in pairs}))
-        links.add(tx, "links_to", ((source, target, 1.0) for source, target in sorted(pairs)))

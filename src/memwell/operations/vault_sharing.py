@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from memwell.errors import InvalidInput
-from memwell.operations import vault_exports, vault_notes
+from memwell.operations import vault_exports
 from memwell.operations.context import Context
 from memwell.operations.finding import let_linking_finish
 from memwell.operations.parameters import Line, top_level
@@ -68,13 +68,7 @@ def _write_graph(context: Context, folder: Folder, policy: Policy) -> None:
 
 
 def _memories_in(folder: Folder) -> list[Memory]:
-    """What the manifest covers: the notes with an id, as far as it needs them."""
-    found = []
-    for path in folder.list().stamps:
-        with suppress(InvalidInput):
-            if (note := vault_notes.read_note(folder, path).note).id:
-                found.append(Memory(note.id, "")._replace(**note.fields))
-    return found
+    return vault_exports.stated_in(folder, folder.list().stamps)
 
 
 def held_namespaces(context: Context, vault: str | None) -> tuple[Folder, list[str]]:

@@ -11,7 +11,7 @@ from memwell.errors import InvalidInput
 from memwell.operations import vault_notes
 from memwell.operations.context import Context
 from memwell.records import Memory
-from memwell.storage import memories, vault_files
+from memwell.storage import memories, vault_files, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
 from memwell.vault import notes
@@ -57,16 +57,15 @@ class Writer:
         known = next(iter(here), None)
         if known and known.kind == "own":
             if not self.is_export and memory.is_live and known.state != state_of(memory):
-                self._edit_own(tx, memory, known)
+                edit_own_note(tx, self.folder, memory, known)
             return "left out"
         if any(file.kind == "own" for file in everywhere):
             self.own_elsewhere += memory.is_live and self.policy.admits(memory)
             return "left out"
-        # Reading a file never removes it, whatever the policy says of its memory.
-        if known and known.kind == "read" and known.state == state_of(memory) and not self.is_export:
-            return "in step"
-        is_admitted = self.policy.admits(memory)
-        if self.policy.forbids(memory) or (known and known.namespace != memory.namespace and not is_admitted):
+        is_admitted, is_forbidden = self.policy.admits(memory), self.policy.forbids(memory)
+        if is_forbidden and known and self._came_forbidden(memory, known):
+            return "left out"
+        if is_forbidden or (known and known.namespace != memory.namespace and not is_admitted):
             for file in here:
                 self._take_away(tx, memory, self._find(tx, memory, file), file)
             return "left out"
@@ -80,6 +79,18 @@ class Writer:
         for file in here[1:]:
             self._take_away(tx, memory, file.path, file)
         return self._write(tx, memory, known)
+
+    def _came_forbidden(self, memory: Memory, known: VaultFile) -> bool:
+        """Whether someone else put the file here as it is. Removing it would retire the memory for them."""
+        if known.kind != "read":
+            return known.kind == "tombstone" and not known.state
+        if known.is_missing or known.state == state_of(memory):
+            return True
+        # Forgetting the memory here, or making it more guarded than its file says, does withdraw the file.
+        if not (memory.is_live and self.folder.read(known.path)):
+            return False
+        said = vault_notes.read_note(self.folder, known.path).note.fields
+        return self.policy.forbids(Memory(memory.id, "")._replace(**said))
 
     def _write(self, tx: Transaction, memory: Memory, known: VaultFile | None) -> Outcome:
         present = self._find(tx, memory, known)
@@ -116,7 +127,7 @@ class Writer:
         """Only a memory that had a file gets a tombstone, and not for a file that has merely gone."""
         for file in (file for file in here if file.kind != "tombstone" and not file.is_missing):
             present = self._find(tx, memory, file)
-            if present and self._is_edited(present, file):
+            if present and _is_edited(self.folder, present, file):
                 if not self.overwrites:
                     self.paths[memory.id] = present
                     return "kept"
@@ -141,32 +152,11 @@ class Writer:
         return path
 
     def _take_away(self, tx: Transaction, memory: Memory, path: str | None, known: VaultFile) -> None:
-        if path and self._is_edited(path, known):
+        if path and _is_edited(self.folder, path, known):
             vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, path).note)
         if path:
             self.folder.remove(path)
         vault_files.remove(tx, known)
-
-    def _edit_own(self, tx: Transaction, memory: Memory, known: VaultFile) -> None:
-        if (found := self.folder.read(known.path)) is None:
-            return
-        is_unread = False
-        if self._is_edited(known.path, known):
-            note = vault_notes.read_note(self.folder, known.path).note
-            # A new title or tag is no reason to undo what the user has written since.
-            if is_unread := _has_same_text(tx, memory, known):
-                memory = memory._replace(content=note.fields["content"])
-            else:
-                memory = vault_notes.keep_unread_edit(tx, memory, note)
-        mark = codecs.BOM_UTF8 if found[0].startswith(codecs.BOM_UTF8) else b""
-        data = mark + notes.edited(found[0].decode("utf-8-sig"), known.path, memory).encode()
-        stamp = found[1] if data == found[0] else self.folder.write(known.path, data)
-        known = known if is_unread else known._replace(stamp=stamp, hash=digest(data))
-        vault_files.save(tx, known._replace(state=state_of(memory)))
-
-    def _is_edited(self, path: str, known: VaultFile) -> bool:
-        found = self.folder.read(path)
-        return found is not None and digest(found[0]) != known.hash
 
     def _find(self, tx: Transaction, memory: Memory, known: VaultFile | None) -> str | None:
         """Where the memory's file is. Its id decides, since it may have been moved, or written by another clone."""
@@ -189,6 +179,35 @@ class Writer:
     def _strays(self) -> dict[str | None, str]:
         unknown = sorted(self.folder.list().stamps.keys() - (self._recorded or set()), reverse=True)
         return {id_in(self.folder, path): path for path in unknown}
+
+
+def edit_own_note(tx: Transaction, folder: Folder, memory: Memory, known: VaultFile) -> None:
+    if (found := folder.read(known.path)) is None:
+        return
+    is_unread = False
+    if digest(found[0]) != known.hash:
+        note = vault_notes.read_note(folder, known.path).note
+        # A new title or tag is no reason to undo what the user has written since.
+        if is_unread := _has_same_text(tx, memory, known):
+            memory = memory._replace(content=note.fields["content"])
+        else:
+            memory = vault_notes.keep_unread_edit(tx, memory, note)
+    mark = codecs.BOM_UTF8 if found[0].startswith(codecs.BOM_UTF8) else b""
+    data = mark + notes.edited(found[0].decode("utf-8-sig"), known.path, memory).encode()
+    stamp = found[1] if data == found[0] else folder.write(known.path, data)
+    known = known if is_unread else known._replace(stamp=stamp, hash=digest(data))
+    vault_files.save(tx, known._replace(state=state_of(memory)))
+    # No sync reads the file back, so its links are resolved here.
+    if data != found[0] and not is_unread:
+        metadata = vault_notes.with_derived(memory.metadata, notes.parse(data.decode("utf-8-sig"), known.path))
+        if metadata != memory.metadata:
+            writes.amend(tx, memory, memory._replace(metadata=metadata))
+        vault_notes.link_notes(tx, folder.key)
+
+
+def _is_edited(folder: Folder, path: str, known: VaultFile) -> bool:
+    found = folder.read(path)
+    return found is not None and digest(found[0]) != known.hash
 
 
 def _has_same_text(tx: Transaction, memory: Memory, known: VaultFile) -> bool:

@@ -15,6 +15,7 @@ from memwell.operations.finding import find, let_linking_finish
 from memwell.operations.parameters import Content, Line, Name, Offset, Share, Tags, between, doc, top_level
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, hit_record, link_id, time_or_none
+from memwell.operations.vault_notes import NOTE_KINDS
 from memwell.operations.vault_reading import Intake
 from memwell.operations.vault_writing import policy_for
 from memwell.projects import real_path
@@ -92,7 +93,7 @@ def status(context: Context, vault_path: VaultPath) -> Result:
     folder = _folder(context, vault_path)
     stamps = folder.list().stamps
     with context.snapshot() as tx:
-        files = [file for file in vault_files.in_vault(tx, folder.key) if file.kind in ("own", "read", "written")]
+        files = [file for file in vault_files.in_vault(tx, folder.key) if file.kind in NOTE_KINDS]
         live = [one for one in memories.by_id(tx, [file.memory_id for file in files]).values() if one.is_live]
         count = sum(1 + len(memories.chunks(tx, memory)) for memory in live)
     known = {file.path: file for file in files if not file.is_missing}
