@@ -103,7 +103,12 @@ def nested(schema, path):
         yield from nested(schema["items"], (*path, "[]"))
 
 
-async def test_every_schema_keeps_to_what_all_providers_accept(tools):
+async def test_every_schema_keeps_to_what_all_providers_accept(monkeypatch, db_path):
+    monkeypatch.setenv("MCP_MEMORY_TOOLS", "full,vector")
+    with closing(Runtime(SettingsSource(db_path=db_path))) as runtime:
+        async with Client(create_server(runtime)) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+    assert len(tools) == 51 + 16
     for name, tool in tools.items():
         assert re.fullmatch(r"[a-z0-9_]{1,40}", name)
         assert 0 < len(tool.description.encode()) <= 2048, name
@@ -165,6 +170,9 @@ async def test_a_crash_is_logged_and_its_details_stay_out_of_the_reply(client, r
     assert "KeyError" in text_of(result)
     assert "a private detail" not in text_of(result)
     assert "a private detail" in capsys.readouterr().err
+    with pytest.raises(MCPError, match="KeyError") as raised:
+        await client.list_resources()
+    assert "a private detail" not in str(raised.value)
 
 
 async def test_calls_in_parallel_all_succeed(client):

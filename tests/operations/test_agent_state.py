@@ -4,9 +4,9 @@ from contextlib import closing
 import pytest
 
 from memwell import Memwell
-from memwell.errors import InvalidInput
+from memwell.errors import InvalidInput, NotPermitted
 from memwell.operations.runtime import Runtime
-from memwell.records import EVERYTHING
+from memwell.records import Caller, View
 from memwell.settings import SettingsSource
 
 
@@ -31,11 +31,12 @@ def test_full_core_memory_refuses_and_stays_as_it_is(memory):
 
 def test_core_memory_outside_the_view_is_neither_read_nor_overwritten(memory, db_path):
     memory.call("core_memory_append", text="Theirs", namespace="theirs")
-    view = EVERYTHING._replace(namespaces=("ours",))
+    key = Caller(View(("ours",)))
     with closing(Runtime(SettingsSource(db_path=db_path))) as runtime:
-        assert runtime.call("core_memory_get", {"namespace": "theirs"}, view)["content"] == ""
-        with pytest.raises(InvalidInput):
-            runtime.call("core_memory_append", {"namespace": "theirs", "text": "Ours"}, view)
+        assert runtime.call("core_memory_get", {}, key)["content"] == ""
+        for tool in ("core_memory_get", "core_memory_append"):
+            with pytest.raises(NotPermitted):
+                runtime.call(tool, {"namespace": "theirs", "text": "Ours"}, key)
     assert memory.call("core_memory_get", namespace="theirs")["content"] == "Theirs"
 
 
@@ -125,3 +126,13 @@ def test_writers_on_separate_connections_lose_nothing(memory, db_path, read):
     assert sorted(memory.call("core_memory_get")["content"].split()) == sorted(read(note)["content"].split()) == lines
     assert [entry["evidence_count"] for entry in memory.call("memory_expertise")["profile"]] == [20]
     assert memory.call("memory_session_state")["version"] == 20
+
+
+def test_any_other_scope_of_expertise_names_a_profile_of_its_own(memory):
+    weights = {"user": 1, "Team": 2, "Dana": 3, "Ben": 4}
+    for scope, weight in weights.items():
+        memory.call("memory_expertise", action="observe", topic="SQL", scope=scope, weight=weight)
+    for scope, weight in weights.items():
+        (entry,) = memory.call("memory_expertise", scope=scope.lower())["profile"]
+        assert entry["evidence_count"] == weight
+    assert memory.stats()["by_scope"] == {"user": 3, "team": 1}

@@ -30,6 +30,8 @@ def test_the_pin_replaces_any_namespace_and_sees_every_level(call, remember):
     assert own["namespace"] == "shop"
     for arguments in {}, {"namespace": "blog"}:
         assert [item["id"] for item in call(OWNER, "memory_list", **arguments)["items"]] == [own["id"]]
+    found = call(OWNER, "memory_query_structured", filter={"namespace": "blog"}, fields=["id"])
+    assert found["items"] == [{"id": own["id"]}]
     for id in others:
         with pytest.raises(NotFound):
             call(OWNER, "memory_get", id=id)

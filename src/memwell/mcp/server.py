@@ -114,8 +114,12 @@ def _call(call: resources.Call, tool: str, arguments: dict[str, Any]) -> Result 
     except MemwellError as error:
         return f"Error: {error}"
     except Exception as error:  # noqa: BLE001 - the SDK would answer with an error that tells the agent nothing
-        log("error", "tool_crashed", tool=tool, traceback=traceback.format_exc())
-        return f"Error: {tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details."
+        return f"Error: {_crashed(tool, error)}"
+
+
+def _crashed(tool: str, error: Exception) -> str:
+    log("error", "tool_crashed", tool=tool, traceback=traceback.format_exc())
+    return f"{tool} hit a fault in Memwell ({type(error).__name__}). The server's log has the details."
 
 
 async def _in_thread(work: Callable[[], Answer], about: dict[str, str] | None = None) -> Answer:
@@ -124,6 +128,9 @@ async def _in_thread(work: Callable[[], Answer], about: dict[str, str] | None = 
     except MemwellError as error:
         code = types.INVALID_PARAMS if isinstance(error, InvalidInput | NotFound) else types.INTERNAL_ERROR
         raise MCPError(code=code, message=str(error), data=about) from error
+    except Exception as error:
+        # In the earlier protocol era, the SDK would send the exception's own text.
+        raise MCPError(code=types.INTERNAL_ERROR, message=_crashed("resources", error), data=about) from error
 
 
 async def _list_templates(are_offered: bool, _: object, __: object) -> types.ListResourceTemplatesResult:

@@ -18,7 +18,7 @@ from memwell.operations.context import Context
 from memwell.operations.finding import let_indexing_finish
 from memwell.operations.mirroring import mirroring
 from memwell.operations.parameters import Name, Share, between, doc, top_level
-from memwell.operations.promotion import promote_lessons
+from memwell.operations.promotion import promote_lessons, withdraw
 from memwell.operations.recalling import take_in_receipts
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
@@ -197,6 +197,7 @@ class Run:
                     continue
                 if not self.is_dry:
                     writes.retire(tx, memory, superseded=False)
+                    withdraw(tx, memory)
             self._note_removal(count, key)
 
     def _note_removal(self, count: str, key: int) -> None:

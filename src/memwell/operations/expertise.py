@@ -1,6 +1,6 @@
 """Tracking what a user knows."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast, get_args
 
 from memwell.errors import InvalidInput
 from memwell.operations.context import Context
@@ -11,6 +11,7 @@ from memwell.operations.results import Result
 from memwell.operations.secrets import without_secrets
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
+from memwell.storage.engine import Transaction
 from memwell.text.times import to_iso
 
 
@@ -21,28 +22,36 @@ def expertise(
     *,
     topic: Annotated[Name, doc("Required to observe")] | None = None,
     weight: Annotated[int, between(1, 100, 1)] = 1,
-    scope: Scope = "user",
+    scope: Annotated[Name, doc("A scope, or any other name for a profile of its own")] = "user",
     namespace: Name | None = None,
 ) -> Result:
     """Note that the user has shown knowledge of a topic, or get their profile, to pitch explanations right."""
-    topic = (topic or "").strip()
+    topic, scope = without_secrets(context, ((topic or "").strip(), scope))
+    named = scope.strip().lower() or "user"
+    profile = None if named in get_args(Scope) else named
+    place = cast(Scope, "user" if profile else named)
+    wanted = Filter(place, only(namespace), document_type="expertise", top_level=True)
     if action == "observe":
         if not topic:
             raise InvalidInput("`topic` is required to observe.")
-        return {"action": action, "observed": _observe(context, topic, weight, scope, namespace or "")}
-    wanted = Filter(scope, only(namespace), document_type="expertise", top_level=True)
+        return {"action": action, "observed": _observe(context, topic, weight, place, namespace or "", profile)}
     with context.snapshot() as tx:
-        found = memories.titled(tx, topic, wanted) if topic else memories.select(tx, wanted)
+        found = _known(tx, wanted, profile, topic)
     entries = sorted(map(_entry, found), key=lambda entry: (-entry["level"], entry["topic"]))
     return {"action": action, "profile": entries}
 
 
-def _observe(context: Context, topic: str, weight: int, scope: Scope, namespace: str) -> Result:
-    topic = without_secrets(context, topic)
-    new = draft(context, f"Expertise: {topic}", "user", namespace, title=topic, document_type="expertise")
+def _known(tx: Transaction, wanted: Filter, profile: str | None, topic: str) -> list[Memory]:
+    found = memories.titled(tx, topic, wanted) if topic else memories.select(tx, wanted)
+    return [memory for memory in found if (memory.metadata or {}).get("profile") == profile]
+
+
+def _observe(context: Context, topic: str, weight: int, scope: Scope, namespace: str, profile: str | None) -> Result:
+    fields = {"title": topic, "document_type": "expertise", "metadata": profile and {"profile": profile}}
+    new = draft(context, f"Expertise: {topic}", "user", namespace, **fields)
     (prepared,) = context.prepare([new._replace(scope=scope)])
     with context.write() as tx:
-        old = next(iter(memories.titled(tx, topic, Filter(scope, (namespace,), document_type="expertise"))), None)
+        old = next(iter(_known(tx, Filter(scope, (namespace,), document_type="expertise"), profile, topic)), None)
         memory = old or prepared.memory
         count = _evidence(memory) + weight
         noted = {"topic": memory.title, "level": _level(count), "evidence_count": count, "last_seen": to_iso(tx.now)}

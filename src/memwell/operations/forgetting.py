@@ -68,7 +68,7 @@ def delete(context: Context, id: MemoryId | None = None, *, filter: DeleteFilter
         raise InvalidInput("Give `id` or `filter`.")
     deleted = _delete_one(context, id) if id else _delete_matching(context, filter or {})
     if not deleted:
-        context.warnings.append("Nothing was deleted: no memory matched.")
+        context.warn("Nothing was deleted: no memory matched.")
     return {"deleted": deleted}
 
 
@@ -91,7 +91,7 @@ def _delete_matching(context: Context, filter: DeleteFilter) -> int:
         expired_at=context.now() if filter.get("expired_only") else None,
     )
     if wanted == ANY_STATE:
-        context.warnings.append("A filter without a condition matches nothing.")
+        context.warn("A filter without a condition matches nothing.")
         return 0
     return _erase_all(context, wanted._replace(top_level=True))
 

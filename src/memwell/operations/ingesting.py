@@ -174,7 +174,7 @@ def _revised(old: Memory, new: Memory, access_level: AccessLevel | None) -> Memo
 def _unchanged(context: Context, tx: Transaction, old: Memory, asked: Memory) -> Result:
     kept, asked = _with_digest(old, None), _with_digest(asked, None)
     if ignored := [name for name in Memory._fields if getattr(asked, name) != getattr(kept, name)]:
-        context.warnings.append(f"The text is unchanged, so these were left as they are: {', '.join(ignored)}.")
+        context.warn(f"The text is unchanged, so these were left as they are: {', '.join(ignored)}.")
     return _ingested(tx, old, "unchanged") | {"skipped": True}
 
 

@@ -196,7 +196,7 @@ def related(
             return {"related": [], "count": 0}
         near = neighbours.related(tx, memory, limit)
     if near is None:
-        context.warnings.append("This memory has not been embedded yet, so its neighbours are unknown.")
+        context.warn("This memory has not been embedded yet, so its neighbours are unknown.")
     context.store.usage.note_reads([memory], "related", tx.now)
     hits = [
         hit_record(other, cosine, cosine, "vector", tx.now)

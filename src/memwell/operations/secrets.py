@@ -58,5 +58,5 @@ def report_secrets(context: Context, texts: Iterable[str]) -> int:
         return 0
     count = sum(len(find_secrets(text)) for text in texts)
     if count:
-        context.warnings.append(f"Secrets seen and kept as they are: {count}. Edit or delete those memories.")
+        context.warn(f"Secrets seen and kept as they are: {count}. Edit or delete those memories.")
     return count

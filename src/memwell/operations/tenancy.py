@@ -3,7 +3,7 @@
 from typing import Any
 
 from memwell.errors import NotPermitted
-from memwell.operations.registry import Operation
+from memwell.operations.registry import Effect, Operation
 from memwell.records import View
 from memwell.vault.folder import located
 
@@ -23,10 +23,12 @@ def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin
         if folder not in held:
             raise NotPermitted("Vault path is outside the pinned namespace")
         asked = asked or folder
-    # A pin replaces the namespace that was asked for, but not in a filter: that would erase the wrong memories.
-    if asked and asked not in held and (conditions or not is_pinned):
+    # A pin replaces the namespace that was asked for, except where that would erase the wrong memories.
+    if asked and asked not in held and (operation.effect is Effect.DESTRUCTIVE or not is_pinned):
         raise NotPermitted("Namespace not permitted")
     chosen = asked if asked in held else held[0]
+    if conditions.get("namespace"):
+        keywords["filter"] = conditions | {"namespace": chosen}
     if "namespace" in operation.schema["properties"]:
         keywords["namespace"] = chosen
         return view._replace(namespaces=held)
