@@ -26,7 +26,10 @@ INDEX = "MEMORY.md"
 _LONGEST_NAME = 200
 _TITLE = 80
 _LINES_TO_PROBE = 50
-_INDEX_LINE = r"(?m)^[ \t]*(?:[-*+][ \t]+)?\**\[[^\n]*?\]\((?!\w+://)[^)\n]+\.md\).*\n?"
+# Only a pasted file or picture makes a longer line, and it is passed over.
+_LONGEST_LINE = 32_000_000
+_LARGEST_SETTINGS = 200_000_000
+_INDEX_LINE = r"(?m)^[ \t]*(?:[-*+][ \t]+)?\**\[(?=.*\.md\)).{0,1000}?\]\((?!\w+://)[^)\n]{1,1000}\.md\).*\n?"
 
 
 class Holding(NamedTuple):
@@ -64,8 +67,9 @@ def holdings(settings: SettingsSource) -> list[Holding]:
 
 def _object(path: Path) -> dict[str, Any]:
     """Claude Code, too, goes on without a file that it cannot parse."""
-    with suppress(OSError, ValueError):
-        return value if isinstance(value := json.loads(path.read_bytes()), dict) else {}
+    with suppress(OSError, ValueError, RecursionError):
+        if path.stat().st_size <= _LARGEST_SETTINGS:
+            return value if isinstance(value := json.loads(path.read_bytes()), dict) else {}
     return {}
 
 
@@ -93,10 +97,15 @@ def _path_of(name: str, known: Iterator[Path] | Sequence[Path]) -> Path | None:
 
 def _working_folders(transcripts: Sequence[Path]) -> Iterator[Path]:
     for transcript in transcripts:
-        with suppress(OSError), transcript.open("rb") as file:
-            for line in islice(file, _LINES_TO_PROBE):
-                with suppress(ValueError, KeyError, TypeError):
+        with suppress(OSError):
+            for line in islice(_lines(transcript), _LINES_TO_PROBE):
+                with suppress(ValueError, KeyError, TypeError, RecursionError):
                     yield Path(json.loads(line)["cwd"])
+
+
+def _lines(transcript: Path) -> Iterator[str]:
+    with transcript.open(encoding="utf-8-sig", errors="replace") as file:
+        yield from (line for line in iter(lambda: file.readline(_LONGEST_LINE + 1), "") if len(line) <= _LONGEST_LINE)
 
 
 def read(holding: Holding, categories: Collection[LearningCategory] = ()) -> Source:
@@ -153,9 +162,8 @@ def _sections(index: NoteFile) -> Iterator[tuple[str, dict[str, Any]]]:
 def _learnings(project: str, transcript: Path, categories: Collection[LearningCategory]) -> Iterator[Found]:
     try:
         ended = transcript.stat().st_mtime
-        with transcript.open(encoding="utf-8-sig", errors="replace") as file:
-            turns = (turn for line in file if line.lstrip().startswith("{") for turn in spoken_text(line))
-            found = learnings_in(turns, categories)
+        turns = (turn for line in _lines(transcript) if line.lstrip().startswith("{") for turn in spoken_text(line))
+        found = learnings_in(turns, categories)
     except OSError as error:
         yield Bad(str(transcript), f"It cannot be read: {error.strerror}.", "learnings")
         return

@@ -14,6 +14,7 @@ from memwell.importers.documents.formats import is_known
 
 # Office keeps a lock file named ~$… beside each open document.
 _HIDDEN = (".", "~$")
+_LARGEST_RULES = 1_000_000
 
 
 @dataclass
@@ -93,6 +94,8 @@ def _rules_in(folder: Path) -> list[_Rules]:
     file = folder / ".gitignore"
     if not file.is_file():
         return []
+    if file.stat().st_size > _LARGEST_RULES:
+        raise InvalidInput(f"{file} is larger than {_LARGEST_RULES // 1_000_000} MB. Shorten it and try again.")
     lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
     try:
         return [_Rules(folder, GitIgnoreSpec.from_lines(lines))]

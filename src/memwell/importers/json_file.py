@@ -18,6 +18,14 @@ _ROW_KEYS = {"content", "memory", "entitytype", "relationtype"}
 _LINES_TO_PROBE = 100
 _LONGEST_PROBE = 4_000_000
 _DEEPEST = 200
+# In characters. There is room for the longest memory and its metadata, with every character escaped.
+_LONGEST_ROW = 32_000_000
+# ijson's C parser crashes the process on a number that Python refuses to build.
+_LONGEST_NUMBER = 4_300
+_HUGE_NUMBER = re.compile(rf"(?<!\d)\d{{{_LONGEST_NUMBER + 1}}}|[eE][-+]?\d{{18}}")
+_ESCAPE = re.compile(r"\\.")
+# Each error costs the length of its line.
+_MOST_ERRORS_IN_A_LINE = 100
 # Files joined with `cat` each bring their own byte order mark.
 _GAP = re.compile("[\\s\ufeff]*")
 # What the `surrogateescape` handler puts in place of a byte that is not UTF-8.
@@ -87,7 +95,9 @@ class JsonFile:
         return any(keys_of(value) & _ROW_KEYS for line in chain([first], filled) for value in _values(line))
 
     def _lines(self) -> Iterator[tuple[str, object]]:
-        for number, line in enumerate(self._text, 1):
+        for number, line in enumerate(iter(lambda: self._text.readline(_LONGEST_ROW + 1), ""), 1):
+            if len(line) > _LONGEST_ROW:
+                raise _too_long(number)
             for value in _values(line.rstrip()):
                 yield f"line {number}", value
 
@@ -97,9 +107,10 @@ class JsonFile:
             events = ijson.basic_parse(feed, multiple_values=True)
             for event, value in events:
                 place, fields = f"line {feed.line}", dict[str, Any]()
+                feed.row_length = 0
                 if event == "start_array":
                     self.list_name = ""
-                    yield from _elements(events, numbers)
+                    yield from _elements(events, numbers, feed)
                 elif event != "start_map":
                     yield place, value
                 else:
@@ -108,7 +119,7 @@ class JsonFile:
                         event, value = next(events)
                         if event == "start_array" and key.lower() in _LISTS and not keys_of(fields) & _ROW_KEYS:
                             self.list_name, is_wrapper = key.lower(), True
-                            yield from _elements(events, numbers)
+                            yield from _elements(events, numbers, feed)
                         else:
                             fields[key] = _built(events, event, value)
                     if is_wrapper:
@@ -127,6 +138,9 @@ class _Feed:
         self._last = "\n"
         self.line = 0
         self.has_ended = False
+        self.row_length = 0
+        # The start of the string or number that the last read ended in.
+        self._open = ""
 
     def read(self, size: int) -> bytes:
         if not size:
@@ -137,13 +151,31 @@ class _Feed:
             self.line += self._last == "\n"
             text = (text.lstrip("\ufeff") or " ") if self._last == "\n" else text
             self._last = text[-1]
+            self._check(text)
         return text.encode(errors="surrogateescape")
 
+    def _check(self, text: str) -> None:
+        self.row_length += len(text)
+        if self.row_length > _LONGEST_ROW:
+            raise _too_long(self.line)
+        parts = _ESCAPE.sub("", self._open + text).split('"')
+        if _HUGE_NUMBER.search(" ".join(parts[::2])):
+            raise ValueError("too long a number")
+        last = parts[-1]
+        self._open = (
+            last[len(last.rstrip("0123456789eE+-")) :][-_LONGEST_NUMBER:] if len(parts) % 2 else '"' + last[-1:]
+        )
 
-def _elements(events: Iterator[tuple[str, Any]], numbers: Iterator[int]) -> Iterator[tuple[str, object]]:
+
+def _too_long(line: int) -> Unusable:
+    return Unusable(f"a row is longer than {_LONGEST_ROW:,} characters at line {line}")
+
+
+def _elements(events: Iterator[tuple[str, Any]], numbers: Iterator[int], feed: _Feed) -> Iterator[tuple[str, object]]:
     for event, value in events:
         if event == "end_array":
             return
+        feed.row_length = 0
         yield f"item {next(numbers)}", _built(events, event, value)
 
 
@@ -170,12 +202,13 @@ def _cause(error: Exception, feed: _Feed) -> str:
 
 def _values(line: str) -> Iterator[object]:
     """The JSON values that follow one another in a line, with an error in place of each that cannot be read."""
-    end = 0
+    end = errors = 0
     while (gap := _GAP.match(line, end)) and (start := gap.end()) < len(line):
         try:
             value, end = _decode(line, start)
         except json.JSONDecodeError as error:
-            fresh = _FRESH_START.search(line, start + 1)
+            errors += 1
+            fresh = _FRESH_START.search(line, start + 1) if errors < _MOST_ERRORS_IN_A_LINE else None
             value, end = error, fresh.start() if fresh else len(line)
         yield value
 

@@ -10,6 +10,7 @@ from memwell.errors import InvalidInput
 from memwell.vault import frontmatter
 
 _LARGEST = 8_000_000
+_MOST_HEADERS = 10
 
 
 class NoteFile(NamedTuple):
@@ -41,7 +42,9 @@ def read_note(path: Path) -> NoteFile:
     keys: dict[str, Any] = {}
     body = text.replace("\r\n", "\n").replace("\r", "\n")
     # Some files have two headers in a row. One that is not YAML stays in the text, so that nothing is lost.
-    while (parts := frontmatter.split(body.lstrip())).header is not None:
+    for _ in range(_MOST_HEADERS):
+        if (parts := frontmatter.split(body.lstrip())).header is None:
+            break
         try:
             keys = frontmatter.load(parts.header.replace("\xa0", " ")) | keys
         except frontmatter.Unreadable:

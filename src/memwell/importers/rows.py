@@ -1,12 +1,12 @@
 """What a reader makes of another program's data."""
 
 import json
-import unicodedata
 import uuid
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from memwell.records import EntityType
+from memwell.text.unicode import normal
 
 _IDS = uuid.UUID("41c7e0b6-8a35-4f92-b7d4-5e19a3c6f208")
 
@@ -64,7 +64,7 @@ class Source(NamedTuple):
 def id_for(product: str, *identity: object) -> str:
     """The same row gets the same id, so importing it again adds nothing."""
     # macOS spells the accents in a file's name as characters of their own.
-    parts = [unicodedata.normalize("NFC", str(part)) for part in (product, *identity)]
+    parts = [normal("NFC", str(part)) for part in (product, *identity)]
     return str(uuid.uuid5(_IDS, json.dumps(parts)))
 
 

@@ -51,7 +51,7 @@ def _entity(item: Item) -> Iterator[Found]:
     if not (_is_name(data.get("name")) and isinstance(observations, list)):
         yield Bad(item.place, "An entity needs a `name`, and its `observations` in a list.")
         return
-    name, type = data["name"], str(data.get("entityType") or "")
+    name, type = data["name"], str(data.get("entityType") or "").strip()
     # Without a memory to its name, the entity would be lost.
     for text in observations or [type or "entity"]:
         if not (isinstance(text, str) and text.strip()):

@@ -1,14 +1,28 @@
 """Comparing two texts line by line."""
 
+from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
-from itertools import takewhile
+from difflib import Match, SequenceMatcher
+from itertools import accumulate, takewhile
 from typing import Literal
 
 Change = Literal["ctx", "add", "del"]
 
-# Matching may take the product of the two lengths. Past this, the changed stretch is shown as replaced whole.
-_MOST_COMPARISONS = 9_000_000
+# Matching may take cubic time. Past this, what is not yet matched is shown as replaced whole.
+_MOST_COMPARISONS = 3_000_000
+
+
+class _Matcher(SequenceMatcher[str]):
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        super().__init__(None, old, new)
+        # difflib passes over a line that makes up more than a hundredth of a long text.
+        counts, most = Counter(new), len(new) // 100 + 1
+        self._costs = [0, *accumulate(1 + counts[line] * (counts[line] <= most) for line in old)]
+        self._left = _MOST_COMPARISONS
+
+    def find_longest_match(self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None) -> Match:
+        self._left -= self._costs[-1 if ahi is None else ahi] - self._costs[alo]
+        return super().find_longest_match(alo, ahi, blo, bhi) if self._left >= 0 else Match(alo, blo, 0)
 
 
 def diff_lines(before: str, after: str) -> list[tuple[Change, str]]:
@@ -16,11 +30,8 @@ def diff_lines(before: str, after: str) -> list[tuple[Change, str]]:
     head = _common(old, new)
     tail = _common(old[head:][::-1], new[head:][::-1])
     removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
-    steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(removed), 0, len(added))]
-    if len(removed) * len(added) <= _MOST_COMPARISONS:
-        steps = SequenceMatcher(None, removed, added).get_opcodes()
     lines: list[tuple[Change, str]] = [("ctx", line) for line in old[:head]]
-    for step, old_start, old_end, new_start, new_end in steps:
+    for step, old_start, old_end, new_start, new_end in _Matcher(removed, added).get_opcodes():
         lines += (("ctx" if step == "equal" else "del", line) for line in removed[old_start:old_end])
         if step != "equal":
             lines += (("add", line) for line in added[new_start:new_end])

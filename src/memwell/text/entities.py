@@ -8,6 +8,7 @@ from functools import cache
 from memwell.records import EntityType, Mention
 from memwell.text.stop_words import STOP_WORDS
 from memwell.text.tools import ordinary_words, tool_named
+from memwell.text.unicode import normal
 
 MOST_MENTIONS = 100
 GENERIC_TYPES: tuple[EntityType, ...] = ("concept", "file", "pattern")
@@ -37,7 +38,7 @@ def normalized(name: str) -> str:
     tool = tool_named(name.strip())
     # Without their signs, C, C++ and C# would be one.
     name = re.sub(r"(?<=\w)#$", "sharp", (tool.name if tool else name).strip().replace("++", "pp"))
-    kept = (sign for sign in unicodedata.normalize("NFKC", name).lower() if sign == "-" or _is_letter(sign))
+    kept = (sign for sign in normal("NFKC", name).lower() if sign == "-" or _is_letter(sign))
     return "".join(kept) or name.lower()
 
 

@@ -1,12 +1,13 @@
 """Telling when two texts are the same."""
 
-import unicodedata
 import zlib
+
+from memwell.text.unicode import normal
 
 
 def canonical(text: str) -> str:
     """`text` without the differences that a reader cannot see."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(normal("NFC", text).split())
 
 
 def fingerprint(text: str) -> int:

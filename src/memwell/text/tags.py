@@ -2,8 +2,9 @@
 
 import math
 import re
-import unicodedata
 from typing import NamedTuple
+
+from memwell.text.unicode import normal
 
 MOST_TAGS = 10
 LONGEST_TAG = 100
@@ -34,7 +35,7 @@ def cleaned(text: str) -> str:
 
 def spelling(tag: str) -> str:
     """In lower case, with single spaces and none around its first colon."""
-    words = unicodedata.normalize("NFC", cleaned(tag).lower()).split()
+    words = normal("NFC", cleaned(tag).lower()).split()
     return ":".join(part.strip() for part in " ".join(words).split(":", 1))
 
 

@@ -2,12 +2,12 @@
 
 import _thread
 import re
-import unicodedata
 from functools import lru_cache
 
 import Stemmer
 
 from memwell.text.stop_words import STOP_WORDS
+from memwell.text.unicode import normal
 
 MAX_TERM_LENGTH = 80
 
@@ -38,7 +38,7 @@ def query_terms(text: str) -> list[str]:
 
 def identifiers_in(text: str) -> list[str]:
     """The terms of the tokens that name one exact thing, such as a ticket, a path or a symbol."""
-    tokens = _TOKEN.findall(text if text.isascii() else _unspaced_runs().sub(" ", unicodedata.normalize("NFKC", text)))
+    tokens = _TOKEN.findall(text if text.isascii() else _unspaced_runs().sub(" ", normal("NFKC", text)))
     return [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
 
 
@@ -58,7 +58,7 @@ def _is_identifier(token: str) -> bool:
 def _analyse(text: str, *, single_characters: bool) -> list[str]:
     if text.isascii():
         return _spaced_terms(text)
-    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    text = normal("NFKC", text).replace("’", "'")
     terms: list[str] = []
     for index, piece in enumerate(_unspaced_runs().split(text)):
         if index % 2 == 0:
@@ -103,7 +103,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
 def _fold(token: str) -> str:
     if token.isascii():
         return token.lower()
-    letters = unicodedata.normalize("NFD", token.casefold())
+    letters = normal("NFD", token.casefold())
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 
 

@@ -18,7 +18,7 @@ def _details(text: str) -> tuple[object, ...]:
     values = list(dict.fromkeys(word.key for word in statement.words if word.role == "value"))
     denials = sum(word.role == "denial" for word in statement.words)
     # The analyser takes `--force` and `force`, or `< 5` and `> 5`, for the same.
-    signs = set(re.findall(r"`[^`\n]{1,200}`|(?<!\w)[-+]{1,2}\w+|[<>=≤≥≠]|\w+(?:_\w+)+", text))
+    signs = set(re.findall(r"`[^`\n]{1,200}`|(?<!\w)[-+]{1,2}\w+|[<>=≤≥≠]|\b(?=\w+_\w)\w+", text))
     return values, statement.keys("name"), denials, signs, statement.tells_of_change
 
 

@@ -12,6 +12,8 @@ from memwell.projects import real_path
 
 # Room for the longest memory in any script, and its header.
 _LARGEST_NOTE = 6_000_000
+# The graph file holds the text of every memory.
+_LARGEST_OTHER = 1_000_000_000
 
 
 class Listing(NamedTuple):
@@ -97,8 +99,8 @@ class Folder:
             with suppress(FileNotFoundError, NotADirectoryError):
                 place = self._place(spelt)
                 status = place.stat()
-                if status.st_size > _LARGEST_NOTE and path.lower().endswith(".md"):
-                    raise OSError(0, f"it is larger than {_LARGEST_NOTE} bytes", str(place))
+                if status.st_size > (most := _LARGEST_NOTE if path.lower().endswith(".md") else _LARGEST_OTHER):
+                    raise OSError(0, f"it is larger than {most} bytes", str(place))
                 self._known_as(spelt)
                 return place.read_bytes(), _stamp(status)
         return None

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.representer import SafeRepresenter
+from ruamel.yaml.scanner import Scanner
 
 # Aliases can make a few lines stand for billions of values.
 _MOST_VALUES = 200_000
@@ -38,15 +39,25 @@ def split(text: str) -> Parts:
     return Parts(match[2], text[match.end() :], match[1], match[3]) if match else Parts(None, text)
 
 
+class _Scanner(Scanner):
+    def fetch_flow_collection_start(self, TokenClass: Any, to_push: str) -> None:
+        # Each token costs as much as it is deep, so this cannot wait until the values are built.
+        if self.flow_level > _DEEPEST:
+            raise Unreadable("it is nested too deeply")
+        super().fetch_flow_collection_start(TokenClass, to_push)
+
+
 def _composed(header: str) -> Node | None:
     if len(header) > _MOST_CHARACTERS:
         raise Unreadable(f"it is longer than {_MOST_CHARACTERS} characters")
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _Scanner
     try:
-        node: Node | None = YAML(typ="safe", pure=True).compose(header)
+        node: Node | None = yaml.compose(header)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise Unreadable(f"it is not valid YAML{f' near line {mark.line + 2}' if mark else ''}") from None
-    except (RecursionError, ValueError, AssertionError):
+    except (RecursionError, ValueError, OverflowError, AssertionError):
         raise Unreadable("it is not valid YAML, or is nested too deeply") from None
     return node
 

@@ -69,7 +69,7 @@ def merge(ours: Record, theirs: Record) -> Record:
     """The same whichever side is ours."""
     both = {part: ours[part] + theirs[part] for part in _IDENTITIES}
     entities = _united(both["entities"], _identity("entities"), _busier)
-    by_name = _united(entities, lambda one: (str(one.get("normalized_name")), one.get("namespace") or ""), _busier)
+    by_name = _united(entities, lambda one: (str(one.get("normalized_name")), str(one.get("namespace") or "")), _busier)
     stamps = [graph["exported_at"] for graph in (ours, theirs) if "exported_at" in graph]
     return {
         "version": max(number(ours["version"]), number(theirs["version"])),

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from memwell.records import Memory
+from memwell.text.unicode import normal
 
 TOMBSTONES = ".memory/deleted"
 
@@ -33,7 +34,7 @@ def note_path(memory: Memory) -> str:
     id = _id_part(memory.id)
     name = "-".join(filter(None, [slug(memory.title or "", _LONGEST_NAME - len(id) - 4), id]))
     folder = re.sub("[ -]+", "-", _cut(_cleaned(memory.namespace), _LONGEST_NAME, "utf-8")).strip("-")
-    return unicodedata.normalize("NFC", f"{folder}/{name}.md".lstrip("/"))
+    return normal("NFC", f"{folder}/{name}.md".lstrip("/"))
 
 
 def tombstone_path(id: str) -> str:
@@ -41,7 +42,7 @@ def tombstone_path(id: str) -> str:
 
 
 def link_key(text: str) -> str:
-    lowered = unicodedata.normalize("NFC", text).lower()
+    lowered = normal("NFC", text).lower()
     return "".join(
         sign for sign in lowered if unicodedata.category(sign)[0] in "LNM" and not "\ufe00" <= sign <= "\ufe0f"
     )

@@ -38,10 +38,19 @@ class Note(NamedTuple):
     problem: str | None = None
 
 
+def _has_bare_returns(text: str) -> bool:
+    """Whether lines end in CR alone. The first line decides, since a memory's own text may hold one."""
+    return bool(re.match(r"[^\r\n]*+\r++(?!\n)", text))
+
+
+def _with_line_feeds(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text) if _has_bare_returns(text) else text
+
+
 def is_conflicted(text: str) -> bool:
     if "<<<<<<<" not in text:
         return False
-    marks = iter(re.findall(r"(?m)^(<{7}|={7}|>{7})", re.sub(_FENCED, "", text)))
+    marks = iter(re.findall(r"(?m)^(<{7}|={7}|>{7})", re.sub(_FENCED, "", _with_line_feeds(text))))
     return all(mark in marks for mark in ("<" * 7, "=" * 7, ">" * 7))
 
 
@@ -114,7 +123,7 @@ def render(memory: Memory) -> str:
 
 
 def parse(text: str, path: str) -> Note:
-    header, body, *_ = frontmatter.split(text)
+    header, body, *_ = frontmatter.split(_with_line_feeds(text))
     problem, given = None, {}
     try:
         given = frontmatter.load(header or "")
@@ -171,6 +180,8 @@ def _fields(keys: dict[str, Any]) -> dict[str, Any]:
 
 def edited(text: str, path: str, memory: Memory) -> str:
     """A note of the user's own, with the memory's text, title and tags. All else in the file stays as it is."""
+    if _has_bare_returns(text):
+        return edited(_with_line_feeds(text), path, memory).replace("\n", "\r")
     said, parts = parse(text, path).fields, frontmatter.split(text)
     ending = "\r\n" if "\r\n" in text else "\n"
     body, content = parts.body, trimmed(memory.content)

@@ -30,8 +30,12 @@ def _sheet(sheet: Any, limit: int) -> str:
 def _rows(sheet: Any, limit: int) -> Iterator[list[str]]:
     # The size that a sheet declares is often wrong.
     sheet.reset_dimensions()
-    length = 0
-    for cells in filter(None, sheet.iter_rows()):
+    length = count = 0
+    for cells in sheet.iter_rows():
+        count += len(cells) or 1
+        tables.check_cells(count)
+        if not cells:
+            continue
         row = list(map(_shown, cells))
         length += sum(map(len, row))
         if length > limit:

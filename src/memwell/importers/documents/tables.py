@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from memwell.importers.documents.extracted import one_line, plain
+from memwell.importers.documents.extracted import Unreadable, one_line, plain
 
 Row = Sequence[str]
+
+# Empty ones count, since a few bytes can stand for thousands of them.
+MAX_CELLS = 5_000_000
 
 _MOST_ROWS_ABOVE_HEADER = 10
 _NUMBER = re.compile(r"[-+$€£]?\d[\d.,:/ -]*[%€]?")
@@ -24,8 +27,13 @@ def paragraphs(cells: Iterable[Iterable[str]]) -> Iterator[str]:
     yield from map(_unnamed, rows[:at])
     for row in rows[at + 1 :]:
         if row != rows[at]:
-            pairs = zip_longest(rows[at], row, fillvalue="")
+            pairs = zip_longest(rows[at][: len(row)], row, fillvalue="")
             yield plain("; ".join(f"{name}: {value}" if name else value for name, value in pairs if value))
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise Unreadable(f"has more than {MAX_CELLS:,} cells, counting empty ones. Split it, or clear what is unused.")
 
 
 def trimmed(cells: Iterable[str]) -> Row:

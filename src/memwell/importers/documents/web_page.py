@@ -76,6 +76,8 @@ def _table_paragraphs(table: Tag) -> Iterator[str]:
 def _grid(rows: Sequence[Sequence[Tag]]) -> list[list[str]]:
     """The cells' texts in their true columns. A cell that spans rows is repeated in each."""
     grid: list[dict[int, str]] = [{} for _ in rows]
+    spans = ((_span(cell, "colspan"), _span(cell, "rowspan"), at) for at, row in enumerate(rows) for cell in row)
+    tables.check_cells(sum(width * min(height, len(rows) - at) for width, height, at in spans))
     for at, row in enumerate(rows):
         column = 0
         for cell in row:
@@ -84,9 +86,11 @@ def _grid(rows: Sequence[Sequence[Tag]]) -> list[list[str]]:
             spanned = dict.fromkeys(range(column, column + _span(cell, "colspan")), "") | {column: cell.get_text()}
             for covered in grid[at : at + _span(cell, "rowspan")]:
                 covered.update(spanned)
-    return [[row.get(column, "") for column in range(max(row, default=-1) + 1)] for row in grid]
+    widths = [max(row, default=-1) + 1 for row in grid]
+    tables.check_cells(sum(widths))
+    return [[row.get(column, "") for column in range(width)] for row, width in zip(grid, widths, strict=True)]
 
 
 def _span(cell: Tag, name: str) -> int:
     value = str(cell.get(name, ""))
-    return min(max(int(value), 1), _WIDEST_SPAN) if value.isdecimal() else 1
+    return min(max(int(value[:9]), 1), _WIDEST_SPAN) if value.isdecimal() else 1

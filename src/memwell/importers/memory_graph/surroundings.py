@@ -1,7 +1,6 @@
 """What lies around the memories: core memory, vault state, keys, webhooks and logs."""
 
 import json
-import unicodedata
 
 from memwell.errors import InvalidInput
 from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
@@ -11,6 +10,7 @@ from memwell.storage import carrying, memories, search_log, vault_files, webhook
 from memwell.storage.core_memory import CHAR_LIMIT
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile
+from memwell.text.unicode import normal
 from memwell.vault.folder import located
 from memwell.vault.names import is_named_by_id
 
@@ -42,7 +42,7 @@ def _vault_file(tx: Transaction, row: Row) -> bool:
         vault = str(real_path(located(row.required("vault_path"))))
     except InvalidInput:
         raise Unusable("it has no vault_path") from None
-    path, id = unicodedata.normalize("NFC", row.required("file_path")), row.required("memory_id")
+    path, id = normal("NFC", row.required("file_path")), row.required("memory_id")
     memory = memories.with_id(tx, id)
     file = VaultFile(vault, path, id, memory.namespace if memory else "", "read" if is_named_by_id(path) else "own")
     state = vault_files.state_of(memory) if memory and file.kind == "own" else ""
