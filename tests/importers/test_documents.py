@@ -1,7 +1,5 @@
 import sys
 from datetime import date
-from io import BytesIO
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pptx
@@ -10,6 +8,7 @@ import pytest
 from memwell.errors import InvalidInput
 from memwell.importers.documents.formats import MAX_FILE_BYTES, extract
 from memwell.importers.documents.office import MAX_XML_BYTES
+from tests.support.documents import docx, pdf, saved
 
 ROWS = "Part: Bolt; Stock: 40\n\nPart: Nut; Stock: 7"
 
@@ -21,34 +20,6 @@ def read(tmp_path):
         return extract(tmp_path / name, limit)
 
     return write_and_read
-
-
-def pdf(*pages, trailer=""):
-    """Without a table of offsets, which PDFium rebuilds."""
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    for text in pages:
-        stream = f"BT /F 12 Tf 20 700 Td ({text}) Tj ET"
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{font}/Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
-    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R{trailer}>>\n%%EOF\n"
-
-
-def docx(body):
-    schemas = "http://schemas.openxmlformats.org"
-    spaces = f'xmlns:w="{schemas}/wordprocessingml/2006/main" xmlns:m="{schemas}/officeDocument/2006/math"'
-    file = BytesIO()
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f"<w:document {spaces}><w:body>{body}</w:body></w:document>")
-    return file.getvalue()
-
-
-def saved(document):
-    file = BytesIO()
-    document.save(file)
-    return file.getvalue()
 
 
 def test_a_pdf_has_a_heading_for_each_page_and_names_those_without_text(read):
