@@ -60,3 +60,10 @@ def test_the_job_finds_the_models_where_init_did(desk, monkeypatch):
     desk.init("--no-register")
     service = desk.home / ".config/systemd/user/memwell-consolidate.service"
     assert f'Environment="HF_HOME={desk.home / "models"}"' in service.read_text(encoding="utf-8")
+
+
+def test_damaged_records_of_init_are_survived(desk):
+    desk.write(".mcp-memory/schedule.json", {"scheduler": "cron", "times": [[1, 0]], "command": [], "env": 3})
+    desk.write(".mcp-memory/installed.json", {"folders": 7})
+    assert "No nightly run" in desk("doctor").out
+    assert desk("uninstall").failed_with("Delete it")

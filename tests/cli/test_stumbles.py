@@ -11,6 +11,7 @@ import pytest
         (["show", "0a1b2c3d"], "memwell list"),
         (["stats", "--db", ""], "path of a file"),
         (["stats", "--db", "postgresql+psycopg://me:word@127.0.0.1/db"], "postgresql://"),
+        (["stats", "--db", "caf\udce9.db"], "UTF-8"),
         (["copy", "--to", "mysql://me:word@127.0.0.1/db"], "postgresql://"),
     ],
 )

@@ -46,7 +46,9 @@ def log_file(home: Path) -> Path:
 def installed(home: Path) -> Schedule | None:
     with suppress(OSError, ValueError, TypeError):
         schedule = Schedule(**json.loads(schedule_file(home).read_bytes()))
-        return schedule._replace(times=[(int(hour) % 24, int(minute) % 60) for hour, minute in schedule.times])
+        times = [(int(hour) % 24, int(minute) % 60) for hour, minute in schedule.times]
+        program, *arguments = map(str, schedule.command)
+        return Schedule(schedule.scheduler, times, [program, *arguments], dict(schedule.env))
     return None
 
 

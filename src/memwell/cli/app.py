@@ -4,6 +4,7 @@ A command is a typed function, whose docstring is its help. It returns nothing, 
 Its module must stay quick to import, since `--help` loads them all.
 """
 
+import re
 from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
@@ -93,6 +94,9 @@ _HINTS: dict[type[CycloptsError], str] = {
 
 
 def run_command(arguments: Sequence[str]) -> int:
+    # Python keeps bytes that are not UTF-8 as surrogates. A file of such a name can be read, but no such text stored.
+    if arguments[0] not in ("ingest", "import") and re.search("[\ud800-\udfff]", "".join(arguments)):
+        raise InvalidInput("An argument is not UTF-8 text. Check the terminal's encoding, or choose another name.")
     app = _create_app()
     try:
         command, bound, _ = app.parse_args(_with_help_flag(arguments), print_error=False, exit_on_error=False)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memwell.agents.setup import files
+from memwell.errors import InvalidInput
 from memwell.journal import state_folder
 
 
@@ -20,8 +21,11 @@ class Ledger:
         document = files.read_object(self.path)
         self._files: dict[str, Any] = files.member(document, "files")
         # Those that init made, and the projects that it was run in.
-        self.folders = set(map(Path, document.get("folders", ())))
-        self.projects = set(map(Path, document.get("projects", ())))
+        try:
+            self.folders = set(map(Path, document.get("folders", ())))
+            self.projects = set(map(Path, document.get("projects", ())))
+        except TypeError:
+            raise InvalidInput(f"{self.path} is damaged. Delete it and try again.") from None
 
     def __contains__(self, path: Path) -> bool:
         return str(path) in self._files
