@@ -31,7 +31,7 @@ def add(
     expires: Expires = None,
     files: Files = None,
     trigger: Trigger = None,
-    hold: Annotated[bool, Parameter(help=_HOLD)] = False,
+    hold: Annotated[bool | None, Parameter(negative="--no-hold", help=_HOLD)] = None,
     supersedes: Annotated[list[str] | None, Parameter(help="The id of a memory that this one replaces.")] = None,
     db: Db = None,
     json: Json = False,
@@ -61,6 +61,9 @@ def add(
             + output.headline(like)
             for like in result.get("similar", ())
         ]
+        if any(like["may_conflict"] for like in result.get("similar", ())):
+            settle = f"memwell edit {output.short_id(id)}"
+            lines.append(f"To settle it: `{settle} --supersedes ID`, or `--coexists-with ID` if both are true.")
         output.report(result, "\n".join(lines), json=json)
         session.finish_embedding(id)
 

@@ -51,7 +51,9 @@ class Session:
         """Call a tool and pass on its warnings. An argument that is None counts as not given."""
         result = self.runtime.call(tool, arguments)
         for warning in result.get("warnings", ()):
-            self.warn(warning)
+            # That advice is for agents. `add` gives its own.
+            if "`coexists_with`" not in warning:
+                self.warn(warning)
         return result
 
     def warn(self, text: str) -> None:

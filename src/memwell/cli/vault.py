@@ -95,7 +95,8 @@ def vault_init(
         vault_sharing.write_sidecars(context, folder, shared)
     result = {"vault_path": folder.key, "namespaces": shared, "config": str(config)}
     lines = [f"{folder.key} is ready to be shared.", f"{_exposed(shared)} That is vault.namespaces in {config}."]
-    output.report(result, "\n".join([*lines, "Next: `memwell sync`, then commit and push."]), json=json)
+    lines.append(f"Next: `memwell sync{' --vault DIR' if vault else ''}`, then commit and push.")
+    output.report(result, "\n".join(lines), json=json)
 
 
 def _set_namespaces(settings: Settings, named: str | None, namespaces: list[str]) -> Path:

@@ -5,21 +5,21 @@ import os
 import signal
 import sys
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import NoReturn, TextIO
 
 import anyio
 from pydantic import BaseModel
 
-from memwell.errors import StorageError
+from memwell.errors import MemwellError, StorageError
 from memwell.log import log
+from memwell.operations import takeover
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 
 # Closing saves only access counts, which are not worth outliving the client for.
 _CLOSING_SECONDS = 5
-# Taking over a large database takes longer than a client waits for the handshake. Calls wait for it instead.
-_OPENING_SECONDS = 2
 
 
 def serve(settings: SettingsSource) -> NoReturn:
@@ -29,9 +29,7 @@ def serve(settings: SettingsSource) -> NoReturn:
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime,)).start())
-        opening = threading.Thread(target=_warm_up, args=(runtime,), daemon=True)
-        opening.start()
-        opening.join(_OPENING_SECONDS)
+        _warm_up(runtime)
         try:
             anyio.run(_run, runtime, wire)
         except* BrokenPipeError:
@@ -67,10 +65,20 @@ def _take_stdout() -> TextIO:
 
 
 def _warm_up(runtime: Runtime) -> None:
+    # The server starts without its database: an agent passes on a tool's error, while a failed start goes unseen.
+    with _logged(StorageError):
+        if takeover.is_due(runtime.settings.current().database):
+            # A large one takes longer than a client waits for the handshake. Calls wait for it instead.
+            threading.Thread(target=_logged(MemwellError)(runtime.warm_up), daemon=True).start()
+        else:
+            runtime.warm_up()
+
+
+@contextmanager
+def _logged(kind: type[MemwellError]) -> Iterator[None]:
     try:
-        runtime.warm_up()
-    except StorageError as error:
-        # The server still starts: an agent passes on a tool's error, while a failed start goes unseen.
+        yield
+    except kind as error:
         log("error", "database_unavailable", reason=str(error))
 
 

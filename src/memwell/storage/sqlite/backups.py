@@ -86,7 +86,9 @@ def restore(path: Path, snapshot: Path, clock: Callable[[], int]) -> Path | None
 def _check(snapshot: Path) -> None:
     if not snapshot.is_file():
         raise InvalidInput(f"There is no file at {snapshot}. Backups lie beside the database.")
-    if location.owner_of(snapshot) != location.OURS:
+    with snapshot.open("rb") as file:
+        is_sqlite = file.read(16) == b"SQLite format 3\0"
+    if not is_sqlite or location.owner_of(snapshot) != location.OURS:
         raise InvalidInput(f"{snapshot} is not a Memwell backup. Nothing was changed.")
     with reporting_errors(snapshot), closing(connect(snapshot, read_only=True)) as connection:
         schema.format_of(connection, snapshot)
