@@ -121,8 +121,11 @@ def page(
     order: SortOrder = "desc",
 ) -> list[Memory]:
     column = "lower(coalesce(m.title, ''))" if sort_by == "title" else f"m.{sort_by}"
-    ending = f"ORDER BY {column} {order}, m.key {order} LIMIT :limit OFFSET :offset"
-    return select(tx, wanted, ending=ending, limit=limit, offset=offset)
+    ending, (condition, _) = f"ORDER BY {column} {order}, m.key {order}", where(tx.view, wanted)
+    # Only keys are sorted, so that no text is read for rows that do not make the page.
+    chosen = f"SELECT m.key FROM memories m WHERE {condition} {ending} LIMIT :limit OFFSET :offset"
+    source = f"({chosen}) AS chosen CROSS JOIN memories m"
+    return select(tx, wanted, "m.key = chosen.key", source=source, ending=ending, limit=limit, offset=offset)
 
 
 def most_valued(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
