@@ -83,7 +83,7 @@ STALE = [
     ("Carrier sandboxes are unreliable", "Do not let a Monday build depend on a sandbox.", "n025", "Sunday", "Friday"),
     ("Checkout has a time budget", "A checkout has to finish before its price lapses.", "n054", "20 min", "45 min"),
 ]
-GAPS = ["what emission factors do we use for the carbon report", "who pays for the live chat widget"]
+GAPS = ["what emission factors do we use for the carbon report", "which espresso machine did we order"]
 
 
 def environment(home):
