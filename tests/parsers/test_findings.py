@@ -43,6 +43,11 @@ def test_the_invariant_holds(name, text):
     TARGETS[name].read(text.encode())
 
 
+def test_tables_nested_without_end_are_refused():
+    with pytest.raises(InvalidInput, match="250 deep"):
+        TARGETS["html"].read(b"<table>" * 5_000)
+
+
 def test_a_long_text_is_normalised_like_a_short_one():
     assert normal("NFKC", "e\u0301 ｶﾞ 한 " * 500 + "🙂" * 200) == "é ガ 한 " * 500 + "🙂" * 200
 

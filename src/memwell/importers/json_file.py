@@ -145,7 +145,8 @@ class _Feed:
     def read(self, size: int) -> bytes:
         if not size:
             return b""
-        text = self._text.readline(size)
+        # The parser goes over an unfinished string again after each read, so reads grow with the row.
+        text = self._text.readline(max(size, self.row_length))
         self.has_ended = not text
         if text:
             self.line += self._last == "\n"

@@ -6,12 +6,14 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
 from memwell.importers.documents import tables
-from memwell.importers.documents.extracted import Extracted, joined, one_line, plain
+from memwell.importers.documents.extracted import Extracted, Unreadable, joined, one_line, plain
 
 _UNREAD = ("head", "script", "style", "template", "noscript", "svg", "iframe", "nav", "select")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PERMALINK_MARKS = "#¶§🔗\u200b \n"
 _WIDEST_SPAN = 100
+# Each tag costs as much as it is deep, and the converter recurses.
+_DEEPEST = 250
 
 
 def read(data: bytes, limit: int) -> Extracted:
@@ -19,6 +21,7 @@ def read(data: bytes, limit: int) -> Extracted:
 
 
 def to_markdown(page: BeautifulSoup, limit: int) -> str:
+    _check_depth(page)
     for tag in page.find_all(_UNREAD):
         tag.extract()
     for link in page.select(":is(h1, h2, h3, h4, h5, h6) a"):
@@ -35,6 +38,14 @@ def to_markdown(page: BeautifulSoup, limit: int) -> str:
     body = page.find("main") or page
     _flatten_tables(page, body)
     return joined([converter.convert_soup(body)], limit)
+
+
+def _check_depth(page: BeautifulSoup) -> None:
+    level: list[Tag] = [page]
+    for _ in range(_DEEPEST + 1):
+        level = [child for tag in level for child in tag.contents if isinstance(child, Tag)]
+    if level:
+        raise Unreadable(f"has tags nested more than {_DEEPEST} deep. Check that they are closed, or save it as text.")
 
 
 class _Converter(MarkdownConverter):
