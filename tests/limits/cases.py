@@ -87,7 +87,11 @@ REFUSED = {
         lambda n: call("memory_import", data=[{"content": name} for name in _names(n)]), 500, 50_000, "`data`", "under"
     ),
     "transcript": Refused(
-        lambda n: call("memory_extract_learnings", transcript=_words(n)), 20 * MB, 200 * MB, "`transcript`", "under"
+        lambda n: call("memory_extract_learnings", transcript=_words(n)),
+        20 * MB,
+        200 * MB,
+        "`transcript`",
+        "under over",
     ),
     "http body": Refused(attempts.post, 8 * MB, 80 * MB, "MCP_BODY_LIMIT", "under over"),
     "http rate": Refused(lambda n: attempts.burst("/api/none", n), 300, 1_000, "RATE_LIMITED", "under over"),
@@ -99,19 +103,21 @@ REFUSED = {
         MB,
         8 * MB,
         "1,000,000 characters",
-        "under",
+        "under over",
     ),
     "document": Refused(lambda n: ingest("a.pdf", pdf("Text"), n, b"\0"), 100 * MB, 10**10, "100 MB", "under"),
-    "html": Refused(lambda n: ingest("a.html", "<p>Text</p>", n), 10 * MB, 90 * MB, "10 MB", "under"),
+    "html": Refused(lambda n: ingest("a.html", "<p>Text</p>", n), 10 * MB, 90 * MB, "10 MB", "under over"),
     "unpacked": Refused(lambda n: ingest("a.docx", padded_docx("a.png", n)), 199, 1_000, "200 MB", "under over"),
-    "unpacked xml": Refused(lambda n: ingest("a.docx", padded_docx("a.xml", n)), 29, 100, "30 MB of XML"),
+    "unpacked xml": Refused(lambda n: ingest("a.docx", padded_docx("a.xml", n)), 29, 100, "30 MB of XML", "under"),
     "pdf pages": Refused(lambda n: ingest("a.pdf", pdf(*["A"] * n)), 5_000, 20_000, "5,000 pages", "under over"),
     "sheet cells": Refused(lambda n: ingest("a.xlsx", _far_cells(n)), 5_000, 500_000, "5,000,000 cells", "under over"),
-    "table cells": Refused(lambda n: ingest("a.html", _spanned_cells(n)), 500, 5_000, "5,000,000 cells", "under"),
+    "table cells": Refused(lambda n: ingest("a.html", _spanned_cells(n)), 500, 5_000, "5,000,000 cells", "under over"),
     "html depth": Refused(lambda n: ingest("a.html", "<div>" * (n - 2) + "Text"), 250, 10_000, "250 deep"),
     "csv cell": Refused(lambda n: ingest("a.csv", "a,b\nc," + "d" * n), 131_072, 900_000, "field limit", "under"),
     "gitignore": Refused(attempts.ingest_folder, MB, 50 * MB, "1 MB"),
-    "json line": Refused(lambda n: load("a.jsonl", _row(50) + "\n" + _row(n)), 32 * MB, 99 * MB, "32,000,000", "under"),
+    "json line": Refused(
+        lambda n: load("a.jsonl", _row(50) + "\n" + _row(n)), 32 * MB, 99 * MB, "32,000,000", "under over"
+    ),
     "json row": Refused(lambda n: load("a.json", f"[{_row(n)}]"), 32 * MB, 99 * MB, "32,000,000", "under over"),
     "json depth": Refused(lambda n: load("a.json", _deep_row(n)), 200, MB, "deeply nested"),
     "json number": Refused(
@@ -119,11 +125,11 @@ REFUSED = {
     ),
     "imported note": Refused(lambda n: load("notes/a.md", "Text", n), 8 * MB, 80 * MB, "8 MB"),
     "vault note": Refused(lambda n: sync("Text", n), 6 * MB, 60 * MB, "6000000 bytes", "under"),
-    "vault text": Refused(lambda n: sync(_words(n)), MB, 5 * MB, "1000000 characters", "under"),
+    "vault text": Refused(lambda n: sync(_words(n)), MB, 5 * MB, "1000000 characters", "under over"),
     "header size": Refused(lambda n: sync_header("# " + "a" * n), 2 * MB - 5, 5 * MB, "2000000 characters", "under"),
     "header depth": Refused(lambda n: sync_header(f"a: {'[' * n}{']' * n}"), 28, 100_000, "nested too deeply"),
     "header values": Refused(
-        lambda n: sync_header(f"a: &a [{'1,' * 999}]\nb: [{'*a,' * n}]"), 198, 2_000, "too many values", "under"
+        lambda n: sync_header(f"a: &a [{'1,' * 999}]\nb: [{'*a,' * n}]"), 198, 2_000, "too many values", "under over"
     ),
     "graph file": Refused(attempts.sync_graph, 10**9, 10**10, "1000000000 bytes", "under"),
 }

@@ -43,6 +43,7 @@ def test_what_is_derived_is_cut_to_its_limit(name):
     assert [capped(TO_REFUSE, cases.kept, name, size) for size in (most - 1, 10 * most)] == [most - 1, most]
 
 
+@slow
 def test_too_long_a_line_of_a_transcript_is_passed_over():
     assert [capped(TO_REFUSE, cases.learned, size) for size in (32_000_000, 99_000_000)] == [1, 0]
 
