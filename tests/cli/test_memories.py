@@ -38,7 +38,11 @@ def test_any_text_can_be_stored(cli, text):
     assert (memory["content"], memory["title"], memory["tags"]) == (text, text, [text])
 
 
-@pytest.mark.parametrize(("stdin", "cause"), [(b"", "must not be blank"), (b"caf\xe9", "not UTF-8")])
+@pytest.mark.parametrize(
+    ("stdin", "cause"),
+    [(b"", "must not be blank"), (b"caf\xe9", "not UTF-8"), (b"x" * 3_000_000, "longer than")],
+    ids=["blank", "bytes", "long"],
+)
 def test_unusable_input_is_refused(cli, stdin, cause):
     assert cli("add", stdin=stdin).failed_with(cause)
 

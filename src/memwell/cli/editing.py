@@ -182,12 +182,17 @@ def _confirmed(session: Session, id: str) -> str:
 
 
 def _read_stdin() -> str:
+    from memwell.operations.parameters import MAX_CONTENT
+
     if sys.stdin.isatty():
         output.note("Type the text, then press Ctrl+D (on Windows, Ctrl+Z and Enter).")
     try:
-        return sys.stdin.read().rstrip("\r\n")
+        text = sys.stdin.read(2 * MAX_CONTENT)
     except UnicodeDecodeError:
         raise InvalidInput("Standard input is not UTF-8 text. Convert it and try again.") from None
+    if len(text) == 2 * MAX_CONTENT:
+        raise InvalidInput(f"Standard input is longer than {MAX_CONTENT} characters. Split it; nothing was stored.")
+    return text.rstrip("\r\n")
 
 
 def _from_editor(text: str) -> str | None:

@@ -149,6 +149,8 @@ def _read_config(path: Path, home: Path, last_good: dict[str, Any]) -> tuple[dic
 
 def _read_json_object(path: Path) -> dict[str, Any]:
     try:
+        if path.stat().st_size > 1_000_000:
+            raise InvalidInput("is larger than 1 MB")
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise InvalidInput(f"cannot be read ({error.strerror})") from None
