@@ -80,8 +80,8 @@ class _File(apsw.VFSFile):
             self._disk.before(kind)
 
     def xLock(self, level):
-        # A reader tries this lock as it closes. SQLite passes over the refusal, but apsw would raise it.
-        if self._is_read_only and level == apsw.SQLITE_LOCK_EXCLUSIVE:
+        # A reader tries to lock so as to tidy up. SQLite passes over the refusal, but apsw would raise it.
+        if self._is_read_only and level > apsw.SQLITE_LOCK_SHARED:
             raise apsw.exception_for(apsw.SQLITE_BUSY)
         super().xLock(level)
 
