@@ -48,6 +48,12 @@ def test_suggestions_complete_and_correct_from_live_memories(client, get, post):
     assert get("search", q="database")["suggestions"] == []
 
 
+@pytest.mark.parametrize("text", ["We send the second invoice.", "We send retryEverySecond.", "We send per_second."])
+def test_two_swapped_letters_are_corrected(client, get, text):
+    client.store(text)
+    assert [get("search", q=typed)["suggestions"][:1] for typed in ("secnod", "secodn")] == [["second"]] * 2
+
+
 @pytest.mark.parametrize(("keep", "live"), [("new", [1]), ("old", [0]), ("both", [1, 0])])
 def test_a_conflict_is_settled(client, get, post, keep, live):
     ids = [client.store(f"The pool size is {size}.") for size in (20, 50)]
@@ -62,6 +68,8 @@ def test_a_conflict_is_settled(client, get, post, keep, live):
         assert [item["state"] for item in get("memories", state="retired")["items"]] == ["superseded"]
         assert get(f"memories/{retired}")["replaced_by"][0]["id"] == ids[live[0]]
         assert refusal(post(ids[1], "settle", earlier_id=ids[0], keep="both")) == (409, "VERSION_CONFLICT")
+        post(retired, "restore")
+        assert get(f"memories/{retired}")["replaced_by"] == get(f"memories/{ids[live[0]]}")["replaces"] == []
 
 
 def test_growth_ends_at_the_present_total_and_lists_hold_only_openings(client, get, clock):

@@ -1,6 +1,5 @@
 """What the dashboard shows. A person's look counts as no access and no search, and gets only what a page needs."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -185,14 +184,15 @@ def detail(context: Context, *, id: MemoryId) -> Result:
 
 def _ties(tx: Transaction, memory: Memory) -> Result:
     ties: Result = {"replaces": [], "replaced_by": [], "links": []}
-    shown = Counter[str]()
     outgoing, incoming = links.at(tx, memory, "source", _CHOICES), links.at(tx, memory, "target", _CHOICES)
     for link in (*outgoing, *incoming):
         is_outgoing = link.source_id == memory.id
         group = ("replaces" if is_outgoing else "replaced_by") if link.relation == "supersedes" else "links"
-        if link.relation != "similar_to" and shown[group] < _LINKS:
-            shown[group] += 1
-            other = memories.require(tx, link.target_id if is_outgoing else link.source_id)
+        if link.relation == "similar_to" or len(ties[group]) == _LINKS:
+            continue
+        other = memories.require(tx, link.target_id if is_outgoing else link.source_id)
+        # The link outlasts a restore, after which nothing stands in the restored memory's place.
+        if group == "links" or not (other if is_outgoing else memory).is_live:
             ties[group].append(card(other) | {"relation": link.relation, "is_outgoing": is_outgoing})
     return ties
 

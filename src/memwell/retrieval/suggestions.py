@@ -12,6 +12,8 @@ from memwell.storage.engine import Transaction
 from memwell.text.terms import is_bigram, terms_of
 
 _WORD = re.compile(r"\w{2,40}")
+# Of an identifier, which is indexed under its parts too.
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _MOST = 5
 _WORDS_CORRECTED = 12
 _TERMS_COMPARED = 3_000
@@ -53,6 +55,7 @@ def _as_written(tx: Transaction, corpus: Corpus, wanted: Filter, term: str) -> s
     keys = [one.key for one in candidates.matching(tx, [WeightedTerm(term, 1, 2**31)], corpus, wanted, 1, 20)]
     for memory in memories.by_key(tx, keys).values():
         for word in _WORD.findall(f"{memory.label} {' '.join(memory.tags)} {memory.content[:_CHARACTERS_READ]}"):
-            if terms_of(word)[:1] == [term]:
-                return str(word.lower() if word.istitle() else word)
+            for spelling in (word, *_PART.findall(word)) if term in terms_of(word) else ():
+                if terms_of(spelling)[:1] == [term]:
+                    return str(spelling.lower() if spelling.istitle() else spelling)
     return None
