@@ -63,7 +63,9 @@ def _commands():
         for word in name.split():
             command = command[word]
         yield f"command {name}"
-        for argument in command.assemble_argument_collection():
+        arguments = command.assemble_argument_collection()
+        yield f"command {name} requires {json.dumps([argument.name for argument in arguments if argument.required])}"
+        for argument in arguments:
             yield from (f"command {name} {flag}" for flag in argument.names)
 
 
@@ -78,7 +80,11 @@ def _python():
     for name, method in vars(memwell.Memwell).items():
         if name == "__init__" or not name.startswith("_"):
             yield f"python Memwell.{name}"
-            for place, parameter in enumerate(list(inspect.signature(method).parameters.values())[1:]):
+            parameters = list(inspect.signature(method).parameters.values())[1:]
+            named = (one for one in parameters if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD))
+            required = [one.name for one in named if one.default is one.empty]
+            yield f"python Memwell.{name} requires {json.dumps(required)}"
+            for place, parameter in enumerate(parameters):
                 position = f" at {place}" if parameter.kind == parameter.POSITIONAL_OR_KEYWORD else ""
                 yield f"python Memwell.{name} {parameter.name}{position}"
 
