@@ -167,3 +167,15 @@ def test_a_conflict_that_was_settled_elsewhere_is_left_alone(site, visit, namesp
     expect(notifications(page)).to_contain_text("retired in the meantime")
     expect(page.get_by_role("article")).to_have_count(0)
     assert site.live(namespace) == {earlier}
+
+
+def test_a_memory_erased_meanwhile_leaves_the_page_and_what_was_typed_stays(site, visit, namespace):
+    id = site.store("Deploys go out on Tuesdays.", namespace=namespace)
+    page = visit(site, f"/memory/{id}?edit=1")
+    field(page, "Content").fill("Deploys go out on Mondays.")
+    site.call("memory_delete", id=id)
+    page.watch.excuse("404")
+    button(page, "Save").click()
+    expect(page.get_by_role("main")).to_contain_text("No such memory")
+    expect(page.get_by_role("main")).not_to_contain_text("Tuesdays")
+    expect(field(page, "Content")).to_have_value("Deploys go out on Mondays.")

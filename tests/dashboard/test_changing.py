@@ -156,3 +156,12 @@ def test_a_tool_is_run_and_a_destructive_one_asks_first(site, visit, namespace):
     button(page, "Run it").click()
     expect(page.locator("form pre")).to_contain_text('"deleted": 1')
     assert site.live(namespace) == set()
+
+
+def test_a_tool_s_form_survives_a_look_at_another_page(site, visit):
+    page = visit(site, "/tools?tool=memory_store")
+    field(page, "content").fill("Half a thought")
+    page.get_by_role("link", name="Browse", exact=True).click()
+    expect(page.get_by_role("table")).to_be_visible()
+    page.go_back()
+    expect(field(page, "content")).to_have_value("Half a thought")

@@ -34,8 +34,9 @@ export function useData<T>(path: string | null, params?: Params): Loaded<T> {
       } catch (caught) {
         if (signal.aborted) return;
         const error = caught as ApiError;
-        // What is on the page stays there, unless it answers another question.
-        setAnswer((last) => ({ url, asked, error, data: last.url === url ? last.data : undefined }));
+        // What is on the page stays there, unless it answers another question, is erased or may no longer be seen.
+        const isGone = [403, 404].includes(error.status);
+        setAnswer((last) => ({ url, asked, error, data: last.url === url && !isGone ? last.data : undefined }));
         if (error.retryAfterSeconds) timer = setTimeout(load, error.retryAfterSeconds * 1000);
       }
     };

@@ -6,9 +6,13 @@ import { Select } from "../components/Select";
 import { count } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { href, setParams, useParams } from "../lib/router";
+import { Shared, useShared } from "../lib/shared";
 import { Console } from "./tools/Console";
 import { type Tool, useTools } from "./tools/mcp";
 import type { Typed } from "./tools/schema";
+
+// By tool and outside the page, so that a look at another tool or page loses nothing.
+const forms = new Shared<Record<string, Typed>>({});
 
 export function Tools() {
   const tools = useTools();
@@ -24,8 +28,7 @@ function Workbench({ tools }: { tools: Tool[] }) {
   const { tool: name = (tools.find((one) => one.name === "memory_search") ?? tools[0])?.name ?? "" } = useParams();
   const tool = tools.find((one) => one.name === name);
   const [filter, setFilter] = useState("");
-  // By tool, so that a look at another loses nothing.
-  const [typed, setTyped] = useState<Record<string, Typed>>({});
+  const typed = useShared(forms);
   const words = filter.toLowerCase().split(/\s+/);
   const shown = tools.filter((one) =>
     words.every((word) => `${one.name} ${one.description}`.toLowerCase().includes(word)),
@@ -68,7 +71,7 @@ function Workbench({ tools }: { tools: Tool[] }) {
           key={name}
           tool={tool}
           typed={typed[name] ?? {}}
-          onType={(path, text) => setTyped((all) => ({ ...all, [name]: { ...all[name], [path]: text } }))}
+          onType={(path, text) => forms.set({ ...forms.value, [name]: { ...forms.value[name], [path]: text } })}
         />
       ) : (
         <Empty title="This server does not offer that tool">
