@@ -87,7 +87,7 @@ def passages(text):
 def chunker(kind):
     @of_text
     def read(text):
-        kept = "".join(chunks.split_document(text, kind, 100, 0))
+        kept = "".join(chunk.text for chunk in chunks.located_chunks(text, kind, 100, 0))
         assert set(kept.split()) or not text.strip()
         # Only Markdown repeats anything: its headings.
         assert kind == "markdown" or "".join(kept.split()) == "".join(text.split())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwell.text.chunks import ContentType, content_type_of, split_document
+from memwell.text.chunks import ContentType, content_type_of, located_chunks
 
 FIRST = "Invoices go out on Fridays. Finance checks them a day earlier."
 SECOND = "Refunds take five working days. Support may speed them up."
@@ -16,6 +16,10 @@ documents = st.lists(
     min_size=10,
     max_size=80,
 ).map("".join)
+
+
+def split_document(content, content_type, size, overlap):
+    return [chunk.text for chunk in located_chunks(content, content_type, size, overlap)]
 
 
 @pytest.mark.parametrize("content_type", ["text", "structured"])

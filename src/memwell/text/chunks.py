@@ -62,11 +62,6 @@ def content_type_of(suffix: str) -> ContentType:
     return next((kind for kind, names in _SUFFIXES.items() if name in names.split()), "text")
 
 
-def split_document(content: str, content_type: ContentType, size: int, overlap: int) -> list[str]:
-    """The texts of `located_chunks`."""
-    return [chunk.text for chunk in located_chunks(content, content_type, size, overlap)]
-
-
 def located_chunks(content: str, content_type: ContentType, size: int, overlap: int) -> list[Chunk]:
     """Cut `content` into chunks of up to `size` characters, dropping nothing but whitespace.
 
