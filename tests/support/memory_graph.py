@@ -66,7 +66,11 @@ FEBRUARY, MARCH = "2026-02-03T09:15:00.000Z", "2026-03-01 08:00:00"
 TOKEN = "mcpm_" + "A" * 43
 NOTE = "The kiln is fired on Fridays."
 REFUNDS = "Refunds above 500 € need a second approver."
-PUBLIC_KEY = "-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEAA6EHv/POEL4dcN0Y50vAmWfk1jCbpQ1fHdyGZBJVMbg=\n-----END PUBLIC KEY-----\n"
+PUBLIC_KEY = """\
+-----BEGIN PUBLIC KEY-----
+MCowBQYDK2VwAyEAA6EHv/POEL4dcN0Y50vAmWfk1jCbpQ1fHdyGZBJVMbg=
+-----END PUBLIC KEY-----
+"""
 SIGNED = {
     "namespace": "café",
     "content_hash": hashlib.sha256(REFUNDS.encode()).hexdigest(),
