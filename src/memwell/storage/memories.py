@@ -97,18 +97,20 @@ def find_or_refuse(tx: Transaction, id: str) -> Memory | None:
 
 
 def by_key(tx: Transaction, keys: Sequence[int], wanted: Filter = ANY_STATE) -> dict[int, Memory]:
-    found = select(tx, wanted, "m.key = k.value", source="each(:keys) AS k CROSS JOIN memories m", keys=keys)
-    return {memory.key: memory for memory in found}
+    """In the order of `keys`, which PostgreSQL's join does not keep."""
+    rows = select(tx, wanted, "m.key = k.value", source="each(:keys) AS k CROSS JOIN memories m", keys=keys)
+    found = {memory.key: memory for memory in rows}
+    return {key: found[key] for key in keys if key in found}
 
 
 def first_fitting(tx: Transaction, keys: Sequence[int], size: int) -> list[int]:
     """The leading keys whose contents together hold about `size` bytes, and at least one."""
     sql = "SELECT m.key, octet_length(m.content) FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value"
-    fitting = []
-    for key, length in tx.rows(sql, keys=keys):
+    lengths, fitting = dict(tx.rows(sql, keys=keys)), []
+    for key in filter(lengths.__contains__, keys):
         if size > 0:
             fitting.append(key)
-        size -= length
+        size -= lengths[key]
     return fitting
 
 
