@@ -96,6 +96,10 @@ class Loader:
         tx.run_many(writes._INSERT.removesuffix(" RETURNING key"), (writes._row(note.memory) for note in notes))
         keyed = list(enumerate(notes, self._last_key + 1))
         self._last_key += len(notes)
+        tx.run_many(
+            "INSERT INTO numbers (number, memory, is_vector) VALUES (:key, :key, FALSE)",
+            ({"key": key} for key, _ in keyed),
+        )
         columns = ("memory", "shelf", "space", "vectors", *Entry._fields)
         shared = {"shelf": self._shelf, "space": index.space(tx).number}
         tx.run_many(
