@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -94,8 +95,10 @@ def test_a_closed_pipe_is_one_line(command):
 
 @posix_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_is_one_line(number, home):
+def test_an_interrupt_is_one_line(number, home, request):
     os.mkfifo(home / "slow.json")
+    # A shell's background job ignores SIGINT, and passes that on to its children unless it has a handler.
+    request.addfinalizer(partial(signal.signal, number, signal.signal(number, signal.default_int_handler)))
     # Opening a FIFO waits for its reader, so by then the command is at work.
     with (
         subprocess.Popen([*MEMWELL, "import", "slow.json"], stderr=subprocess.PIPE, text=True) as process,

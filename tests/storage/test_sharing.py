@@ -12,7 +12,7 @@ import pytest
 from memwell import Memwell
 from memwell.errors import StorageError
 from memwell.storage import changes
-from memwell.storage.sqlite import backups, connection
+from memwell.storage.sqlite import backups, connection, database
 from tests.support.models import model_folder
 from tests.support.server import PATIENCE, Server, ids, posix_only, run_python
 
@@ -158,7 +158,8 @@ def test_an_open_store_follows_restores_even_when_the_clock_stands_still(db_path
 def test_opening_and_reading_never_wait_for_the_write_lock(db_path, memory, remember, monkeypatch):
     note = remember("Invoices go out on Fridays")
     waits = []
-    monkeypatch.setattr(connection, "wait_for_lock", lambda attempts: waits.append(attempts) or False)
+    for module in connection, database:
+        monkeypatch.setattr(module, "wait_for_lock", lambda attempts: waits.append(attempts) or False)
 
     with closing(apsw.Connection(str(db_path))) as other:
         other.execute("BEGIN IMMEDIATE; UPDATE memories SET content = 'not committed'")
