@@ -106,11 +106,11 @@ def by_key(tx: Transaction, keys: Sequence[int], wanted: Filter = ANY_STATE) -> 
 def first_fitting(tx: Transaction, keys: Sequence[int], size: int) -> list[int]:
     """The leading keys whose contents together hold about `size` bytes, and at least one."""
     sql = "SELECT m.key, octet_length(m.content) FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value"
-    lengths, fitting = dict(tx.rows(sql, keys=keys)), []
-    for key in filter(lengths.__contains__, keys):
+    places, fitting = {key: place for place, key in enumerate(keys)}, []
+    for key, length in sorted(tx.rows(sql, keys=keys), key=lambda row: places[row[0]]):
         if size > 0:
             fitting.append(key)
-        size -= lengths[key]
+        size -= length
     return fitting
 
 
