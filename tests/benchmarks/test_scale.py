@@ -89,6 +89,11 @@ def test_a_shortlist_of_everything_keeps_everything(report, beir):
     ]
 
 
+def test_a_crowded_index_that_rescores_its_candidates_keeps_the_nearest(report, monkeypatch):
+    monkeypatch.setattr("memwell.storage.sqlite.signs._CROWDED", 1)
+    assert report(shortlist, "--size", 600, "--queries", 20)["sets"][0]["kept"] >= 0.98
+
+
 def test_what_the_shortlist_drops_is_counted(report, monkeypatch):
     nearest = candidates.nearest
     monkeypatch.setattr(candidates, "nearest", lambda *arguments: nearest(*arguments)[:6])

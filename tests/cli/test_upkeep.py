@@ -13,6 +13,13 @@ def core(memory):
     return lambda: memory.call("core_memory_get")["content"]
 
 
+def test_download_prepares_the_models_that_are_in_use(cli, monkeypatch):
+    embedder, reranker, judge = cli("download", "--json").json["models"]
+    assert ("MiniLM" in embedder, "ms-marco" in reranker, "nli" in judge.lower()) == (True, True, True)
+    monkeypatch.setenv("MCP_NLI_DISABLED", "1")
+    assert cli("download").out.splitlines() == [f"{embedder} is ready.", f"{reranker} is ready."]
+
+
 def test_forget_undo_and_erase(cli, add, found):
     id = add("Invoices go out on Fridays")
     assert "--undo" in cli("forget", id[:8]).out

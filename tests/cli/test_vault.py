@@ -1,8 +1,11 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
+
+from memwell import Memwell
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +85,24 @@ def test_two_clones_come_to_agree_and_an_old_branch_loses_nothing(cli, one, tmp_
     assert one.memories() == agreed | {"p": "A private matter"}
     assert git(one.folder, "status", "--porcelain") == ""
     assert "private" not in git(one.folder, "log", "--all", "--patch")
+
+
+def test_a_link_that_no_note_states_comes_back_from_the_graph_file(cli, one, tmp_path):
+    with Memwell(one.folder.with_suffix(".db")) as memory:
+        insight = {"insight": "Routine work is scheduled", "source_ids": ["b"], "namespace": "shop"}
+        memory.call("memory_reflect", mode="store", **insight)
+    one.share()
+    git(tmp_path, "clone", one.folder, "two")
+    two = Clone(cli, tmp_path / "two")
+    assert two.vault("vault-init").code == two.vault("rebuild").code == 0
+
+    def links(clone):
+        assert clone.run("export-graph", "--namespace", "shop").code == 0
+        graph = json.loads(Path("memory-graph.json").read_bytes())
+        return [(link["source"], link["target"], link["relation"], link["confidence"]) for link in graph["links"]]
+
+    assert links(two) == links(one)
+    assert [link[1:3] for link in links(two)] == [("b", "derived_from")]
 
 
 def test_a_hand_edit_is_kept_and_read_once_the_manifest_is_gone(one):

@@ -4,6 +4,8 @@ from datetime import date
 import openpyxl
 import pptx
 import pytest
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from memwell.errors import InvalidInput
 from memwell.importers.documents.formats import MAX_FILE_BYTES, extract
@@ -45,6 +47,16 @@ def test_a_slide_has_its_number_title_table_and_notes(read):
         cell.text = text
     slide.notes_slide.notes_text_frame.text = "Order more."
     assert read("a.pptx", saved(deck)).text == f"# Slide 2: Stores\n\n{ROWS}\n\nNotes: Order more."
+
+
+def test_a_slide_keeps_grouped_text_and_the_values_of_its_chart(read):
+    deck, stock = pptx.Presentation(), CategoryChartData()
+    stock.categories = ["Bolt", "Washer", "Nut"]
+    stock.add_series("Stock", [40, None, 7.5])
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_group_shape().shapes.add_textbox(0, 0, 100, 100).text = "Counted in March"
+    shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 100, 100, stock).chart.chart_title.text_frame.text = "Shelf A"
+    assert read("a.pptx", saved(deck)).text == "# Slide 1\n\nCounted in March\n\nShelf A\n\nStock (Bolt: 40; Nut: 7.5)"
 
 
 def test_a_sheet_shows_dates_and_shares_as_a_person_reads_them(read):
