@@ -2,6 +2,8 @@
 
 import atexit
 import concurrent.futures.thread  # noqa: F401 - loaders need it, and it cannot be imported once Python is exiting
+import ctypes
+import platform
 import threading
 import time
 from collections.abc import Callable
@@ -93,6 +95,7 @@ class Slot(Generic[Model]):
             self._failure, self._failed_at = error, time.monotonic()
             loading.set_exception(error)
         else:
+            _return_freed_memory()
             self._used_at = time.monotonic()
             if self._idle_seconds is not None:
                 threading.Thread(target=self._unload_when_idle, args=(self._idle_seconds,), daemon=True).start()
@@ -103,5 +106,12 @@ class Slot(Generic[Model]):
                 left = self._used_at + seconds - time.monotonic()
                 if left <= 0:
                     self._loading = None
-                    return
+                    break
             time.sleep(left)
+        _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a model has freed, which is tens of megabytes, until it is asked to give it back."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
