@@ -43,7 +43,8 @@ def panels(files: Sequence[Path], metric: str) -> list[Panel]:
                 speeds.append(_speed(report))
                 continue
             for each in report["sets"]:
-                quality.rows.setdefault(each["name"], {})[report["system"]] = 100 * each["overall"]["metrics"][metric]
+                name = each["name"].partition(".json")[0]
+                quality.rows.setdefault(name, {})[report["system"]] = 100 * each["overall"]["metrics"][metric]
         except OSError as error:
             raise BenchmarkError(f"Cannot read {file}: {error.strerror}.") from error
         except (ValueError, KeyError, TypeError) as error:
