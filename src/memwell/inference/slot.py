@@ -4,6 +4,7 @@ import atexit
 import concurrent.futures.thread  # noqa: F401 - loaders need it, and it cannot be imported once Python is exiting
 import ctypes
 import platform
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -95,10 +96,10 @@ class Slot(Generic[Model]):
             self._failure, self._failed_at = error, time.monotonic()
             loading.set_exception(error)
         else:
-            _return_freed_memory()
             self._used_at = time.monotonic()
             if self._idle_seconds is not None:
                 threading.Thread(target=self._unload_when_idle, args=(self._idle_seconds,), daemon=True).start()
+            _return_freed_memory()
 
     def _unload_when_idle(self, seconds: float) -> None:
         while True:
@@ -113,5 +114,5 @@ class Slot(Generic[Model]):
 
 def _return_freed_memory() -> None:
     """glibc keeps what a model has freed, which is tens of megabytes, until it is asked to give it back."""
-    if platform.libc_ver()[0] == "glibc":
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
