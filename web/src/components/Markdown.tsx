@@ -45,12 +45,19 @@ export function Markdown({ text }: { text: string }) {
   );
 }
 
+/** The browser would glide to where the end seems to be, which moves on as the pieces on the way are laid out. */
+function jumpToEnd(event: KeyboardEvent & { currentTarget: HTMLElement }) {
+  if (event.key !== "End" || event.shiftKey) return;
+  event.preventDefault();
+  event.currentTarget.scrollTop = event.currentTarget.scrollHeight;
+}
+
 /** Text of any length. The browser lays out only the pieces that are in view. */
 export function PlainText({ label, text }: { label: string; text: string }) {
   const pieces = useMemo(() => piecesOf(text, 4000).map((piece) => <div dir="auto">{piece}</div>), [text]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <section class="panel plain-text" aria-label={label} tabIndex={0}>
+    <section class="panel plain-text" aria-label={label} tabIndex={0} onKeyDown={jumpToEnd}>
       {pieces}
     </section>
   );
