@@ -212,6 +212,8 @@ def write(path):
 # Every module is loaded while the installation can still be read.
 write("first.db")
 store = pathlib.Path("first.db").read_bytes()
+# Some are needed only once a new note has neighbours.
+write("./first.db")
 if os.getuid() == 0:
     # Permissions do not bind root.
     os.seteuid(65534)
