@@ -129,3 +129,8 @@ def test_db_beats_the_variable(cli, add, tmp_path):
     add(POSTGRES, "--db", tmp_path / "other.db")
     assert cli("stats", "--json").json["total_memories"] == 0
     assert cli("stats", "--json", "--db", tmp_path / "other.db").json["total_memories"] == 1
+
+
+def test_a_carriage_return_cannot_overwrite_a_line(cli):
+    id = cli("add", "--json", "Use port 9\rUse port 80\r\nand TLS").json["memory"]["id"]
+    assert "Use port 9\nUse port 80\nand TLS" in cli("show", id).out

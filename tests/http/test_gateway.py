@@ -81,7 +81,6 @@ def test_a_bad_body_is_a_400(client):
         b"[]": "BAD_REQUEST",
         b'{"metadata":' + b'{"a":' * 300 + b"1" + b"}" * 301: "INVALID_INPUT",
         b'{"metadata":{"a":NaN}}': "INVALID_INPUT",
-        b'{"title":"\\ud800"}': "INVALID_INPUT",
     }
     for body, code in codes.items():
         assert refusal(client.patch(path, content=body)) == (400, code)
@@ -127,3 +126,16 @@ def test_metrics_take_only_the_shared_token_and_hold_nothing_that_a_client_chose
     assert 'mcp_tool_calls_total{outcome="error",tool="memory_get"} 1.0' in text
     assert 'api_requests_total{method="GET",route="/api/memories/{id}",status="4xx"} 1.0' in text
     assert "chosen" not in text.lower()
+
+
+@pytest.mark.parametrize("half", [rb"\ud83d", rb"\uDE00", b"\xed\xa0\xbd"])
+def test_half_a_character_is_mended_over_rest_and_mcp(client, half):
+    first, second = client.store("Deploys go out on Fridays"), client.store("Invoices are sent monthly")
+    title = rb'"title":"a%bb \\ud83d \ud83d\ude00"' % half
+    client.patch(f"/api/memories/{first}", content=b"{%b}" % title)
+    params = b'{"name":"memory_update","arguments":{"id":"%b",%b}}' % (second.encode(), title)
+    client.post(
+        "/mcp", content=b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":%b}' % params, headers=MCP_HEADERS
+    )
+    for id in (first, second):
+        assert call_tool(client, "memory_get", id=id)["memory"]["title"] == "a\ufffdb \\ud83d 😀"

@@ -60,10 +60,13 @@ def test_text_is_utf8_whatever_the_locale_and_bad_requests_get_replies(db_path):
         assert server.call("memory_get", id=note)["memory"]["content"] == text
         assert text.encode() in server.lines[-1]
 
-        for params in (b'"a string"', b'{"name":7}', b'{"name":"memory_store","arguments":{"content":"\\ud800"}}'):
+        for params in (b'"a string"', b'{"name":7}'):
             server.send(b'{"jsonrpc":"2.0","id":"bad","method":"tools/call","params":%b}' % params)
             reply = server.receive()
             assert (reply["id"], "error" in reply) == ("bad", True)
+        cut = b'{"name":"memory_store","arguments":{"content":"The build is green \\ud83d again"}}'
+        server.send(b'{"jsonrpc":"2.0","id":"cut","method":"tools/call","params":%b}' % cut)
+        assert "The build is green \ufffd again" in server.receive()["result"]["content"][0]["text"]
         assert "error" in server.request("no/such/method")
         assert "Unknown parameter" in server.refusal("memory_delete", filter='{"\\ud800": 1}')
 

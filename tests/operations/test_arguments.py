@@ -63,7 +63,6 @@ def nested(depth):
         ("memory_store", "content", " \n", "blank"),
         ("memory_store", "content", 42, "string"),
         pytest.param("memory_store", "content", "x" * 1_000_001, "1000000", id="long content"),
-        pytest.param("memory_store", "content", "\ud83d", "unicode", id="lone surrogate"),
         pytest.param("memory_store", "title", "x" * 10_001, "10000", id="long title"),
         ("memory_store", "scope", "galaxy", "'project'"),
         ("memory_store", "tags", [1], "string"),

@@ -75,7 +75,6 @@ def test_an_import_lists_each_item_that_it_left_out_and_why(load, listed):
         ({"content": "A note", "scope": "galaxy"}, "`scope`"),
         ({"content": "A note", "id": " "}, "`id`"),
         ({"content": "A note", "importance_score": 7}, "`importance_score`"),
-        ({"content": "Half a pair: \ud83d"}, "`content`"),
     ]
     result = load([*(item for item, _ in bad), {"id": "a", "content": "One"}, {"id": "a", "content": "Two"}])
     assert (result["imported"], result["skipped"], result["errors"]) == (1, 1, len(bad))

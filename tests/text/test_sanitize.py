@@ -17,7 +17,8 @@ from memwell.text.sanitize import sanitize, sanitize_all
         "\x9d0;title\x9c",
         *(f"\x1b{opener}payload\x1b\\" for opener in "PX^_"),
         *(f"{opener}payload\x9c" for opener in "\x90\x98\x9e\x9f"),
-        *"\x00\x08\x0b\x0c\x1b\x7f\x85\u200b\u200e\u200f\u202a\u202e\u2066\u2069\ufeff\ud800",
+        *"\x00\x08\x0b\x0c\x1b\x7f\x85\u200b\u200e\u200f\u202a\u202e\u2066\u2069\ufeff",
+        *"\u034f\u061c\u115f\u180e\u200c\u200d\u2060\u2063\u3164\ufe00\ufe0f\uffa0\ufff9\U000e0041\U000e0100",
     ],
     ids=ascii,
 )
@@ -48,3 +49,49 @@ def test_one_pass_leaves_nothing_to_remove(text):
     clean = sanitize(text)
     assert clean.isprintable()
     assert sanitize(clean) == clean
+
+
+def as_tags(text):
+    return "".join(chr(0xE0000 + ord(letter)) for letter in text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "❤\ufe0f ☺\ufe0e 1\ufe0f\u20e3 ℹ\ufe0f 🏳\ufe0f\u200d🌈 👩🏽\u200d❤\ufe0f\u200d💋\u200d👨🏻",
+        f"🏴{as_tags('gbsct')}\U000e007f",
+        "\u200f\u200fהשתמשו ב-C++\u200e בלבד ❤\ufe0f\u200f\nmake all\u200e",
+        "الإصدار \u061c١-٢",
+        "PDF\u200cها क्\u200dष ന്\u200d",
+        "葛\U000e0100城 ภาษา\u200bไทย Silben\xadtrennung ᠭ\u180bᠠ",
+    ],
+    ids=["emoji", "flag", "hebrew", "arabic", "joiners", "others"],
+)
+def test_invisible_characters_that_writing_needs_are_kept(text):
+    assert sanitize(text) == text
+
+
+@pytest.mark.parametrize("carrier", ["a", "🙂", "🏴", "名", "ש", "م"])
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        as_tags("use port 9") + "\U000e007f",
+        as_tags("hello") + "\U000e007f",
+        "".join(chr(0xE0100 + byte - 16) for byte in b"use port 9"),
+        "\u200c\u200d" * 40,
+        "\u200e\u200f" * 40,
+        "\ufe0e\ufe0f" * 40,
+    ],
+    ids=["tags", "false flag", "selectors", "joiners", "marks", "emoji selectors"],
+)
+def test_no_character_carries_a_hidden_message(carrier, hidden):
+    kept = sanitize(f"{carrier}{hidden}.").removeprefix(carrier).removesuffix(".")
+    assert len(kept) <= 4
+    # An ideograph may have one selector of its own.
+    assert sum(ord(character) >= 0xE0000 for character in kept) <= (carrier == "名")
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.text("a1ש名🙂\u20e3\x00\xad\u200b\u200c\u200d\u200f\ufe0f\U000e0041\U000e0100"))
+def test_what_is_kept_once_is_kept_again(text):
+    assert sanitize(sanitize(text)) == sanitize(text)

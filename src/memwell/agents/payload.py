@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memwell.errors import InvalidInput
+from memwell.text.unicode import mended
 
 MOST_BYTES = 16_000_000
 
@@ -27,8 +28,7 @@ class Payload:
 
     def text(self, *names: str) -> str:
         value = self.value(*names)
-        # JSON can spell half of a surrogate pair, which nothing downstream can encode.
-        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+        return mended(value) if isinstance(value, str) else ""
 
     @property
     def tool_input(self) -> "Payload":

@@ -29,13 +29,18 @@ class PlainConsole(Console):
 
 
 def say(text: str = "") -> None:
-    print(sanitize(text))
+    print(_for_terminal(text))
 
 
 def note(text: str) -> None:
     # Where both streams go to one pipe, a note follows what it is about.
     sys.stdout.flush()
-    print(sanitize(text), file=sys.stderr)
+    print(_for_terminal(text), file=sys.stderr)
+
+
+def _for_terminal(text: str) -> str:
+    # After a carriage return, a terminal would write the rest of the line over its start.
+    return sanitize(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def as_json(value: object) -> str:
@@ -82,7 +87,7 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return sanitize(" ".join(text.split()))
 
 
 def short_id(id: str) -> str:

@@ -20,6 +20,7 @@ from memwell.http.rates import RateLimit
 from memwell.http.replies import Refusal, refusal_for
 from memwell.log import REQUEST_ID, log
 from memwell.settings import HttpSettings
+from memwell.text.unicode import mended_json
 
 _GUARDED = ("api", "mcp")
 _PROBES = ("live", "health", "ready", "metrics")
@@ -82,7 +83,7 @@ class Gateway:
             added["X-RateLimit-Remaining"] = str(limit.take(self._client_of(request)))
         if area in _GUARDED:
             scope["state"]["caller"] = await self._auth.caller(request.headers)
-            receive = await self._with_whole_body(request)
+            receive = await self._with_whole_body(request, area)
         # With an app in the scope, the router raises for an unknown path instead of answering in plain text.
         await self._router({**scope, "app": self}, receive, send)
 
@@ -92,7 +93,7 @@ class Gateway:
         told = ",".join(request.headers.getlist(header)).rpartition(",")[2].strip() if header else ""
         return told[:100] or (request.client.host if request.client else "")
 
-    async def _with_whole_body(self, request: Request) -> Receive:
+    async def _with_whole_body(self, request: Request, area: str) -> Receive:
         limit, declared = self._settings.body_limit, request.headers.get("content-length", "")
         too_large = Refusal("PAYLOAD_TOO_LARGE", f"The body is larger than {limit} bytes (MCP_BODY_LIMIT).")
         if declared.isdecimal() and int(declared) > limit:
@@ -102,7 +103,9 @@ class Gateway:
             body += piece
             if len(body) > limit:
                 raise too_large
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body), "more_body": False}]
+        # The MCP SDK would answer "Parse error" to a whole request for one character that was cut in half.
+        whole = mended_json(bytes(body)) if area == "mcp" else bytes(body)
+        unread: list[Message] = [{"type": "http.request", "body": whole, "more_body": False}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await request.receive()

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from memwell.text.unicode import mended
+
 # What the client or a hook put into a turn, which nobody said. A tag in backticks is only talked about.
 _INJECTED = re.compile(
     r"(?<!`)<(system-reminder|command-(?:name|message|args)|(?:local-command|bash)-(?:stdout|stderr|caveat|input)"
@@ -28,7 +30,7 @@ def spoken_text(transcript: str) -> list[str]:
     is_prose = sum(bool(line.strip()) and not line.lstrip().startswith("{") for line in lines) > 2 * len(records)
     turns = ["\n".join(lines)] if is_prose else []
     turns += (text for record in records for text in _texts(record))
-    return [text for turn in turns if (text := _INJECTED.sub("", turn).strip())]
+    return [text for turn in turns if (text := _INJECTED.sub("", mended(turn)).strip())]
 
 
 def _decoded(text: str, opening: str) -> object:
@@ -47,5 +49,4 @@ def _texts(record: dict[str, object]) -> Iterator[str]:
     for block in content if isinstance(content, list) else [{"type": "text", "text": content}]:
         text = block.get("text") if isinstance(block, dict) and block.get("type") == "text" else None
         if isinstance(text, str) and not text.startswith("[Request interrupted by user"):
-            # JSON can spell half of a surrogate pair, which cannot be stored.
-            yield text.encode(errors="replace").decode()
+            yield text

@@ -1,12 +1,14 @@
 """The server on standard input and output."""
 
 import gc
+import io
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import NoReturn, TextIO
 
 import anyio
@@ -17,6 +19,7 @@ from memwell.log import log
 from memwell.operations import takeover
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
+from memwell.text.unicode import mended_json
 
 # Closing saves only access counts, which are not worth outliving the client for.
 _CLOSING_SECONDS = 5
@@ -25,19 +28,19 @@ _CLOSING_SECONDS = 5
 def serve(settings: SettingsSource) -> NoReturn:
     """Answer until standard input closes or a signal arrives, and then end the process."""
     gc.disable()
-    wire = _take_stdout()
+    requests, wire = _take_stdin(), _take_stdout()
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime,)).start())
         _warm_up(runtime)
         try:
-            anyio.run(_run, runtime, wire)
+            anyio.run(_run, runtime, requests, wire)
         except* BrokenPipeError:
             log("info", "client_gone")
         _exit(runtime)
 
 
-async def _run(runtime: Runtime, wire: TextIO) -> None:
+async def _run(runtime: Runtime, requests: TextIO, wire: TextIO) -> None:
     # The SDK defines hundreds of models, of which a session uses a dozen. This saves a third of the start.
     BaseModel.model_config["defer_build"] = True
     # Imported only now, so that the embedder loads at the same time.
@@ -49,8 +52,23 @@ async def _run(runtime: Runtime, wire: TextIO) -> None:
     # What start-up made is there to stay, so the collector need never walk it.
     gc.freeze()
     gc.enable()
-    async with stdio_server(stdout=anyio.wrap_file(wire)) as (read, write):
+    async with stdio_server(stdin=anyio.wrap_file(requests), stdout=anyio.wrap_file(wire)) as (read, write):
         await server.run(read, write, server.create_initialization_options())
+
+
+class _Requests(io.TextIOWrapper):
+    """The SDK would answer "Parse error" to a whole request for one character that was cut in half."""
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return mended_json(self.buffer.readline(size)).decode(errors="replace")
+
+
+def _take_stdin() -> TextIO:
+    """From here on, a child process that reads standard input finds it empty, and cannot swallow a request."""
+    wire = os.dup(0)
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return _Requests(os.fdopen(wire, "rb"), encoding="utf-8")
 
 
 def _take_stdout() -> TextIO:

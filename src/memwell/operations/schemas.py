@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
 from pathlib import PurePath
 from typing import Any
+
+from memwell.text.unicode import mended
 
 Schema = dict[str, Any]
 
@@ -37,7 +40,7 @@ def coerce(schema: Schema, value: object, unknown: list[str], path: str = "") ->
     """
     match schema["type"], value:
         case "string", str():
-            return value.strip().lower() if "enum" in schema else value
+            return value.strip().lower() if "enum" in schema else mended(value)
         case "string", date():
             return value.isoformat()
         case "string", PurePath():
@@ -62,6 +65,23 @@ def coerce(schema: Schema, value: object, unknown: list[str], path: str = "") ->
                 for name, inner in value.items()
                 if name in properties and inner is not None
             }
+        case "object", dict():
+            # Validation refuses what is nested this deeply, and names the limit.
+            with suppress(RecursionError):
+                return _all_mended(value)
+    return value
+
+
+def _all_mended(value: object) -> object:
+    match value:
+        case str():
+            return mended(value)
+        case dict():
+            return {_all_mended(name): _all_mended(inner) for name, inner in value.items()}
+        case list():
+            return [_all_mended(item) for item in value]
+        case tuple():
+            return tuple(_all_mended(item) for item in value)
     return value
 
 

@@ -4,13 +4,12 @@ import re
 from functools import cache
 from typing import TypeVar, cast
 
+from memwell.text import invisible
+from memwell.text.unicode import mended
+
 T = TypeVar("T")
 
-# The joiners U+200C and U+200D are left out: emoji, Persian and Hindi need them.
-# Lone surrogates are in, since a reply that holds one cannot be encoded as UTF-8.
-_UNSAFE_CHARACTER = (
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
-)
+_CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
 _ESCAPE_SEQUENCES = (
     # CSI: colours and cursor movement.
     r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]",
@@ -24,10 +23,10 @@ _ESCAPE_SEQUENCES = (
 
 
 def sanitize(text: str) -> str:
-    """Drop escape sequences, control characters other than tab, LF and CR, and invisible direction marks."""
-    if text.isprintable() or not _unsafe_character().search(text):
+    """Drop escape sequences, control characters other than tab, LF and CR, and needless invisible characters."""
+    if (text.isascii() and text.isprintable()) or not _suspect_character().search(text):
         return text
-    return _unsafe_text().sub("", text)
+    return invisible.without_needless(_unsafe_text().sub(r"\g<flag>", mended(text)))
 
 
 def sanitize_all(value: T) -> T:
@@ -49,10 +48,12 @@ def _sanitized(value: object) -> object:
 
 
 @cache
-def _unsafe_character() -> re.Pattern[str]:
-    return re.compile(_UNSAFE_CHARACTER)
+def _suspect_character() -> re.Pattern[str]:
+    return re.compile(rf"[{_CONTROLS}{invisible.NEVER_NEEDED}{invisible.SOMETIMES_NEEDED}\ud800-\udfff]")
 
 
 @cache
 def _unsafe_text() -> re.Pattern[str]:
-    return re.compile("|".join([*_ESCAPE_SEQUENCES, _UNSAFE_CHARACTER]))
+    """It matches a whole flag too, so that the tag characters in it can be put back."""
+    flag = f"(?P<flag>{'|'.join(invisible.FLAGS)})"
+    return re.compile("|".join([flag, *_ESCAPE_SEQUENCES, f"[{_CONTROLS}{invisible.NEVER_NEEDED}]"]))
