@@ -28,6 +28,11 @@ class NotFound(MemwellError):
 class VersionConflict(MemwellError):
     """Someone else edited the memory after the caller read it."""
 
+    def __init__(self, message: str, changes: dict[str, dict[str, object]] | None = None) -> None:
+        super().__init__(message)
+        # For each field that has changed since: its value then, under "from", and now, under "to".
+        self.changes = changes or {}
+
 
 class StorageError(MemwellError):
     """The database cannot be opened, read or written."""

@@ -111,15 +111,48 @@ class Memory(NamedTuple):
         return " ".join((self.title or self.content[:60]).split())
 
 
-class Version(NamedTuple):
-    """The state of a memory before an edit."""
+# The fields of a memory that an edit may change, and that a version keeps. The others are bookkeeping.
+EDITABLE = (
+    "content",
+    "title",
+    "tags",
+    "metadata",
+    "expires_at",
+    "files",
+    "trigger",
+    "hold",
+    "importance_score",
+    "importance_is_fixed",
+    "confidence_score",
+    "volatility",
+    "verification_tier",
+    "verification_detail",
+    "document_type",
+    "source",
+    "author",
+    "department",
+    "language",
+    "agent_id",
+    "provenance",
+    "scope",
+    "namespace",
+    "access_level",
+)
 
-    version: int
-    content: str
-    title: str | None
-    metadata: str | None
+
+def changed_fields(old: Memory, new: Memory) -> tuple[str, ...]:
+    return tuple(name for name in EDITABLE if getattr(old, name) != getattr(new, name))
+
+
+class Version(NamedTuple):
+    """The state of a memory before an edit, and who changed which fields of it, and when."""
+
+    state: Memory
     changed_by: str | None
     changed_at: int
+    changed: tuple[str, ...]
+    # Only its text, title and metadata were kept. The other fields of `state` are those of a later version.
+    is_partial: bool
 
 
 class Link(NamedTuple):

@@ -11,21 +11,18 @@ def test_an_edit_keeps_the_id_and_saves_the_earlier_state(memory, remember, cloc
     result = memory.update(note, content="Pool size is 200", changed_by="Ben")
     record = result["memory"]
     assert result["updated"] is True
-    assert (record["id"], record["version"], record["author"], record["updated_at"]) == (note, 2, "Ben", clock.iso())
-    assert memory.versions(note) == {
-        "current_version": 2,
-        "history": [
-            {
-                "id": f"{note}_v1",
-                "memory_id": note,
-                "version": 1,
-                "content": "Pool size is 20",
-                "title": "Pool",
-                "metadata": '{"by":"Zoë"}',
-                "changed_by": "Ben",
-                "changed_at": clock.iso(),
-            }
-        ],
+    assert (record["id"], record["version"], record["author"], record["updated_at"]) == (note, 2, "Ana", clock.iso())
+    (version,) = memory.versions(note)["history"]
+    assert version == version | {
+        "id": f"{note}_v1",
+        "memory_id": note,
+        "version": 1,
+        "content": "Pool size is 20",
+        "title": "Pool",
+        "metadata": '{"by":"Zoë"}',
+        "changed_by": "Ben",
+        "changed_at": clock.iso(),
+        "changed_fields": ["content"],
     }
 
 

@@ -27,11 +27,11 @@ def test_history_and_diff_show_what_an_edit_did(memory, remember):
     assert memory.call("memory_history", id="none") == {"memory_id": "none", "exists": False}
 
 
-def test_a_version_comes_back_as_a_new_edit_of_the_content_only(memory, remember, found):
+def test_a_version_comes_back_as_a_new_edit(memory, remember, found):
     id = remember("Invoices go out on Fridays", title="Old")
     memory.update(id, content="Lunch is at noon", title="New")
     record = memory.call("memory_version_restore", id=id, version=1)["memory"]
-    assert (record["content"], record["title"], record["version"]) == ("Invoices go out on Fridays", "New", 3)
+    assert (record["content"], record["title"], record["version"]) == ("Invoices go out on Fridays", "Old", 3)
     assert memory.versions(id)["history"][0]["changed_by"] == "restore-v1"
     assert found("invoices", search_mode="keyword") == [id]
     assert "1 to 3" in memory.call("memory_version_restore", id=id, version=9)["reason"]

@@ -10,11 +10,11 @@ import pytest
 from memwell import Memwell
 from memwell.operations import access, maintenance
 from memwell.records import EVERYTHING
-from memwell.storage import FORMAT_VERSION, checks
+from memwell.storage import checks
 from tests.promises.formats import FOLDER, answer, opened
 from tests.support import memory_graph, postgres
 
-pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+pytestmark = pytest.mark.parametrize("version", sorted(int(file.stem) for file in FOLDER.glob("*.jsonl")))
 
 
 @pytest.fixture

@@ -140,9 +140,11 @@ endpoint("GET /api/memories/{id}", reading.get)(reading.get.function)
 
 
 @endpoint("GET /api/memories/{id}/versions", history.versions)
-def versions(context: Context, *, id: FilledName, limit: Annotated[int, between(1, 200, 50)] = 50) -> Result:
+def versions(
+    context: Context, *, id: FilledName, limit: Annotated[int, between(1, 200, 50)] = 50, offset: Offset = 0
+) -> Result:
     """List the earlier states of a memory, newest first."""
-    return history.versions.function(context, id, limit=limit)
+    return history.versions.function(context, id, limit=limit, offset=offset)
 
 
 @endpoint("GET /api/memories/{id}/related", searching.related)

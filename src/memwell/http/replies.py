@@ -26,7 +26,7 @@ STATUSES = {
     "AUTH_NOT_CONFIGURED": 503,
     "UNAVAILABLE": 503,
 }
-_CODES = {NotFound: "NOT_FOUND", NotPermitted: "NAMESPACE_NOT_PERMITTED", VersionConflict: "VERSION_CONFLICT"}
+_CODES = {NotFound: "NOT_FOUND", NotPermitted: "NAMESPACE_NOT_PERMITTED"}
 
 
 class Refusal(Exception):
@@ -49,6 +49,8 @@ def refusal_for(error: MemwellError) -> Refusal:
     if isinstance(error, InvalidInput):
         issues = {"formErrors": [] if error.fields else [str(error)], "fieldErrors": error.fields}
         return Refusal("INVALID_INPUT", str(error), issues=issues)
+    if isinstance(error, VersionConflict):
+        return Refusal("VERSION_CONFLICT", str(error), changes=error.changes)
     code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), None)
     # What is left is the database or a model, and either may be back in a moment.
     return Refusal(code, str(error)) if code else Refusal("UNAVAILABLE", str(error), {"Retry-After": "5"})

@@ -16,12 +16,10 @@ from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
 from memwell.records import AccessLevel, LearningCategory, Memory, Scope
 from memwell.storage import memories, writes
-from memwell.text import templates
+from memwell.text import templates, titles
 from memwell.text.learnings import learnings_in
 
 MAX_TRANSCRIPT = 20_000_000
-
-_TITLE = 80
 
 
 @operation("memory_template", Effect.READ)
@@ -62,13 +60,12 @@ def lesson(
     content, first = templates.render(filled), next(filter(None, filled.values()), None)
     if first is None or len(content) > MAX_CONTENT:
         raise InvalidInput(f"`fields` must hold 1 to {MAX_CONTENT} characters, under: {', '.join(sections)}.")
-    heading = f"{document_type}: {' '.join(first.split())}"
     memory = draft(
         context,
         content,
         scope,
         namespace,
-        title=title or (heading if len(heading) <= _TITLE else f"{heading[: _TITLE - 3]}..."),
+        title=title or titles.for_outline(document_type, content),
         tags=[*(tags or ()), document_type],
         document_type=document_type,
         department=department,
@@ -77,7 +74,7 @@ def lesson(
         importance_score=importance_score,
         metadata=redactions,
     )
-    stored = gate.admit(context, memory, stated_level=access_level)
+    stored = gate.admit(context, memory, stated=["access_level"] if access_level else [])
     return {
         "stored": stored["stored"],
         "memory_id": stored["memory"]["id"],
@@ -85,7 +82,7 @@ def lesson(
         "document_type": document_type,
         "template_known": is_known,
         "fields_used": list(sections),
-    } | {name: stored[name] for name in ("conflicts", "similar") if name in stored}
+    } | {name: stored[name] for name in ("conflicts", "similar", "changed") if name in stored}
 
 
 @operation("memory_extract_learnings", Effect.WRITE)
@@ -111,7 +108,7 @@ def extract_learnings(
     learnings, ids = [], []
     for learning, (content, redactions) in zip(found, clean, strict=True):
         all_tags = list(dict.fromkeys(["auto-extracted", learning.type, *(tags or ())]))
-        shown = {"type": learning.type, "title": content[:_TITLE], "content": content, "tags": all_tags}
+        shown = {"type": learning.type, "title": titles.for_learning(content), "content": content, "tags": all_tags}
         learnings.append(shown | {"confidence": learning.confidence})
         if auto_store:
             noted = {"learning_type": learning.type, "extraction_confidence": learning.confidence}
@@ -120,7 +117,7 @@ def extract_learnings(
                 content,
                 scope,
                 namespace,
-                title=content[:_TITLE],
+                title=titles.for_learning(content),
                 tags=all_tags,
                 document_type=learning.type,
                 department=department,
@@ -151,6 +148,6 @@ def store_or_corroborate(context: Context, new: Memory) -> list[str]:
             counted = (old.metadata or {}) | {"corroboration_count": corroboration(old) + 1}
             writes.amend(tx, old, old._replace(metadata=counted))
             return []
-        admission = gate.carry_out(tx, examined)
+        admission = gate.carry_out(context, tx, examined)
     gate.report(context, admission)
     return [admission.memory.id]

@@ -13,18 +13,18 @@ from typing import Annotated
 from pydantic import Field
 
 from memwell.errors import MemwellError, StorageError
-from memwell.operations import merging
+from memwell.operations import changing, merging
 from memwell.operations.context import Context
 from memwell.operations.finding import let_indexing_finish
 from memwell.operations.mirroring import mirroring
 from memwell.operations.parameters import Name, Share, between, doc, top_level
-from memwell.operations.promotion import promote_lessons, withdraw
+from memwell.operations.promotion import promote_lessons
 from memwell.operations.recalling import take_in_receipts
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
 from memwell.records import Filter, Memory, Scope
 from memwell.retrieval.neighbours import similar_to
-from memwell.storage import connections, digests, links, memories, search_log, usage, writes
+from memwell.storage import connections, digests, links, memories, search_log, usage
 from memwell.storage.digests import Standing
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE, TOP_LEVEL
@@ -196,8 +196,7 @@ class Run:
                 if memory is None or key in self.removed or not still_applies(tx, memory):
                     continue
                 if not self.is_dry:
-                    writes.retire(tx, memory, superseded=False)
-                    withdraw(tx, memory)
+                    changing.retire(self.context, tx, memory, seen=memory.version)
             self._note_removal(count, key)
 
     def _note_removal(self, count: str, key: int) -> None:
@@ -238,7 +237,7 @@ class Run:
             if not (merging.may_be_duplicates(tx, *pair) and merging.may_take_part(tx, *pair)):
                 return
             if not self.is_dry:
-                merging.merge(tx, *pair)
+                merging.merge(self.context, tx, *pair)
         self._note_removal("duplicates_merged", absorbed.key)
 
     def _promote(self) -> None:

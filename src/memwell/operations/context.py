@@ -43,6 +43,8 @@ class Context:
     wait_for_downloads: bool
     courier: Courier
     warnings: list[str] = field(default_factory=list)
+    # The memories from the user's own files that this call has edited. Their files follow once it has committed.
+    edited_notes: list[Memory] = field(default_factory=list)
 
     @property
     def view(self) -> View:

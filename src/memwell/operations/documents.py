@@ -2,14 +2,16 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from memwell.errors import InvalidInput
 from memwell.records import Memory
 from memwell.storage import documents, memories, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.chunks import located_chunks
+from memwell.text.diffs import changed_span
 
 # Keys of our own in metadata. The underscore keeps them apart from a user's `location`.
 _LOCATION = "_location"
@@ -34,6 +36,26 @@ _INHERITED = (
     "confidence_score",
     "is_muted",
 )
+_SET_ON_A_CHUNK = (
+    "title",
+    "tags",
+    "metadata",
+    "expires_at",
+    "files",
+    "trigger",
+    "hold",
+    "volatility",
+    "verification_tier",
+    "verification_detail",
+    "is_muted",
+)
+
+
+class Recut(NamedTuple):
+    """How to cut a document's new text, and the index data of the chunks that this gives."""
+
+    chunking: Chunking
+    prepared: Sequence[Prepared]
 
 
 def _inherited(parent: Memory) -> dict[str, Any]:
@@ -48,8 +70,12 @@ def location_of(memory: Memory) -> str | None:
     return location if memory.parent_id and isinstance(location, str) else None
 
 
-def _located(chunk: Memory, location: str | None) -> Memory:
-    shared = {key: value for key, value in (chunk.metadata or {}).items() if key not in (_LOCATION, FILE_DIGEST)}
+def without_location(metadata: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in metadata.items() if key not in (_LOCATION, FILE_DIGEST)}
+
+
+def located(chunk: Memory, location: str | None) -> Memory:
+    shared = without_location(chunk.metadata or {})
     return chunk._replace(metadata=shared | ({_LOCATION: location} if location else {}) or None)
 
 
@@ -69,40 +95,80 @@ def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
         )
         for number, piece in enumerate(pieces)
     ]
-    return [_located(chunk, piece.location) for chunk, piece in zip(chunks, pieces, strict=True)]
+    return [located(chunk, piece.location) for chunk, piece in zip(chunks, pieces, strict=True)]
 
 
-def replace_chunks(tx: Transaction, parent: Memory, chunking: Chunking, prepared: Sequence[Prepared] = ()) -> None:
-    """Cut the parent anew. Its earlier chunks are retired, so that they still answer for the past."""
-    for old in memories.chunks(tx, parent):
+def replace_chunks(
+    tx: Transaction, parent: Memory, chunking: Chunking, prepared: Sequence[Prepared] = (), before: Memory | None = None
+) -> None:
+    """Cut the parent anew. Its earlier chunks are retired, so that they still answer for the past.
+
+    `before` is the parent as it was when those were cut.
+    """
+    earlier = memories.chunks(tx, parent)
+    for old in earlier:
         writes.retire(tx, old, superseded=True)
     documents.save(tx, parent, chunking)
     _guard_earlier_chunks(tx, parent)
+    by_text = {old.content: old for old in earlier}
     for number, chunk in enumerate(cut(parent, chunking)):
         chunk = chunk._replace(valid_to=parent.valid_to)
+        if before and chunk.content in by_text:
+            chunk = _with_own_changes(tx, chunk, by_text[chunk.content], before)
         writes.insert(tx, chunk, prepared[number] if number < len(prepared) else None)
 
 
-def edit(
-    tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
-) -> Memory:
-    """Edit any memory. If it is a document, its chunks follow."""
-    if old.parent_id:
-        new = _located(new, location_of(old))
-    new = writes.edit(tx, old, new, prepared, changed_by)
-    chunking = documents.chunking_of(tx, old)
+def _with_own_changes(tx: Transaction, chunk: Memory, old: Memory, parent: Memory) -> Memory:
+    """A new chunk with what was done to the old chunk of the same text alone: edits, muting and forgetting."""
+    plain = located(Memory(old.id, old.content, **_inherited(parent)), location_of(old))
+    own = {name: getattr(old, name) for name in _SET_ON_A_CHUNK if getattr(old, name) != getattr(plain, name)}
+    if old.importance_is_fixed and not parent.importance_is_fixed:
+        own |= {"importance_score": old.importance_score, "importance_is_fixed": True}
+    if old.valid_to != parent.valid_to:
+        own["valid_to"] = tx.now
+    return located(chunk._replace(**own), location_of(chunk))
+
+
+def follow_edit(tx: Transaction, old: Memory, new: Memory, editor: str | None, recut: Recut | None) -> None:
+    """If the edited memory is a document, bring its chunks in step with it."""
+    chunking = recut.chunking if recut else documents.chunking_of(tx, old)
     if chunking and new.content != old.content:
-        replace_chunks(tx, new, chunking)
+        replace_chunks(tx, new, chunking, recut.prepared if recut else (), before=old)
     elif chunking:
         before = _inherited(old)
         changed = {name: value for name, value in _inherited(new).items() if (name, value) not in before.items()}
         for chunk in memories.chunks(tx, new) if changed else ():
-            writes.edit(tx, chunk, _located(chunk._replace(**changed), location_of(chunk)), changed_by=changed_by)
+            writes.edit(tx, chunk, located(chunk._replace(**changed), location_of(chunk)), changed_by=editor)
         _guard_earlier_chunks(tx, new)
-    return new
+
+
+def with_chunk_edited(document: Memory, chunk: Memory, content: str) -> str:
+    """The document's text, with the change that turns the chunk's text into `content`.
+
+    A chunk may repeat a heading or the end of the chunk before it, so it is the changed part that is looked for, with
+    as much of the text around it as the document has too.
+    """
+    old, whole = chunk.content, document.content
+    head, tail = changed_span(old, content)
+    start, end = head, len(old) - tail
+    while start and old[start - 1 : end] in whole:
+        start -= 1
+    while end < len(old) and old[start : end + 1] in whole:
+        end += 1
+    place = whole.find(old[start:end])
+    is_certain = 2 * (end - start) >= len(old) and place >= 0 and whole.find(old[start:end], place + 1) < 0
+    if chunk.superseded_at is not None or not is_certain:
+        raise InvalidInput(
+            f"{chunk.id} is a chunk, and this change fits no single place in the present text of its document. "
+            f"Nothing was changed; edit the document {document.id}."
+        )
+    return (
+        whole[: place + head - start] + content[head : len(content) - tail] + whole[place + len(old) - tail - start :]
+    )
 
 
 def _guard_earlier_chunks(tx: Transaction, parent: Memory) -> None:
     """Retired chunks hold the document's earlier text, so they are hidden whenever its versions are."""
-    for chunk in documents.chunks_at_another_level(tx, parent):
-        writes.edit(tx, chunk, chunk._replace(access_level=parent.access_level))
+    for chunk in documents.chunks_placed_elsewhere(tx, parent):
+        placed = chunk._replace(access_level=parent.access_level, scope=parent.scope, namespace=parent.namespace)
+        writes.edit(tx, chunk, placed)

@@ -1,17 +1,15 @@
 """Changing a memory in place."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
-
-from memwell.code import narrowed
-from memwell.errors import InvalidInput, VersionConflict
-from memwell.operations import documents, gate
+from memwell.errors import InvalidInput
+from memwell.operations import changing, documents, gate
 from memwell.operations.context import Context
 from memwell.operations.judging import judge
-from memwell.operations.mirroring import pass_on_edit
 from memwell.operations.parameters import (
+    MAX_CONTENT,
     Content,
+    ExpectedVersion,
     Ids,
     Line,
     MemoryId,
@@ -25,15 +23,15 @@ from memwell.operations.parameters import (
 )
 from memwell.operations.registry import KEEP, Effect, operation
 from memwell.operations.results import Result, memory_record
-from memwell.operations.secrets import redacted
+from memwell.operations.secrets import redacted_edit, without_secrets
 from memwell.operations.storing import Supersedes
 from memwell.operations.tying import Files, inherited, relative, tied, warn_of_idle_hold
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
-from memwell.storage import conflicts, index, memories
+from memwell.storage import conflicts, memories
+from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.times import to_iso
-from memwell.text.traits import derive_volatility
 
 
 @operation("memory_update", Effect.WRITE)
@@ -56,9 +54,9 @@ def update(
     changed_by: Name | None = None,
     supersedes: Supersedes | None = None,
     coexists_with: Annotated[Ids, doc("Ids of memories flagged as conflicting that are true as well")] | None = None,
-    expected_version: Annotated[int, Field(ge=1, description="Fail unless this is still its version")] | None = None,
+    expected_version: ExpectedVersion | None = None,
 ) -> Result:
-    """Correct or extend a memory in place. The earlier text is kept as a version.
+    """Correct or extend a memory in place. The earlier state is kept as a version.
 
     When the fact itself has changed, prefer memory_store with `supersedes`. To settle a conflict, call this
     on the memory that holds, with the other's id in `supersedes` or in `coexists_with`.
@@ -75,55 +73,38 @@ def update(
         "volatility": volatility,
         "verification_tier": verification_tier,
         "verification_detail": verification_detail,
-        "author": changed_by or None,
     }
     changes = {name: value for name, value in given.items() if value is not None}
     if expires_at != KEEP:
         changes["expires_at"] = end_of(expires_at)
     if importance_score is not None:
         changes["importance_is_fixed"] = True
+    stated = set(changes)
 
     with context.snapshot() as tx:
         old = memories.require(tx, id)
-        changes |= inherited(old, gate.resolve(tx, supersedes or []), changes)
-    draft = redacted(context, old._replace(**changes), changes)
-    changes = {name: getattr(draft, name) for name in changes}
-    # The editor's name is redacted like the rest, but is no edit in itself.
-    changed_by = changes.pop("author", None)
-    if draft.metadata != old.metadata:
-        changes["metadata"] = draft.metadata or None
-    draft = revised(old, changes)
-    if draft != old:
-        # Whoever edits a memory has looked at it again, so the code as it is now becomes the measure.
-        draft = tied(context, draft, finds_paths=draft.content != old.content)
-        changes |= {
-            name: getattr(draft, name) for name in ("files", "code") if getattr(draft, name) != getattr(old, name)
-        }
-        warn_of_idle_hold(context, draft)
-    prepared = prepare_edit(context, old, draft)
-    reconciled = _reconciled(context, old, draft) if draft.content != old.content else []
+        changing.check_version(tx, old, expected_version)
+        changes = _without_new_secrets(context, old, changes)
+        if old.parent_id and changes.get("content", old.content) != old.content:
+            old, changes = _in_document(context, tx, old, changes)
+            expected_version = old.version
+        changes |= inherited(old, gate.resolve(tx, supersedes or []), stated)
+    edit = Edit.of(context, old, changes)
+    editor = without_secrets(context, changed_by) or context.caller.principal
 
     with context.write() as tx:
         old = memories.require(tx, old.id)
-        if expected_version not in (None, old.version):
-            raise VersionConflict(
-                f"The memory is at version {old.version}, not {expected_version}: someone else has edited it. "
-                "Read it again and repeat the edit."
-            )
         outdated = gate.resolve(tx, supersedes or [])
         if outdated and not old.is_live:
             raise InvalidInput("A retired memory cannot supersede others. Store the fact as a new memory.")
         compatible = [other for other in gate.resolve(tx, coexists_with or []) if other.key != old.key]
         if {other.key for other in compatible} & {other.key for other in outdated}:
             raise InvalidInput("A memory cannot be in both `supersedes` and `coexists_with`. Nothing was written.")
-        memory = documents.edit(tx, old, revised(old, changes), prepared, changed_by)
-        for other in reconciled:
-            conflicts.resolve(tx, memory, other, "edit")
+        memory = edit.apply(context, tx, old, expected_version, editor)
         for other in compatible:
             conflicts.settle_as_both_true(tx, memory, other)
-        retired = gate.supersede(tx, memory, outdated)
-    pass_on_edit(context, memory)
-    # A strict client sends null for every field that it has no use for, and no version keeps the expiry.
+        memory, retired = changing.supersede(context, tx, memory, outdated, stated)
+    # A strict client sends null for every field that it has no use for.
     if expires_at is None and old.expires_at is not None and (len(changes) > 1 or supersedes):
         context.warn(
             f"`expires_at` was null, which cleared the expiry {to_iso(old.expires_at)}. "
@@ -132,12 +113,57 @@ def update(
     return {"updated": True, "memory": memory_record(memory)} | ({"superseded": retired} if retired else {})
 
 
-def prepare_edit(context: Context, old: Memory, new: Memory) -> Prepared | None:
-    if (new.title, new.content) == (old.title, old.content):
-        return None
-    with context.snapshot() as tx:
-        is_searchable = index.is_searchable(tx, old)
-    return context.prepare([new], earlier=old)[0] if is_searchable else None
+class Edit(NamedTuple):
+    """An edit by a person or an agent, with all that needs a model or the project's files worked out beforehand."""
+
+    changes: dict[str, Any]
+    prepared: Prepared | None
+    # The memories whose conflict with the edited one this ends.
+    reconciled: list[Memory]
+
+    @classmethod
+    def of(cls, context: Context, old: Memory, changes: dict[str, Any]) -> "Edit":
+        draft = changing.revised(old, changes)
+        has_new_text = draft.content != old.content
+        if draft != old:
+            # Whoever edits a memory has looked at it again, so the code as it is now becomes the measure.
+            draft = tied(context, draft, finds_paths=has_new_text and not old.parent_id)
+            ties = {name: getattr(draft, name) for name in ("files", "code")}
+            changes = changes | {name: value for name, value in ties.items() if value != getattr(old, name)}
+            warn_of_idle_hold(context, draft)
+        reconciled = _reconciled(context, old, draft) if has_new_text else []
+        return cls(changes, changing.prepare(context, old, changes), reconciled)
+
+    def apply(self, context: Context, tx: Transaction, old: Memory, seen: int | None, editor: str | None) -> Memory:
+        memory = changing.edit(context, tx, old, self.changes, seen=seen, editor=editor, prepared=self.prepared)
+        for other in self.reconciled:
+            conflicts.resolve(tx, memory, other, "edit")
+        if not memory.is_live and memory.version != old.version:
+            context.warn("This memory is retired, so searches do not find the edit. memory_restore brings it back.")
+        return memory
+
+
+def _without_new_secrets(context: Context, old: Memory, changes: dict[str, Any]) -> dict[str, Any]:
+    draft = redacted_edit(context, old, changes)
+    # Redaction notes in the metadata what it has removed.
+    noted = {"metadata": draft.metadata} if draft.metadata != old.metadata else {}
+    return {name: getattr(draft, name) for name in changes} | noted
+
+
+def _in_document(
+    context: Context, tx: Transaction, chunk: Memory, changes: dict[str, Any]
+) -> tuple[Memory, dict[str, Any]]:
+    """A chunk is cut anew whenever its document changes, so a correction of its text is made in the document."""
+    document = memories.require(tx, str(chunk.parent_id))
+    content = documents.with_chunk_edited(document, chunk, changes["content"])
+    if len(content) > MAX_CONTENT:
+        raise InvalidInput(f"The document {document.id} would be longer than {MAX_CONTENT} characters.")
+    # A form sends every field, and those that it left alone are not meant for the document.
+    others = {name: value for name, value in changes.items() if (value or None) != (getattr(chunk, name) or None)}
+    if others.get("metadata") is not None:
+        others["metadata"] = documents.without_location(others["metadata"])
+    context.warn(f"{chunk.id} is a chunk, so the change was made in its document, {document.id}, which was cut anew.")
+    return document, others | {"content": content}
 
 
 def _reconciled(context: Context, old: Memory, edited: Memory) -> list[Memory]:
@@ -164,19 +190,3 @@ def _conflicts_between(context: Context, one: Memory, other: Memory) -> set[Conf
         for found in judge(context, new, [Neighbour(old, old.content[:400], 1.0, None)])
         if found.conflict
     }
-
-
-def revised(old: Memory, changes: dict[str, Any]) -> Memory:
-    new = old._replace(**changes)
-    if "_vault" in (old.metadata or {}):
-        new = new._replace(metadata=(new.metadata or {}) | {"_vault": (old.metadata or {})["_vault"]})
-    if new.content != old.content and "volatility" not in changes:
-        new = new._replace(volatility=derive_volatility(new.content, new.document_type))
-    if new.code and new.files != old.files:
-        new = new._replace(code=narrowed(new.code, new.files))
-    return new._replace(
-        title=new.title or None,
-        trigger=new.trigger or None,
-        metadata=new.metadata or None,
-        verification_detail=new.verification_detail or None,
-    )

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Self
 
 from memwell import journal
-from memwell.errors import StorageError
+from memwell.errors import InvalidInput, StorageError
 from memwell.operations import mirroring, promotion
 from memwell.operations.context import Context
 from memwell.operations.recalling import take_in_receipts
 from memwell.records import Filter, Memory
-from memwell.storage import candidates, links, memories, search_log, vault_files, writes
+from memwell.storage import candidates, links, search_log, vault_files, versions, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile
 from memwell.text.terms import terms_of
@@ -30,13 +30,16 @@ class Erasure:
 
     def erase(self, tx: Transaction, memory: Memory) -> None:
         if memory.parent_id:
-            self._context.warn(f"This is a chunk: its text is still in the document {memory.parent_id}.")
+            raise InvalidInput(
+                f"{memory.id} is a chunk, and its text is also in the document {memory.parent_id} and that one's "
+                "versions. Nothing was erased. Erase the document, and ingest it again without this text."
+            )
         self._terms = self._terms or set()
         metadata = json.dumps(memory.metadata or {}, ensure_ascii=False)
         fields = [memory.title, memory.source, memory.author, memory.verification_detail, *memory.tags, metadata]
         self._terms.update(terms_of(" ".join([*filter(None, fields), memory.content])))
-        for version in memories.versions(tx, memory):
-            self._terms.update(terms_of(f"{version.title or ''} {version.metadata or ''} {version.content}"))
+        for text in versions.stored_texts(tx, memory):
+            self._terms.update(terms_of(text))
         self._erased.add(memory.id)
         self._kin.update(link.target_id for link in links.at(tx, memory, "source") if link.relation == "supersedes")
         promotion.withdraw(tx, memory)

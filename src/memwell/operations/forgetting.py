@@ -5,22 +5,27 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
-from memwell.operations import promotion
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.erasure import Erasure, warn_of_own_note
-from memwell.operations.parameters import FilledName, MemoryId, Time, doc, only, start_of
+from memwell.operations.parameters import ExpectedVersion, FilledName, MemoryId, Time, doc, only, start_of
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, memory_record, version_record
+from memwell.operations.results import Result, memory_record, version_records
 from memwell.records import Filter, Scope
-from memwell.storage import memories, writes
+from memwell.storage import memories, versions
 from memwell.storage.filters import ANY_STATE
 
 _ERASED_AT_ONCE = 500
+_VERSIONS_IN_COPY = 100
 
 
 @operation("memory_forget", Effect.DESTRUCTIVE)
 def forget(
-    context: Context, id: MemoryId, *, hard: Annotated[bool, doc("Erase it and its history for good")] = False
+    context: Context,
+    id: MemoryId,
+    *,
+    hard: Annotated[bool, doc("Erase it and its history for good")] = False,
+    expected_version: ExpectedVersion | None = None,
 ) -> Result:
     """Retire a memory that is wrong or no longer wanted. Searches stop finding it; memory_restore undoes that.
 
@@ -32,13 +37,15 @@ def forget(
         if memory is None:
             context.warn("Nothing was forgotten: no memory has this id.")
         elif hard:
-            versions = [version_record(memory, version) for version in memories.versions(tx, memory)]
-            copy = {"export": memory_record(memory), "versions": versions}
+            changing.check_version(tx, memory, expected_version)
+            earlier = version_records(versions.newest_first(tx, memory), _VERSIONS_IN_COPY)
+            copy = {"export": memory_record(memory), "versions": earlier}
+            if left_out := versions.count(tx, memory) - len(earlier):
+                context.warn(f"The last copy has only the newest versions; {left_out} older ones are not in it.")
             erasure.erase(tx, memory)
         elif memory.is_live:
-            writes.retire(tx, memory, superseded=False)
+            changing.retire(context, tx, memory, seen=expected_version)
             warn_of_own_note(context, tx, memory)
-            promotion.withdraw(tx, memory)
         else:
             context.warn("This memory was retired already.")
     return {

@@ -1,19 +1,18 @@
 """The write gate: look around, decide, and carry the decision out in one transaction."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memwell.errors import NotFound
-from memwell.operations import documents, promotion
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.judging import judge
-from memwell.operations.mirroring import pass_on_edit
-from memwell.operations.results import Result, memory_record
+from memwell.operations.results import Result, compact_json, field_changes, memory_record
 from memwell.operations.secrets import redacted
 from memwell.operations.tying import inherited, tied, warn_of_idle_hold
-from memwell.records import ACCESS_LEVELS, AccessLevel, Memory
+from memwell.records import ACCESS_LEVELS, Memory
 from memwell.retrieval.neighbours import PLAUSIBLE, surroundings
-from memwell.storage import conflicts, links, memories, writes
+from memwell.storage import conflicts, memories, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
@@ -21,6 +20,15 @@ from memwell.storage.writes import Prepared
 from memwell.trust.decision import Decision, Finding, Policy, decide
 
 _SIMILAR = 3
+_SINGLE_VALUES = (
+    "title",
+    "trigger",
+    "document_type",
+    "source",
+    "department",
+    "verification_tier",
+    "verification_detail",
+)
 
 
 class Examined(NamedTuple):
@@ -33,6 +41,8 @@ class Admission(NamedTuple):
     memory: Memory
     findings: list[Finding]
     retired: list[str]
+    # What the call has changed in a memory that was there before.
+    changed: dict[str, Result]
 
     @property
     def is_stored(self) -> bool:
@@ -44,16 +54,14 @@ def admit(
     new: Memory,
     supersedes: Sequence[str] = (),
     policy: Policy = "add",
-    stated_level: AccessLevel | None = None,
-    stated_ties: Collection[str] = (),
+    stated: Collection[str] = (),
 ) -> Result:
+    """Store `new`. `stated` names the fields that the caller gave, as against those that have their default."""
     examined = examine(context, new, supersedes)
     if supersedes or policy == "supersede":
-        examined = _as_heir(context, examined, supersedes, policy, stated_ties)
+        examined = _as_heir(context, examined, supersedes, policy, stated)
     with context.write() as tx:
-        admission = carry_out(tx, examined, supersedes, policy, stated_level)
-    if admission.memory.id != new.id:
-        pass_on_edit(context, admission.memory)
+        admission = carry_out(context, tx, examined, supersedes, policy, stated)
     warn_of_idle_hold(context, admission.memory)
     result = {
         "stored": admission.is_stored,
@@ -62,7 +70,11 @@ def admit(
         "operation_reason": admission.decision.reason,
     }
     in_vain = (supersedes or policy == "supersede") and not admission.retired
-    optional = report(context, admission) | {"superseded": admission.retired, "superseded_nothing": in_vain}
+    optional = report(context, admission) | {
+        "changed": admission.changed,
+        "superseded": admission.retired,
+        "superseded_nothing": in_vain,
+    }
     return result | {key: value for key, value in optional.items() if value}
 
 
@@ -107,34 +119,46 @@ def _as_heir(
 
 
 def carry_out(
+    context: Context,
     tx: Transaction,
     examined: Examined,
     supersedes: Sequence[str] = (),
     policy: Policy = "add",
-    stated_level: AccessLevel | None = None,
+    stated: Collection[str] = (),
 ) -> Admission:
     prepared, new = examined.prepared, examined.prepared.memory
     outdated = resolve(tx, supersedes)
     repeat = memories.repeat_of(tx, new)
     findings = _still_true(tx, examined.findings)
     decision = decide(new, policy, repeat, bool(outdated), findings)
+    editor = context.caller.principal or new.author
+    before: Memory | None = None
     match decision.operation, decision.target:
-        case "NOOP", Memory() as old:
-            memory = _reassert(tx, old, new, stated_level) if repeat else old
+        case "NOOP", Memory() as old if repeat:
+            before = old
+            # A repeat counts as saying it again now.
+            changes = _additions(tx, old, new, stated) | {"asserted_at": tx.now}
+            memory = changing.edit(context, tx, old, changes, seen=old.version, editor=editor)
+            save_accesses(tx, [Access(memory.key, memory.id, "repeat", tx.now)])
+        case "NOOP", Memory() as memory:
+            pass
         case "UPDATE", Memory() as old:
-            memory = documents.edit(tx, old, _rewritten(tx, old, new, stated_level), prepared)
-            promotion.withdraw(tx, old)
+            before = old
+            changes = _rewritten(tx, old, new, stated)
+            memory = changing.edit(context, tx, old, changes, seen=old.version, editor=editor, prepared=prepared)
         case _, target:
             memory = writes.insert(tx, new, prepared)
             outdated += filter(None, [target])
-    retired = supersede(tx, memory, outdated)
+    if before:
+        _warn_of_fields_kept(context, memory, new, stated)
+    memory, retired = changing.supersede(context, tx, memory, outdated, stated)
     if decision.operation != "NOOP":
         for found in findings:
             if found.conflict and found.memory.id not in (memory.id, *retired):
                 conflicts.save(tx, found.memory, memory, found.conflict, found.description)
     elif repeat:
         findings = [found for found in findings if found.memory.key != repeat.key]
-    return Admission(decision, memory, findings, retired)
+    return Admission(decision, memory, findings, retired, field_changes(before, memory) if before else {})
 
 
 def report(context: Context, admission: Admission) -> Result:
@@ -181,21 +205,6 @@ def resolve(tx: Transaction, ids: Sequence[str]) -> list[Memory]:
     return list(found.values())
 
 
-def supersede(tx: Transaction, memory: Memory, outdated: Sequence[Memory]) -> list[str]:
-    """Retire those of `outdated` that are live in favour of `memory`, and return their ids."""
-    replaced = [
-        old
-        for old in outdated
-        if old.is_live and old.id not in (memory.id, memory.parent_id) and old.parent_id != memory.id
-    ]
-    for old in replaced:
-        writes.retire(tx, old, superseded=True)
-        conflicts.resolve(tx, memory, old, "supersede")
-        promotion.withdraw(tx, old)
-    links.add(tx, "supersedes", [(memory.key, old.key, 1.0) for old in replaced])
-    return [old.id for old in replaced]
-
-
 def _still_true(tx: Transaction, findings: Sequence[Finding]) -> list[Finding]:
     """Another writer may have edited or retired a neighbour since it was judged."""
     present = memories.by_key(tx, [found.memory.key for found in findings], LIVE) if findings else {}
@@ -206,39 +215,38 @@ def _still_true(tx: Transaction, findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
-def _with_additions(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
+def _additions(tx: Transaction, old: Memory, new: Memory, stated: Collection[str]) -> dict[str, Any]:
+    """What a call brings to the memory that is there: lists grow, and a single value that it states wins."""
     has_expired = old.expires_at is not None and old.expires_at <= tx.now
     # Saying it again vouches for the files that this call names, and for no others.
     checksums = (old.code or {}).get("checksums", {}) | (new.code or {}).get("checksums", {})
-    return old._replace(
-        tags=tuple(dict.fromkeys(old.tags + new.tags)),
-        files=tuple(dict.fromkeys(old.files + new.files)),
-        trigger=new.trigger or old.trigger,
-        hold=new.hold or old.hold,
-        code=new.code | ({"checksums": checksums} if checksums else {}) if new.code else old.code,
-        access_level=max(old.access_level, stated_level or old.access_level, key=ACCESS_LEVELS.index),
-        expires_at=new.expires_at if new.expires_at is not None or has_expired else old.expires_at,
-    )
-
-
-def _reassert(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
-    """A repeat adds what it brings to the memory that is there, and counts as saying it again now."""
-    merged = documents.edit(tx, old, _with_additions(tx, old, new, stated_level)._replace(asserted_at=tx.now))
-    if merged.access_level != old.access_level:
-        promotion.withdraw(tx, old)
-    save_accesses(tx, [Access(old.key, old.id, "repeat", tx.now)])
-    return merged
-
-
-def _rewritten(tx: Transaction, old: Memory, new: Memory, stated_level: AccessLevel | None) -> Memory:
+    changes = {
+        "tags": tuple(dict.fromkeys(old.tags + new.tags)),
+        "files": tuple(dict.fromkeys(old.files + new.files)),
+        "metadata": (old.metadata or {}) | (new.metadata or {}),
+        "hold": new.hold or old.hold,
+        "code": new.code | ({"checksums": checksums} if checksums else {}) if new.code else old.code,
+        "expires_at": new.expires_at if new.expires_at is not None or has_expired else old.expires_at,
+        "author": old.author or new.author,
+    }
+    changes |= {name: value for name in _SINGLE_VALUES if (value := getattr(new, name))}
+    changes |= {name: getattr(new, name) for name in ("volatility", "language", "agent_id") if name in stated}
     if new.importance_is_fixed:
-        old = old._replace(importance_score=new.importance_score, importance_is_fixed=True)
+        changes |= {"importance_score": new.importance_score, "importance_is_fixed": True}
+    if "access_level" in stated:
+        changes["access_level"] = max(old.access_level, new.access_level, key=ACCESS_LEVELS.index)
+    return changes
+
+
+def _rewritten(tx: Transaction, old: Memory, new: Memory, stated: Collection[str]) -> dict[str, Any]:
     # The new text was never said to be public, nor verified like the old.
-    return _with_additions(tx, old, new, stated_level or new.access_level)._replace(
-        content=new.content,
-        title=new.title or old.title,
-        metadata=(old.metadata or {}) | (new.metadata or {}) or None,
-        volatility=new.volatility,
-        verification_tier=new.verification_tier,
-        verification_detail=new.verification_detail,
-    )
+    replaced = ("content", "volatility", "verification_tier", "verification_detail")
+    return _additions(tx, old, new, {*stated, "access_level"}) | {name: getattr(new, name) for name in replaced}
+
+
+def _warn_of_fields_kept(context: Context, memory: Memory, new: Memory, stated: Collection[str]) -> None:
+    """Storing never shows a memory to more people, lifts its hold or replaces its author."""
+    for name in ("access_level", "hold", "author"):
+        kept, given = getattr(memory, name), getattr(new, name)
+        if name in stated and given != kept:
+            context.warn(f"`{name}` stays {compact_json(kept)}. Storing a fact again does not change it.")

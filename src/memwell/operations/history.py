@@ -1,22 +1,21 @@
 """Reading a memory's past, and bringing it back."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from memwell.operations import documents
+from memwell.operations import changing
 from memwell.operations.context import Context
-from memwell.operations.editing import prepare_edit, revised
-from memwell.operations.mirroring import pass_on_edit
-from memwell.operations.parameters import Content, FilledName, MemoryId, Name, between, doc
+from memwell.operations.editing import Edit
+from memwell.operations.parameters import Content, ExpectedVersion, FilledName, MemoryId, Name, Offset, between, doc
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, memory_record, version_record
+from memwell.operations.results import Result, field_changes, memory_record, version_records
 from memwell.operations.secrets import without_secrets
-from memwell.records import Memory
-from memwell.storage import conflicts, links, memories, vault_files, writes
+from memwell.records import ACCESS_LEVELS, EDITABLE, Memory, changed_fields
+from memwell.storage import memories, vault_files, writes
+from memwell.storage import versions as past
 from memwell.storage.engine import Transaction
 from memwell.text.diffs import diff_lines
 
@@ -26,30 +25,37 @@ _TIMELINE = ("created_at", "updated_at", "valid_from", "valid_to", "tx_expired",
 
 
 @operation("memory_versions", Effect.READ)
-def versions(context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 50, 10)] = 10) -> Result:
-    """List the earlier states of an edited memory, newest first."""
+def versions(
+    context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 50, 10)] = 10, offset: Offset = 0
+) -> Result:
+    """List the earlier states of an edited memory, newest first. `next_offset` leads to the next page."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         if memory is None:
             return {"current_version": 0, "history": []}
-        earlier = [version_record(memory, version) for version in memories.versions(tx, memory, limit)]
-    return {"current_version": memory.version, "history": earlier}
+        earlier, paging = _page(tx, memory, limit, offset)
+    return {"current_version": memory.version, "history": earlier} | paging
 
 
 @operation("memory_history", Effect.READ)
-def history(context: Context, id: MemoryId) -> Result:
-    """Show when a memory was created, edited and retired, with all its earlier versions."""
+def history(
+    context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 200, 100)] = 100, offset: Offset = 0
+) -> Result:
+    """Show when a memory was created, edited and retired, with its earlier versions a page at a time."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         if memory is None:
             return {"memory_id": id, "exists": False}
-        record = memory_record(memory)
-        return {
-            "memory_id": memory.id,
-            "exists": True,
-            "timeline": {name: record.get(name) for name in _TIMELINE},
-            "versions": [version_record(memory, version) for version in memories.versions(tx, memory)],
-        }
+        earlier, paging = _page(tx, memory, limit, offset)
+    record = memory_record(memory)
+    timeline = {name: record.get(name) for name in _TIMELINE}
+    return {"memory_id": memory.id, "exists": True, "timeline": timeline, "versions": earlier} | paging
+
+
+def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[Result], Result]:
+    records = version_records(past.newest_first(tx, memory, offset), limit)
+    total, end = past.count(tx, memory), offset + len(records)
+    return records, {"has_more": True, "next_offset": end, "total": total} if end < total else {}
 
 
 @operation("memory_version_diff", Effect.READ)
@@ -60,12 +66,15 @@ def version_diff(
     from_: VersionNumber,
     to: Annotated[VersionNumber, doc("Default: the current one")] | None = None,
 ) -> Result:
-    """Compare two versions of a memory's content, line by line."""
+    """Compare two versions of a memory: its content line by line, and in `fields` whatever else differs."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         to = to or (memory.version if memory else 0)
-        before, after = (memory and memories.content_at(tx, memory, number) for number in (from_, to))
-    lines = diff_lines(before, after) if before and after else []
+        before, after = (memory and past.numbered(tx, memory, number) for number in (from_, to))
+    lines, fields = [], {}
+    if before and after:
+        lines = diff_lines(before.content, after.content)
+        fields = field_changes(before, after._replace(content=before.content))
     counts = Counter(change for change, _ in lines)
     return {
         "memory_id": memory.id if memory else id,
@@ -73,26 +82,42 @@ def version_diff(
         "to": to,
         "diff": [{"type": change, "line": line} for change, line in lines],
         "summary": {"added": counts["add"], "removed": counts["del"], "unchanged": counts["ctx"]},
+        "fields": fields,
     } | ({} if lines else {"error": "Version not found" if memory else "Memory not found"})
 
 
 @operation("memory_version_restore", Effect.DESTRUCTIVE)
 def version_restore(
-    context: Context, id: MemoryId, *, version: VersionNumber, changed_by: Name | None = None
+    context: Context,
+    id: MemoryId,
+    *,
+    version: VersionNumber,
+    changed_by: Name | None = None,
+    expected_version: ExpectedVersion | None = None,
 ) -> Result:
-    """Bring back the content of an earlier version, as a new edit. The present content is kept as a version."""
+    """Bring back an earlier version, with all its fields, as a new edit. The present state is kept as a version."""
     with context.snapshot() as tx:
         old = memories.require(tx, id)
-        content = memories.content_at(tx, old, version)
-    if content is None:
+        changing.check_version(tx, old, expected_version)
+        then = past.numbered(tx, old, version)
+        fields = ("content", "title", "metadata") if past.is_partial(tx, old, version) else EDITABLE
+    if then is None:
         return {"restored": False, "reason": f"There is no version {version}; the versions are 1 to {old.version}."}
-    changed_by = without_secrets(context, changed_by) or f"restore-v{version}"
-    prepared = prepare_edit(context, old, old._replace(content=content))
+    then = _placed_like(context, then, old)
+    edit = Edit.of(context, old, {name: getattr(then, name) for name in fields})
+    editor = without_secrets(context, changed_by) or context.caller.principal or f"restore-v{version}"
     with context.write() as tx:
-        old = memories.require(tx, old.id)
-        memory = documents.edit(tx, old, revised(old, {"content": content}), prepared, changed_by)
-    pass_on_edit(context, memory)
+        memory = edit.apply(context, tx, memories.require(tx, old.id), expected_version, editor)
     return {"restored": True, "restored_from_version": version, "memory": memory_record(memory)}
+
+
+def _placed_like(context: Context, then: Memory, now: Memory) -> Memory:
+    """Going back to an earlier version never shows a memory to more people, or to another project."""
+    level = max(then.access_level, now.access_level, key=ACCESS_LEVELS.index)
+    placed = then._replace(scope=now.scope, namespace=now.namespace, access_level=level)
+    if kept := changed_fields(then, placed):
+        context.warn(f"These decide who sees the memory, and stay as they are now: {', '.join(kept)}.")
+    return placed
 
 
 class Summary(TypedDict):
@@ -124,7 +149,7 @@ def condense(
 def _condense(context: Context, id: str, text: str, level: str, errors: list[str]) -> bool:
     with context.snapshot() as tx:
         old = memories.find(tx, id)
-    prepared = old and not old.parent_id and prepare_edit(context, old, old._replace(content=text))
+    prepared = changing.prepare(context, old, _reworded(old, text)) if old and not old.parent_id else None
     with context.write() as tx:
         old = old and memories.with_id(tx, old.id)
         if old is None:
@@ -135,30 +160,35 @@ def _condense(context: Context, id: str, text: str, level: str, errors: list[str
         if old is None or old.parent_id or old.content == text:
             return False
         original = memories.original(tx, old) or old.content
-        documents.edit(tx, old, old._replace(content=text), prepared or None)
+        changing.edit(context, tx, old, _reworded(old, text), seen=None, prepared=prepared)
         writes.mark_condensed(tx, old, original, level)
     return True
 
 
+def _reworded(memory: Memory, text: str) -> dict[str, str]:
+    """The same fact in other words ages as it did before."""
+    return {"content": text, "volatility": memory.volatility}
+
+
 @operation("memory_restore", Effect.WRITE)
-def restore(context: Context, id: MemoryId) -> Result:
+def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> Result:
     """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         original = memory and memories.original(tx, memory)
     if memory is None:
         return {"restored": False, "message": "Memory not found"}
-    prepared = prepare_edit(context, memory, memory._replace(content=original)) if original else None
+    prepared = changing.prepare(context, memory, _reworded(memory, original)) if original else None
     with context.write() as tx:
         memory = memories.require(tx, memory.id)
+        changing.check_version(tx, memory, expected_version)
         if not memory.is_live and _has_lost_its_document(tx, memory):
             return {"restored": False, "message": f"This is an earlier chunk of {memory.parent_id}; restore that."}
         done = {"reinstated": not memory.is_live, "uncondensed": bool(original := memories.original(tx, memory))}
         if not memory.is_live:
-            memory = writes.reinstate(tx, memory)
-            _reopen_conflicts(context, tx, memory)
+            memory = changing.reinstate(context, tx, memory)
         if original:
-            documents.edit(tx, memory, memory._replace(content=original), prepared)
+            changing.edit(context, tx, memory, _reworded(memory, original), seen=None, prepared=prepared)
             writes.mark_condensed(tx, memory, None, "full")
     if not any(done.values()):
         return {"restored": False, "message": "Nothing to restore: the memory is live and has its full text."}
@@ -172,28 +202,3 @@ def restore(context: Context, id: MemoryId) -> Result:
 def _has_lost_its_document(tx: Transaction, memory: Memory) -> bool:
     parent = memory.parent_id and memories.with_id(tx, memory.parent_id)
     return isinstance(parent, Memory) and (not parent.is_live or memory.superseded_at is not None)
-
-
-def _reopen_conflicts(context: Context, tx: Transaction, memory: Memory) -> None:
-    """What replaced the memory, or was replaced by it, may be live as well. Someone has to say which holds."""
-    pairs = [(memory, successor) for successor in _live_along_supersedes(tx, memory, "target")]
-    pairs += [(predecessor, memory) for predecessor in _live_along_supersedes(tx, memory, "source")]
-    for older, newer in pairs:
-        if not conflicts.keeps_apart(tx, older, newer):
-            conflicts.save(tx, older, newer, "contradicted", "A superseded memory was restored.")
-            context.warn(f"{newer.id} had replaced {older.id}. Both are live, so the two are now in conflict.")
-
-
-def _live_along_supersedes(tx: Transaction, memory: Memory, end: links.End) -> Iterator[Memory]:
-    """The nearest live memories in one direction, past those that are retired."""
-    seen, chain = {memory.id}, [memory]
-    for retired in chain:
-        for link in links.at(tx, retired, end):
-            id = link.source_id if end == "target" else link.target_id
-            if link.relation == "supersedes" and id not in seen:
-                seen.add(id)
-                other = memories.require(tx, id)
-                if other.is_live:
-                    yield other
-                else:
-                    chain.append(other)

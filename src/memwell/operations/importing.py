@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from memwell.errors import InvalidInput
 from memwell.importers.report import Progress, Report
 from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source
-from memwell.operations import gate
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.export_items import new_memory, read_item
 from memwell.operations.mirroring import mirroring
@@ -64,7 +64,7 @@ class Import:
                         case _Valid():
                             self._store(context, tx, one, source)
                         case Edge():
-                            self._link(tx, one)
+                            self._link(context, tx, one)
                         case Bad():
                             self.fail(one.kind, one.place, one.reason)
                         case Omitted():
@@ -99,7 +99,7 @@ class Import:
         if not (source.is_backup or carrying.note(tx, memory.id) or old or self._overwrite):
             self._omit(row.kind, "erased here since an earlier import, which --overwrite undoes")
             return
-        stored = put(tx, old, memory, valid.fields, valid.prepared)
+        stored = put(context, tx, old, memory, valid.fields, valid.prepared)
         if old and stored.version == old.version:
             self._omit(row.kind, _THERE)
             return
@@ -114,7 +114,7 @@ class Import:
         elif valid.unreadable:
             self._remarks["More rows with a time that cannot be read: {}."] += 1
 
-    def _link(self, tx: Transaction, edge: Edge) -> None:
+    def _link(self, context: Context, tx: Transaction, edge: Edge) -> None:
         source, target = (memories.with_id(tx, within_tenant(tx, Memory(id, "")).id) for id in edge[:2])
         if not (source and target) or source.key == target.key:
             self._omit("links", "without two different memories at their ends")
@@ -125,7 +125,7 @@ class Import:
             kind = "wikilink" if relation == "links_to" else "typed"
             link = Link(*edge[:2], relation, "EXTRACTED", edge.score, kind, 1, tx.now, tx.now, *source.partition)
             if edge.retires_target:
-                gate.supersede(tx, source, [target])
+                changing.supersede(context, tx, source, [target], stated_ties=["hold"])
             links.put_back(tx, source, target, link)
         # Storing a memory makes the links that its text names by title, so those are new if one of their ends is.
         elif relation != "links_to" or not self._first_key or max(source.key, target.key) < self._first_key:

@@ -8,15 +8,14 @@ from memwell.code import checksum
 from memwell.errors import InvalidInput
 from memwell.importers.documents import formats
 from memwell.importers.text_file import read_text_file
-from memwell.operations import documents
+from memwell.operations import changing, documents
 from memwell.operations.context import Context
 from memwell.operations.drafts import draft
-from memwell.operations.editing import revised
 from memwell.operations.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
 from memwell.operations.secrets import TEXT_FIELDS, redacted, report_secrets
-from memwell.records import AccessLevel, Memory, Scope
+from memwell.records import AccessLevel, Memory, Scope, changed_fields
 from memwell.storage import memories, writes
 from memwell.storage.documents import Chunking, checksum_of, chunking_of, from_source, set_checksum
 from memwell.storage.engine import Transaction
@@ -105,10 +104,14 @@ def ingest(
                 set_checksum(tx, old, found)
             return _unchanged(context, tx, old, _revised(old, new, access_level))
         if old:
-            parent = writes.edit(tx, old, _with_digest(_revised(old, new, access_level), digest))
+            revision = _with_digest(_revised(old, new, access_level), digest)
+            changes = {name: getattr(revision, name) for name in changed_fields(old, revision)}
+            parent = changing.edit(
+                context, tx, old, changes, seen=None, editor=new.author, recut=documents.Recut(chunking, prepared)
+            )
         else:
             parent = writes.insert(tx, _with_digest(new, digest), searchable=False)
-        documents.replace_chunks(tx, parent, chunking, prepared)
+            documents.replace_chunks(tx, parent, chunking, prepared)
         set_checksum(tx, parent, found)
         return _ingested(tx, parent, "updated" if old else "new")
 
@@ -168,7 +171,7 @@ def _revised(old: Memory, new: Memory, access_level: AccessLevel | None) -> Memo
     """The earlier document with the new text, and with whatever else the call gave."""
     fields = ("content", "title", "document_type", "department", "author", "tags", "metadata")
     given = {name: value for name in fields if (value := getattr(new, name))}
-    return revised(old, given | {"access_level": access_level or old.access_level})
+    return changing.revised(old, given | {"access_level": access_level or old.access_level})
 
 
 def _unchanged(context: Context, tx: Transaction, old: Memory, asked: Memory) -> Result:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.records import Filter, Memory
-from memwell.storage import conflicts, entities, index, links, memories, vault_files, writes
+from memwell.storage import conflicts, entities, index, links, memories, vault_files
 from memwell.storage.engine import Transaction
 from memwell.trust.sameness import agree_in_detail, holds_every_sentence, holds_title
 
@@ -54,21 +55,20 @@ def say_the_same(context: Context, absorbed: Memory, keeper: Memory, *, wait_for
     return inferred is not None and min(inferred[0].old_follows, inferred[0].new_follows) >= _ENTAILED
 
 
-def merge(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
+def merge(context: Context, tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
     """The keeper's text stays as it is. The other is retired, so that it can be restored."""
     higher = max(keeper, absorbed, key=lambda memory: memory.importance_score)
-    merged = keeper._replace(
-        tags=tuple(dict.fromkeys(keeper.tags + absorbed.tags)),
-        title=keeper.title or absorbed.title,
-        metadata=(absorbed.metadata or {}) | (keeper.metadata or {}) or None,
-        importance_score=higher.importance_score,
-        importance_is_fixed=keeper.importance_is_fixed or higher.importance_is_fixed,
-        asserted_at=max(keeper.asserted_at, absorbed.asserted_at),
-    )
-    writes.edit(tx, keeper, merged)
+    merged = {
+        "tags": tuple(dict.fromkeys(keeper.tags + absorbed.tags)),
+        "title": keeper.title or absorbed.title,
+        "metadata": (absorbed.metadata or {}) | (keeper.metadata or {}),
+        "importance_score": higher.importance_score,
+        "importance_is_fixed": bool(keeper.importance_is_fixed or higher.importance_is_fixed),
+        "asserted_at": max(keeper.asserted_at, absorbed.asserted_at),
+    }
+    keeper = changing.edit(context, tx, keeper, merged, seen=keeper.version, editor="upkeep")
     links.copy(tx, absorbed, keeper)
     entities.copy_declared(tx, absorbed, keeper)
     conflicts.resolve(tx, absorbed, keeper, "merge")
     conflicts.copy(tx, absorbed, keeper)
-    writes.retire(tx, absorbed, superseded=True, kind="forgotten")
-    links.add(tx, "supersedes", [(keeper.key, absorbed.key, 1.0)])
+    changing.retire(context, tx, absorbed, seen=absorbed.version, replaced_by=keeper, is_merge=True)

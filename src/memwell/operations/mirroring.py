@@ -49,6 +49,8 @@ def mirroring(context: Context) -> Iterator[None]:
     try:
         yield
     finally:
+        while context.edited_notes:
+            _pass_on_edit(context, context.edited_notes.pop())
         if folder:
             with _warning(context, "The vault was not updated"):
                 while _step(context, folder):
@@ -76,12 +78,12 @@ def _step(context: Context, folder: Folder) -> bool:
     return not is_done
 
 
-def pass_on_edit(context: Context, memory: Memory) -> None:
-    """After an explicit edit: change the user's own note that the memory was read from, in whichever vault it lies."""
+def _pass_on_edit(context: Context, memory: Memory) -> None:
+    """Change the user's own note that the memory was read from, in whichever vault it lies."""
     settings = context.settings
     with _warning(context, "Your note was not updated"):
         with context.snapshot() as tx:
-            note = vault_files.own_note(tx, memory)
+            memory, note = memories.with_id(tx, memory.id) or memory, vault_files.own_note(tx, memory)
         if note is None or not memory.is_live or note.state == state_of(memory):
             return
         is_mirrored = settings.vault is not None and note.vault == str(settings.vault.resolve())

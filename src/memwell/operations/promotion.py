@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memwell.operations.context import Context
-from memwell.records import Filter, Memory, Scope
-from memwell.storage import core_memory, memories
+from memwell.records import AccessLevel, Filter, Memory, Scope, View
+from memwell.storage import core_memory, memories, versions
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import no_higher_than
 
@@ -17,15 +17,17 @@ _LESSONS = f"{_START}(?:(?!{_START}).)*?{_END}"
 _REGION = re.compile(rf"\A{_LESSONS}\n?|\n?{_LESSONS}", re.DOTALL)
 _LONGEST_LINE = 150
 _CORROBORATED = 2
+_KINDS = ("lesson", "incident")
+# Core memory has no access level, so nothing more guarded may get into it.
+_MOST_GUARDED: AccessLevel = "internal"
 
 
 def promote_lessons(context: Context) -> int:
     """Rewrite the region of every partition, and return how many lessons are in them."""
     settings = context.settings
-    # Core memory has no access level, so nothing more guarded may get into it.
-    with context.write() as tx, no_higher_than(tx, "internal"):
+    with context.write() as tx, no_higher_than(tx, _MOST_GUARDED):
         chosen: defaultdict[tuple[Scope, str], list[Memory]] = defaultdict(list)
-        for kind in ("lesson", "incident"):
+        for kind in _KINDS:
             for memory in memories.select(tx, Filter(document_type=kind, top_level=True, unexpired_at=tx.now)):
                 if memory.importance_score >= settings.promotion_floor or corroboration(memory) >= _CORROBORATED:
                     chosen[memory.partition].append(memory)
@@ -40,15 +42,33 @@ def promote_lessons(context: Context) -> int:
     return promoted
 
 
+def follow_edit(tx: Transaction, old: Memory, new: Memory) -> None:
+    """Give a promoted lesson's line its new wording, or take it out if the lesson no longer belongs there."""
+    still_belongs = (
+        new.is_live
+        and (new.partition, new.document_type) == (old.partition, old.document_type)
+        and new.access_level in View(ceiling=_MOST_GUARDED).levels
+        and (new.expires_at is None or new.expires_at > tx.now)
+    )
+    _replace_line(tx, old, _line(new) if still_belongs else None)
+
+
 def withdraw(tx: Transaction, memory: Memory) -> None:
-    """Take out the line of a memory that no longer holds, under any name that it has had."""
+    """Take out the line of a memory that no longer holds."""
+    _replace_line(tx, memory, None)
+
+
+def _replace_line(tx: Transaction, memory: Memory, replacement: str | None) -> None:
+    if memory.document_type not in _KINDS:
+        return
     block = core_memory.block(tx, *memory.partition)
     if region := _REGION.search(block.content):
-        earlier = (memory._replace(title=old.title, content=old.content) for old in memories.versions(tx, memory))
-        withdrawn = {_line(memory), *map(_line, earlier)}
+        # The line may stand under any wording that the memory has had.
+        own = {_line(memory), *(_line(version.state) for version in versions.newest_first(tx, memory))}
         lines = [line for line in region[0].split("\n") if line.startswith("- ")]
-        if withdrawn.intersection(lines):
-            content, _ = _with_region(block, [line for line in lines if line not in withdrawn])
+        kept = [replacement if line in own else line for line in lines]
+        if kept != lines:
+            content, _ = _with_region(block, [line for line in kept if line])
             core_memory.save(tx, block._replace(content=content))
 
 

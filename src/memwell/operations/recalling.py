@@ -6,13 +6,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.parameters import MemoryId, Name, Offset, between, top_level
 from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import Result, opening
 from memwell.operations.store import Store
 from memwell.records import EVERYTHING
-from memwell.storage import memories, recalls, writes
+from memwell.storage import memories, recalls
 from memwell.storage.engine import Transaction
 from memwell.storage.recalls import Recall
 from memwell.storage.sqlite.glance import spool_of
@@ -108,8 +109,7 @@ def _mute(context: Context, *, id: MemoryId, muted: bool = True) -> Result:
     """Keep a memory out of what hooks show, or let it back in. Searches still find it."""
     with context.write() as tx:
         memory = memories.require(tx, id)
-        for part in (memory, *memories.chunks(tx, memory)):
-            writes.edit(tx, part, part._replace(is_muted=muted))
+        changing.edit(context, tx, memory, {"is_muted": muted}, seen=None)
     return {"id": memory.id, "muted": muted}
 
 

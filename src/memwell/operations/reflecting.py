@@ -3,15 +3,15 @@
 from typing import Annotated, Literal
 
 from memwell.errors import InvalidInput
-from memwell.operations import gate
+from memwell.operations import changing, gate
 from memwell.operations.context import Context
 from memwell.operations.drafts import draft
-from memwell.operations.parameters import Ids, Line, LongText, MemoryId, Name, between, doc, top_level
+from memwell.operations.parameters import ExpectedVersion, Ids, Line, LongText, MemoryId, Name, between, doc, top_level
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, opening
 from memwell.operations.tying import labeller, tied
 from memwell.records import ACCESS_LEVELS, Memory, Scope
-from memwell.storage import links, memories, writes
+from memwell.storage import links, memories
 from memwell.storage.engine import Transaction
 
 _INSTRUCTION = (
@@ -65,7 +65,7 @@ def _store(context: Context, new: Memory, source_ids: list[str]) -> Result:
     with context.write() as tx:
         if repeat := memories.repeat_of(tx, examined.prepared.memory):
             return {"error": f"This insight is already stored, as {repeat.id}."}
-        admission = gate.carry_out(tx, examined)
+        admission = gate.carry_out(context, tx, examined)
         sources = _sources(tx, source_ids)
         links.add(tx, "derived_from", [(admission.memory.key, key, 1.0) for key in sources])
     gate.report(context, admission)
@@ -93,6 +93,7 @@ def revalidate(
     scope: Scope | None = None,
     namespace: Name | None = None,
     limit: Annotated[int, between(1, 500, 100)] = 100,
+    expected_version: ExpectedVersion | None = None,
 ) -> Result:
     """List the memories whose sources have changed, preview what a change would flag, or confirm that one holds."""
     if action == "list":
@@ -105,7 +106,7 @@ def revalidate(
     if id is None:
         raise InvalidInput(f"`id` is required to {action}.")
     if action == "confirm":
-        return {"action": action, "confirmed": _confirm(context, id)}
+        return {"action": action, "confirmed": _confirm(context, id, expected_version)}
     with context.snapshot() as tx:
         hops = links.dependants(tx, memories.require(tx, id))
         dependants = memories.by_key(tx, list(hops))
@@ -113,7 +114,7 @@ def revalidate(
     return {"action": action, "blast_radius": radius, "count": len(radius)}
 
 
-def _confirm(context: Context, id: str) -> bool:
+def _confirm(context: Context, id: str, seen: int | None) -> bool:
     """Clear the stale flag and take the code as it is now. Tells whether there was any doubt to clear."""
     with context.snapshot() as tx:
         memory = memories.require(tx, id)
@@ -121,5 +122,6 @@ def _confirm(context: Context, id: str) -> bool:
     has_moved = "branch" in labels or labels.get("code_status") in ("changed", "gone")
     with context.write() as tx:
         memory = memories.require(tx, memory.id)
-        writes.edit(tx, memory, memory._replace(is_stale=False, code=code if has_moved else memory.code))
+        changes = {"is_stale": False, "code": code if has_moved else memory.code}
+        changing.edit(context, tx, memory, changes, seen=seen)
     return memory.is_stale or has_moved

@@ -2,9 +2,11 @@
 
 import json
 import uuid
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
-from memwell.records import Link, Memory, Version
+from memwell.records import EDITABLE, Link, Memory, Version
 from memwell.text.sanitize import sanitize_all
 from memwell.text.times import to_iso
 from memwell.trust.groundedness import age_days, freshness_warning, groundedness
@@ -13,6 +15,7 @@ Result = dict[str, Any]
 
 CHARACTERS_PER_TOKEN = 3.4
 
+_PAGE_CHARACTERS = 200_000
 _DERIVED_IDS = uuid.UUID("0c1d7a9e-52b4-4f6a-8e37-b9a4d2f05c68")
 
 
@@ -91,16 +94,45 @@ def hit_record(memory: Memory, score: float, confidence: float, match_type: str,
     }
 
 
-def version_record(memory: Memory, version: Version) -> Result:
+def _editable_values(memory: Memory) -> Result:
+    values = memory_record(memory) | {"files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
+    return {name: values[name] if name in values else bool(getattr(memory, name)) for name in EDITABLE}
+
+
+def field_changes(old: Memory, new: Memory) -> dict[str, Result]:
+    """Each editable field that differs, with its value in both."""
+    before, after = _editable_values(old), _editable_values(new)
+    return {name: {"from": before[name], "to": after[name]} for name in EDITABLE if before[name] != after[name]}
+
+
+def version_record(version: Version) -> Result:
+    state = version.state
+    values = _editable_values(state)
     # Once encoded, an escape character is plain text that the output filter no longer sees.
-    metadata = sanitize_all(_shown(json.loads(version.metadata or "{}")))
+    metadata = sanitize_all(values["metadata"])
     return {
-        "id": f"{memory.id}_v{version.version}",
-        "memory_id": memory.id,
-        **version._asdict(),
+        "id": f"{state.id}_v{state.version}",
+        "memory_id": state.id,
+        "version": state.version,
+        **({"content": state.content, "title": state.title} if version.is_partial else values),
         "metadata": compact_json(metadata) if metadata else None,
+        "changed_by": version.changed_by,
         "changed_at": to_iso(version.changed_at),
+        "changed_fields": list(version.changed),
     }
+
+
+def version_records(versions: Iterable[Version], limit: int) -> list[Result]:
+    """The first `limit` versions, or fewer if they are long, but at least one."""
+    records: list[Result] = []
+    size = 0
+    for version in islice(versions, limit):
+        record = version_record(version)
+        size += len(record["content"]) + len(record["metadata"] or "")
+        if records and size > _PAGE_CHARACTERS:
+            break
+        records.append(record)
+    return records
 
 
 def link_id(link: Link) -> str:

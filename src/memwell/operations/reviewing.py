@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Literal
 
 from memwell.errors import InvalidInput, VersionConflict
-from memwell.operations import gate
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.merging import close_pairs
 from memwell.operations.parameters import MemoryId, Name, top_level
@@ -59,4 +59,5 @@ def settle(context: Context, *, id: MemoryId, earlier_id: MemoryId, keep: Litera
             conflicts.settle_as_both_true(tx, later, earlier)
             return {"retired": None}
         kept, outdated = (later, earlier) if keep == "new" else (earlier, later)
-        return {"retired": next(iter(gate.supersede(tx, kept, [outdated])), None)}
+        _, retired = changing.supersede(context, tx, kept, [outdated])
+        return {"retired": next(iter(retired), None)}

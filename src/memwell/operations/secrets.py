@@ -1,7 +1,8 @@
 """Applying the redaction mode to text that an agent supplies."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from itertools import groupby
+from typing import Any, TypeVar
 
 from memwell.errors import InvalidInput
 from memwell.operations.context import Context
@@ -33,6 +34,23 @@ def redacted(context: Context, memory: Memory, fields: Iterable[str] = TEXT_FIEL
     memory = memory._replace(**clean)
     noted = {"redactions": len(found), "redaction_kinds": sorted(set(found))}
     return memory._replace(tags=tuple(dict.fromkeys(memory.tags)), metadata=(memory.metadata or {}) | noted)
+
+
+def redacted_edit(context: Context, old: Memory, changes: dict[str, Any]) -> Memory:
+    """`old` with the changes, without the secrets that they bring.
+
+    What the memory holds already stays, so that an edit never rewrites an untouched line of the user's own file.
+    """
+    fields = [name for name, value in changes.items() if value != getattr(old, name)]
+    new = old._replace(**changes)
+    if "content" not in fields or context.settings.redact_mode == "off" or not find_secrets(old.content):
+        return redacted(context, new, fields)
+    known = set(old.content.splitlines())
+    # Runs of new lines are redacted together, since a key may span several.
+    runs = groupby(new.content.splitlines(keepends=True), key=lambda line: line.splitlines()[0] in known)
+    parts = [(is_known, "".join(lines)) for is_known, lines in runs]
+    content = "".join(text if is_known else without_secrets(context, text) for is_known, text in parts)
+    return redacted(context, new._replace(content=content), [name for name in fields if name != "content"])
 
 
 def without_secrets(context: Context, value: Value) -> Value:

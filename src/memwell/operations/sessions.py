@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from memwell.errors import InvalidInput
-from memwell.operations import documents
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.drafts import draft
-from memwell.operations.editing import prepare_edit
 from memwell.operations.parameters import MAX_CONTENT, Content, FilledName, Line, Metadata, Name, doc
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, compact_json, memory_record
@@ -39,18 +38,21 @@ def note(
     wanted = Filter(namespaces=(new.namespace,), document_type="session", top_level=True)
     with context.snapshot() as tx:
         old = memories.with_source(tx, source, wanted)
-    prepared = prepare_edit(context, old, _extended(old, text)) if old else context.prepare([new])[0]
+    prepared = changing.prepare(context, old, _extended(old, text)) if old else context.prepare([new])[0]
     with context.write() as tx:
         old = memories.with_source(tx, source, wanted)
-        memory = documents.edit(tx, old, _extended(old, text), prepared) if old else writes.insert(tx, new, prepared)
+        if old:
+            memory = changing.edit(context, tx, old, _extended(old, text), seen=None, prepared=prepared)
+        else:
+            memory = writes.insert(tx, new, prepared)
     return {"memory_id": memory.id, "created": old is None, "appended": old is not None}
 
 
-def _extended(memory: Memory, text: str) -> Memory:
+def _extended(memory: Memory, text: str) -> dict[str, str]:
     content = f"{memory.content}\n\n{text}"
     if len(content) > MAX_CONTENT:
         raise InvalidInput(f"A session's note holds at most {MAX_CONTENT} characters. Go on under another session_id.")
-    return memory._replace(content=content)
+    return {"content": content}
 
 
 @operation("memory_session_state", Effect.WRITE)
@@ -115,7 +117,9 @@ def _save(context: Context, state: dict[str, Any], scope: Scope | None, namespac
     with context.write() as tx:
         old = saved_state(tx, key, *new.partition)
         if old:
-            memory = documents.edit(tx, old, old._replace(content=content, metadata=state), prepared)
+            memory = changing.edit(
+                context, tx, old, {"content": content, "metadata": state}, seen=None, prepared=prepared
+            )
         else:
             memory = writes.insert(tx, new, prepared)
     unchanged = {"unchanged": True} if old and old.version == memory.version else {}

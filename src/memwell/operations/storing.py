@@ -74,5 +74,15 @@ def store(
         verification_tier=verification_tier,
         verification_detail=verification_detail,
     )
-    stated = [name for name, tie in {"files": files, "trigger": trigger, "hold": hold}.items() if tie is not None]
-    return gate.admit(context, memory, supersedes or [], on_conflict, access_level, stated)
+    given = {
+        "files": files,
+        "trigger": trigger,
+        "hold": hold,
+        "access_level": access_level,
+        "volatility": volatility,
+        "author": author or None,
+        "agent_id": agent_id or None,
+        "language": None if language in ("", "en") else language,
+    }
+    stated = [name for name, value in given.items() if value is not None]
+    return gate.admit(context, memory, supersedes or [], on_conflict, stated)

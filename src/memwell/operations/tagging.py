@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from memwell.errors import InvalidInput
-from memwell.operations import documents
+from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.parameters import Name, Share, top_level
 from memwell.operations.registry import Effect, Operation
@@ -36,12 +36,12 @@ def changes(mapping: Mapping[str, str], counts: Counter[str]) -> list[Result]:
     return [{"from": tag, "to": mapping[tag], "affected_memories": counts[tag]} for tag in most_first]
 
 
-def retag(tx: Transaction, tags_by_key: Mapping[int, tuple[str, ...]]) -> int:
+def retag(context: Context, tx: Transaction, tags_by_key: Mapping[int, tuple[str, ...]]) -> int:
     """Returns how many memories changed."""
     changed = 0
     for key, tags in tags_by_key.items():
         if (old := memories.by_key(tx, [key]).get(key)) and old.tags != tags:
-            documents.edit(tx, old, old._replace(tags=tags))
+            changing.edit(context, tx, old, {"tags": tags}, seen=None)
             changed += 1
     return changed
 
@@ -72,7 +72,7 @@ def _apply_merge(context: Context, *, namespace: Name | None = None, threshold: 
         entries = affected(vocabulary.taggings(tx, top_level(None, namespace)), mapping)
         if entries:
             tag_snapshots.save(tx, Snapshot(None, "", len(entries), tx.now), entries)
-        updated = retag(tx, {saved.key: saved.merged for saved in entries})
+        updated = retag(context, tx, {saved.key: saved.merged for saved in entries})
     return {"changes": changes(mapping, counts), "memories_updated": updated}
 
 
@@ -84,7 +84,7 @@ def _undo_merge(context: Context) -> Result:
         entries = tag_snapshots.differing(tx, stored)
         present = memories.by_key(tx, [saved.key for saved in entries])
         untouched = {key: tags for key, tags, after in entries if key in present and present[key].tags == after}
-        restored = retag(tx, untouched)
+        restored = retag(context, tx, untouched)
         tag_snapshots.drop(tx, stored)
     return {"memories_updated": restored, "changed_since": len(present) - restored}
 

@@ -6,16 +6,13 @@ from typing import Annotated, Any
 from pydantic import Field, SkipValidation
 
 from memwell.errors import InvalidInput
-from memwell.operations import documents
+from memwell.operations import changing
 from memwell.operations.context import Context
-from memwell.operations.editing import revised
 from memwell.operations.export_items import new_memory, read_item
-from memwell.operations.mirroring import pass_on_edit
 from memwell.operations.parameters import Name, Offset, between, doc, only
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, compact_json, memory_record
 from memwell.operations.secrets import report_secrets
-from memwell.operations.tying import without_hold_if_changed
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.storage.engine import Transaction
@@ -93,7 +90,7 @@ def load(
         memory = new_memory(fields)
         readable.append((index, fields, unreadable, Prepared(memory, Entry.of(memory))))
 
-    imported, edited, remapped = [], [], 0
+    imported, remapped = [], 0
     with context.write() as tx:
         for index, fields, unreadable, prepared in readable:
             memory = within_tenant(tx, prepared.memory)
@@ -104,15 +101,11 @@ def load(
             if not old and memory.access_level not in tx.view.levels:
                 note(index, "error", f"The access level {memory.access_level} is above this key's.")
                 continue
-            saved = put(tx, old, memory, fields, prepared)
-            if old:
-                edited.append(saved)
+            put(context, tx, old, memory, fields, prepared)
             imported.append(memory.content)
             remapped += memory.id != prepared.memory.id
             if unreadable:
                 note(index, "imported", f"{', '.join(unreadable)}: not a time, so it was moved to the metadata.")
-    for memory in edited:
-        pass_on_edit(context, memory)
 
     outcomes = [problem["outcome"] for problem in problems]
     counts = {
@@ -127,12 +120,14 @@ def load(
     return counts | {"remapped": remapped} | {key: value for key, value in optional.items() if value}
 
 
-def put(tx: Transaction, old: Memory | None, new: Memory, fields: dict[str, Any], prepared: Prepared) -> Memory:
+def put(
+    context: Context, tx: Transaction, old: Memory | None, new: Memory, fields: dict[str, Any], prepared: Prepared
+) -> Memory:
     """Add `new`, or edit `old` by the `fields` that its item gave."""
     if old is None:
         return writes.insert(tx, new, prepared._replace(memory=new))
     changes = {name: fields[name] for name in _OVERWRITTEN if name in fields}
-    return documents.edit(tx, old, without_hold_if_changed(old, revised(old, changes)), prepared)
+    return changing.edit(context, tx, old, changes, seen=None, editor="import", prepared=prepared, is_from_outside=True)
 
 
 def within_tenant(tx: Transaction, memory: Memory) -> Memory:

@@ -4,11 +4,11 @@ import uuid
 from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
-from memwell.operations import documents
+from memwell.operations import changing, documents
+from memwell.operations.context import Context
 from memwell.operations.parameters import MAX_CONTENT
-from memwell.operations.tying import without_hold_if_changed
 from memwell.records import Memory
-from memwell.storage import index, links, memories, vault_files, writes
+from memwell.storage import index, links, memories, vault_files, versions, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.text.traits import derive_volatility, initial_importance
@@ -90,11 +90,11 @@ def add(tx: Transaction, note: Note, vault_name: str, chunking: Chunking) -> Mem
     return memory
 
 
-def update_own(tx: Transaction, old: Memory, note: Note, chunking: Chunking) -> Memory:
+def update_own(context: Context, tx: Transaction, old: Memory, note: Note, chunking: Chunking) -> Memory:
     """What the file does not state stays as it is, since an agent may have set it."""
     given = {name: value for name, value in _fields(tx, note).items() if name not in _NOT_EDITED}
-    old = old if old.is_live else writes.reinstate(tx, old)
-    memory = _edit(tx, old, given, note)
+    old = old if old.is_live else changing.reinstate(context, tx, old)
+    memory = _edit(context, tx, old, given, note)
     if len(memory.content) > chunking.chunk_size and index.is_searchable(tx, memory):
         index.remove(tx, memory)
         documents.replace_chunks(tx, memory, chunking)
@@ -105,41 +105,42 @@ def is_behind(old: Memory, note: Note) -> bool:
     return bool(note.fields.get("updated_at", old.updated_at) < old.updated_at)
 
 
-def update(tx: Transaction, old: Memory, note: Note, *, has_returned: bool) -> Memory:
+def update(context: Context, tx: Transaction, old: Memory, note: Note, *, has_returned: bool) -> Memory:
     """From a note with an id. One that is older than the memory, as on an old branch, overwrites nothing."""
     if old.parent_id:
         raise InvalidInput("its id is that of a chunk")
     at = max(old.updated_at, note.fields.get("updated_at", 0))
     if not old.is_live and (has_returned or at > max(old.updated_at, old.valid_to or 0)):
-        old = writes.backdate(tx, writes.reinstate(tx, old), old.updated_at)
+        old = writes.backdate(tx, changing.reinstate(context, tx, old), old.updated_at)
     if is_behind(old, note):
         return keep_unread_edit(tx, old, note)
     ours, theirs = notes.stated(old), _as_new(tx, note, "")._asdict()
     unstated = (*_NOT_EDITED, *({"importance_score"} - note.fields.keys()))
     changes = {name: theirs[name] for name, value in ours.items() if name not in unstated and theirs[name] != value}
-    memory = _edit(tx, old, changes, note)
+    memory = _edit(context, tx, old, changes, note)
     # Every clone must give the memory the same time, or their files would differ.
     return memory if memory.updated_at == at else writes.backdate(tx, memory, at)
 
 
-def _edit(tx: Transaction, old: Memory, changes: dict[str, Any], note: Note) -> Memory:
+def _edit(context: Context, tx: Transaction, old: Memory, changes: dict[str, Any], note: Note) -> Memory:
     new = old._replace(**changes)
     if "importance_score" in changes:
-        new = new._replace(first_importance=new.importance_score)
-    if new.content != old.content:
-        new = new._replace(volatility=derive_volatility(new.content, new.document_type))
+        changes = changes | {"first_importance": new.importance_score}
     derived = with_derived(new.metadata, note)
     if new == old:
         return old if derived == old.metadata else writes.amend(tx, old, old._replace(metadata=derived))
-    return documents.edit(tx, old, without_hold_if_changed(old, new._replace(metadata=derived)))
+    changes = changes | {"_vault": note.derived}
+    return changing.edit(context, tx, old, changes, seen=old.version, editor="vault", is_from_outside=True)
 
 
 def keep_unread_edit(tx: Transaction, memory: Memory, note: Note) -> Memory:
     """Save the note's text as a version, unless the memory has had that text at some time."""
     content = note.fields["content"]
-    if content in map(notes.trimmed, (memory.content, *(one.content for one in memories.versions(tx, memory)))):
+    if content in map(
+        notes.trimmed, (memory.content, *(one.state.content for one in versions.newest_first(tx, memory)))
+    ):
         return memory
-    return writes.keep_as_version(tx, memory, note.fields.get("title"), content, "vault")
+    return writes.keep_as_version(tx, memory, memory._replace(title=note.fields.get("title"), content=content), "vault")
 
 
 def link_notes(tx: Transaction, vault: str) -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from memwell.errors import InvalidInput
-from memwell.operations import promotion, vault_notes
+from memwell.operations import changing, vault_notes
 from memwell.operations.context import Context
 from memwell.operations.secrets import report_secrets
 from memwell.operations.vault_notes import NOTE_KINDS, Conflicted, Read
 from memwell.records import Memory
-from memwell.storage import memories, vault_files, writes
+from memwell.storage import memories, vault_files
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
@@ -182,9 +182,11 @@ class Intake:
         if old is None:
             memory = vault_notes.add(tx, note, self.folder.name, self.chunking)
         elif note.id:
-            memory = vault_notes.update(tx, old, note, has_returned=any(file.is_missing for file in records))
+            memory = vault_notes.update(
+                self.context, tx, old, note, has_returned=any(file.is_missing for file in records)
+            )
         else:
-            memory = vault_notes.update_own(tx, old, note, self.chunking)
+            memory = vault_notes.update_own(self.context, tx, old, note, self.chunking)
         self._count(tx, old, memory, found)
         for file in records:
             vault_files.remove(tx, file)
@@ -250,6 +252,5 @@ class Intake:
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash))
 
     def _retire(self, tx: Transaction, memory: Memory) -> None:
-        writes.retire(tx, memory, superseded=False)
-        promotion.withdraw(tx, memory)
+        changing.retire(self.context, tx, memory, seen=memory.version)
         self.counts["deleted"] += 1

@@ -11,7 +11,7 @@ from memwell.errors import InvalidInput
 from memwell.operations import vault_notes
 from memwell.operations.context import Context
 from memwell.records import Memory
-from memwell.storage import memories, vault_files, writes
+from memwell.storage import vault_files, versions, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
 from memwell.vault import notes
@@ -214,7 +214,8 @@ def _has_same_text(tx: Transaction, memory: Memory, known: VaultFile) -> bool:
     """Whether the memory's text is as it was when the two last agreed."""
     agreed = known.state.partition(" ")[0]
     return agreed == str(memory.version) or any(
-        (str(one.version), one.content) == (agreed, memory.content) for one in memories.versions(tx, memory)
+        (str(one.state.version), one.state.content) == (agreed, memory.content)
+        for one in versions.newest_first(tx, memory)
     )
 
 

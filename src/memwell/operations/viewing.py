@@ -1,5 +1,6 @@
 """What the dashboard shows. A person's look counts as no access and no search, and gets only what a page needs."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,7 +16,7 @@ from memwell.records import EVERYTHING, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours
 from memwell.retrieval.search import Options
 from memwell.retrieval.suggestions import suggestions
-from memwell.storage import claims, conflicts, digests, links, memories, search_log
+from memwell.storage import claims, conflicts, digests, links, memories, search_log, versions
 from memwell.storage.engine import Transaction
 from memwell.storage.memories import SortKey, SortOrder
 from memwell.text.marks import marked
@@ -158,14 +159,15 @@ def detail(context: Context, *, id: MemoryId) -> Result:
     """One memory in full. Its versions come without their text, which a diff brings when it is asked for."""
     with context.read() as tx:
         memory = memories.require(tx, id)
-        versions = [
+        earlier = [
             {
-                "version": one.version,
-                "title": one.title,
+                "version": one.state.version,
+                "title": one.state.title,
+                "changed_fields": list(one.changed),
                 "changed_by": one.changed_by,
                 "changed_at": to_iso(one.changed_at),
             }
-            for one in memories.versions(tx, memory, _VERSIONS)
+            for one in islice(versions.newest_first(tx, memory), _VERSIONS)
         ]
         open = conflicts.unresolved(tx, keys=[memory.key])[:_LINKS]
         rivals = memories.by_key(tx, [one.earlier if one.later == memory.key else one.later for one in open])
@@ -173,7 +175,7 @@ def detail(context: Context, *, id: MemoryId) -> Result:
         return {
             "memory": memory_record(memory),
             "card": card(memory),
-            "versions": versions,
+            "versions": earlier,
             "conflicts": list(map(card, rivals.values())),
             # None until the memory has been embedded.
             "related": None if near is None else [card(one) | {"similarity": round(cosine, 2)} for one, cosine in near],

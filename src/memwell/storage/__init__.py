@@ -1,3 +1,3 @@
 """All SQL. Queries are written once, in the dialect that SQLite and PostgreSQL share."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2

@@ -51,10 +51,11 @@ def set_checksum(tx: Transaction, memory: Memory, checksum: str | None) -> None:
     tx.run("UPDATE documents SET checksum = :checksum WHERE memory = :key", key=memory.key, checksum=checksum)
 
 
-def chunks_at_another_level(tx: Transaction, parent: Memory) -> list[Memory]:
-    """The chunks, of any of the parent's texts, whose access level is not the parent's."""
-    condition = "m.parent_id = :parent AND m.access_level <> :level"
-    return memories.select(tx, ANY_STATE, condition, parent=parent.id, level=parent.access_level)
+def chunks_placed_elsewhere(tx: Transaction, parent: Memory) -> list[Memory]:
+    """The chunks, of any of the parent's texts, whose level, scope or namespace is not the parent's."""
+    condition = "m.parent_id = :parent AND (m.access_level, m.scope, m.namespace) <> (:level, :own_scope, :own)"
+    place = {"level": parent.access_level, "own_scope": parent.scope, "own": parent.namespace}
+    return memories.select(tx, ANY_STATE, condition, parent=parent.id, **place)
 
 
 def from_source(tx: Transaction, source: str, namespace: str) -> Memory | None:

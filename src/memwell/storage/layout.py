@@ -12,7 +12,9 @@ _FOLDER = Path(__file__).parent / "schema"
 
 
 def migrations(spellings: Mapping[str, str], after: int) -> list[str]:
-    return [_script(file, spellings) for file in sorted(_FOLDER.glob("[0-9]*.sql"))[after:]]
+    """The scripts that lead from format `after` to the present one. A file's name begins with its format."""
+    files = sorted(_FOLDER.glob("[0-9]*.sql"))
+    return [_script(file, spellings) for file in files if int(file.name.partition("_")[0]) > after]
 
 
 def derived(spellings: Mapping[str, str]) -> str:

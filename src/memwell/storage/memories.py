@@ -1,4 +1,4 @@
-"""Reading memories and their versions."""
+"""Reading memories."""
 
 import json
 import sys
@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from memwell.errors import InvalidInput, NotFound
-from memwell.records import Envelope, Filter, LearningCategory, Memory, Version
+from memwell.records import Envelope, Filter, LearningCategory, Memory
+from memwell.storage import versions
 from memwell.storage.engine import Row, Transaction
 from memwell.storage.filters import ANY_STATE, where
-from memwell.text.repeats import canonical, fingerprint, folded
+from memwell.text.repeats import canonical, fingerprint, folded, is_same_text
 
 SHORTEST_ID = 8
 
@@ -43,14 +44,8 @@ def select(
 
 
 def _as_it_was(tx: Transaction, memory: Memory, moment: int) -> Memory:
-    if memory.version == 1:
-        return memory
-    then = tx.rows(
-        "SELECT title, content FROM versions WHERE memory = :key AND changed_at > :moment ORDER BY version LIMIT 1",
-        key=memory.key,
-        moment=moment,
-    )
-    return memory._replace(title=then[0][0], content=then[0][1]) if then else memory
+    then = memory if memory.version == 1 else versions.at_time(tx, memory, moment)
+    return memory._replace(title=then.title, content=then.content)
 
 
 def with_id(tx: Transaction, id: str) -> Memory | None:
@@ -182,30 +177,20 @@ def chunks(tx: Transaction, parent: Memory) -> list[Memory]:
 
 
 def repeat_of(tx: Transaction, new: Memory) -> Memory | None:
-    """The live memory of the same partition that says exactly what `new` says."""
+    """The live memory of the same partition that says exactly what `new` says.
+
+    A memory has one title and one trigger, so the same text with another of either is a memory of its own.
+    """
     candidates = select(tx, Filter(top_level=True), "m.fingerprint = :print", print=fingerprint(new.content))
-    for old in candidates:
-        if (
-            old.partition == new.partition
-            and canonical(old.content) == canonical(new.content)
-            and (not new.title or canonical(new.title) == canonical(old.title or ""))
-        ):
-            return old
-    return None
-
-
-def versions(tx: Transaction, memory: Memory, limit: int = 2**31) -> list[Version]:
-    """Earlier states of `memory`, newest first."""
-    sql = f"SELECT {', '.join(Version._fields)} FROM versions WHERE memory = :key ORDER BY version DESC LIMIT :limit"
-    return [Version._make(row) for row in tx.rows(sql, key=memory.key, limit=limit)]
-
-
-def content_at(tx: Transaction, memory: Memory, version: int) -> str | None:
-    if version == memory.version:
-        return memory.content
-    sql = "SELECT content FROM versions WHERE memory = :key AND version = :version"
-    content: str | None = tx.value(sql, key=memory.key, version=version)
-    return content
+    repeats = [
+        old
+        for old in candidates
+        if old.partition == new.partition
+        and is_same_text(old.content, new.content)
+        and (not new.title or canonical(new.title) == canonical(old.title or ""))
+        and (not new.trigger or old.trigger in (None, new.trigger))
+    ]
+    return min(repeats, key=lambda old: (old.trigger != new.trigger, old.key), default=None)
 
 
 def original(tx: Transaction, memory: Memory) -> str | None:

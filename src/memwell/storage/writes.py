@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from memwell.errors import NotPermitted
-from memwell.records import ChangeKind, Envelope, Memory, Vectors
-from memwell.storage import changes, connections, index, links, memories, numbers, vocabulary
+from memwell.records import ChangeKind, Envelope, Memory, Vectors, changed_fields
+from memwell.storage import changes, connections, index, links, memories, numbers, versions, vocabulary
 from memwell.storage.connections import Similar
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE
@@ -16,16 +16,6 @@ from memwell.text.repeats import fingerprint, folded
 _COLUMNS = [*(name for name in Memory._fields if name != "key"), "fingerprint", "title_fingerprint"]
 _INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) RETURNING key"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = :{name}' for name in _COLUMNS[1:])} WHERE key = :key"
-
-# Bookkeeping, which may move without the memory counting as edited.
-_NOT_EDITS = {
-    "asserted_at": 0,
-    "updated_at": 0,
-    "importance_is_fixed": False,
-    "is_stale": False,
-    "is_muted": False,
-    "code": None,
-}
 
 
 class Prepared(NamedTuple):
@@ -87,20 +77,12 @@ def edit(
     tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
 ) -> Memory:
     """Replace `old`, as read in this transaction, with `new`, and keep it as a version."""
-    if _row(new) | _NOT_EDITS == _row(old) | _NOT_EDITS:
+    if not changed_fields(old, new):
         if new != old:
             tx.run(_UPDATE, **_row(new))
         return new
-    tx.run(
-        """
-        INSERT INTO versions (memory, version, changed_at, changed_by, title, metadata, content)
-        SELECT key, version, :now, :changed_by, title, metadata, content FROM memories WHERE key = :key
-        """,
-        key=old.key,
-        now=tx.now,
-        changed_by=changed_by,
-    )
-    new = new._replace(version=old.version + 1, updated_at=tx.now, author=changed_by or new.author)
+    versions.save(tx, old, new, changed_by)
+    new = new._replace(version=old.version + 1, updated_at=tx.now)
     if new.content != old.content:
         new = new._replace(asserted_at=tx.now, is_stale=False)
         tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)
@@ -120,12 +102,14 @@ def backdate(tx: Transaction, memory: Memory, updated_at: int) -> Memory:
     return memory
 
 
-def keep_as_version(tx: Transaction, memory: Memory, title: str | None, content: str, changed_by: str) -> Memory:
-    """Save a text that is about to be overwritten elsewhere, as if it had been made and undone in one instant."""
-    sql = "INSERT INTO versions VALUES (:key, :version, :now, :changed_by, :title, :metadata, :content)"
-    shared = {"key": memory.key, "now": tx.now, "changed_by": changed_by, "metadata": _row(memory)["metadata"]}
-    tx.run(sql, version=memory.version, title=memory.title, content=memory.content, **shared)
-    tx.run(sql, version=memory.version + 1, title=title, content=content, **shared)
+def keep_as_version(tx: Transaction, memory: Memory, other: Memory, changed_by: str) -> Memory:
+    """Save another state of the memory, as if it had been made and undone in one instant.
+
+    That state becomes the last version before the present one.
+    """
+    other = other._replace(key=memory.key, version=memory.version + 1)
+    versions.save(tx, memory, other, changed_by)
+    versions.save(tx, other, memory, changed_by)
     tx.run("UPDATE memories SET version = version + 2 WHERE key = :key", key=memory.key)
     return memory._replace(version=memory.version + 2)
 

@@ -41,3 +41,20 @@ def diff_lines(before: str, after: str) -> list[tuple[Change, str]]:
 
 def _common(one: Sequence[str], other: Sequence[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+def first_difference(before: str, after: str, length: int = 160) -> tuple[str, str]:
+    """An excerpt of each text that begins shortly before the two part."""
+    start = max(0, _common(before, after) - length // 4) if max(len(before), len(after)) > length else 0
+
+    def excerpt(text: str) -> str:
+        opening, closing = "…" if start else "", "…" if len(text) > start + length else ""
+        return opening + text[start : start + length] + closing
+
+    return excerpt(before), excerpt(after)
+
+
+def changed_span(before: str, after: str) -> tuple[int, int]:
+    """How many characters the two texts share at their start, and how many at their end."""
+    head = _common(before, after)
+    return head, _common(before[head:][::-1], after[head:][::-1])

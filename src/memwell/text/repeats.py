@@ -1,13 +1,32 @@
 """Telling when two texts are the same."""
 
+import re
 import zlib
 
 from memwell.text.unicode import normal
 
+# Words and ordinary punctuation, where each further line goes on in lower case without being indented.
+_WRAPPED_WORDS = r"(?:[\w .,!?]|\n(?=[a-z]))*+"
+
 
 def canonical(text: str) -> str:
-    """`text` without the differences that a reader cannot see."""
+    """`text` with every run of white space as one space. Texts that are the same have the same canonical form."""
     return " ".join(normal("NFC", text).split())
+
+
+def is_same_text(one: str, other: str) -> bool:
+    """Indentation, word order and letter case count. Line endings, and how a sentence is wrapped, do not."""
+    return _spelling(one) == _spelling(other)
+
+
+def _spelling(text: str) -> str:
+    lines = (line.rstrip() for line in normal("NFC", text).rstrip().split("\n"))
+    exact = "\n".join(lines).lstrip("\n")
+    trimmed = exact.lstrip(" ")
+    is_sentence = trimmed[:1].isupper() and re.fullmatch(_WRAPPED_WORDS, trimmed)
+    is_plain_line = not re.search("[\n\t\"'`]", trimmed)
+    # In code, in a table and between quotes, every space may matter.
+    return " ".join(trimmed.split()) if is_sentence or is_plain_line else exact
 
 
 def fingerprint(text: str) -> int:

@@ -39,5 +39,11 @@ def render(filled: Mapping[str, str]) -> str:
     return "\n".join(f"## {heading}\n{text or PLACEHOLDER}\n" for heading, text in filled.items())
 
 
+def first_section(content: str) -> str:
+    """The text of the first section that is filled in."""
+    sections = (text.strip() for text in re.split(r"(?m)^## .*$", content))
+    return next((text for text in sections if text and text != PLACEHOLDER), "")
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()

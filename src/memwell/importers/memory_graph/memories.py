@@ -6,7 +6,7 @@ from typing import Any
 
 from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
 from memwell.records import AccessLevel, Envelope, Memory, Provenance, Scope, VerificationTier, Volatility
-from memwell.storage import carrying, documents, memories, writes
+from memwell.storage import carrying, documents, memories, versions, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.text.chunks import content_type_of
@@ -146,8 +146,8 @@ def _version(tx: Transaction, row: Row) -> bool:
         version=row.count("version"),
         changed_at=row.time("changed_at") or memory.updated_at,
         changed_by=row.spelling("changed_by"),
-        title=row.spelling("title"),
-        metadata=json.dumps(metadata, ensure_ascii=False) if metadata else None,
+        fields=versions.encoded({"title": row.spelling("title"), "metadata": metadata or None}),
+        is_partial=True,
         content=row.text("content"),
     )
 

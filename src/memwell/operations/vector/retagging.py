@@ -39,7 +39,7 @@ def restore(context: Context, snapshot_id: Name) -> Result:
     """Give the memories of a snapshot the tags that they had then. Later memories stay as they are."""
     with context.write() as tx:
         stored = _snapshot(tx, snapshot_id)
-        changed = tagging.retag(tx, {saved.key: saved.tags for saved in tag_snapshots.differing(tx, stored)})
+        changed = tagging.retag(context, tx, {saved.key: saved.tags for saved in tag_snapshots.differing(tx, stored)})
     message = f"Memories whose tags changed: {changed}."
     return {"snapshot_id": snapshot_id, "restored_count": stored.memory_count, "message": message}
 
@@ -83,7 +83,7 @@ def apply(
     wanted = shared.current(context)
     with context.write() as tx:
         affected = tagging.affected(vocabulary.taggings(tx, wanted), mapping)
-        updated = tagging.retag(tx, {saved.key: saved.merged for saved in affected})
+        updated = tagging.retag(context, tx, {saved.key: saved.merged for saved in affected})
         remaining = len(vocabulary.in_use(tx, wanted))
     return {
         "preview_id": preview_id,

@@ -17,6 +17,7 @@ _SPELLINGS = {
     "key": "BIGINT PRIMARY KEY",
     "blob": "BYTEA",
     "clustered": "",
+    "to_json": "to_json",
 }
 _OLDEST_PGVECTOR = (0, 8)
 

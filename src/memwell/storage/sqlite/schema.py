@@ -13,6 +13,7 @@ _SPELLINGS = {
     "key": "INTEGER PRIMARY KEY",
     "blob": "BLOB",
     "clustered": "WITHOUT ROWID",
+    "to_json": "json_quote",
 }
 _SIGNS = "CREATE TABLE signs (memory INTEGER PRIMARY KEY, records BLOB NOT NULL);"
 

@@ -1,0 +1,123 @@
+"""The earlier states of memories.
+
+A row holds only what one edit replaced. An earlier state is read by starting from the present one and undoing the
+edits, the newest first.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from memwell.records import Memory, Version, changed_fields
+from memwell.storage.engine import Transaction
+
+_READ_AT_ONCE = 20
+_TUPLES = {"tags", "files"}
+
+
+def save(tx: Transaction, old: Memory, new: Memory, changed_by: str | None) -> None:
+    """Keep `old` under its version number, as the state that `new` replaces."""
+    fields = {name: getattr(old, name) for name in changed_fields(old, new) if name != "content"}
+    is_prefix = new.content.startswith(old.content)
+    tx.run(
+        """
+        INSERT INTO versions (memory, version, changed_at, changed_by, fields, prefix_length, content)
+        VALUES (:key, :version, :now, :changed_by, :fields, :prefix_length, :content)
+        """,
+        key=old.key,
+        version=old.version,
+        now=tx.now,
+        changed_by=changed_by,
+        fields=encoded(fields),
+        prefix_length=len(old.content) if is_prefix else None,
+        content="" if is_prefix else old.content,
+    )
+
+
+def encoded(fields: dict[str, Any]) -> str:
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+
+
+def count(tx: Transaction, memory: Memory) -> int:
+    return int(tx.value("SELECT count(*) FROM versions WHERE memory = :key", key=memory.key))
+
+
+def newest_first(tx: Transaction, memory: Memory, offset: int = 0) -> Iterator[Version]:
+    """The earlier states of a memory, read as they are asked for."""
+    newer = memory
+    if offset:
+        sql = "SELECT version FROM versions WHERE memory = :key ORDER BY version DESC LIMIT 1 OFFSET :offset"
+        last_skipped = tx.value(sql, key=memory.key, offset=offset - 1)
+        if last_skipped is None:
+            return
+        newer = _state_at(tx, memory, last_skipped)
+    sql = """
+        SELECT version, changed_by, changed_at, is_partial, fields, prefix_length, content FROM versions
+        WHERE memory = :key AND version < :below ORDER BY version DESC LIMIT :limit
+    """
+    while rows := tx.rows(sql, key=memory.key, below=newer.version, limit=_READ_AT_ONCE):
+        for number, changed_by, changed_at, is_partial, fields, prefix_length, content in rows:
+            text = content if prefix_length is None else newer.content[:prefix_length]
+            state = _with_fields(newer, fields)._replace(version=number, content=text)
+            yield Version(state, changed_by, changed_at, changed_fields(state, newer), bool(is_partial))
+            newer = state
+
+
+def numbered(tx: Transaction, memory: Memory, number: int) -> Memory | None:
+    """The memory as it was at that version, which may be the present one."""
+    if number == memory.version:
+        return memory
+    exists = tx.value("SELECT 1 FROM versions WHERE memory = :key AND version = :number", key=memory.key, number=number)
+    return _state_at(tx, memory, number) if exists else None
+
+
+def is_partial(tx: Transaction, memory: Memory, number: int) -> bool:
+    """Whether only the text, the title and the metadata of that version are known."""
+    sql = "SELECT is_partial FROM versions WHERE memory = :key AND version = :number"
+    return bool(tx.value(sql, key=memory.key, number=number))
+
+
+def at_time(tx: Transaction, memory: Memory, moment: int) -> Memory:
+    sql = "SELECT min(version) FROM versions WHERE memory = :key AND changed_at > :moment"
+    number = tx.value(sql, key=memory.key, moment=moment)
+    return memory if number is None else _state_at(tx, memory, number)
+
+
+def editors_since(tx: Transaction, memory: Memory, number: int) -> list[str]:
+    """Who has edited the memory since it was at that version, as far as they gave a name."""
+    sql = """
+        SELECT changed_by FROM versions WHERE memory = :key AND version >= :number AND changed_by IS NOT NULL
+        GROUP BY changed_by ORDER BY min(version) LIMIT 10
+    """
+    return [name for (name,) in tx.rows(sql, key=memory.key, number=number)]
+
+
+def stored_texts(tx: Transaction, memory: Memory) -> list[str]:
+    """All text that the versions hold beyond the present state."""
+    rows = tx.rows("SELECT fields, content FROM versions WHERE memory = :key", key=memory.key)
+    return [text for row in rows for text in row]
+
+
+def _state_at(tx: Transaction, memory: Memory, number: int) -> Memory:
+    """Of all the texts in between, only the nearest whole one is read."""
+    sql = """
+        SELECT version, fields, prefix_length FROM versions
+        WHERE memory = :key AND version >= :number ORDER BY version DESC
+    """
+    state, nearest_whole, length = memory, None, None
+    for version, fields, length in tx.rows(sql, key=memory.key, number=number):
+        state = _with_fields(state, fields)
+        if length is None:
+            nearest_whole = version
+    text = memory.content
+    if nearest_whole is not None:
+        sql = "SELECT content FROM versions WHERE memory = :key AND version = :number"
+        text = tx.value(sql, key=memory.key, number=nearest_whole)
+    return state._replace(version=number, content=text[:length])
+
+
+def _with_fields(memory: Memory, fields: str) -> Memory:
+    values = json.loads(fields)
+    for name in values.keys() & _TUPLES:
+        values[name] = tuple(values[name])
+    return memory._replace(**values)
