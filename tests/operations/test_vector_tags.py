@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from memwell.errors import InvalidInput
+from memwell.operations import tagging
 
 MERGING = {
     "api v2.0": ["api 2", "API version 2", "api v2", "API 2.0"],
@@ -163,3 +164,38 @@ def test_a_list_may_come_as_json_but_not_with_commas(db_path, memory):
     for tags in "a,b", "[a, b]":
         with pytest.raises(InvalidInput, match="must be a list"):
             memory.call("store_memory", content="B", tags=tags)
+
+
+OTHER_WAY = """
+    mysql-to-postgres / postgres-to-mysql, mysql-to-postgres / postgresql-to-mysql, client-server / server-client,
+    mysql-to-postgres / mysql-from-postgres, json2yaml / yaml2json, jsontoyaml / yamltojson, v1-to-v2 / v2-to-v1,
+    api-v1-to-v2 / api-v1-to-v3, copy-to-s3 / copy-from-s3, en-de-translation / de-en-translations,
+    tabs-over-spaces / spaces-over-tabs, json-serialization / json-deserialization, pre-deploy / post-deploy,
+    inbound-traffic / outbound-traffic, blocking-io / non-blocking-io
+"""
+
+
+def test_tags_that_differ_in_order_or_direction_stay_apart(db_path, outcome):
+    pairs = [pair.strip().split(" / ") for pair in OTHER_WAY.split(",")]
+    assert [(first, new) for first, new in pairs if outcome(first, new) != [new]] == []
+    assert outcome("mysql-to-postgres", "mysql_to_postgres") == ["mysql-to-postgres"]
+
+
+def test_merging_afterwards_keeps_directions_apart_and_names_every_change(memory, keep):
+    keep("mysql-to-postgres", "migration")
+    memory.store("The way back", tags=["postgres-to-mysql", "migrations"])
+    changes = [{"from": "migrations", "to": "migration", "affected_memories": 1}]
+    assert memory._runtime.run(tagging.preview_merge, {})["changes"] == changes
+    ids = {
+        "preview_id": memory.call("tag_normalize_preview")["preview_id"],
+        "snapshot_id": memory.call("snapshot_create")["snapshot_id"],
+    }
+    assert memory.call("tag_normalize_apply", **ids)["changes"] == changes
+
+
+def test_a_tag_that_is_replaced_is_named(memory, keep):
+    assert "warnings" not in keep("migration")
+    for answer in (keep("migrations", "redis"), memory.call("search_memories", query="note", tags=["migrations"])):
+        (warning,) = answer["warnings"]
+        assert "`migrations`" in warning
+        assert "`migration`" in warning

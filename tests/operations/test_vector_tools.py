@@ -151,3 +151,21 @@ def test_secrets_are_redacted_and_erasing_leaves_no_trace(memory, keep, on_disk)
     assert TOKEN.lower().encode() not in on_disk()
     memory.call("delete_by_memory_id", memory_id=id)
     assert [word for word in (b"quokkanote", b"wombattag") if word in on_disk()] == []
+
+
+def test_reads_protect_a_memory_from_cleanup_and_chance_hits_do_not(memory, keep, clock):
+    read = keep("The staging database is restored every Monday")
+    found = keep("Invoices are rounded half to even", tags=["billing"])
+    stray = keep("The linter runs before every commit", tags=["lint"])
+    for _ in range(2):
+        assert memory.call("get_by_memory_id", memory_id=read)["memory"]["access_count"] == 0
+    memory.call("search_memories", query="how are invoices rounded", tags=["billing"])
+    for count in range(1, 5):
+        answer = memory.call("search_memories", query="recipe for banana bread", tags=["lint"])
+        assert (answer["no_good_match"], answer["results"][0]["access_count"]) == (True, count)
+    clock.advance(days=40)
+    for n in range(98):
+        keep(f"Young note {n}")
+    assert memory.call("clear_old_memories", max_to_keep=100)["deleted_count"] == 1
+    exist = [memory.call("get_by_memory_id", memory_id=id)["success"] for id in (read, found, stray)]
+    assert exist == [True, True, False]

@@ -12,6 +12,7 @@ from memwell.text.repeats import fingerprint
 LARGEST = 2**53
 
 _IS_VECTOR = "EXISTS (SELECT 1 FROM numbers n WHERE n.memory = m.key AND n.is_vector)"
+_USES = "m.access_count + coalesce((SELECT r.by_number - r.by_chance FROM reads r WHERE r.memory = m.key), 0)"
 
 
 class Numbering(NamedTuple):
@@ -91,5 +92,5 @@ def highest(tx: Transaction) -> int:
 def least_used(tx: Transaction, holding: Holding, before: int, limit: int) -> list[Memory]:
     """Of those created before that moment; of equals, the oldest first."""
     condition = f"m.created_at < :before AND {holding.condition}"
-    ending = "ORDER BY m.access_count, m.created_at, m.key LIMIT :limit"
+    ending = f"ORDER BY {_USES}, m.created_at, m.key LIMIT :limit"
     return memories.select(tx, holding.wanted, condition, ending=ending, before=before, limit=limit)

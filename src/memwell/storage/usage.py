@@ -27,6 +27,15 @@ class Access(NamedTuple):
     at: int
 
 
+class _Correction(NamedTuple):
+    """A use that `access_count` leaves out, or an access that was no use."""
+
+    key: int
+    id: str
+    by_number: int = 0
+    by_chance: int = 0
+
+
 def save_accesses(tx: Transaction, accesses: Iterable[Access]) -> None:
     rows = [access._asdict() for access in accesses]
     tx.run_many(
@@ -47,6 +56,16 @@ def save_accesses(tx: Transaction, accesses: Iterable[Access]) -> None:
     )
 
 
+def _save_corrections(tx: Transaction, corrections: Iterable[_Correction]) -> None:
+    sql = """
+        INSERT INTO reads (memory, by_number, by_chance)
+        SELECT key, :by_number, :by_chance FROM memories WHERE key = :key AND id = :id
+        ON CONFLICT (memory) DO UPDATE
+        SET by_number = reads.by_number + excluded.by_number, by_chance = reads.by_chance + excluded.by_chance
+    """
+    tx.run_many(sql, [correction._asdict() for correction in corrections])
+
+
 def drop_accesses_before(tx: Transaction, wanted: Filter, moment: int) -> None:
     condition, parameters = where(tx.view, wanted._replace(with_retired=True, top_level=False))
     sql = f"""
@@ -59,12 +78,22 @@ def drop_accesses_before(tx: Transaction, wanted: Filter, moment: int) -> None:
 class UsageLog:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._pending: deque[Access | Search] = deque(maxlen=_MOST_PENDING)
+        self._pending: deque[Access | _Correction | Search] = deque(maxlen=_MOST_PENDING)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
 
     def note_reads(self, memories: Iterable[Memory], kind: AccessKind, at: int) -> None:
         self._pending.extend([Access(memory.key, memory.id, kind, at) for memory in memories])
+        self._flush_soon()
+
+    def note_read_by_number(self, memory: Memory) -> None:
+        """It protects the memory from a cleanup, and leaves `access_count` as it is."""
+        self._pending.append(_Correction(memory.key, memory.id, by_number=1))
+        self._flush_soon()
+
+    def note_chance_hits(self, memories: Iterable[Memory]) -> None:
+        """Of the search results that were noted as read, these only filled the page. That protects none of them."""
+        self._pending.extend([_Correction(memory.key, memory.id, by_chance=1) for memory in memories])
         self._flush_soon()
 
     def note_search(self, search: Search) -> None:
@@ -82,6 +111,7 @@ class UsageLog:
                     return
                 batch = [self._pending.popleft() for _ in range(len(self._pending))]
                 save_accesses(tx, (note for note in batch if isinstance(note, Access)))
+                _save_corrections(tx, (note for note in batch if isinstance(note, _Correction)))
                 search_log.save(tx, (note for note in batch if isinstance(note, Search)))
         except StorageError as error:
             log("warn", "usage_not_recorded", reason=str(error))

@@ -1,4 +1,4 @@
-"""Reading memories, tags and counts. None of it counts as access."""
+"""Reading memories, tags and counts. None of it changes `access_count`."""
 
 from collections import Counter
 from collections.abc import Sized
@@ -39,7 +39,9 @@ def get(context: Context, memory_id: int) -> Result:
     """Read one memory."""
     with context.read() as tx:
         memory = numbered(tx, memory_id, LIVE)
-        return {"memory": shared.records(tx, [memory])[memory.key], "message": "Found."}
+        record = shared.records(tx, [memory])[memory.key]
+    context.store.usage.note_read_by_number(memory)
+    return {"memory": record, "message": "Found."}
 
 
 @tool("get_memory_stats", Effect.READ, failure="Failed to get statistics")

@@ -83,6 +83,7 @@ def apply(
     wanted = shared.current(context)
     with context.write() as tx:
         affected = tagging.affected(vocabulary.taggings(tx, wanted), mapping)
+        counts = Counter(tag for saved in affected for tag in saved.tags)
         updated = tagging.retag(context, tx, {saved.key: saved.merged for saved in affected})
         remaining = len(vocabulary.in_use(tx, wanted))
     return {
@@ -91,6 +92,7 @@ def apply(
         "memories_updated": updated,
         "tags_replaced": sum(tag in mapping for saved in affected for tag in saved.tags),
         "unique_tags_after": remaining,
+        "changes": tagging.changes(mapping, counts),
         "message": "Done. snapshot_restore undoes it.",
     }
 

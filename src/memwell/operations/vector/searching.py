@@ -13,6 +13,7 @@ from memwell.operations.results import Result
 from memwell.operations.vector import normalising, shared
 from memwell.operations.vector.envelope import Refusal, tool
 from memwell.records import Filter
+from memwell.retrieval.confidence import LIKELY
 from memwell.retrieval.ranking import Depth
 from memwell.retrieval.search import Hit, Options
 from memwell.storage import memories
@@ -59,6 +60,7 @@ def search(
         records = shared.records(tx, [hit.memory for hit in hits])
     results = [_result(records[hit.memory.key], hit) for hit in hits if hit.memory.key in records]
     context.store.usage.note_reads((hit.memory for hit in hits), "search", context.now())
+    context.store.usage.note_chance_hits(hit.memory for hit in hits if hit.confidence < LIKELY)
     page = {"results": results, "total": total, "count": len(results)}
     if not results:
         return page | {"message": "No memories found."}
@@ -71,7 +73,11 @@ def _spellings(context: Context, given: list[str]) -> tuple[str, ...]:
     spelt = [spelling(tag)[:LONGEST_TAG].rstrip() for tag in given]
     if not all(spelt):
         raise Refusal("Security validation failed", "One of `tags` is empty.")
-    return tuple({*map(cleaned, given), *spelt, *normalising.canonical_forms(context, spelt).values()})
+    forms = normalising.canonical_forms(context, spelt)
+    for tag, form in forms.items():
+        if form != tag:
+            context.warn(f"The tag `{tag}` is stored as `{form}`, so that was searched too.")
+    return tuple({*map(cleaned, given), *spelt, *forms.values()})
 
 
 def _in_category(context: Context, wanted: Filter, given: str) -> Filter:

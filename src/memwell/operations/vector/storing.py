@@ -51,6 +51,9 @@ def store(
         memory = writes.insert(tx, new, prepared, numbering=Numbering(is_vector=True))
         vocabulary.count_uses(tx, memory, set(forms.values()) & set(memory.tags))
         record = shared.records(tx, [memory])[memory.key]
+    for tag in spelt:
+        if forms.get(tag, tag) != tag:
+            context.warn(f"The tag `{tag}` was stored as `{forms[tag]}`, an earlier tag that is much like it.")
     return {"memory_id": record["id"], "content_preview": shared.preview(memory.content)} | {
         name: record[name] for name in ("category", "tags", "created_at")
     }
