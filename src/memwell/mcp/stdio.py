@@ -60,7 +60,8 @@ class _Requests(io.TextIOWrapper):
     """The SDK would answer "Parse error" to a whole request for one character that was cut in half."""
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return mended_json(self.buffer.readline(size)).decode(errors="replace")
+        line = super().readline(size).encode(errors="surrogateescape")
+        return mended_json(line).decode(errors="replace")
 
 
 def _take_stdin() -> TextIO:
@@ -68,7 +69,7 @@ def _take_stdin() -> TextIO:
     wire = os.dup(0)
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    return _Requests(os.fdopen(wire, "rb"), encoding="utf-8")
+    return _Requests(os.fdopen(wire, "rb"), encoding="utf-8", errors="surrogateescape")
 
 
 def _take_stdout() -> TextIO:
