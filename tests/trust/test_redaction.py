@@ -1,10 +1,13 @@
 """Every secret here is made up, and assembled at run time so that scanners see no literal token."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memwell.trust.redaction import Finding, find_secrets, scrub, scrub_all
+from tests.trust.secret_samples import LOOK_ALIKES, forms
 
 
 def noise(length, alphabet="q7Zk2Lw9Rb4T"):
@@ -44,6 +47,10 @@ TOKENS = [
     ("shopify_token", "shpat_" + noise(32, "3fa9")),
     ("linear_key", "lin_api_" + noise(40)),
     ("vault_token", "hvs." + noise(24)),
+    ("telegram_token", "123456789:" + "AA" + noise(33)),
+    ("databricks_token", "dapi" + noise(32, "3fa9")),
+    ("terraform_token", noise(14) + ".atlasv1." + noise(60)),
+    ("api_token", "sbp_" + noise(40, "3fa9")),
     ("age_key", "AGE-SECRET-KEY-" + "1" + noise(58).upper()),
     ("private_key", f"{pem('BEGIN')}\n{noise(64)}\n{noise(6)}==\n{pem('END')}"),
     ("private_key", rf"{pem('BEGIN')}\n{noise(64)}\n{pem('END')}"),
@@ -152,6 +159,21 @@ def test_only_the_secret_is_replaced(kind, text, secret):
 )
 def test_placeholders_code_and_prose_are_left_alone(text):
     assert scrub(text) == (text, [])
+
+
+def test_secrets_as_people_paste_them_are_replaced_and_nothing_else():
+    for form, secret in forms():
+        scrubbed, _ = scrub(form.replace("§", secret))
+        assert re.sub(r"\[REDACTED:\w+\]", "§", scrubbed) == form, secret
+        assert scrub(scrubbed) == (scrubbed, [])
+
+
+def test_what_only_looks_like_a_secret_stays():
+    assert [text for text in LOOK_ALIKES if find_secrets(text)] == []
+
+
+def test_a_secret_inside_a_harmless_value_is_found():
+    assert scrub('auth="user=ana password=hunter22"')[0] == 'auth="user=ana password=[REDACTED:secret_assignment]"'
 
 
 def test_findings_come_in_order():
