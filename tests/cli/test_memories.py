@@ -134,3 +134,9 @@ def test_db_beats_the_variable(cli, add, tmp_path):
 def test_a_carriage_return_cannot_overwrite_a_line(cli):
     id = cli("add", "--json", "Use port 9\rUse port 80\r\nand TLS").json["memory"]["id"]
     assert "Use port 9\nUse port 80\nand TLS" in cli("show", id).out
+
+
+@pytest.mark.parametrize("half", ["\ud83d", "\udced\udca0\udcbd"], ids=["as a character", "as bytes"])
+def test_half_a_character_is_mended(cli, half):
+    memory = cli("add", "--json", f"--title=a{half}b", f"Cut {half} here").json["memory"]
+    assert (memory["title"], memory["content"]) == ("a\ufffdb", "Cut \ufffd here")

@@ -4,6 +4,7 @@ A command is a typed function, whose docstring is its help. It returns nothing, 
 Its module must stay quick to import, since `--help` loads them all.
 """
 
+import os
 import re
 from collections.abc import Callable, Sequence
 
@@ -26,6 +27,7 @@ from memwell.cli import (
 )
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
+from memwell.text.unicode import mended
 
 COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     "Memories": {
@@ -95,8 +97,8 @@ _HINTS: dict[type[CycloptsError], str] = {
 
 def run_command(arguments: Sequence[str]) -> int:
     # Python keeps bytes that are not UTF-8 as surrogates. A file of such a name can be read, but no such text stored.
-    if arguments[0] not in ("ingest", "import") and re.search("[\ud800-\udfff]", "".join(arguments)):
-        raise InvalidInput("An argument is not UTF-8 text. Check the terminal's encoding, or choose another name.")
+    if arguments[0] not in ("ingest", "import"):
+        arguments = list(map(_as_text, arguments))
     app = _create_app()
     try:
         command, bound, _ = app.parse_args(_with_help_flag(arguments), print_error=False, exit_on_error=False)
@@ -106,6 +108,16 @@ def run_command(arguments: Sequence[str]) -> int:
         name = " ".join(["memwell", *app.parse_commands(arguments)[0]])
         raise InvalidInput(f"{error}{_HINTS.get(type(error), '')} See `{name} --help`.") from None
     return command(*bound.args, **bound.kwargs) or 0
+
+
+def _as_text(argument: str) -> str:
+    try:
+        if re.search("[\udc80-\udcff]", argument):
+            argument = os.fsencode(argument).decode(errors="surrogatepass")
+    except UnicodeError:
+        message = "An argument is not UTF-8 text. Check the terminal's encoding, or choose another name."
+        raise InvalidInput(message) from None
+    return mended(argument)
 
 
 def _create_app() -> App:

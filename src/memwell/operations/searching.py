@@ -29,6 +29,7 @@ from memwell.operations.tying import labeller
 from memwell.records import AccessLevel, Filter, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
+from memwell.retrieval.confidence import LIKELY
 from memwell.retrieval.explanations import explanation
 from memwell.retrieval.search import Hit, Options
 from memwell.storage import index, memories
@@ -128,6 +129,7 @@ def search(
         extras["token_budget"] = {"limit": max_tokens, "estimated_used": used}
     usage = context.store.usage
     usage.note_reads((hit.memory for hit in found.hits[: len(items)]), "search", now)
+    usage.note_chance_hits(hit.memory for hit in found.hits[: len(items)] if hit.confidence < LIKELY)
     logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
     usage.note_search(
         Search(logged, scope, namespace or "", context.view.ceiling, found.total, found.has_good_match, now)

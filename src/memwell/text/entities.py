@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import chain
 
 from memwell.records import EntityType, Mention
 from memwell.text.stop_words import STOP_WORDS
@@ -15,6 +16,7 @@ GENERIC_TYPES: tuple[EntityType, ...] = ("concept", "file", "pattern")
 
 _SHORTEST, _LONGEST = 3, 60
 _CHARACTERS_READ = 200_000
+_LONGEST_REMEMBERED = 2_000
 _WORDS_LOOKED_UP = 2_000
 _LONGEST_PHRASE = 3
 
@@ -49,11 +51,22 @@ def _is_letter(sign: str) -> bool:
 def mentions_in(text: str) -> list[Mention]:
     """The distinct entities of `text`, the most confident first."""
     found: dict[str, Mention] = {}
-    for name, type, confidence in dict.fromkeys(_named(text[:_CHARACTERS_READ])):
+    paragraphs = text[:_CHARACTERS_READ].split("\n\n")
+    for name, type, confidence in dict.fromkeys(chain.from_iterable(map(_named_in_paragraph, paragraphs))):
         if _SHORTEST <= len(name) <= _LONGEST:
             entity = normalized(name)
             found.setdefault(entity, Mention(entity, name, type, confidence))
     return sorted(found.values(), key=lambda mention: -mention.confidence)[:MOST_MENTIONS]
+
+
+def _named_in_paragraph(text: str) -> Iterable[tuple[str, EntityType, float]]:
+    return _named_and_remembered(text) if len(text) <= _LONGEST_REMEMBERED else _named(text)
+
+
+# When a long memory is appended to, all but its last paragraphs are as they were.
+@lru_cache(maxsize=1_000)
+def _named_and_remembered(text: str) -> tuple[tuple[str, EntityType, float], ...]:
+    return tuple(_named(text))
 
 
 def _named(text: str) -> Iterator[tuple[str, EntityType, float]]:

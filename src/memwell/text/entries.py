@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from memwell.records import Memory
@@ -26,7 +27,7 @@ class Entry(NamedTuple):
         spans = split_passages(memory.content)
         heading = filter(None, (memory.title, memory.author, memory.department))
         texts = ["\n".join(memory.tags), "\n".join(heading), *(memory.content[a:b] for a, b in spans)]
-        return cls(" ".join(f"{a}-{b}" for a, b in spans), "\n".join(_line(terms_of(text)) for text in texts))
+        return cls(" ".join(f"{a}-{b}" for a, b in spans), "\n".join(map(_analysed, texts)))
 
     @property
     def passage_count(self) -> int:
@@ -43,6 +44,12 @@ class Entry(NamedTuple):
 def needle(*terms: str) -> str:
     """What to look for in `Entry.terms` to find a term, or several in a row."""
     return _line(terms)
+
+
+# When a long memory is appended to, all but its last passages are as they were.
+@lru_cache(maxsize=3_000)
+def _analysed(text: str) -> str:
+    return _line(terms_of(text))
 
 
 def _line(terms: Iterable[str]) -> str:

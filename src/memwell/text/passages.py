@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 # In UTF-8 bytes, which follow a model's token count across scripts better than characters do.
@@ -15,6 +16,8 @@ _SENTENCE_END = r"[.!?][\"')\]]?\s+|[。！？]"
 _WORD_END = r"\s+|[、，；]"
 
 
+# An edit asks for the passages of the old and of the new text several times.
+@lru_cache(maxsize=2)
 def split_passages(text: str) -> list[Span]:
     """Spans of whole lines, else sentences, else words. Neighbours share a short piece."""
     if len(text.encode()) <= PASSAGE_BYTES:
