@@ -74,6 +74,103 @@ def test_a_policy_spares_other_subjects_and_other_partitions(memory, remember, p
     assert memory.list()["total"] == 4
 
 
+POLICIES = ["skip", "update", "supersede"]
+RUNBOOK = """\
+Deploys start from the main branch.
+The database pool size is 20.
+Logs are kept in Loki.
+Page the on-call engineer before a rollback."""
+
+
+@pytest.fixture
+def outcome(memory):
+    """Store two notes under each policy in turn. Returns the policies that left only one of them live."""
+
+    def outcome(old, new, old_title=None, new_title=None):
+        acted = []
+        for policy in POLICIES:
+            memory.store(old, title=old_title, namespace=policy)
+            result = memory.store(new, title=new_title, namespace=policy, on_conflict=policy)
+            live = {item["content"] for item in memory.list(namespace=policy)["items"]}
+            if result["operation"] == "ADD":
+                assert live == {old, new}
+            else:
+                assert live == {old if policy == "skip" else new}
+                acted.append(policy)
+        return acted
+
+    return outcome
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The pool size is 20", "The pool size is 50"),
+        ("The pool size is 20.", "The pool size is now 50."),
+        ("The pool size is 20.", "The pool size was raised from 20 to 50."),
+        ("Sessions expire after 8 hours.", "Sessions expire after 2 days."),
+        ("Releases go out on Tuesdays.", "Releases go out on Thursdays."),
+        ("We use Postgres.", "We moved to MySQL."),
+        ("The default branch is master.", "The default branch is main."),
+        ("Logs are kept for 30 days.", "Logs are kept for 90 days."),
+        ("The on-call lead is Ana Silva.", "The on-call lead is Ben Okafor."),
+        ("The schema lives in src/schema.ts.", "The schema lives in lib/schema.ts."),
+        ("Deploys are allowed on Fridays.", "Deploys are not allowed on Fridays."),
+        ("Die Poolgröße beträgt 20.", "Die Poolgröße beträgt 50."),
+        (RUNBOOK, RUNBOOK.replace("20", "50")),
+    ],
+)
+def test_a_policy_acts_on_another_statement_of_the_same_fact(outcome, old, new):
+    assert outcome(old, new) == POLICIES
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (RUNBOOK, NEW),
+        (f"{OLD} and the timeout is 30 seconds.", NEW),
+        (f"{OLD}; ask Dana before changing it.", NEW),
+        (f"{OLD} (ask Dana first)", NEW),
+        (
+            "The web shop is React with Vite; the kiosk app is React Native.",
+            "The Devices Team maintains the kiosk app and the gate scanners.",
+        ),
+        (OLD, "For reports, the database pool size is 5"),
+        ("Bulk import accepts at most 5,000 rows.", "Bulk import accepts files of at most 10 MB."),
+        ("The retry limit of tier 1 is 5.", "The retry limit of tier 2 is 10."),
+        ("The proxy listens on port 80.", "The proxy listens on port 443 too."),
+        ("Never deploy on Fridays.", "Never deploy on Mondays."),
+        ("The export supports CSV.", "The export supports XML."),
+        ("Merge main into release.", "Merge release into main."),
+    ],
+)
+def test_a_policy_loses_no_other_fact(outcome, old, new):
+    assert outcome(old, new) == []
+
+
+@pytest.mark.parametrize("more", [". Ask Dana before changing it.", " because the workers ran out of connections."])
+def test_skip_keeps_a_text_that_says_more(outcome, more):
+    assert outcome(OLD, NEW + more) == ["update", "supersede"]
+
+
+def test_a_policy_spares_a_note_whose_title_names_another_subject(outcome):
+    assert outcome(OLD, NEW, "Billing", "Search") == []
+
+
+def test_a_policy_in_doubt_flags_and_says_what_to_call(memory, remember, unresolved):
+    old = remember(f"{OLD}. Ask Dana first.")
+    result = memory.store(NEW, on_conflict="update")
+    told = ("`on_conflict: update` was not applied", f"{old} says other things too", "memory_update", "supersedes")
+    assert all(part in result["operation_reason"] for part in told)
+    assert (result["similar"][0]["may_conflict"], unresolved()) == (True, 1)
+
+
+def test_a_policy_passes_over_a_longer_note_to_the_one_of_that_fact(memory, remember, read):
+    longer, single = remember(f"{NEW}0. Ask Dana."), remember(OLD)
+    assert memory.store(NEW, on_conflict="supersede")["superseded"] == [single]
+    assert read(longer)["valid_to"] is None
+
+
 def test_the_model_tells_a_restatement_from_a_change(memory, remember, outdated):
     remember("The nightly backup is written to the archive bucket")
     result = memory.store("The nightly backup gets written to the archive bucket")
