@@ -21,7 +21,7 @@ _FACTS = {
     "key": "SELECT principal FROM api_keys",
     "model": "SELECT model FROM state WHERE model IS NOT NULL",
     "format": "SELECT * FROM pragma_user_version",
-    "column": "SELECT name FROM pragma_table_info('memories')",
+    "column": "SELECT name FROM pragma_table_info('versions')",
 }
 
 

@@ -5,7 +5,8 @@ from functools import partial
 
 from memwell import Memwell
 from memwell.operations import maintenance
-from tests.faults.audit import expect_texts
+from memwell.storage import checks
+from tests.faults.audit import audit, expect_texts
 from tests.faults.bench import Bench, set_up_process
 from tests.faults.load import Load
 
@@ -28,7 +29,27 @@ def run(folder, random, long):
             expect_texts(bench.path, held := before)
             id, text = random.choice(list(before.items()))
             assert bench.memory.search(text, rerank=False)["results"][0]["id"] == id
-    return {"backups restored": len(taken), "writes": len(load.acknowledged)}
+    beside = _restore_beside_writers(folder / "restored", random, 20 if long else 3)
+    return {"backups restored": len(taken), "writes": len(load.acknowledged), "writes beside restores": beside}
+
+
+def _restore_beside_writers(folder, random, times):
+    """Each acknowledged write is in the store, or in a file that a restore kept."""
+    with closing(Bench(folder)) as bench, ExitStack() as stack:
+        snapshot = maintenance.back_up(bench.runtime, folder / "empty.db")
+        files = [bench.path]
+        writers = [stack.enter_context(Memwell(bench.path)) for _ in range(3)]
+        with Load().running([partial(_store, writer) for writer in writers], random) as load:
+            for _ in range(times):
+                load.wait_for(random.randint(1, 10))
+                files.append(maintenance.restore(bench.runtime, snapshot))
+    held = set()
+    for file in files:
+        audit(file)
+        with checks.inspect(file) as store:
+            held.update(store.tx.rows("SELECT id, content FROM memories"))
+    assert not (lost := load.acknowledged.items() - held), f"lost: {lost}"
+    return len(load.acknowledged)
 
 
 def _store(memory, text):

@@ -13,15 +13,6 @@ from memwell.inference import models
 from memwell.inference.embedder import Embedder, unit
 from memwell.operations import importing, vault_reading
 from memwell.retrieval import indexer
-from memwell.storage import layout
-from memwell.storage.sqlite import schema
-
-SECOND_MIGRATION = """
-    ALTER TABLE memories ADD COLUMN letters INTEGER;
-    UPDATE memories SET letters = length(content);
-    CREATE INDEX memories_by_letters ON memories (letters);
-"""
-_migrations, _FORMAT = layout.migrations, layout.FORMAT_VERSION
 
 
 class WordCounter(Embedder):
@@ -50,12 +41,6 @@ def work_in_one_thread():
     indexer.Indexer.wake = lambda self: None
     indexer.Indexer.settle = lambda self, seconds: self.catch_up()
     Linker.wake = lambda self: None
-
-
-def use_release(*, newer):
-    """The newer release is this one with a second migration."""
-    layout.FORMAT_VERSION = schema.FORMAT_VERSION = _FORMAT + newer
-    layout.migrations = lambda spellings, after: [*_migrations(spellings, 0), *[SECOND_MIGRATION] * newer][after:]
 
 
 class Bench:

@@ -15,9 +15,11 @@ from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
 from memwell.storage import index
+from memwell.storage.sqlite import snapshots
 from tests.faults.audit import audit, expect_same
-from tests.faults.bench import Bench, use_release
+from tests.faults.bench import Bench
 from tests.faults.notes import note
+from tests.promises.formats import stored
 from tests.support import memory_graph
 
 
@@ -29,15 +31,13 @@ class Step(NamedTuple):
 
 
 class Scenario:
-    def __init__(self, folder, steps, prepare=lambda bench: None, *, upgrades=False):
-        self.name, self.steps, self.upgrades = folder.name, steps, upgrades
+    def __init__(self, folder, steps, prepare=lambda bench: None, check=lambda bench: None):
+        self.name, self.steps, self._check = folder.name, steps, check
         folder.mkdir()
-        use_release(newer=False)
         with closing(Bench(folder / "0")) as bench:
             prepare(bench)
         # For each step the folder that it starts from, and the facts in it; the last is the end.
         self.starts, self.states = [bench.folder], [audit(bench.path)]
-        use_release(newer=upgrades)
         for number, step in enumerate(steps, 1):
             with closing(Bench(folder / str(number), self.starts[-1])) as bench:
                 step.do(bench)
@@ -46,7 +46,6 @@ class Scenario:
             assert not step.is_atomic or self.states[-1] != self.states[-2], f"{step.name} writes nothing"
 
     def bench(self, folder, number=0):
-        use_release(newer=self.upgrades)
         return Bench(folder, self.starts[number])
 
     def recover(self, bench, number):
@@ -60,6 +59,7 @@ class Scenario:
             step.do(bench)
         bench.close()
         expect_same(audit(bench.path), after)
+        self._check(bench)
         return found
 
 
@@ -132,6 +132,10 @@ def _back_up(bench):
     assert not list(bench.folder.glob("*partial*"))
 
 
+def _first_format(bench):
+    bench.path.write_bytes(stored(1))
+
+
 def build(folder: Path, random, size):
     """`size` is the number of memories in a bulk step."""
     opening = Step("open", lambda bench: bench.memory, is_atomic=True)
@@ -155,7 +159,13 @@ def build(folder: Path, random, size):
         _call("memory_delete", id="m5"),
         closing_,
     ]
-    vault = folder / "Notes"
+    vault, old = folder / "Notes", folder / "old.db"
+    old.write_bytes(stored(1))
+
+    def has_its_copy(bench):
+        (copy,) = snapshots.from_before_upgrades(bench.path)
+        expect_same(audit(copy), audit(old))
+
     plans = {
         "stores": (edits, _fill(random, 6)),
         "import": ([_import(folder / "export.json", random, size), embedding], _fill(random, 2)),
@@ -169,10 +179,11 @@ def build(folder: Path, random, size):
                 Step("back up", _back_up),
                 _call("memory_forget", id="m0"),
                 Step("restore", lambda bench: maintenance.restore(bench.runtime, bench.folder / "backup.db")),
+                Step("restore format 1", lambda bench: maintenance.restore(bench.runtime, old), is_atomic=True),
             ],
             _fill(random, 2),
         ),
         "creation": ([opening],),
-        "upgrade": ([opening], _fill(random, size)),
+        "upgrade": ([opening], _first_format, has_its_copy),
     }
-    return [Scenario(folder / name, *plan, upgrades=name == "upgrade") for name, plan in plans.items()]
+    return [Scenario(folder / name, *plan) for name, plan in plans.items()]

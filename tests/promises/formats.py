@@ -30,6 +30,11 @@ _QUESTIONS = [
 ]
 
 
+def stored(version):
+    """The bytes of that format's file."""
+    return gzip.decompress((FOLDER / f"{version}.db.gz").read_bytes())
+
+
 @contextmanager
 def opened(address, **flags):
     """At a fixed time and without work in the background, so that the answers repeat."""

@@ -1,6 +1,5 @@
 """What was stored in any format opens whole."""
 
-import gzip
 import json
 from contextlib import closing
 
@@ -11,7 +10,7 @@ from memwell import Memwell
 from memwell.operations import access, maintenance
 from memwell.records import EVERYTHING
 from memwell.storage import checks
-from tests.promises.formats import FOLDER, answer, opened
+from tests.promises.formats import FOLDER, answer, opened, stored
 from tests.support import memory_graph, postgres
 
 pytestmark = pytest.mark.parametrize("version", sorted(int(file.stem) for file in FOLDER.glob("*.jsonl")))
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.parametrize("version", sorted(int(file.stem) for file i
 
 @pytest.fixture
 def old(version, db_path):
-    db_path.write_bytes(gzip.decompress((FOLDER / f"{version}.db.gz").read_bytes()))
+    db_path.write_bytes(stored(version))
     return db_path
 
 

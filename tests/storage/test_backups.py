@@ -1,17 +1,20 @@
 """Backups that meet a crash or a bad folder. The commands are tested with the command line."""
 
 import os
+import threading
+from pathlib import Path
 
 import pytest
 
+from memwell import Memwell
 from memwell.errors import StorageError
 from memwell.storage.sqlite import backups
 from tests.support.server import posix_only, run_python
 
 DIES_BEFORE_THE_RENAME = """
 import os, pathlib, sys
-from memwell.storage.sqlite import backups
-backups.rename_durably = lambda *_: os._exit(0)
+from memwell.storage.sqlite import backups, snapshots
+snapshots.rename_durably = lambda *_: os._exit(0)
 backups.back_up(pathlib.Path(sys.argv[1]), now=1, keep=0)
 """
 
@@ -39,3 +42,21 @@ def test_a_backup_has_its_name_on_disk_before_older_ones_go(db_path, memory, mon
 def test_a_backup_that_cannot_be_written_says_why(db_path, memory):
     with pytest.raises(StorageError, match="cannot be written"):
         backups.back_up(db_path, now=1, keep=0, out=db_path / "inside a file.db")
+
+
+def test_a_write_beside_a_restore_is_in_the_store_or_in_the_kept_file(db_path, memory, remember, monkeypatch):
+    remember("Invoices go out on Fridays")
+    snapshot, acknowledged, replace = backups.back_up(db_path, now=1, keep=0), [], Path.replace
+    writer = threading.Thread(target=lambda: acknowledged.append(remember("Lunch is at noon")))
+
+    def write_once_the_state_is_kept(source, target):
+        replace(source, target)
+        writer.start()
+        writer.join(1)
+
+    monkeypatch.setattr(Path, "replace", write_once_the_state_is_kept)
+    kept = backups.restore(db_path, snapshot, lambda: 2)
+    writer.join()
+
+    with Memwell(kept) as before:
+        assert acknowledged[0] in [item["id"] for store in (memory, before) for item in store.list()["items"]]

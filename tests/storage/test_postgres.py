@@ -187,3 +187,18 @@ def test_a_copy_there_and_back_keeps_every_row(url, db_path, tmp_path, monkeypat
             assert copied.call("memory_store", {"content": "Lunch is at noon"})["operation"] == "ADD"
             copied.store().indexer.catch_up()
             assert best(copied, "how large is the pool", search_mode="vector") == pool
+
+
+@pytest.mark.parametrize("field", ["tags", "source", "namespace"])
+def test_a_copy_names_the_row_that_postgres_refuses(url, db_path, field):
+    dice = random.Random(1)
+    long = "".join(chr(dice.randint(0x20000, 0x2A000)) for _ in range(990))
+    with opened(db_path) as runtime:
+        runtime.call("memory_store", {"content": TEXT, "tags": ["short"]})
+        runtime.call("memory_ingest", {"content": "Lunch is at noon", field: [long] if field == "tags" else long})
+        (id,) = (item["id"] for item in runtime.call("memory_list", {})["items"] if "Lunch" in item["content"])
+
+        with pytest.raises(InvalidInput, match=f"memory {id} .*{long[:20]}.*3,960 bytes.*under 1,000 bytes"):
+            maintenance.copy(runtime, url, lambda *_: None)
+
+    assert sql(url, "SELECT count(*) FROM memories") == [(0,)]

@@ -36,6 +36,7 @@ def fill(runtime):
     call("snapshot_create")
     with database.write(EVERYTHING) as tx:
         tx.run("INSERT INTO inherited_tags VALUES ('ops', 2)")
+        tx.run("INSERT INTO taken_over VALUES ('/old/memory.db')")
         tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
         tx.run("INSERT INTO mirrors VALUES ('/vault', 0)")
         tx.run("INSERT INTO vault_files VALUES ('/vault', 'a.md', 'a', '', 'own', FALSE, '', '', '', 0)")

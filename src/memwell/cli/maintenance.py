@@ -43,20 +43,39 @@ def restore(
     output.report({"restored": str(backup), "kept": str(kept) if kept else None}, summary, json=json)
 
 
-def migrate(*, db: Db = None, json: Json = False) -> None:
-    """Upgrade the database to the present format. Servers do so too, when they start."""
-    from memwell.storage.layout import FORMAT_VERSION
+def migrate(
+    *,
+    save_copy: Annotated[
+        Path | None, Parameter(help="Write the copy from before the upgrade to this new SQLite file, to go back.")
+    ] = None,
+    drop_copy: Annotated[bool, Parameter(help="Remove the copy from before the upgrade.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Upgrade the database to the present format, keeping a copy first. Servers do so too, when they start."""
+    from memwell.records import EVERYTHING
+    from memwell.storage import FORMAT_VERSION, copies
 
     with Session(db) as session:
         store = session.runtime.store()
-    path, found = store.database.name, store.database.format_found
-    if found == FORMAT_VERSION:
-        summary = f"{path} is up to date, at format {found}."
-    elif found:
-        summary = f"Upgraded {path} from format {found} to {FORMAT_VERSION}."
-    else:
-        summary = f"Created {path}, at format {FORMAT_VERSION}."
-    output.report({"path": str(path), "format_found": found, "format": FORMAT_VERSION}, summary, json=json)
+        path, found = store.database.name, store.database.format_found
+        lines = store.take_notices()
+        if found == FORMAT_VERSION:
+            lines.append(f"{path} is up to date, at format {found}.")
+        elif not found:
+            lines.append(f"Created {path}, at format {FORMAT_VERSION}.")
+        elif not lines:
+            lines.append(f"Upgraded {path} from format {found} to {FORMAT_VERSION}.")
+        if save_copy:
+            copies.save_kept(store.database, save_copy)
+            lines.append(f"Saved the copy from before the upgrade as {save_copy}")
+        if drop_copy:
+            dropped = copies.drop_kept(store.database)
+            lines.append(f"Removed {', '.join(dropped)}" if dropped else "There was no copy to remove.")
+        with store.database.read(EVERYTHING) as tx:
+            kept = copies.kept_by_upgrades(tx, store.configured)
+    result = {"path": str(path), "format_found": found, "format": FORMAT_VERSION, "copies": kept}
+    output.report(result, "\n".join(lines), json=json)
 
 
 def reindex(*, db: Db = None, json: Json = False) -> None:

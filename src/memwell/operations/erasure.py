@@ -10,7 +10,7 @@ from memwell.operations import mirroring, promotion
 from memwell.operations.context import Context
 from memwell.operations.recalling import take_in_receipts
 from memwell.records import Filter, Memory
-from memwell.storage import candidates, links, search_log, vault_files, versions, writes
+from memwell.storage import candidates, copies, links, search_log, vault_files, versions, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile
 from memwell.text.terms import terms_of
@@ -25,7 +25,7 @@ class Erasure:
         self._context = context
         self._terms: set[str] | None = None
         self._kin: set[str] = set()
-        self._erased: set[str] = set()
+        self._erased = copies.Traces()
         self._files: list[VaultFile] = []
 
     def erase(self, tx: Transaction, memory: Memory) -> None:
@@ -40,7 +40,9 @@ class Erasure:
         self._terms.update(terms_of(" ".join([*filter(None, fields), memory.content])))
         for text in versions.stored_texts(tx, memory):
             self._terms.update(terms_of(text))
-        self._erased.add(memory.id)
+        self._erased.ids.add(memory.id)
+        self._erased.texts.add(memory.content)
+        self._erased.creation_times.add(memory.created_at)
         self._kin.update(link.target_id for link in links.at(tx, memory, "source") if link.relation == "supersedes")
         promotion.withdraw(tx, memory)
         warn_of_own_note(self._context, tx, memory)
@@ -54,7 +56,7 @@ class Erasure:
         if self._terms is None:
             return
         # No search shows a retired memory, and a merged duplicate holds the very same text.
-        if kept := sorted(self._kin - self._erased):
+        if kept := sorted(self._kin - self._erased.ids):
             self._context.warn(
                 f"What it had replaced is kept, and may hold the same text: {', '.join(kept[:_MOST_NAMED])}"
                 + (" and more." if len(kept) > _MOST_NAMED else ".")
@@ -63,6 +65,7 @@ class Erasure:
             mirroring.remove_erased(self._context, self._files)
         store = self._context.store
         try:
+            self._warn_of_copies()
             store.usage.flush(wait=True)
             take_in_receipts(store)
             _erase_logged_searches(journal.searches(self._context.settings.home), self._terms)
@@ -78,6 +81,15 @@ class Erasure:
                 "It is erased, but fragments may remain in unused parts of the database's files "
                 "until the next `memwell consolidate`."
             )
+
+    def _warn_of_copies(self) -> None:
+        store = self._context.store
+        warnings = list(copies.holding(store.database, store.configured, self._erased))
+        # The server's paths are not for a remote caller.
+        if warnings and self._context.caller.is_remote:
+            warnings = ["A backup or an earlier copy of the store may still hold what was erased. Tell its operator."]
+        for warning in warnings:
+            self._context.warn(warning)
 
 
 def warn_of_own_note(context: Context, tx: Transaction, memory: Memory) -> None:

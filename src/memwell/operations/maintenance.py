@@ -10,7 +10,7 @@ from memwell.operations.runtime import Runtime
 from memwell.operations.store import Store
 from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Progress, check_dimensions
-from memwell.storage import copying, index, memories
+from memwell.storage import FORMAT_VERSION, checks, copying, index, memories
 from memwell.storage.opening import open_database
 from memwell.storage.sqlite import backups, beside
 from memwell.storage.sqlite.location import locate
@@ -44,6 +44,11 @@ def copy(runtime: Runtime, to: Path | str, progress: Progress) -> tuple[str, dic
     configured = runtime.settings.current().database
     if isinstance(configured, Path) and not locate(configured).path.exists():
         raise InvalidInput(f"There is no database at {configured}, so there is nothing to copy.")
+    # Opening it would upgrade it, and so shut out the servers that use it.
+    if 0 < checks.format_at(to) < FORMAT_VERSION:
+        raise InvalidInput(
+            "The target is a store of an older Memwell. Copy into an empty database; nothing was changed."
+        )
     source = runtime.store().database
     target = open_database(to, runtime.now)
     with closing(target):

@@ -98,9 +98,7 @@ class Runtime:
             # The write is committed, so nothing that follows may report it as failed.
             with suppress(StorageError):
                 self.index_in_background()
-        notices: list[str] = []
-        if not caller.is_remote:
-            notices, store.notices = store.notices, []
+        notices = [] if caller.is_remote else store.take_notices()
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             result["warnings"] = warnings
         return result

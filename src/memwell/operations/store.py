@@ -1,8 +1,10 @@
 """One open database, with the background work that belongs to it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from memwell.errors import StorageError
 from memwell.graph.linker import Linker
 from memwell.log import log
 from memwell.operations import takeover
@@ -10,7 +12,7 @@ from memwell.projects import Claim, Project, claim_for
 from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Indexer
 from memwell.settings import Settings
-from memwell.storage import claims
+from memwell.storage import FORMAT_VERSION, claims, upgrades
 from memwell.storage.opening import open_database
 from memwell.storage.usage import UsageLog
 
@@ -19,16 +21,32 @@ class Store:
     def __init__(self, configured: Path | str, settings: Callable[[], Settings], clock: Callable[[], int]) -> None:
         taken_over = takeover.on_first_start(configured, clock) if isinstance(configured, Path) else None
         self.database = open_database(configured, clock)
+        self.configured = configured
         self.file = Path(self.database.name) if isinstance(configured, Path) else None
         self.usage = UsageLog(self.database)
         self.indexer = Indexer(self.database, settings)
         self.linker = Linker(self.database)
         # Said once, in the next result.
-        self.notices: list[str] = []
+        self._notices: list[str] = []
         self._claims: dict[Project, tuple[list[Claim], Claim]] = {}
         if taken_over:
             log("info", "database_taken_over", summary=taken_over)
-            self.notices.append(taken_over)
+            self._notices.append(taken_over)
+        with self.database.read(EVERYTHING) as tx:
+            self._upgrade_notice = upgrades.notice(tx)
+        if self._upgrade_notice and self.database.format_found < FORMAT_VERSION:
+            log("warn", "database_upgraded", summary=self._upgrade_notice)
+
+    def take_notices(self) -> list[str]:
+        """What the owner is still to be told. Of all the processes that share the store, one tells of an upgrade."""
+        notices, self._notices = self._notices, []
+        if self._upgrade_notice:
+            # The call that asks has succeeded, so it neither waits nor fails here. A later one tells instead.
+            with suppress(StorageError), self.database.write_if_free(EVERYTHING) as tx:
+                if tx:
+                    notices += filter(None, [upgrades.take_notice(tx)])
+                    self._upgrade_notice = None
+        return notices
 
     def namespace_of(self, project: Project, *, claim: bool) -> str:
         """The project's namespace. With `claim`, the store remembers it, so that no other project gets it."""

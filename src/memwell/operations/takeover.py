@@ -8,6 +8,8 @@ from typing import TypeGuard
 from memwell.errors import InvalidInput, StorageError
 from memwell.importers.report import Progress, Report
 from memwell.log import log
+from memwell.records import EVERYTHING
+from memwell.storage import copies
 from memwell.storage.engine import Database
 from memwell.storage.sqlite import beside, files, foreign, location
 from memwell.storage.sqlite.database import SqliteDatabase
@@ -26,6 +28,8 @@ def take(source: ForeignDatabase, target: Database, progress: Progress) -> Repor
     if product is None:
         raise InvalidInput(f"{source.path} is a database of neither mcp-memory-graph nor vector-memory-mcp.")
     report = Report(product)
+    with target.write(EVERYTHING) as tx:
+        copies.note_taken_over(tx, source.path)
     (memory_graph if product == location.MEMORY_GRAPH else vector_memory).take(source, target, report, progress)
     return report
 

@@ -73,12 +73,23 @@ def inspect(address: Path | str) -> Iterator[Inspection]:
         yield Inspection(str(path), found, damage, tx if found == FORMAT_VERSION else None)
 
 
+def format_at(address: Path | str) -> int:
+    """0 if there is no store of ours."""
+    if isinstance(address, str):
+        return _postgres_format(address)
+    path = locate(address).path
+    if not is_ours(path):
+        return 0
+    with inspecting(path) as connection:
+        return schema.format_of(connection, path)
+
+
 def _postgres_format(url: str) -> int:
     try:
-        from memwell.storage.postgres.inspection import format_at
+        from memwell.storage.postgres import inspection
     except ImportError as error:
         raise StorageError(NEEDS_EXTRA) from error
-    return format_at(url)
+    return inspection.format_at(url)
 
 
 def count_memories(tx: Transaction) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.records import EVERYTHING, Vectors
-from memwell.storage import changes, index, layout
-from memwell.storage.engine import Database, Row, Transaction
+from memwell.storage import changes, index, layout, upgrades
+from memwell.storage.engine import Database, Row, RowRefused, Transaction
 
 # A store that has rows in none of these holds nothing that anyone wrote.
 _IN_USE = ("memories", "core_memory", "api_keys", "webhook_targets")
@@ -14,6 +14,10 @@ _IN_USE = ("memories", "core_memory", "api_keys", "webhook_targets")
 _LEFT_BEHIND = "changes"
 # A chunk must come after its document.
 _ORDER = {"memories": "ORDER BY key"}
+# The columns that hold the key of the memory which a row belongs to.
+_OWNERS = ("memory", "key", "newer")
+_SHOWN_CHARACTERS = 40
+_SHOWN_VALUES = 3
 
 
 class _Digest:
@@ -45,18 +49,46 @@ def copy(source: Database, target: Database, progress: Callable[[int, int], None
             counts[table] = _copy_table(reading, writing, table)
         writing.vector_index.add_all(writing, _vectors(reading))
         writing.run("UPDATE mirrors SET sequence = 0")
+        upgrades.take_notice(writing)
         changes.start_epoch(writing)
     return counts
 
 
 def _copy_table(reading: Transaction, writing: Transaction, table: str) -> int:
     sent, held = _Digest(), _Digest()
-    writing.load(table, sent.through(reading.stream(f"SELECT * FROM {table} {_ORDER.get(table, '')}")))
+    query = f"SELECT * FROM {table} {_ORDER.get(table, '')}"
+    try:
+        writing.load(table, sent.through(reading.stream(query)))
+    except RowRefused as refusal:
+        (values,) = reading.rows(f"{query} LIMIT 1 OFFSET {refusal.place}")
+        row = _described(reading, table, dict(zip(refusal.columns, values, strict=True)))
+        raise InvalidInput(f"Nothing was copied. {row} was refused: {refusal}. Change it, and copy again.") from refusal
     for _ in held.through(writing.stream(f"SELECT * FROM {table}")):
         pass
     if (sent.rows, sent.total) != (held.rows, held.total):
         raise StorageError(f"The table {table} did not read back as it was written, so nothing was copied.")
     return held.rows
+
+
+def _described(tx: Transaction, table: str, row: dict[str, object]) -> str:
+    """Whose row it is, and its longest names, which are the likely cause."""
+    key = next((row[column] for column in _OWNERS if column in row), None)
+    sql = "SELECT coalesce(parent_id, id) FROM memories WHERE key = :key"
+    id = tx.value(sql, key=key) if isinstance(key, int) else None
+    names = {
+        column: value
+        for column, value in row.items()
+        if isinstance(value, str) and value and column not in ("content", "secret", "token_hash")
+    }
+    longest = sorted(names, key=lambda column: -len(names[column].encode()))[:_SHOWN_VALUES]
+    shown = ", ".join(f"{column} {_shortened(names[column])}" for column in longest)
+    return f"A row of {table}" + (f" for the memory {id}" if id else "") + (f" ({shown})" if shown else "")
+
+
+def _shortened(text: str) -> str:
+    if len(text) <= _SHOWN_CHARACTERS:
+        return f'"{text}"'
+    return f'"{text[:_SHOWN_CHARACTERS]}…" of {len(text.encode()):,} bytes'
 
 
 def _vectors(tx: Transaction) -> Iterator[tuple[int, int, Vectors]]:

@@ -8,9 +8,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from memwell.errors import StorageError
 from memwell.records import Envelope, Memory, Vectors, View
 
 Row = tuple[Any, ...]
+
+
+class RowRefused(StorageError):
+    """The engine would not take one of the rows that were loaded. The message is the cause."""
+
+    def __init__(self, cause: str, place: int, columns: list[str]) -> None:
+        super().__init__(cause)
+        # How many rows came before it.
+        self.place = place
+        self.columns = columns
 
 
 class VectorIndex(Protocol):

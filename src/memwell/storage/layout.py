@@ -9,16 +9,31 @@ from memwell.errors import StorageError
 from memwell.storage import FORMAT_VERSION as FORMAT_VERSION
 
 _FOLDER = Path(__file__).parent / "schema"
+# A migration has this line if what the derived tables hold must be worked out anew.
+_ASKS_FOR_REBUILD = "-- Rebuilds the indexes."
 
 
-def migrations(spellings: Mapping[str, str], after: int) -> list[str]:
-    """The scripts that lead from format `after` to the present one. A file's name begins with its format."""
+def migrations(spellings: Mapping[str, str], after: int, up_to: int = FORMAT_VERSION) -> list[str]:
+    """The scripts that lead from format `after` to format `up_to`. A file's name begins with its format."""
     files = sorted(_FOLDER.glob("[0-9]*.sql"))
-    return [_script(file, spellings) for file in files if int(file.name.partition("_")[0]) > after]
+    return [_script(file, spellings) for file in files if after < int(file.name.partition("_")[0]) <= up_to]
 
 
-def derived(spellings: Mapping[str, str]) -> str:
-    return _script(_FOLDER / "indexes.sql", spellings)
+def derived(spellings: Mapping[str, str], format: int = FORMAT_VERSION) -> str:
+    return _script(_FOLDER / ("indexes.sql" if format == FORMAT_VERSION else f"indexes_{format}.sql"), spellings)
+
+
+def derived_additions(spellings: Mapping[str, str], after: int) -> list[str] | None:
+    """The statements that the derived tables have gained since format `after`. None if they must be rebuilt."""
+    before, now = _statements(derived(spellings, after)), _statements(derived(spellings))
+    if before.keys() - now.keys() or any(_ASKS_FOR_REBUILD in script for script in migrations({}, after)):
+        return None
+    return [statement for words, statement in now.items() if words not in before]
+
+
+def _statements(script: str) -> dict[str, str]:
+    """Each statement, by its words without comments."""
+    return {" ".join(re.sub("--.*", "", text).split()): text for text in script.split(";\n") if text.strip()}
 
 
 def _script(file: Path, spellings: Mapping[str, str]) -> str:
@@ -27,6 +42,11 @@ def _script(file: Path, spellings: Mapping[str, str]) -> str:
 
 def tables_in(script: str) -> list[str]:
     return re.findall(r"CREATE TABLE (\w+)", script)
+
+
+def tables_of(format: int) -> list[str]:
+    """Those that are not derived, as that format had them."""
+    return tables_in("".join(migrations({}, 0, format)))
 
 
 def all_tables() -> list[str]:
@@ -38,6 +58,16 @@ def check_format(version: int, name: object) -> int:
     if version > FORMAT_VERSION:
         raise StorageError(
             f"The database {name} was written by a newer Memwell: its format is {version}, and this one "
-            f"reads up to {FORMAT_VERSION}. Upgrade Memwell; the database was not changed."
+            f"reads up to {FORMAT_VERSION}. Upgrade Memwell, and restart the agent or server that runs it; "
+            "the database was not changed."
         )
     return version
+
+
+def require_present(version: int, name: object) -> None:
+    """For a store that is open, which another release may have upgraded or restored under this process."""
+    if check_format(version, name) < FORMAT_VERSION:
+        raise StorageError(
+            f"The database {name} was put back to format {version} while it was open. "
+            "Restart Memwell, which upgrades it again."
+        )

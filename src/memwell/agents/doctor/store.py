@@ -8,7 +8,7 @@ from memwell.inference import files
 from memwell.records import Space
 from memwell.retrieval.indexer import chosen_model
 from memwell.settings import Settings
-from memwell.storage import checks, index
+from memwell.storage import checks, copies, index
 from memwell.storage.layout import FORMAT_VERSION
 
 _REINDEX = "Run `memwell reindex`."
@@ -37,9 +37,13 @@ def database_and_models(settings: Settings) -> Iterator[Finding]:
                 yield Finding("database", "fault", f"{name} is damaged ({damage}).", fix)
             elif tx is None:
                 detail = f"{name} has format {format}, and the present one is {FORMAT_VERSION}."
-                yield Finding("database", "warning", detail, "Run `memwell migrate`.")
+                fix = "The first server to start keeps a copy and upgrades it; `memwell migrate` does so now."
+                yield Finding("database", "warning", detail, fix)
             else:
-                yield Finding("database", "ok", f"{name}; memories: {checks.count_memories(tx):,}")
+                detail = f"{name}; memories: {checks.count_memories(tx):,}"
+                if kept := copies.kept_by_upgrades(tx, settings.database):
+                    detail += f"; a copy from before the upgrade is kept in {', '.join(kept)}"
+                yield Finding("database", "ok", detail)
                 space = index.space(tx)
                 yield from _indexes(checks.disagreements(tx, settings.database), index.count_waiting(tx))
     except MemwellError as error:

@@ -149,7 +149,7 @@ class PostgresDatabase:
         with self._reporting_errors():
             connection, format, is_free = self._begin(script)
             try:
-                layout.check_format(format, self.name)
+                layout.require_present(format, self.name)
                 yield PostgresTransaction(connection, view, self._clock(), self._vectors), is_free
                 connection.execute("COMMIT", prepare=False)
             finally:

@@ -5,9 +5,10 @@ import re
 import psycopg
 
 from memwell.errors import StorageError
-from memwell.storage import layout
-from memwell.storage.postgres import vectors
-from memwell.storage.postgres.transaction import Connection
+from memwell.records import EVERYTHING
+from memwell.storage import index, layout, upgrades
+from memwell.storage.postgres import kept, vectors
+from memwell.storage.postgres.transaction import Connection, PostgresTransaction
 
 # One writer at a time, as on SQLite. That also keeps the change log in the order of the commits.
 LOCK_KEY = "hashtextextended('memwell ' || current_schema(), 0)"
@@ -44,8 +45,19 @@ def _format(connection: Connection, name: str) -> int:
 
 def migrate(connection: Connection, name: str) -> int:
     """Bring the tables to the present format in one transaction, and return the format that they had."""
-    if _format(connection, name) == layout.FORMAT_VERSION:
-        return layout.FORMAT_VERSION
+    found = _format(connection, name)
+    if found == layout.FORMAT_VERSION:
+        return found
+    try:
+        return _migrate(connection, name)
+    except psycopg.Error as error:
+        if found == 0:
+            raise
+        cause = error.diag.message_primary or " ".join(str(error).split())
+        raise upgrades.failure(name, found, f"{cause} (PostgreSQL)") from error
+
+
+def _migrate(connection: Connection, name: str) -> int:
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
         # Across schemas, since they share the extension. Another replica may have done the work meanwhile.
@@ -55,12 +67,26 @@ def migrate(connection: Connection, name: str) -> int:
         if found == 0:
             _require_pgvector(connection, name)
             _run(connection, "CREATE TABLE memwell (format INTEGER NOT NULL); INSERT INTO memwell VALUES (0)")
-        for script in layout.migrations(_SPELLINGS, found):
-            _run(connection, script)
-        if found == 0:
-            _run(connection, layout.derived(_SPELLINGS) + vectors.TABLE)
+            for script in [*layout.migrations(_SPELLINGS, 0), layout.derived(_SPELLINGS), vectors.TABLE]:
+                _run(connection, script)
+        elif found < layout.FORMAT_VERSION:
+            _upgrade(connection, name, found)
         connection.execute("UPDATE memwell SET format = %s", [layout.FORMAT_VERSION])
     return found
+
+
+def _upgrade(connection: Connection, name: str, found: int) -> None:
+    # Every transaction of a running server begins by reading this table. Waiting for them here avoids a deadlock later.
+    connection.execute("SET LOCAL lock_timeout = '60s'; LOCK TABLE memwell IN ACCESS EXCLUSIVE MODE")
+    tx = PostgresTransaction(connection, EVERYTHING, 0, vectors.HnswIndex())
+    kept.keep(tx, found)
+    additions = layout.derived_additions(_SPELLINGS, found)
+    for script in [*layout.migrations(_SPELLINGS, found), *(additions or ())]:
+        _run(connection, script)
+    if additions is None:
+        recreate_indexes(connection, found)
+        index.queue_everything(tx)
+    upgrades.leave_notice(tx, name, found, kept.description(found))
 
 
 def _require_pgvector(connection: Connection, name: str) -> None:
@@ -76,6 +102,6 @@ def _require_pgvector(connection: Connection, name: str) -> None:
         raise StorageError(f"The database {name} has pgvector in a schema that is not on the search_path. Add it.")
 
 
-def recreate_indexes(connection: Connection) -> None:
-    script = layout.derived(_SPELLINGS) + vectors.TABLE
-    _run(connection, f"DROP TABLE {', '.join(layout.tables_in(script))}; {script}")
+def recreate_indexes(connection: Connection, found: int = layout.FORMAT_VERSION) -> None:
+    tables = layout.tables_in(layout.derived({}, found) + vectors.TABLE)
+    _run(connection, f"DROP TABLE {', '.join(tables)}; {layout.derived(_SPELLINGS)}{vectors.TABLE}")

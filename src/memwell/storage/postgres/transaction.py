@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 
 from memwell.records import Envelope, Memory, View
-from memwell.storage.engine import Row, VectorIndex
+from memwell.storage.engine import Row, RowRefused, VectorIndex
 
 Connection = psycopg.Connection[Row]
 
@@ -108,9 +108,20 @@ class PostgresTransaction:
             yield from map(_incoming, cursor.execute(sql.encode()))
 
     def load(self, table: str, rows: Iterable[Row], /) -> None:
-        with self._cursor.copy(f"COPY {table} FROM STDIN".encode()) as copy:
-            for row in rows:
-                copy.write_row([_outgoing(value) if isinstance(value, str) else value for value in row])
+        self.run(f"SELECT * FROM {table} LIMIT 0")
+        columns = [column.name for column in self._cursor.description or ()]
+        try:
+            with self._cursor.copy(f"COPY {table} FROM STDIN".encode()) as copy:
+                for row in rows:
+                    copy.write_row([_outgoing(value) if isinstance(value, str) else value for value in row])
+        except (psycopg.errors.ProgramLimitExceeded, psycopg.DataError, psycopg.IntegrityError) as error:
+            # The context reads "COPY tags, line 7", in the server's language.
+            if not (line := re.search(rf"{table}\D+(\d+)", error.diag.context or "")):
+                raise
+            cause = f"PostgreSQL: {error.diag.message_primary}"
+            if isinstance(error, psycopg.errors.ProgramLimitExceeded):
+                cause = "it is too long for PostgreSQL to index; keep each id, name, tag and source under 1,000 bytes"
+            raise RowRefused(cause, int(line[1]) - 1, columns) from error
         sql = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(:table) AND attidentity <> ''"
         for (column,) in self.rows(sql, table=table):
             sql = f"SELECT setval(pg_get_serial_sequence(:table, :column), max({column})) FROM {table}"

@@ -1,10 +1,8 @@
 """Snapshots of the file, taken and put back through SQLite so that other processes may keep running."""
 
-import glob
 import re
-import zlib
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
@@ -12,57 +10,33 @@ import apsw
 from memwell.errors import InvalidInput, StorageError
 from memwell.records import EVERYTHING
 from memwell.storage import changes
-from memwell.storage.sqlite import location, schema
+from memwell.storage.sqlite import location, schema, snapshots
 from memwell.storage.sqlite.connection import connect, reporting_errors
-from memwell.storage.sqlite.database import SqliteDatabase
-from memwell.storage.sqlite.files import create_private_file, remove, rename_durably
-from memwell.text.times import to_iso
+from memwell.storage.sqlite.database import SqliteDatabase, use_write_ahead_log
+from memwell.storage.sqlite.files import create_private_file, remove
 
-_DEFAULT_NAME = re.compile(r"\.backup-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z$")
 # A reindex that was interrupted leaves pages that belong to no table.
 _HARMLESS = re.compile(r"ok|\*\*\* in database main \*\*\*|Page \d+: never used")
-
-
-def _stamped(path: Path, word: str, now: int) -> Path:
-    return path.with_name(f"{path.name}.{word}-{re.sub('[:.]', '-', to_iso(now))}")
 
 
 def back_up(path: Path, now: int, keep: int, out: Path | None = None) -> Path:
     """Write a snapshot to `out`, or beside the database, where only the newest `keep` stay (0 keeps all)."""
     if location.owner_of(path) is None:
         raise StorageError(f"There is no database at {path} yet, so there is nothing to back up.")
-    target = out or _stamped(path, "backup", now)
-    if target.exists():
-        raise InvalidInput(f"{target} exists already. Give the backup a name that is free.")
-    from filelock import FileLock  # Slow to import, and only a backup needs it.
-
-    try:
-        with FileLock(path.with_name(f".{path.name}.backup.lock")):
-            _write_whole(path, target)
-    except OSError as error:
-        raise StorageError(
-            f"The backup {target} cannot be written: {error.strerror}. Check its folder and the disk."
-        ) from error
+    if out and out.exists():
+        raise InvalidInput(f"{out} exists already. Give the backup a name that is free.")
+    with snapshots.taking_turns(path):
+        target = out or snapshots.free_name(path, "backup", now)
+        try:
+            snapshots.write_whole(path, target)
+        except OSError as error:
+            raise StorageError(
+                f"The backup {target} cannot be written: {error.strerror}. Check its folder and the disk."
+            ) from error
     if out is None and keep:
-        beside = path.parent.glob(f"{glob.escape(path.name)}.backup-*")
-        for old in sorted(file for file in beside if _DEFAULT_NAME.search(file.name))[:-keep]:
+        for old in snapshots.named(path, "backup")[:-keep]:
             old.unlink(missing_ok=True)
     return target
-
-
-def _write_whole(path: Path, target: Path) -> None:
-    """Under its final name a backup is always whole, and on disk."""
-    # One name for each database, so that its next backup clears away what a killed one has left.
-    partial = target.with_name(f".{path.name}.{zlib.crc32(bytes(path.absolute())):x}.partial")
-    try:
-        remove(partial)
-        create_private_file(partial)
-        with reporting_errors(path), closing(connect(path)) as source, closing(connect(partial)) as copy:
-            _copy(source, copy)
-            copy.pragma("journal_mode", "DELETE")
-        rename_durably(partial, target)
-    finally:
-        remove(partial)
 
 
 def restore(path: Path, snapshot: Path, clock: Callable[[], int]) -> Path | None:
@@ -70,16 +44,54 @@ def restore(path: Path, snapshot: Path, clock: Callable[[], int]) -> Path | None
     _check(snapshot)
     if path.exists() and snapshot.samefile(path):
         raise InvalidInput(f"{snapshot} is the database itself. Name a backup.")
-    kept = _keep_present_state(path, clock())
     create_private_file(path)
-    with (
-        reporting_errors(path),
-        closing(connect(snapshot, read_only=True)) as source,
-        closing(connect(path)) as live,
-    ):
-        _copy(source, live)
-    with closing(SqliteDatabase(path, clock)) as database, database.write(EVERYTHING) as tx:
-        changes.start_epoch(tx)
+    with snapshots.taking_turns(path), _made_ready(snapshot, path, clock) as source:
+        try:
+            return _replace(path, source, clock)
+        except StorageError as error:
+            if not isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
+                raise
+        aside = _move_aside(path, clock())
+        create_private_file(path)
+        _replace(path, source, clock)
+        return aside
+
+
+@contextmanager
+def _made_ready(snapshot: Path, path: Path, clock: Callable[[], int]) -> Iterator[apsw.Connection]:
+    """A copy of the snapshot in the present format and a new epoch, so that running servers can go on with it."""
+    ready = path.with_name(f".{path.name}.restoring")
+    try:
+        remove(ready)
+        create_private_file(ready)
+        with (
+            reporting_errors(path),
+            closing(connect(snapshot, read_only=True)) as source,
+            closing(connect(ready)) as target,
+        ):
+            snapshots.copy_pages(source, target)
+        with closing(SqliteDatabase(ready, clock, keeps_copy=False)) as database:
+            with database.write(EVERYTHING) as tx:
+                changes.start_epoch(tx)
+            with database.connection() as connection:
+                yield connection
+    finally:
+        remove(ready)
+
+
+def _replace(path: Path, source: apsw.Connection, clock: Callable[[], int]) -> Path | None:
+    """Keep the present state and replace it under one write lock, so that no write falls between the two."""
+    location.is_ours(path)  # Refuses another product's file.
+    with reporting_errors(path), closing(connect(path)) as live:
+        # In any other mode, the lock would also shut out the reader that keeps the present state.
+        use_write_ahead_log(live)
+        with live.backup("main", source, "main") as backup:
+            # The first step takes the write lock and holds it to the end, even if it copies no page.
+            backup.step(0)
+            kept = snapshots.free_name(path, "backup", clock()) if location.is_ours(path) else None
+            if kept:
+                snapshots.write_whole(path, kept)
+            backup.step()
     return kept
 
 
@@ -99,20 +111,10 @@ def _check(snapshot: Path) -> None:
         raise StorageError(f"The backup {snapshot} is damaged ({fault}). Nothing was changed; try an older one.")
 
 
-def _keep_present_state(path: Path, now: int) -> Path | None:
-    try:
-        return back_up(path, now, keep=0) if location.is_ours(path) else None
-    except StorageError as error:
-        if not isinstance(error.__cause__, apsw.CorruptError | apsw.NotADBError):
-            raise
-    # SQLite cannot read the file, so it is moved aside as it is.
-    aside = _stamped(path, "damaged", now)
+def _move_aside(path: Path, now: int) -> Path:
+    """For a file that SQLite cannot read, and so cannot copy."""
+    aside = snapshots.free_name(path, "damaged", now)
     for suffix in ("", "-wal", "-shm"):
         if (file := Path(f"{path}{suffix}")).exists():
             file.replace(f"{aside}{suffix}")
     return aside
-
-
-def _copy(source: apsw.Connection, target: apsw.Connection) -> None:
-    with target.backup("main", source, "main") as backup:
-        backup.step()

@@ -10,6 +10,7 @@ import apsw
 
 from memwell.errors import StorageError
 from memwell.records import EVERYTHING, View
+from memwell.storage import layout
 from memwell.storage.engine import Transaction
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspecting, reporting_errors, wait_for_lock
@@ -25,8 +26,8 @@ _READERS_MILLISECONDS = 5_000
 
 
 class SqliteDatabase:
-    def __init__(self, path: Path, clock: Callable[[], int]) -> None:
-        """Open our file at `path`, creating or upgrading it as needed."""
+    def __init__(self, path: Path, clock: Callable[[], int], *, keeps_copy: bool = True) -> None:
+        """Open our file at `path`, creating or upgrading it as needed. An upgrade first `keeps_copy`."""
         self.path = path
         self.name = str(path)
         self._clock = clock
@@ -41,8 +42,8 @@ class SqliteDatabase:
         with inspecting(path) as connection:
             schema.format_of(connection, path)
         with self.connection() as connection:
-            _use_write_ahead_log(connection)
-            self.format_found = schema.migrate(connection, path)
+            use_write_ahead_log(connection)
+            self.format_found = schema.migrate(connection, path, clock, keeps_copy=keeps_copy)
 
     @contextmanager
     def connection(self) -> Iterator[apsw.Connection]:
@@ -107,8 +108,7 @@ class SqliteDatabase:
             self._writing.release()
 
     def _transaction(self, connection: apsw.Connection, view: View) -> SqliteTransaction:
-        # A newer Memwell may have upgraded the file under this process.
-        schema.format_of(connection, self.path)
+        layout.require_present(connection.pragma("user_version"), self.path)
         return SqliteTransaction(connection, view, self._clock(), self._signs)
 
     def drop_indexes(self, tx: Transaction) -> None:
@@ -155,7 +155,7 @@ class SqliteDatabase:
                 connection.close()
 
 
-def _use_write_ahead_log(connection: apsw.Connection) -> None:
+def use_write_ahead_log(connection: apsw.Connection) -> None:
     # When several processes switch a new file at once, SQLite reports it busy without calling the handler.
     attempts = 0
     while True:

@@ -36,10 +36,14 @@ def glance(path: Path, view: View, now: int) -> Iterator[Transaction | None]:
         connection.execute("BEGIN")
         if connection.pragma("application_id") != APPLICATION_ID:
             yield None
-        elif (found := connection.pragma("user_version")) != FORMAT_VERSION:
+        elif (found := connection.pragma("user_version")) > FORMAT_VERSION:
             raise StorageError(
-                f"The database {path} has format {found}, and this hook reads {FORMAT_VERSION}. "
-                "Run `memwell migrate`, or upgrade Memwell."
+                f"The database {path} has format {found}, and this hook reads up to {FORMAT_VERSION}. Upgrade Memwell."
             )
         else:
+            if found < FORMAT_VERSION:
+                # No server has upgraded it yet, and the first session after an update needs its notes too.
+                from memwell.storage.sqlite.earlier import show_as_present
+
+                show_as_present(connection)
             yield SqliteTransaction(connection, view, now)
