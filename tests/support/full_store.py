@@ -37,6 +37,11 @@ def fill(runtime):
     with database.write(EVERYTHING) as tx:
         tx.run("INSERT INTO inherited_tags VALUES ('ops', 2)")
         tx.run("INSERT INTO taken_over VALUES ('/old/memory.db')")
+        tx.run("INSERT INTO reads SELECT min(key), 1, 1 FROM memories WHERE TRUE ON CONFLICT DO NOTHING")
+        tx.run("""
+            INSERT INTO cases (id, kind, memory, description, created_at, resolved_at)
+            SELECT 'case', 'merged', min(key), 'Looked at', 0, 0 FROM memories
+        """)
         tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
         tx.run("INSERT INTO mirrors VALUES ('/vault', 0)")
         tx.run("INSERT INTO vault_files VALUES ('/vault', 'a.md', 'a', '', 'own', FALSE, '', '', '', 0)")
