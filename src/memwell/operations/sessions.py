@@ -12,9 +12,10 @@ from memwell.operations.parameters import MAX_CONTENT, Content, FilledName, Line
 from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result, compact_json, memory_record
 from memwell.operations.secrets import without_secrets
+from memwell.projects import head_of
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
-from memwell.storage.engine import Transaction
+from memwell.storage.session_states import NO_BRANCH, for_branch, saved_state
 
 Lines = Annotated[list[Line], Field(max_length=1_000)]
 
@@ -71,8 +72,11 @@ def state(
     namespace: Name | None = None,
 ) -> Result:
     """Save where you are before you stop, or resume from there. A save replaces the whole state under its key."""
+    is_named = bool(session_key or branch)
+    if not is_named and context.settings.project:
+        branch = without_secrets(context, head_of(context.settings.project)[0])
     given = {
-        "session_key": session_key or branch or "default",
+        "session_key": session_key or branch or NO_BRANCH,
         "summary": summary,
         "next_steps": next_steps,
         "open_questions": open_questions,
@@ -87,9 +91,14 @@ def state(
         return {"action": action, "saved": True, "session_key": key} | _save(context, given | extras, scope, namespace)
     if any((summary, next_steps, open_questions, files_touched, extra)):
         context.warn('Nothing was saved. To save this state, call again with action "save".')
-    partition = context.place(scope, namespace, claim=False)
+    scope, namespace = context.place(scope, namespace, claim=False)
     with context.snapshot() as tx:
-        memory = saved_state(tx, key, *partition)
+        if is_named:
+            memory = saved_state(tx, key, scope, namespace)
+        else:
+            key, memory = for_branch(tx, key, scope, namespace)
+    if branch and not is_named and key != branch:
+        context.warn(f"No state was saved on {branch}. This one names no branch, and may be of other work.")
     result = {"action": action, "found": memory is not None, "session_key": key}
     if memory is None:
         return result
@@ -99,12 +108,6 @@ def state(
         "state": memory_record(memory)["metadata"] or {},
         "content": memory.content,
     }
-
-
-def saved_state(tx: Transaction, key: str, scope: Scope, namespace: str) -> Memory | None:
-    # Titles match in any letter case, and branches differ by it.
-    found = memories.titled(tx, f"Session: {key}", Filter(scope, (namespace,), document_type="session-state"))
-    return next((memory for memory in reversed(found) if memory.title == f"Session: {key}"), None)
 
 
 def _save(context: Context, state: dict[str, Any], scope: Scope | None, namespace: str | None) -> Result:

@@ -5,9 +5,8 @@ from pathlib import Path
 from memwell import code
 from memwell.agents.hooks.frame import Frame, inert
 from memwell.agents.hooks.visit import SHOWN, Note, Visit
-from memwell.records import Filter
 from memwell.storage import briefing as stored
-from memwell.storage import conflicts, core_memory, memories
+from memwell.storage import conflicts, core_memory, session_states
 
 _COUNTED = 10_000
 _ON_BRANCH = 3
@@ -77,12 +76,11 @@ def _changed_files(visit: Visit) -> list[str]:
 
 
 def _saved_state(visit: Visit, branch: str | None) -> list[Note]:
-    wanted = Filter(namespaces=(visit.namespace,), document_type="session-state")
-    for key in filter(None, (branch, "default")):
-        found = [one for one in memories.titled(visit.tx, f"Session: {key}", wanted) if one.title == f"Session: {key}"]
-        if found and visit.is_new(found[-1]):
-            return [(found[-1], found[-1].content, "the saved state of this branch")]
-    return []
+    key, state = session_states.for_branch(visit.tx, branch or session_states.NO_BRANCH, None, visit.namespace)
+    if not (state and visit.is_new(state)):
+        return []
+    reason = "the saved state of this branch" if key == branch else "a saved state that names no branch"
+    return [(state, state.content, reason)]
 
 
 def _on_branch(visit: Visit, branch: str) -> list[Note]:
