@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memwell.errors import InvalidInput
+from memwell.errors import InvalidInput, StorageError
 from memwell.log import set_level
 from memwell.settings import SettingsSource
 from tests.support.server import posix_only
@@ -211,10 +211,11 @@ def test_a_running_process_keeps_its_database_when_the_file_breaks(home, capsys,
 
 
 @pytest.mark.parametrize("broken", BROKEN_FILES)
-def test_a_fresh_process_uses_defaults_for_what_is_broken(home, broken):
+def test_a_fresh_process_names_no_database_that_a_broken_file_may_have_moved(home, broken):
     configure(home).write_bytes(broken)
     settings = source(home).current()
-    assert settings.db_path == home / ".mcp-memory/memory.db"
+    with pytest.raises(StorageError, match=r"config\.json"):
+        _ = settings.database
     assert len(settings.problems) == 1
 
 

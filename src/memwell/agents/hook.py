@@ -73,7 +73,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
         from memwell.agents.hooks.tracking import track_search
 
         track_search(payload, settings)
-    if payload.event in _RECALLING:
+    if payload.event in _RECALLING and "db_path" not in settings.in_doubt:
         from memwell.agents.hooks.recall import recall
 
         return recall(payload, settings)

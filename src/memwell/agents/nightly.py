@@ -54,7 +54,7 @@ def installed(home: Path) -> Schedule | None:
 
 def _run_file(settings: Settings) -> Path:
     # One for each database: tidying a project's own does nothing for the user's.
-    name = zlib.crc32(str(settings.database).encode(errors="replace"))
+    name = zlib.crc32(str(settings.database_url or settings.db_path).encode(errors="replace"))
     return journal.state_folder(settings.home) / "nightly" / f"{name:08x}.json"
 
 

@@ -41,7 +41,7 @@ class Job(BaseModel):
     # The main worktree, which outlasts a worktree that was made for one session.
     project: Path | None
     config: Path | None
-    db: Path
+    db: Path | None
     pin: str | None
 
 

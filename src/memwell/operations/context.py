@@ -142,6 +142,8 @@ class Context:
         settings = self.settings
         if scope in ("global", "user"):
             return scope, namespace or ""
+        if claim:
+            settings.check_place(scope, namespace)
         scope = scope or cast(Scope | None, settings.default_scope)
         namespace = namespace or settings.default_namespace
         if not namespace and scope not in ("global", "user"):

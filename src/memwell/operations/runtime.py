@@ -67,6 +67,12 @@ class Runtime:
         self.index_in_background()
 
     def context(self, caller: Caller = OWNER) -> Context:
+        """For work that is not one operation, such as upkeep or rebuilding from a vault."""
+        context = self._context(caller)
+        context.settings.check_vault()
+        return context
+
+    def _context(self, caller: Caller) -> Context:
         settings = self.settings.current()
         if caller.is_remote:
             settings = settings._replace(project=None, problems=())
@@ -89,7 +95,9 @@ class Runtime:
 
     def _run(self, operation: Operation[Any], keywords: dict[str, Any], ignored: list[str], caller: Caller) -> Result:
         view = confine(operation, keywords, caller.view, self.settings.current().pin)
-        context = self.context(caller._replace(view=view))
+        context = self._context(caller._replace(view=view))
+        if keywords.get("vault_path") and operation.effect is not Effect.READ:
+            context.settings.check_vault()
         store = context.store
         store.linker.postpone()
         with mirroring(context) if operation.effect is not Effect.READ else nullcontext():

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+from memwell.errors import InvalidInput, StorageError
 from memwell.log import LEVELS, Level
 from memwell.projects import Project, ProjectEntry
 from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
@@ -14,6 +15,11 @@ ToolSet = Literal["full", "core", "vector"]
 DEFAULT_MEMORY_LIMIT = 10_000
 # Where vector-memory-mcp keeps its database, within its working directory.
 VECTOR_DATABASE = Path("memory", "vector_memory.db")
+
+# The fields for which a default is no substitute: they say where writes go, or what may leave for a vault.
+PLACE_FIELDS = frozenset({"default_scope", "default_namespace", "projects"})
+VAULT_FIELDS = frozenset({"vault", "writes_through", "vault_namespaces", "egress_ceiling", "egress_denied"})
+GUARDED_FIELDS = PLACE_FIELDS | VAULT_FIELDS | {"db_path"}
 
 
 class Settings(NamedTuple):
@@ -75,11 +81,29 @@ class Settings(NamedTuple):
     home: Path
     project: Project | None
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
+    in_doubt: frozenset[str]  # the guarded fields that a broken config file leaves unknown
 
     @property
     def database(self) -> Path | str:
         """The file, or PostgreSQL's URL."""
+        if "db_path" in self.in_doubt:
+            raise StorageError(self._stopped("No database was opened, since the config file may name another one."))
         return self.database_url or self.db_path
+
+    def check_place(self, scope: str | None, namespace: str | None) -> None:
+        """Refuse to place a new memory by a default that a broken config file may have changed."""
+        needed = set() if scope else {"default_scope"}
+        needed |= set() if namespace else {"default_namespace", "projects"}
+        if needed & self.in_doubt:
+            raise InvalidInput(self._stopped("Nothing was stored, since the config file may name another place."))
+
+    def check_vault(self) -> None:
+        if VAULT_FIELDS & self.in_doubt:
+            raise InvalidInput(self._stopped("Nothing was done, since the config file may limit what a vault gets."))
+
+    def _stopped(self, consequence: str) -> str:
+        # A remote caller is not told the problems, which name the server's files.
+        return " ".join([consequence, *(self.problems or ["It is broken, and the server's log says where."])])
 
 
 class HttpSettings(NamedTuple):

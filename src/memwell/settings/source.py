@@ -1,7 +1,6 @@
 """Reading the settings, and reading them again when a file changes."""
 
 import _thread
-import json
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -11,8 +10,18 @@ from typing import Any, NamedTuple
 from memwell.errors import InvalidInput
 from memwell.log import log, set_level
 from memwell.projects import CONFIG_FILE, deciding_files, find_project, find_repository, real_path
-from memwell.settings.kinds import Folders, Unusable, is_database_url, is_unset, look_up, model_name
-from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES, HttpSettings, Option, Settings
+from memwell.settings.config_file import is_there, read_config
+from memwell.settings.kinds import Folders, Unusable, is_database_url, is_unset, model_name
+from memwell.settings.options import (
+    CONFIG_KEYS,
+    GUARDED_FIELDS,
+    HTTP_VARIABLES,
+    VARIABLES,
+    VAULT_FIELDS,
+    HttpSettings,
+    Option,
+    Settings,
+)
 
 
 class SettingsSource:
@@ -54,6 +63,7 @@ class SettingsSource:
         self._lock = _thread.allocate_lock()  # `threading.Lock`, without the import that hooks would pay for
         self._watch = _Watch()
         self._configured: dict[str, Any] = {}
+        self._never_read = GUARDED_FIELDS
         self._settings: Settings | None = None
 
     def current(self) -> Settings:
@@ -80,11 +90,23 @@ class SettingsSource:
         home = real_path(self.home)
         candidates = self._config_candidates(home)
         self._watch.paths = [*candidates, *deciding_files(self.start, home)]
-        path = next((path for path in candidates if os.access(path, os.F_OK)), None)
-        self._configured, problems = _read_config(path, self.home, self._configured) if path else ({}, ())
+        path = next(filter(is_there, candidates), None)
+        self._configured, broken, problems = (
+            read_config(path, self.home, self._configured) if path else ({}, frozenset[str](), ())
+        )
         values = self._defaults | self._configured | self._overrides
         project = find_project(self.start, home, values["projects"])
-        values.update(config_path=path, home=self.home, project=project, problems=problems)
+        self._never_read &= broken
+        # Writes may go on going where they went. The vault may not, since the broken edit may have been a new limit.
+        in_doubt = (self._never_read | (broken & VAULT_FIELDS)) - self._overrides.keys()
+        if values["database_url"]:
+            in_doubt -= {"db_path"}
+        if project and project.namespace:
+            in_doubt -= {"projects"}
+        if in_doubt & VAULT_FIELDS:
+            values["writes_through"] = False
+            problems += ("Nothing is written to the vault until the config file is fixed.",) if values["vault"] else ()
+        values.update(config_path=path, home=self.home, project=project, problems=problems, in_doubt=in_doubt)
         return Settings._make(values[field] for field in Settings._fields)
 
     def _config_candidates(self, real_home: Path) -> list[Path]:
@@ -125,42 +147,6 @@ def _read_variables(options: Sequence[Option], environ: Mapping[str, object], fo
             name = f"{option.name} (or {option.flag})" if option.flag else option.name
             raise InvalidInput(f"{name} must be {option.kind.accepts}. Change or unset it.") from None
     return values
-
-
-def _read_config(path: Path, home: Path, last_good: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The file's values and its problems. Whatever is broken keeps its value from `last_good`."""
-    try:
-        document = _read_json_object(path)
-    except InvalidInput as error:
-        return last_good, (f"The config file {path} {error}. It is ignored until that is fixed.",)
-    in_project = path.parent.name == CONFIG_FILE.parent.name
-    folders = Folders(home, path.parent.parent if in_project else path.parent)
-    values, problems = {}, []
-    for option in CONFIG_KEYS:
-        try:
-            if not is_unset(value := look_up(document, option.name)):
-                values[option.field] = option.kind.parse(value, folders)
-        except Unusable as error:
-            problems.append(f"In the config file {path}, {option.name} must be {option.kind.accepts}.")
-            if (fallback := last_good.get(option.field, error.salvage)) is not None:
-                values[option.field] = fallback
-    return values, tuple(problems)
-
-
-def _read_json_object(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > 1_000_000:
-            raise InvalidInput("is larger than 1 MB")
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InvalidInput(f"cannot be read ({error.strerror})") from None
-    except json.JSONDecodeError as error:
-        raise InvalidInput(f"is not valid JSON (line {error.lineno}, column {error.colno})") from None
-    except (ValueError, RecursionError):
-        raise InvalidInput("is not readable as JSON in UTF-8") from None
-    if not isinstance(document, dict):
-        raise InvalidInput("must hold a JSON object")
-    return document
 
 
 class _Stamp(NamedTuple):

@@ -23,6 +23,10 @@ def config(settings: Settings) -> Iterator[Finding]:
 
 def database_and_models(settings: Settings) -> Iterator[Finding]:
     space = Space(0, None, None)
+    if "db_path" in settings.in_doubt:
+        yield Finding("database", "warning", "It is unknown while the config is broken.", "Correct the config file.")
+        yield from _models(settings, space)
+        return
     try:
         with checks.inspect(settings.database) as (name, format, damage, tx, predecessor):
             if predecessor:

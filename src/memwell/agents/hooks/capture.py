@@ -50,7 +50,8 @@ def note(payload: Payload, source: SettingsSource) -> None:
         "cwd": str(source.start),
         "project": settings.project and settings.project.path,
         "config": settings.config_path and str(settings.config_path),
-        "db": str(settings.db_path),
+        # Without one, the worker reads it from the config file once that is fixed.
+        "db": None if "db_path" in settings.in_doubt else str(settings.db_path),
         "pin": settings.pin,
     }
     suffix = "-compact" if payload.event == "PreCompact" else ""
