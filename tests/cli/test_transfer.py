@@ -50,3 +50,17 @@ def test_a_folder_is_ingested_past_a_bad_file_and_again_only_where_it_changed(cl
     assert again["skipped"] == {"hidden": 1, "unknown_kind": 1}
     assert cli("reindex").code == 0
     assert cli("search", "revert", "--json").json["results"][0]["location"] == "Rollback"
+
+
+def test_core_memory_and_holds_travel_in_the_file(cli, memory, home):
+    memory.call("core_memory_append", text="Answer briefly")
+    memory.store("Lint before you push.", trigger="git push", hold=True)
+    file, other = str(home / "export.json"), ("--db", str(home / "other.db"))
+    cli("export", "--out", file)
+    first = cli("import", file, *other, "--json").json
+    assert first["imported"] == {"memories": 1, "core memory": 1}
+    assert "--keep-holds" in first["notes"][0]
+    cli("import", file, *other, "--keep-holds")
+    again = cli("export", *other).json
+    assert again["core_memory"][0]["content"] == "Answer briefly"
+    assert again["memories"][0]["_memwell"]["hold"]

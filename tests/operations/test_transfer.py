@@ -26,7 +26,8 @@ def test_an_export_imports_into_an_equal_store(memory, remember, clock, tmp_path
     )
     memory.get(note)
     clock.advance(days=1)
-    document = memory.ingest("Snapshots are copied to cold storage every night")["parent_id"]
+    ingested = memory.ingest("Snapshots are copied to cold storage every night")
+    document, (chunk,) = ingested["parent_id"], ingested["chunk_ids"]
     exported = json.loads(json.dumps(memory.call("memory_export")))
     assert [item["id"] for item in exported["memories"]] == [document, note]
 
@@ -35,7 +36,7 @@ def test_an_export_imports_into_an_equal_store(memory, remember, clock, tmp_path
         assert counts == {"imported": 2, "skipped": 0, "errors": 0, "remapped": 0}
         assert other.call("memory_export") == exported
         other.embed_waiting()
-        assert other.search("where are backups kept")["results"][0]["id"] == document
+        assert other.search("where are backups kept")["results"][0]["id"] == chunk
 
 
 def test_an_export_comes_in_pages(memory, load, clock):

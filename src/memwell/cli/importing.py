@@ -30,6 +30,7 @@ def load(
     namespace: Annotated[str | None, Parameter(help="For memories that have none.")] = None,
     scope: Annotated[Scope | None, Parameter(help="Default: project with --namespace, else global.")] = None,
     overwrite: Annotated[bool, Parameter(help="Edit memories that came in before, instead of skipping them.")] = False,
+    keep_holds: Annotated[bool, Parameter(help="Set the holds of a Memwell export. Only for your own.")] = False,
     dry_run: Annotated[bool, Parameter(help="Report what would come in, and change nothing.")] = False,
     db: Db = None,
     json: Json = False,
@@ -48,7 +49,8 @@ def load(
         stores = _Stores(stack, path, dry_run=dry_run)
         with output.progress("Importing") as progress:
             if path:
-                report = _import_path(path, stores, read_settings(db).current(), scope, namespace, overwrite, progress)
+                settings = read_settings(db).current()
+                report = _import_path(path, stores, settings, scope, namespace, overwrite, keep_holds, progress)
             else:
                 report = import_claude(read_settings(db), db, stores.context, transcripts, overwrite, progress)
         _show(report, dry_run=dry_run, json=json)
@@ -105,6 +107,7 @@ def _import_path(
     scope: Scope | None,
     namespace: str | None,
     overwrite: bool,
+    keep_holds: bool,
     progress: Progress,
 ) -> Report:
     from memwell.importers.formats import opened
@@ -118,7 +121,7 @@ def _import_path(
         raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")
     with opened(path, takeover.product_of) as source:
         if isinstance(source, Source):
-            context, run = stores.context(settings), Import(source.format, overwrite=overwrite)
+            context, run = stores.context(settings), Import(source.format, overwrite=overwrite, keep_holds=keep_holds)
             run.add(
                 context, source, context.place(scope or ("project" if namespace else "global"), namespace), progress
             )

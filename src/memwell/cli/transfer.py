@@ -89,7 +89,7 @@ def export(
     db: Db = None,
     json: Annotated[bool, Parameter(help="With --out, print the summary as JSON.")] = False,
 ) -> None:
-    """Write the live memories as JSON, for `import`. To keep their history too, use `backup`."""
+    """Write all that is live as JSON, for `import`. To keep history too, use `backup`."""
     with Session(db) as session:
         document = _all_pages(session, scope=scope, namespace=namespace)
         database = session.runtime.store().database.name
@@ -106,14 +106,17 @@ def export(
 def _all_pages(session: Session, **filters: object) -> dict[str, Any]:
     # By id, since a memory that an agent stores meanwhile pushes another onto the next page as well.
     memories: dict[str, object] = {}
+    first_page: dict[str, Any] = {}
     offset = 0
     while True:
         page = session.call("memory_export", limit=_EXPORT_PAGE, offset=offset, **filters)
         memories |= {memory["id"]: memory for memory in page["memories"]}
+        first_page = first_page or page
         offset += page["count"]
         if not page["has_more"]:
-            page.pop("warnings", None)
-            return page | {"count": len(memories), "total": len(memories), "memories": list(memories.values())}
+            first_page.pop("warnings", None)
+            counts = {"count": len(memories), "total": len(memories), "has_more": False}
+            return first_page | counts | {"memories": list(memories.values())}
 
 
 def _write_atomically(path: Path, text: str) -> None:

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -11,7 +12,7 @@ from memwell.errors import InvalidInput, StorageError
 from memwell.importers import basic_memory, claude_code, mem0, memory_service, server_memory
 from memwell.importers.json_file import Item, JsonFile, Unusable
 from memwell.importers.note_file import notes_under
-from memwell.importers.rows import Row, Source
+from memwell.importers.rows import CoreBlock, Found, Row, Source
 from memwell.storage.sqlite import foreign
 from memwell.storage.sqlite.foreign import ForeignDatabase
 
@@ -86,12 +87,18 @@ def _file(
     raise Unusable("it is an SQLite database of a program that is not known here")
 
 
+def _core_memory(file: JsonFile) -> list[Found]:
+    given = file.wrapper.get("core_memory") or []
+    blocks = given if isinstance(given, list) else [given]
+    return [CoreBlock(f"core memory {number}", block) for number, block in enumerate(blocks, 1)]
+
+
 def _json(file: JsonFile) -> Source:
     if "export_metadata" in file.wrapper or {"content", "content_hash", "memory_type"} <= file.keys:
         return memory_service.read_export(file)
     if "content" in file.keys or (not file.keys and file.list_name == "memories"):
         steps = ([Row(*item) if isinstance(item, Item) else item] for item in file)
-        return Source("Memwell export", file.count, steps, is_backup=True)
+        return Source("Memwell export", file.count, chain(steps, [_core_memory(file)]), is_backup=True)
     if "memory" in file.keys:
         return mem0.read(file)
     if file.keys:

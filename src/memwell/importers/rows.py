@@ -33,6 +33,13 @@ class Edge(NamedTuple):
     retires_target: bool = False
 
 
+class CoreBlock(NamedTuple):
+    """A block of core memory, as our own export gives it. It is validated later."""
+
+    place: str
+    item: object
+
+
 class Bad(NamedTuple):
     place: str
     reason: str
@@ -46,7 +53,7 @@ class Omitted(NamedTuple):
     why: str
 
 
-Found = Row | Edge | Bad | Omitted
+Found = Row | Edge | CoreBlock | Bad | Omitted
 
 
 class Source(NamedTuple):

@@ -3,22 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.importers.report import Progress, Report
-from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source
-from memwell.operations import changing
+from memwell.importers.rows import Bad, CoreBlock, Edge, Found, Omitted, Row, Source
+from memwell.operations import arrivals, changing
+from memwell.operations.arrivals import Arrival, within_tenant
 from memwell.operations.context import Context
-from memwell.operations.export_items import new_memory, read_item
 from memwell.operations.mirroring import mirroring
-from memwell.operations.transfer import MAX_IMPORT_ITEMS, put, within_tenant
+from memwell.operations.transfer import HOLDS_LEFT_OUT, MAX_IMPORT_ITEMS
 from memwell.records import Link, Memory, Mention, Scope
 from memwell.storage import carrying, entities, links, memories
 from memwell.storage.engine import Transaction
-from memwell.storage.writes import Prepared
 from memwell.text.entities import normalized
-from memwell.text.entries import Entry
 from memwell.trust.redaction import find_secrets
 
 # We derive links of these names ourselves, and drop them when a text changes.
@@ -29,17 +27,16 @@ _THERE = "in the store already"
 
 class _Valid(NamedTuple):
     row: Row
-    fields: dict[str, Any]
-    unreadable: list[str]
-    prepared: Prepared
+    arrival: Arrival
 
 
 class Import:
     """One report on any number of sources."""
 
-    def __init__(self, format: str, *, overwrite: bool) -> None:
+    def __init__(self, format: str, *, overwrite: bool, keep_holds: bool = False) -> None:
         self._report = Report(format)
         self._overwrite = overwrite
+        self._keep_holds = keep_holds
         self._remarks = Counter[str]()
         # Keys rise, so this tells the present source's memories from earlier ones.
         self._first_key: int | None = None
@@ -65,6 +62,8 @@ class Import:
                             self._store(context, tx, one, source)
                         case Edge():
                             self._link(context, tx, one)
+                        case CoreBlock():
+                            self._core_memory(tx, one)
                         case Bad():
                             self.fail(one.kind, one.place, one.reason)
                         case Omitted():
@@ -76,30 +75,33 @@ class Import:
 
     def _checked(self, row: Row, source: Source, place: tuple[Scope, str]) -> _Valid | Bad:
         try:
-            fields, unreadable = read_item(row.item, has_local_times=source.has_local_times)
+            arrival = arrivals.read(row.item, has_local_times=source.has_local_times)
         except InvalidInput as error:
             return Bad(row.place, f"{error}.", row.kind)
-        memory = new_memory(fields)
-        if not fields.keys() & {"scope", "namespace"}:
+        memory = arrival.memory
+        if not arrival.fields.keys() & {"scope", "namespace"}:
             memory = memory._replace(scope=place[0], namespace=place[1])
         if row.superseded_at:
             ended = max(row.superseded_at, memory.created_at)
             memory = memory._replace(valid_to=ended, superseded_at=ended)
-        return _Valid(row, fields, unreadable, Prepared(memory, Entry.of(memory)))
+        return _Valid(row, arrival._replace(memory=memory))
 
     def _store(self, context: Context, tx: Transaction, valid: _Valid, source: Source) -> None:
-        row, memory = valid.row, within_tenant(tx, valid.prepared.memory)
+        row, memory = valid.row, within_tenant(tx, valid.arrival.memory)
         old = memories.with_id(tx, memory.id)
         # A hook may have learned the same from the same session.
         repeat = row.kind == "learnings" and memories.repeat_of(tx, memory._replace(title=None))
         if repeat or (old and not self._overwrite):
             differs = old and old.content != memory.content
             self._omit(row.kind, "in the store with another text, which --overwrite replaces" if differs else _THERE)
+            if old:
+                self._settle_holds(context, tx, old, valid.arrival)
             return
         if not (source.is_backup or carrying.note(tx, memory.id) or old or self._overwrite):
             self._omit(row.kind, "erased here since an earlier import, which --overwrite undoes")
             return
-        stored = put(context, tx, old, memory, valid.fields, valid.prepared)
+        stored = arrivals.put(context, tx, old, memory, valid.arrival, keep_holds=self._keep_holds)
+        self._settle_holds(context, tx, stored, valid.arrival)
         if old and stored.version == old.version:
             self._omit(row.kind, _THERE)
             return
@@ -109,10 +111,24 @@ class Import:
             _declare(tx, stored, row)
         if context.settings.redact_mode != "off" and find_secrets(memory.content):
             self._remarks["Memories that seem to hold secrets, and were kept as they are: {}."] += 1
-        if valid.unreadable and len(self._report.notes) < _MOST_NOTES:
-            self._report.notes.append(f"{row.place}: {', '.join(valid.unreadable)} is no time; see its metadata.")
-        elif valid.unreadable:
+        unreadable = valid.arrival.unreadable
+        if unreadable and len(self._report.notes) < _MOST_NOTES:
+            self._report.notes.append(f"{row.place}: {', '.join(unreadable)} is no time; see its metadata.")
+        elif unreadable:
             self._remarks["More rows with a time that cannot be read: {}."] += 1
+
+    def _settle_holds(self, context: Context, tx: Transaction, stored: Memory, arrival: Arrival) -> None:
+        if lost := arrivals.settle_holds(context, tx, stored, arrival, keep_holds=self._keep_holds):
+            self._remarks[HOLDS_LEFT_OUT.format(count="{}", option="--keep-holds")] += lost
+
+    def _core_memory(self, tx: Transaction, block: CoreBlock) -> None:
+        try:
+            if arrivals.put_core_memory(tx, block.item):
+                self._report.imported["core memory"] += 1
+            else:
+                self._omit("core memory", _THERE)
+        except InvalidInput as error:
+            self.fail("core memory", block.place, f"{error}.")
 
     def _link(self, context: Context, tx: Transaction, edge: Edge) -> None:
         source, target = (memories.with_id(tx, within_tenant(tx, Memory(id, "")).id) for id in edge[:2])

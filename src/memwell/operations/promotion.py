@@ -72,6 +72,10 @@ def _replace_line(tx: Transaction, memory: Memory, replacement: str | None) -> N
             core_memory.save(tx, block._replace(content=content))
 
 
+def without_lessons(content: str) -> str:
+    return _REGION.sub("", content)
+
+
 def corroboration(memory: Memory) -> int:
     count = (memory.metadata or {}).get("corroboration_count")
     return count if isinstance(count, int) else 0

@@ -1,39 +1,29 @@
 """Moving memories in and out as JSON."""
 
-import uuid
 from typing import Annotated, Any
 
 from pydantic import Field, SkipValidation
 
 from memwell.errors import InvalidInput
-from memwell.operations import changing
+from memwell.operations import arrivals
 from memwell.operations.context import Context
-from memwell.operations.export_items import new_memory, read_item
+from memwell.operations.export_details import items_of
 from memwell.operations.parameters import Name, Offset, between, doc, only
 from memwell.operations.registry import Effect, operation
-from memwell.operations.results import Result, compact_json, memory_record
+from memwell.operations.results import Result
 from memwell.operations.secrets import report_secrets
-from memwell.records import Filter, Memory, Scope
-from memwell.storage import memories, writes
-from memwell.storage.engine import Transaction
-from memwell.storage.writes import Prepared
-from memwell.text.entries import Entry
+from memwell.records import Filter, Scope
+from memwell.storage import core_memory as stored_blocks
+from memwell.storage import memories
 from memwell.text.times import to_iso
 
 EXPORT_VERSION = "1.0.0"
 MAX_IMPORT_ITEMS = 500
+MAX_BLOCKS = 1_000
 
-_TENANT_IDS = uuid.UUID("d3a1f7c4-90e2-4b68-a5d1-7c2e8f6b3a09")
-_OVERWRITTEN = (
-    "content",
-    "title",
-    "tags",
-    "metadata",
-    "expires_at",
-    "importance_score",
-    "confidence_score",
-    "files",
-    "trigger",
+HOLDS_LEFT_OUT = (
+    "Holds that were not set, because an import may come from anyone: {count}. "
+    "If the export is your own, import it again with {option}."
 )
 
 
@@ -47,18 +37,23 @@ def export(
     limit: Annotated[int, between(1, 10_000, 1000)] = 1000,
     offset: Offset = 0,
 ) -> Result:
-    """Export live memories as JSON, newest first, for memory_import. History and links are left out."""
+    """Export all that is live as JSON, newest first, for memory_import. History is left out."""
     wanted = Filter(scope, only(namespace), department or None, top_level=True)
     with context.read() as tx:
-        page, total = memories.page(tx, wanted, limit, offset), memories.count(tx, wanted)
+        page, total = items_of(tx, memories.page(tx, wanted, limit, offset)), memories.count(tx, wanted)
+        # Core memory belongs to no department, and comes with the first page.
+        found = [] if offset or department else stored_blocks.blocks(tx, namespace or None)
+    blocks = [block._asdict() for block in found if block.content and scope in (None, block.scope)]
+    if len(blocks) > MAX_BLOCKS:
+        context.warn(f"Only {MAX_BLOCKS:,} blocks of core memory fit. For the rest, export one namespace at a time.")
     return {
         "version": EXPORT_VERSION,
         "exported_at": to_iso(tx.now),
         "count": len(page),
         "total": total,
         "has_more": offset + len(page) < total,
-        "memories": [memory_record(memory._replace(hold=False)) for memory in page],
-    }
+        "memories": page,
+    } | ({"core_memory": blocks[:MAX_BLOCKS]} if blocks else {})
 
 
 @operation("memory_import", Effect.DESTRUCTIVE)
@@ -71,6 +66,11 @@ def load(
     ],
     *,
     overwrite: Annotated[bool, doc("Edit memories whose id exists, instead of skipping them")] = False,
+    core_memory: Annotated[
+        list[SkipValidation[dict[str, Any]]], Field(max_length=MAX_BLOCKS), doc("As memory_export gives it")
+    ]
+    | None = None,
+    keep_holds: Annotated[bool, doc("Only for the user's own export")] = False,
 ) -> Result:
     """Load exported memories, keeping their ids, times and scores. `problems` says what was left out and why."""
     problems: list[Result] = []
@@ -83,29 +83,35 @@ def load(
         try:
             if not isinstance(item, dict):
                 raise InvalidInput("It is not a JSON object")
-            fields, unreadable = read_item(item)
+            readable.append((index, arrivals.read(item)))
         except InvalidInput as error:
             note(index, "error", f"{error}.")
-            continue
-        memory = new_memory(fields)
-        readable.append((index, fields, unreadable, Prepared(memory, Entry.of(memory))))
 
-    imported, remapped = [], 0
+    imported, remapped, lost_holds, blocks = [], 0, 0, 0
     with context.write() as tx:
-        for index, fields, unreadable, prepared in readable:
-            memory = within_tenant(tx, prepared.memory)
+        for index, arrival in readable:
+            memory = arrivals.within_tenant(tx, arrival.memory)
             old = memories.with_id(tx, memory.id)
             if old and not overwrite:
                 note(index, "skipped", f"The id {old.id} is in the store already.")
+                lost_holds += arrivals.settle_holds(context, tx, old, arrival, keep_holds=keep_holds)
                 continue
             if not old and memory.access_level not in tx.view.levels:
                 note(index, "error", f"The access level {memory.access_level} is above this key's.")
                 continue
-            put(context, tx, old, memory, fields, prepared)
+            stored = arrivals.put(context, tx, old, memory, arrival, keep_holds=keep_holds)
+            lost_holds += arrivals.settle_holds(context, tx, stored, arrival, keep_holds=keep_holds)
             imported.append(memory.content)
-            remapped += memory.id != prepared.memory.id
-            if unreadable:
-                note(index, "imported", f"{', '.join(unreadable)}: not a time, so it was moved to the metadata.")
+            remapped += memory.id != arrival.memory.id
+            if unreadable := ", ".join(arrival.unreadable):
+                note(index, "imported", f"{unreadable}: not a time, so it was moved to the metadata.")
+        for index, block in enumerate(core_memory or ()):
+            try:
+                blocks += arrivals.put_core_memory(tx, block)
+            except InvalidInput as error:
+                note(index, "error", f"In `core_memory`: {error}.")
+    if lost_holds:
+        context.warn(HOLDS_LEFT_OUT.format(count=lost_holds, option="`keep_holds`"))
 
     outcomes = [problem["outcome"] for problem in problems]
     counts = {
@@ -114,29 +120,8 @@ def load(
         "errors": outcomes.count("error"),
     }
     optional = {
+        "core_memory_imported": blocks,
         "problems": sorted(problems, key=lambda problem: problem["index"]),
         "secrets_seen": report_secrets(context, imported),
     }
     return counts | {"remapped": remapped} | {key: value for key, value in optional.items() if value}
-
-
-def put(
-    context: Context, tx: Transaction, old: Memory | None, new: Memory, fields: dict[str, Any], prepared: Prepared
-) -> Memory:
-    """Add `new`, or edit `old` by the `fields` that its item gave."""
-    if old is None:
-        return writes.insert(tx, new, prepared._replace(memory=new))
-    changes = {name: fields[name] for name in _OVERWRITTEN if name in fields}
-    return changing.edit(context, tx, old, changes, seen=None, editor="import", prepared=prepared, is_from_outside=True)
-
-
-def within_tenant(tx: Transaction, memory: Memory) -> Memory:
-    """A tenant's import goes to its namespace. An id that it cannot see is replaced, whether it is taken or not."""
-    if tx.view.namespaces is None:
-        return memory
-    namespace, id = tx.view.namespaces[0], memory.id
-    while not memories.with_id(tx, id):
-        id = str(uuid.uuid5(_TENANT_IDS, compact_json([namespace, id])))
-        if not memories.is_taken(tx, id):
-            break
-    return memory._replace(id=id, namespace=namespace)
