@@ -195,8 +195,8 @@ def test_a_copy_names_the_row_that_postgres_refuses(url, db_path, field):
     long = "".join(chr(dice.randint(0x20000, 0x2A000)) for _ in range(990))
     with opened(db_path) as runtime:
         runtime.call("memory_store", {"content": TEXT, "tags": ["short"]})
-        runtime.call("memory_ingest", {"content": "Lunch is at noon", field: [long] if field == "tags" else long})
-        (id,) = (item["id"] for item in runtime.call("memory_list", {})["items"] if "Lunch" in item["content"])
+        document = {"content": "Lunch is at noon", field: [long] if field == "tags" else long}
+        id = runtime.call("memory_ingest", document)["parent_id"]
 
         with pytest.raises(InvalidInput, match=f"memory {id} .*{long[:20]}.*3,960 bytes.*under 1,000 bytes"):
             maintenance.copy(runtime, url, lambda *_: None)

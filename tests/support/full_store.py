@@ -40,7 +40,7 @@ def fill(runtime):
         tx.run("INSERT INTO reads SELECT min(key), 1, 1 FROM memories WHERE TRUE ON CONFLICT DO NOTHING")
         tx.run("""
             INSERT INTO cases (id, kind, memory, description, created_at, resolved_at)
-            SELECT 'case', 'merged', min(key), 'Looked at', 0, 0 FROM memories
+            SELECT 'case', 'earlier_merge', min(key), 'Looked at', 0, 0 FROM memories
         """)
         tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
         tx.run("INSERT INTO mirrors VALUES ('/vault', 0)")
