@@ -1,16 +1,45 @@
 """Keeping the derived tables in step with the rows."""
 
+from collections import Counter
+from collections.abc import Mapping
+
 from memwell.records import Memory, Space, Vectors
 from memwell.storage import changes, cues
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import visible
 from memwell.text.entries import Entry
 
+# A posting's length only serves to draw candidates, and past this many terms a memory simply counts as long.
+# So appending to a long memory leaves the postings of all other terms as they are.
+_LONG = 3_000
+
 
 def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) -> None:
     """Index a memory by keyword and, if they are of the store's model, by its vectors."""
+    shelf, frequencies = _add_entry(tx, memory, entry, vectors)
+    _add_postings(tx, memory, shelf, frequencies, frequencies.total())
+
+
+def remove(tx: Transaction, memory: Memory) -> None:
+    if removed := _remove_entry(tx, memory):
+        shelf, frequencies = removed
+        _remove_postings(tx, memory, shelf, list(frequencies))
+
+
+def replace(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) -> None:
+    """Index a memory again after an edit."""
+    old_shelf, old = _remove_entry(tx, memory) or (0, Counter[str]())
+    shelf, new = _add_entry(tx, memory, entry, vectors)
+    unchanged: set[str] = set()
+    if (old_shelf, min(old.total(), _LONG)) == (shelf, min(new.total(), _LONG)):
+        unchanged = {term for term, _ in old.items() & new.items()}
+    _remove_postings(tx, memory, old_shelf, list(old.keys() - unchanged))
+    _add_postings(tx, memory, shelf, {term: new[term] for term in new if term not in unchanged}, new.total())
+
+
+def _add_entry(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) -> tuple[int, Counter[str]]:
+    """Returns the memory's shelf and the frequencies of its terms."""
     frequencies = entry.frequencies()
-    length = frequencies.total()
     shelf = tx.value(
         """
         INSERT INTO shelves (namespace, scope, access_level, memories, passages, terms)
@@ -23,30 +52,7 @@ def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) 
         scope=memory.scope,
         access_level=memory.access_level,
         passages=entry.passage_count,
-        terms=length,
-    )
-    by_frequency: dict[int, list[str]] = {}
-    for term, frequency in frequencies.items():
-        by_frequency.setdefault(frequency, []).append(term)
-    for frequency, terms in by_frequency.items():
-        tx.run(
-            """
-            INSERT INTO postings (term, shelf, memory, frequency, length)
-            SELECT value, :shelf, :key, :frequency, :length FROM each(:terms)
-            """,
-            terms=terms,
-            shelf=shelf,
-            key=memory.key,
-            frequency=frequency,
-            length=length,
-        )
-    tx.run(
-        """
-        INSERT INTO term_counts (term, shelf, memories) SELECT value, :shelf, 1 FROM each(:terms) WHERE TRUE
-        ON CONFLICT (term, shelf) DO UPDATE SET memories = term_counts.memories + 1
-        """,
-        terms=list(frequencies),
-        shelf=shelf,
+        terms=frequencies.total(),
     )
     tx.run(
         "INSERT INTO entries (memory, shelf, spans, terms) VALUES (:key, :shelf, :spans, :terms)",
@@ -62,32 +68,65 @@ def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) 
             """,
             key=memory.key,
         )
+    return shelf, frequencies
 
 
-def remove(tx: Transaction, memory: Memory) -> None:
+def _remove_entry(tx: Transaction, memory: Memory) -> tuple[int, Counter[str]] | None:
+    """Returns the same as `_add_entry` did, if the memory had an entry."""
     tx.run("DELETE FROM waiting WHERE memory = :key", key=memory.key)
     tx.vector_index.remove(tx, memory.key)
     vectors = vectors_of(tx, memory)
-    sql = "DELETE FROM entries WHERE memory = :key RETURNING shelf, spans, terms"
-    for shelf, *columns in tx.rows(sql, key=memory.key):
-        if vectors:
-            _shift_centre(tx, shelf, vectors, -1)
-        entry = Entry._make(columns)
-        frequencies = entry.frequencies()
-        held = "term IN (SELECT value FROM each(:terms)) AND shelf = :shelf"
-        terms = list(frequencies)
-        tx.run(f"DELETE FROM postings WHERE {held} AND memory = :key", terms=terms, shelf=shelf, key=memory.key)
-        tx.run(f"DELETE FROM term_counts WHERE {held} AND memories = 1", terms=terms, shelf=shelf)
-        tx.run(f"UPDATE term_counts SET memories = memories - 1 WHERE {held}", terms=terms, shelf=shelf)
+    rows = tx.rows("DELETE FROM entries WHERE memory = :key RETURNING shelf, spans, terms", key=memory.key)
+    if not rows:
+        return None
+    shelf, spans, terms = rows[0]
+    if vectors:
+        _shift_centre(tx, shelf, vectors, -1)
+    entry = Entry(spans, terms)
+    frequencies = entry.frequencies()
+    tx.run(
+        """
+        UPDATE shelves SET memories = memories - 1, passages = passages - :passages, terms = terms - :terms
+        WHERE shelf = :shelf
+        """,
+        shelf=shelf,
+        passages=entry.passage_count,
+        terms=frequencies.total(),
+    )
+    return shelf, frequencies
+
+
+def _add_postings(tx: Transaction, memory: Memory, shelf: int, frequencies: Mapping[str, int], length: int) -> None:
+    by_frequency: dict[int, list[str]] = {}
+    for term, frequency in frequencies.items():
+        by_frequency.setdefault(frequency, []).append(term)
+    for frequency, terms in by_frequency.items():
         tx.run(
             """
-            UPDATE shelves SET memories = memories - 1, passages = passages - :passages, terms = terms - :terms
-            WHERE shelf = :shelf
+            INSERT INTO postings (term, shelf, memory, frequency, length)
+            SELECT value, :shelf, :key, :frequency, :length FROM each(:terms)
             """,
+            terms=terms,
             shelf=shelf,
-            passages=entry.passage_count,
-            terms=frequencies.total(),
+            key=memory.key,
+            frequency=frequency,
+            length=min(length, _LONG),
         )
+    tx.run(
+        """
+        INSERT INTO term_counts (term, shelf, memories) SELECT value, :shelf, 1 FROM each(:terms) WHERE TRUE
+        ON CONFLICT (term, shelf) DO UPDATE SET memories = term_counts.memories + 1
+        """,
+        terms=list(frequencies),
+        shelf=shelf,
+    )
+
+
+def _remove_postings(tx: Transaction, memory: Memory, shelf: int, terms: list[str]) -> None:
+    held = "term IN (SELECT value FROM each(:terms)) AND shelf = :shelf"
+    tx.run(f"DELETE FROM postings WHERE {held} AND memory = :key", terms=terms, shelf=shelf, key=memory.key)
+    tx.run(f"DELETE FROM term_counts WHERE {held} AND memories = 1", terms=terms, shelf=shelf)
+    tx.run(f"UPDATE term_counts SET memories = memories - 1 WHERE {held}", terms=terms, shelf=shelf)
 
 
 def set_labels(tx: Transaction, memory: Memory) -> None:

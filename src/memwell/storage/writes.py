@@ -50,7 +50,7 @@ def insert(
     numbers.issue(tx, memory.key, numbering)
     index.set_labels(tx, memory)
     if searchable:
-        _index(tx, memory, prepared)
+        index.add(tx, memory, *_index_data(memory, prepared))
     if memory.parent_id is None:
         connections.connect(tx, memory, prepared and prepared.similar)
     _sign(tx, memory)
@@ -64,7 +64,7 @@ def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searcha
     numbers.issue(tx, memory.key, numbers.NEXT)
     index.set_labels(tx, memory)
     if searchable:
-        _index(tx, memory, None)
+        index.add(tx, memory, Entry.of(memory), None)
     if memory.parent_id is None and memory.is_live:
         connections.link_by_title(tx, memory)
         connections.queue(tx, memory)
@@ -135,8 +135,7 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
     index.set_labels(tx, new)
     if _indexed_fields(new) != _indexed_fields(old) and index.is_searchable(tx, old):
         vectors = index.vectors_of(tx, old) if _embedded_fields(new) == _embedded_fields(old) else None
-        index.remove(tx, old)
-        _index(tx, new, Prepared(new, Entry.of(new), vectors) if vectors else prepared)
+        index.replace(tx, new, *_index_data(new, Prepared(new, Entry.of(new), vectors) if vectors else prepared))
     if new.partition != old.partition:
         tx.run("UPDATE mentions SET namespace = :namespace WHERE memory = :key", key=new.key, namespace=new.namespace)
     if (_embedded_fields(new), new.partition) != (_embedded_fields(old), old.partition) and new.parent_id is None:
@@ -218,12 +217,12 @@ def _save_signature(tx: Transaction, memory: Memory, envelope: Envelope | None) 
         tx.run(sql, key=memory.key, **envelope._asdict())
 
 
-def _index(tx: Transaction, memory: Memory, prepared: Prepared | None) -> None:
+def _index_data(memory: Memory, prepared: Prepared | None) -> tuple[Entry, Vectors | None]:
     # Another writer may have changed the memory since its index data was prepared.
     if prepared is None or _embedded_fields(prepared.memory) != _embedded_fields(memory):
         prepared = Prepared(memory, Entry.of(memory))
     entry = prepared.entry if _indexed_fields(prepared.memory) == _indexed_fields(memory) else Entry.of(memory)
-    index.add(tx, memory, entry, prepared.vectors)
+    return entry, prepared.vectors
 
 
 def _embedded_fields(memory: Memory) -> tuple[object, ...]:

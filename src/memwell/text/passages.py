@@ -11,6 +11,7 @@ PASSAGE_BYTES = 398
 
 Span = tuple[int, int]
 
+_LONGEST_REMEMBERED = 2_000
 _LINE_END = r"\n\s*"
 _SENTENCE_END = r"[.!?][\"')\]]?\s+|[。！？]"
 _WORD_END = r"\s+|[、，；]"
@@ -24,7 +25,7 @@ def split_passages(text: str) -> list[Span]:
         return [(0, len(text))]
     passages: list[Span] = []
     start = end = last_piece = 0
-    for piece_start, piece_end in _pieces(text, (0, len(text)), (_LINE_END, _SENTENCE_END, _WORD_END)):
+    for piece_start, piece_end in _pieces(text):
         if _size(text, start, piece_end) > PASSAGE_BYTES:
             passages.append((start, end))
             is_short = _size(text, last_piece, end) <= PASSAGE_BYTES // 2
@@ -37,13 +38,29 @@ def _size(text: str, start: int, end: int) -> int:
     return end - start if text.isascii() else len(text[start:end].encode())
 
 
-def _pieces(text: str, span: Span, boundaries: tuple[str, ...]) -> Iterator[Span]:
+def _pieces(text: str) -> Iterator[Span]:
+    for line_start, line_end in _cut(text, (0, len(text)), _LINE_END):
+        line = text[line_start:line_end]
+        split = _remembered_pieces if len(line) <= _LONGEST_REMEMBERED else _pieces_of_line
+        for start, end in split(line):
+            yield line_start + start, line_start + end
+
+
+def _pieces_of_line(line: str) -> list[Span]:
+    return list(_fitting(line, (0, len(line)), (_SENTENCE_END, _WORD_END)))
+
+
+# When a long memory is appended to, all but its last lines are as they were.
+_remembered_pieces = lru_cache(maxsize=1_000)(_pieces_of_line)
+
+
+def _fitting(text: str, span: Span, boundaries: tuple[str, ...]) -> Iterator[Span]:
     start, end = span
     if _size(text, start, end) <= PASSAGE_BYTES:
         yield span
     elif boundaries:
         for piece in _cut(text, span, boundaries[0]):
-            yield from _pieces(text, piece, boundaries[1:])
+            yield from _fitting(text, piece, boundaries[1:])
     else:
         while start < end:
             fitting = text[start : min(end, start + PASSAGE_BYTES)].encode()[:PASSAGE_BYTES].decode(errors="ignore")
