@@ -86,3 +86,12 @@ def test_a_lesson_leaves_core_memory_at_once(cli, memory, lesson, core, change):
     else:
         memory.store("Deploy on Fridays", access_level="restricted")
     assert core() == ""
+
+
+def test_the_report_names_what_was_retired_and_the_way_back(cli, remember, memory):
+    id = remember("The office is closed", expires_at="2026-03-03")
+    report = cli("consolidate").err
+    assert f'Retired {id[:8]} "The office is closed"\n  It has expired.' in report
+    command = report.partition("To bring it back: memwell ")[2].splitlines()[0]
+    assert cli(*command.split()).code == 0
+    assert memory.get(id)["memory"]["valid_to"] is None

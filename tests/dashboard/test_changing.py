@@ -92,6 +92,27 @@ def test_stale_memories_near_duplicates_and_gaps_are_worked_through(site, visit,
     expect(sections).to_have_text(["memory_store"])
 
 
+def test_a_verdict_on_a_memory_that_was_edited_meanwhile_shows_the_edit(site, visit, namespace):
+    old, new = (site.store(f"The pool size is {size}.", namespace=namespace) for size in (20, 50))
+    page = visit(site, f"/review?namespace={namespace}")
+    expect(page.get_by_role("article")).to_have_count(1)
+    site.call("memory_update", id=old, content="The pool size is 80.", tags=["measured"])
+    page.watch.excuse("409")
+    page.get_by_role("button", name="Keep the new").click()
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile("content.*is 20.*is 80.*tags.*measured"))
+    assert site.live(namespace) == {old, new}
+
+
+def test_a_chunk_is_edited_in_its_document(site, visit, namespace):
+    text = "\n\n".join(f"Step {number} of the release is checked by two people. " * 8 for number in range(6))
+    document = site.call("memory_ingest", content=text, title="Releasing", namespace=namespace)
+    page = visit(site, f"/memory/{document['chunk_ids'][0]}")
+    expect(button(page, "Edit the document")).to_be_visible()
+    expect(button(page, "Erase")).to_have_count(0)
+    button(page, "Edit the document").click()
+    expect(field(page, "Content")).to_have_value(site.read(document["parent_id"])["content"])
+
+
 def test_a_recalled_memory_is_muted_and_opened_for_editing(site, visit):
     page = visit(site, "/recalls")
     row = page.get_by_role("listitem").filter(has_text="triggered by git push*")

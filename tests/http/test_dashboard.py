@@ -72,6 +72,40 @@ def test_a_conflict_is_settled(client, get, post, keep, live):
         assert get(f"memories/{retired}")["replaced_by"] == get(f"memories/{ids[live[0]]}")["replaces"] == []
 
 
+@pytest.mark.parametrize("action", ["settle", "settle_as_earlier", "revert", "confirm", "forget", "restore"])
+def test_an_action_on_a_version_that_is_gone_is_refused_with_what_changed(client, get, post, action):
+    id, other = client.store("The pool size is 20."), client.store("The pool size is 50.")
+    client.patch(f"/api/memories/{id}", json={"content": "The pool size is 80.", "tags": ["db"]}).raise_for_status()
+    if action == "settle_as_earlier":
+        answer = post(other, "settle", earlier_id=id, keep="new", expected_version=1, earlier_version=1)
+    else:
+        more = {"settle": {"earlier_id": other, "keep": "old"}, "revert": {"version": 1}}.get(action, {})
+        answer = post(id, action, expected_version=1, **more)
+    assert refusal(answer) == (409, "VERSION_CONFLICT")
+    assert answer.json()["changes"] == {
+        "content": {"from": "The pool size is 20.", "to": "The pool size is 80."},
+        "tags": {"from": [], "to": ["db"]},
+    }
+    assert {item["id"]: item["version"] for item in get("memories")["items"]} == {id: 2, other: 1}
+
+
+def test_a_restored_version_names_its_editor_and_fields(client, get, post):
+    id = client.store("Deploys go out on Tuesdays.", author="Dana", tags=["old"])
+    client.patch(f"/api/memories/{id}", json={"tags": ["new"]}).raise_for_status()
+    restored = post(id, "revert", version=1, expected_version=2).json()["memory"]
+    assert (restored["author"], restored["tags"]) == ("Dana", ["old"])
+    edits = [(one["changed_by"], one["changed_fields"]) for one in get(f"memories/{id}")["versions"]]
+    assert edits == [("web-dashboard", ["tags"])] * 2
+
+
+def test_keeping_the_new_hands_on_the_ties(client, get, post):
+    ties = {"files": ["db/pool.py"], "trigger": "git push*", "hold": True}
+    old, new = client.store("The pool size is 20.", **ties), client.store("The pool size is 50.")
+    assert post(new, "settle", earlier_id=old, keep="new").json()["retired"] == old
+    heir = get(f"memories/{new}")["memory"]
+    assert {name: heir[name] for name in ties} == ties
+
+
 def test_growth_ends_at_the_present_total_and_lists_hold_only_openings(client, get, clock):
     for number in range(3):
         client.store(f"Note {number}. " + "word " * 200, namespace="shop")

@@ -141,3 +141,9 @@ def test_a_repeated_learning_corroborates_and_a_correction_is_stored(memory, rea
     assert record["metadata"] == {"learning_type": "decision", "extraction_confidence": 0.5, "corroboration_count": 1}
     assert record["tags"] == ["auto-extracted", "decision", "db"]
     assert (record["provenance"], record["confidence_score"]) == ("learning_extraction", 0.5)
+
+
+def test_a_learning_that_only_resembles_a_memory_is_stored(memory):
+    for one, other in ("tabs", "spaces"), ("spaces", "tabs"):
+        text = f"We decided to prefer {one} over {other} in this repo."
+        assert memory.call("memory_extract_learnings", transcript=text)["stored_count"] == 1

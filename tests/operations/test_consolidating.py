@@ -1,6 +1,8 @@
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from memwell.errors import StorageError
 from memwell.operations import consolidating
 
 FACT = "Invoices go out on Fridays"
+DIFFERENT = Path(__file__).parents[2] / "benchmarks" / "data" / "pairs" / "different.jsonl"
 
 
 @pytest.fixture
@@ -44,7 +47,7 @@ def test_expiry_is_a_soft_forget_within_the_limit_and_the_filter(memory, remembe
     assert "expired" in memory.restore(ids[0])["warnings"][0]
 
 
-def test_pruning_takes_only_what_is_doubted_unread_and_said_elsewhere(load, clock, consolidate, listed):
+def test_pruning_takes_only_what_was_extracted_and_never_read_or_edited(memory, load, clock, consolidate, listed):
     low = {"importance_score": 0.02, "confidence_score": 0.2}
     load(
         [
@@ -52,12 +55,14 @@ def test_pruning_takes_only_what_is_doubted_unread_and_said_elsewhere(load, cloc
             {"id": "sound", "content": FACT},
             {"id": "alone", "content": "Lunch is at noon"} | low,
             {"id": "extracted", "content": "Tabs are wide", "provenance": "learning_extraction"} | low,
+            {"id": "corrected", "content": "Logs rotate daily", "provenance": "learning_extraction"} | low,
         ]
     )
+    memory.update("corrected", content="Logs rotate weekly")
     assert consolidate(prune_low_quality=True, dry_run=True)["low_quality_pruned"] == 0
     clock.advance(days=31)
-    assert consolidate(prune_low_quality=True)["low_quality_pruned"] == 2
-    assert set(listed()) == {"sound", "alone"}
+    assert consolidate(prune_low_quality=True)["low_quality_pruned"] == 1
+    assert set(listed()) == {"twin", "sound", "alone", "corrected"}
 
 
 def test_the_forgetting_curve_spares_what_is_edited_during_the_run(memory, remember, clock, listed, monkeypatch):
@@ -70,17 +75,32 @@ def test_the_forgetting_curve_spares_what_is_edited_during_the_run(memory, remem
     assert set(listed()) == {edited, important}
 
 
-@pytest.mark.parametrize("longer", [f"{FACT}. They are sent by mail.", "Invoices are sent out on Fridays"])
-def test_a_merge_keeps_the_longer_with_what_both_had(memory, remember, read, consolidate, listed, longer):
-    absorbed, keeper = remember(FACT, tags=["a"], importance_score=0.9), remember(longer, tags=["b"])
-    assert consolidate(similarity_threshold=0.8, dry_run=True)["duplicates_merged"] == 1
-    assert consolidate(similarity_threshold=0.8)["duplicates_merged"] == 1
-    record = read(keeper)
-    assert (listed(), record["content"], record["tags"], record["importance_score"]) == (
-        ([keeper], longer, ["b", "a"], 0.9)
+def test_a_merge_keeps_what_both_had_and_names_the_way_back(memory, load, read, consolidate, listed):
+    first = {"id": "first", "content": FACT, "tags": ["a"], "metadata": {"ticket": 7}}
+    second = {"id": "second", "content": FACT, "tags": ["b"], "metadata": {"team": "x"}, "author": "Dana"}
+    load([first, second])
+    planned = consolidate(dry_run=True)["retired"]
+    (retired,) = consolidate()["retired"]
+    assert planned == [retired]
+    assert (retired["id"], retired["merged_into"], retired["undo"]) == (
+        "second",
+        "first",
+        "memwell forget --undo second",
     )
-    memory.restore(absorbed)
-    assert consolidate(similarity_threshold=0.8)["duplicates_merged"] == 0
+    assert listed() == ["first"]
+    record = read("first")
+    assert (record["tags"], record["metadata"], record["author"]) == (["a", "b"], {"ticket": 7, "team": "x"}, "Dana")
+    memory.restore("second")
+    assert consolidate()["duplicates_merged"] == 0
+
+
+def test_no_close_pair_that_means_different_things_is_merged(memory, load, consolidate):
+    pairs = [json.loads(line) for line in DIFFERENT.read_bytes().splitlines()]
+    load([{"content": pair[side], "namespace": f"n{n}"} for n, pair in enumerate(pairs) for side in ("old", "new")])
+    result = consolidate()
+    assert result["retired"] == []
+    assert memory.list()["total"] == 2 * len(pairs) >= 200
+    assert result["left_for_review"] >= 100
 
 
 @pytest.mark.parametrize(
@@ -91,6 +111,13 @@ def test_a_merge_keeps_the_longer_with_what_both_had(memory, remember, read, con
         ({"content": "The gateway calls the ledger"}, {"content": "The ledger calls the gateway"}),
         ({"content": "Run it with --force"}, {"content": "Run it with force"}),
         ({"content": FACT, "title": "Staging"}, {"content": FACT, "title": "Production"}),
+        ({"content": FACT}, {"content": f"{FACT}. They are sent by mail."}),
+        ({"content": FACT, "title": "Invoices"}, {"content": FACT, "title": "Fridays"}),
+        ({"content": FACT, "metadata": {"ticket": 1}}, {"content": FACT, "metadata": {"ticket": 2}}),
+        ({"content": FACT, "author": "Dana"}, {"content": FACT, "author": "Omar"}),
+        ({"content": FACT, "source": "wiki"}, {"content": FACT, "source": "chat"}),
+        ({"content": FACT, "document_type": "lesson"}, {"content": FACT, "document_type": "decision"}),
+        ({"content": FACT}, {"content": FACT, "trigger": "git push*"}),
         ({"content": FACT}, {"content": FACT, "access_level": "restricted"}),
         ({"content": FACT}, {"content": FACT, "expires_at": "2030-01-01"}),
         ({"content": FACT}, {"content": FACT, "namespace": "shop"}),

@@ -73,8 +73,9 @@ def test_a_logged_query_that_quotes_the_text_goes_though_its_words_are_common(me
     assert b"alice leaves the company" not in on_disk()
 
 
-def test_erasing_names_the_merged_duplicate_that_keeps_the_text(memory, remember):
-    absorbed, keeper = remember("The word is zqbravo"), remember("The word is zqbravo.")
+def test_erasing_names_the_merged_duplicate_that_keeps_the_text(memory, load):
+    keeper, absorbed = "first-copy", "second-copy"
+    load([{"id": id, "content": "The word is zqbravo"} for id in (keeper, absorbed)])
     assert memory.call("memory_consolidate")["duplicates_merged"] == 1
     assert absorbed in memory.forget(keeper, hard=True)["warnings"][0]
 

@@ -60,10 +60,10 @@ FIELDS = {
     "memory_reflect": "mode",
     "memory_tiers": "counts total hot_memories",
     "memory_consolidate": """duplicates_found duplicates_merged expired_pruned low_quality_pruned forgetting_pruned
-        lessons_promoted scores_updated errors knowledge_gaps duration_ms""",
+        lessons_promoted scores_updated left_for_review retired errors knowledge_gaps duration_ms""",
     "memory_stats": """total_memories total_chunks total_documents by_scope by_department by_document_type
         total_content_bytes database_size_bytes expired_count""",
-    "memory_health": "status memories conflicts webhooks attention_reasons",
+    "memory_health": "status memories conflicts cases webhooks attention_reasons",
     "memory_insights": "insights count",
     "memory_questions": "questions count",
     "memory_revalidate": "action",

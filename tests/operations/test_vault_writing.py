@@ -145,11 +145,11 @@ def test_a_note_that_was_read_goes_once_its_memory_is_made_more_guarded(vault, m
 
 def test_a_merge_and_an_expiry_reach_the_files(vault, memory, put):
     put("a", "Invoices go out on the first Friday of the month.", tags=["billing"])
-    put("b", "Invoices go out on the first Friday of the month. Really.")
+    put("b", "Invoices go out on the first Friday of the month.", tags=["finance"])
     put("c", "The office is closed", expires_at="2026-01-01")
     assert memory.call("memory_consolidate")["duplicates_merged"] == 1
-    assert files(vault) == [".memory/deleted/a.md", ".memory/deleted/c.md", "b.md"]
-    assert "  - billing\n" in (vault / "b.md").read_text()
+    assert files(vault) == [".memory/deleted/b.md", ".memory/deleted/c.md", "a.md"]
+    assert "  - finance\n" in (vault / "a.md").read_text()
 
 
 def test_memories_with_one_title_get_a_file_each(vault, memory, put):

@@ -21,7 +21,7 @@ from memwell.text import chunks, commands, diffs, entities, learnings, marks, pe
 from memwell.text.passages import PASSAGE_BYTES, split_passages
 from memwell.text.sanitize import sanitize
 from memwell.text.wikilinks import wikilink_targets
-from memwell.trust import conflicts, redaction, sameness
+from memwell.trust import conflicts, redaction
 from memwell.vault import frontmatter, graph_file, notes
 from tests.support.documents import docx, pdf, pptx, xlsx
 
@@ -148,8 +148,6 @@ def secrets(text):
 def wording(text):
     old, new = (conflicts.statement(Memory("1", half), text[:100]) for half in _halves(text))
     conflicts.compare(old, new, 0.9).verdict(None)
-    assert sameness.agree_in_detail(text, text)
-    assert sameness.holds_every_sentence(text, text)
 
 
 @of_text

@@ -16,9 +16,9 @@ def consolidate(
     db: Db = None,
     json: Json = False,
 ) -> int:
-    """Rescore, retire what has expired, merge true duplicates, and put the best lessons into core memory.
+    """Rescore, retire what has expired, merge identical texts, and put the best lessons into core memory.
 
-    Nothing is erased: `memwell forget --undo` brings back whatever it retires.
+    Nothing is erased. It names each memory that it retires, and `memwell forget --undo` brings that back.
     """
     from memwell.agents.nightly import alone, record
     from memwell.operations.consolidating import nightly
@@ -40,6 +40,14 @@ def consolidate(
         for name, value in result.items():
             if isinstance(value, int):
                 output.note(f"  {name.replace('_', ' ')}: {value:,}")
+        for memory in result["retired"]:
+            output.note(
+                f'{"Would retire" if dry_run else "Retired"} {output.short_id(memory["id"])} "{memory["label"]}"'
+            )
+            kept = f" {output.short_id(memory['merged_into'])} stays." if memory["merged_into"] else ""
+            output.note(f"  {memory['reason']}{kept} To bring it back: {memory['undo']}")
+        if result["left_for_review"]:
+            output.note("Memories that are close but not the same were left alone. `memwell review` lists them.")
         for line in (*result["knowledge_gaps"], *(f"Error: {error}" for error in result["errors"])):
             output.note(line)
     return 1 if result["errors"] else 0

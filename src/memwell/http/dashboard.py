@@ -13,7 +13,7 @@ from starlette.routing import Route
 from memwell.http.endpoints import Endpoint, Handler, endpoint_for
 from memwell.operations import forgetting, history, recalling, reflecting, reviewing, viewing
 from memwell.operations.context import Context
-from memwell.operations.parameters import MemoryId
+from memwell.operations.parameters import ExpectedVersion, MemoryId
 from memwell.operations.results import Result
 
 PAGES = ("/", "/search", "/browse", "/memory/{id}", "/graph", "/tools", "/review", "/recalls")
@@ -23,9 +23,19 @@ _FOLDER = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def _confirm(context: Context, *, id: MemoryId) -> Result:
+def _confirm(context: Context, *, id: MemoryId, expected_version: ExpectedVersion | None = None) -> Result:
     """Say that a stale memory still holds."""
-    return reflecting.revalidate.function(context, "confirm", id=id)
+    return reflecting.revalidate.function(context, "confirm", id=id, expected_version=expected_version)
+
+
+def _revert(
+    context: Context, *, id: MemoryId, version: history.VersionNumber, expected_version: ExpectedVersion | None = None
+) -> Result:
+    """Bring back an earlier version."""
+    editor = context.caller.principal or "web-dashboard"
+    return history.version_restore.function(
+        context, id, version=version, changed_by=editor, expected_version=expected_version
+    )
 
 
 _HANDLERS: dict[str, Handler] = {
@@ -38,7 +48,8 @@ _HANDLERS: dict[str, Handler] = {
     "GET /graph": viewing.graph,
     "GET /review": reviewing.review,
     "GET /recalls": recalling.list_recalls.function,
-    "POST /memories/{id}/revert": history.version_restore.function,
+    "POST /cases/{id}/settle": reviewing.settle_case,
+    "POST /memories/{id}/revert": _revert,
     "POST /memories/{id}/settle": reviewing.settle,
     "POST /memories/{id}/confirm": _confirm,
     "POST /memories/{id}/mute": recalling.mute.function,

@@ -9,7 +9,6 @@ from memwell.importers.transcripts import spoken_text
 from memwell.operations import gate
 from memwell.operations.context import Context
 from memwell.operations.drafts import draft, scrubbed
-from memwell.operations.merging import say_the_same
 from memwell.operations.parameters import MAX_CONTENT, FilledName, Line, LongText, Name, Share, Tags, doc
 from memwell.operations.promotion import corroboration
 from memwell.operations.registry import Effect, operation
@@ -131,20 +130,11 @@ def extract_learnings(
 
 
 def store_or_corroborate(context: Context, new: Memory) -> list[str]:
+    """Only the same text corroborates a memory. One that merely resembles it may be a correction, and is stored."""
     examined = gate.examine(context, new)
     untitled = examined.prepared.memory._replace(title=None)
-    restated = [
-        found.memory
-        for found in examined.findings
-        if found.memory.partition == new.partition
-        and found.conflict != "contradicted"
-        and found.closeness >= context.settings.similarity_threshold
-        and say_the_same(context, untitled, found.memory)
-    ]
     with context.write() as tx:
-        present = (memories.with_id(tx, memory.id) for memory in restated)
-        old = memories.repeat_of(tx, untitled) or next((one for one in present if one and one.is_live), None)
-        if old:
+        if old := memories.repeat_of(tx, untitled):
             counted = (old.metadata or {}) | {"corroboration_count": corroboration(old) + 1}
             writes.amend(tx, old, old._replace(metadata=counted))
             return []

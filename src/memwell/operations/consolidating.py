@@ -1,9 +1,10 @@
-"""Consolidation: rescoring, retiring what has lapsed, and merging duplicates.
+"""Consolidation: rescoring, retiring what has lapsed, and merging memories whose texts are the same.
 
 Each stage works in short transactions and reads again what it is about to change, so a run may be
 killed, or share the store with writers. Whatever it removes is only retired, and can be restored.
 """
 
+import shlex
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -24,16 +25,15 @@ from memwell.operations.registry import Effect, operation
 from memwell.operations.results import Result
 from memwell.records import Filter, Memory, Scope
 from memwell.retrieval.neighbours import similar_to
-from memwell.storage import connections, digests, links, memories, search_log, usage
+from memwell.storage import connections, digests, memories, search_log, usage
 from memwell.storage.digests import Standing
 from memwell.storage.engine import Transaction
-from memwell.storage.filters import LIVE, TOP_LEVEL
+from memwell.storage.filters import TOP_LEVEL
 from memwell.text.times import DAY
 from memwell.trust.importance import is_forgotten, rescored
 
 _SECONDS = 300
 _SCORED_AT_ONCE = 2_000
-_LOW_CONFIDENCE = 0.3
 _LOG_DAYS = 90
 _MOST_GAPS = 20
 # A dry run links nothing, so it searches for the neighbours of this many that are still due.
@@ -41,12 +41,20 @@ _UNLINKED_IN_DRY_RUN = 2_000
 _COUNTS = (
     "duplicates_found",
     "duplicates_merged",
+    "left_for_review",
     "expired_pruned",
     "low_quality_pruned",
     "forgetting_pruned",
     "lessons_promoted",
     "scores_updated",
 )
+# Why a memory is retired, by the count that it adds to.
+_REASONS = {
+    "expired_pruned": "It has expired.",
+    "low_quality_pruned": "It was extracted automatically, is old and unimportant, and was never read or edited.",
+    "forgetting_pruned": "It is unimportant, and its retention is below `forgetting_floor`.",
+    "duplicates_merged": "Another memory has the same text.",
+}
 
 
 @operation("memory_consolidate", Effect.WRITE)
@@ -62,9 +70,9 @@ def consolidate(
     forgetting_floor: Annotated[Share, doc("Retire unimportant memories whose retention is below this")] | None = None,
     max_operations: Annotated[int, between(1, 1000, 100, "Removals plus merges")] = 100,
 ) -> Result:
-    """Tidy the store: rescore, retire expired memories, merge true duplicates and report knowledge gaps.
+    """Tidy the store: rescore, retire expired memories, merge identical texts and report knowledge gaps.
 
-    It erases nothing, and memory_restore undoes a removal or a merge.
+    It erases nothing: memory_restore brings back each memory that `retired` names.
     """
     run = Run(context, top_level(scope, namespace), similarity_threshold, max_operations, dry_run)
     return run.stages(expired=prune_expired, low_quality=prune_low_quality, floor=forgetting_floor)
@@ -97,6 +105,7 @@ class Run:
     # The top-level memories that are unimportant after rescoring, and the keys of those removed since.
     unimportant: list[Standing] = field(default_factory=list)
     removed: set[int] = field(default_factory=set)
+    retired: list[Result] = field(default_factory=list)
 
     def stages(self, *, expired: bool, low_quality: bool, floor: float | None = None, promote: bool = False) -> Result:
         stages: dict[str, tuple[bool, Callable[[], None]]] = {
@@ -121,6 +130,7 @@ class Run:
             except (MemwellError, TimeoutError) as error:
                 errors.append(f"{name}: {error}")
         return {name: self.counts[name] for name in _COUNTS} | {
+            "retired": self.retired,
             "errors": errors,
             "knowledge_gaps": self.gaps,
             "duration_ms": round(1000 * (time.monotonic() - self.started)),
@@ -162,24 +172,13 @@ class Run:
 
     def _prune(self) -> None:
         before = self.context.now() - self.context.settings.prune_after_days * DAY
-        doubted = (old for old in self.unimportant if old.is_extracted or old.confidence < _LOW_CONFIDENCE)
-        due = {old.key: old for old in doubted if not old.access_count and old.created_at < before}
-        self._remove(
-            "low_quality_pruned",
-            due,
-            lambda tx, memory: _is_untouched(memory, due) and self._is_dispensable(tx, memory),
-        )
-
-    def _is_dispensable(self, tx: Transaction, memory: Memory) -> bool:
-        twins = (
-            memories.require(tx, link.target_id if link.source_id == memory.id else link.source_id)
-            for end in ("source", "target")
-            for link in links.at(tx, memory, end, wanted=LIVE)
-            if link.relation == "similar_to" and link.confidence_score >= self.threshold
-        )
-        return memory.provenance == "learning_extraction" or any(
-            twin.key not in self.removed and merging.may_be_duplicates(tx, memory, twin) for twin in twins
-        )
+        due = {
+            old.key: old
+            for old in self.unimportant
+            if old.is_extracted and not old.access_count and old.created_at < before
+        }
+        # Whoever has edited a memory has vouched for it.
+        self._remove("low_quality_pruned", due, lambda _, memory: _is_untouched(memory, due) and memory.version == 1)
 
     def _forget(self, floor: float) -> None:
         now = self.context.now()
@@ -197,28 +196,36 @@ class Run:
                     continue
                 if not self.is_dry:
                     changing.retire(self.context, tx, memory, seen=memory.version)
-            self._note_removal(count, key)
+            self._note_removal(count, memory)
 
-    def _note_removal(self, count: str, key: int) -> None:
-        self.removed.add(key)
+    def _note_removal(self, count: str, memory: Memory, keeper: Memory | None = None) -> None:
+        self.removed.add(memory.key)
         self.counts[count] += 1
         self.operations_left -= 1
+        self.retired.append(
+            {
+                "id": memory.id,
+                "label": memory.label,
+                "reason": _REASONS[count],
+                "merged_into": keeper.id if keeper else None,
+                "undo": f"memwell forget --undo {shlex.quote(memory.id)}",
+            }
+        )
 
     def _dedup(self) -> None:
         with self.context.snapshot() as tx:
             found = (*merging.close_pairs(tx, self.wanted, self.threshold), *self._pairs_not_linked(tx))
             pairs = {frozenset((one.key, other.key)): (one, other) for one, other in found}
-            eligible = {keys for keys, pair in pairs.items() if merging.may_take_part(tx, *pair)}
-        for keys, pair in pairs.items():
-            if keys & self.removed:
-                continue
-            self.counts["duplicates_found"] += 1
-            if self.operations_left and keys in eligible:
-                self._check_time()
-                absorbed, keeper = sorted(pair, key=lambda memory: (len(memory.content), -memory.key))
-                waits = self.context.wait_for_downloads
-                if merging.say_the_same(self.context, absorbed, keeper, wait_for_download=waits):
-                    self._merge(absorbed, keeper)
+            same = {keys for keys, pair in pairs.items() if merging.can_merge(tx, *pair)}
+        for keys in pairs:
+            if keys in same and not keys & self.removed:
+                self.counts["duplicates_found"] += 1
+                if self.operations_left:
+                    self._check_time()
+                    self._merge(list(keys))
+        different = sum(keys not in same and not keys & self.removed for keys in pairs)
+        self.counts["duplicates_found"] += different
+        self.counts["left_for_review"] = different
 
     def _pairs_not_linked(self, tx: Transaction) -> Iterator[tuple[Memory, Memory]]:
         due = connections.unlinked(tx, _UNLINKED_IN_DRY_RUN) if self.is_dry else []
@@ -227,18 +234,15 @@ class Run:
             others = memories.by_key(tx, close).values()
             yield from ((memory, other) for other in others if merging.may_be_duplicates(tx, memory, other))
 
-    def _merge(self, absorbed: Memory, keeper: Memory) -> None:
+    def _merge(self, keys: list[int]) -> None:
         with self.context.snapshot() if self.is_dry else self.context.write() as tx:
-            present = memories.by_key(tx, [absorbed.key, keeper.key], self.wanted)
-            texts = {(memory.key, memory.title, memory.content) for memory in present.values()}
-            if texts != {(memory.key, memory.title, memory.content) for memory in (absorbed, keeper)}:
+            present = memories.by_key(tx, keys, self.wanted).values()
+            if len(present) < len(keys) or not merging.can_merge(tx, *present):
                 return
-            pair = present[absorbed.key], present[keeper.key]
-            if not (merging.may_be_duplicates(tx, *pair) and merging.may_take_part(tx, *pair)):
-                return
+            keeper, absorbed = merging.keeper_first(*present)
             if not self.is_dry:
-                merging.merge(self.context, tx, *pair)
-        self._note_removal("duplicates_merged", absorbed.key)
+                merging.merge(self.context, tx, absorbed, keeper)
+        self._note_removal("duplicates_merged", absorbed, keeper)
 
     def _promote(self) -> None:
         self.counts["lessons_promoted"] = promote_lessons(self.context)

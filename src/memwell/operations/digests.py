@@ -1,9 +1,11 @@
 """Reports on the state of a store, and on what in it needs attention."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated
 
+from memwell.operations import open_cases
 from memwell.operations.context import Context
 from memwell.operations.finding import let_linking_finish
 from memwell.operations.merging import close_pairs
@@ -24,9 +26,13 @@ def health(context: Context, *, scope: Scope | None = None, namespace: Name | No
     with context.snapshot() as tx:
         counts, unresolved = digests.condition_counts(tx, wanted), len(conflicts.unresolved(tx, wanted))
         hooks = webhooks.tally(tx, namespace)
+        cases = Counter(case.kind for case in open_cases.recorded(tx, wanted))
     troubles = {
         "Unresolved conflicts: {}. See memory_insights.": unresolved,
         "Stale memories: {}. See memory_revalidate.": counts["stale"],
+        "Earlier merges of two different texts: {}. Run `memwell review`.": cases["earlier_merge"],
+        "Clashes between a vault file and its memory: {}. Run `memwell review`.": cases["vault_clash"],
+        "Memories that were both forgotten and corrected: {}. Run `memwell review`.": cases["forgotten_and_edited"],
         "Webhook deliveries that were given up: {}.": hooks["dead"],
         "Webhook targets that are paused after failures: {}.": hooks["circuit_open"],
     }
@@ -35,6 +41,7 @@ def health(context: Context, *, scope: Scope | None = None, namespace: Name | No
         "status": "attention" if reasons else "ok",
         "memories": counts,
         "conflicts": {"unresolved": unresolved},
+        "cases": {kind: cases[kind] for kind in open_cases.RECORDED_KINDS},
         "webhooks": hooks,
         "attention_reasons": reasons,
     }
@@ -44,7 +51,7 @@ def health(context: Context, *, scope: Scope | None = None, namespace: Name | No
 def insights(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
 ) -> Result:
-    """List what needs attention: conflicts to settle, stale or contested memories, decisions without evidence."""
+    """List what needs attention: conflicts, review cases, stale or contested memories, unsupported decisions."""
     with context.snapshot() as tx:
         found = list(islice(_insights(tx, top_level(scope, namespace), limit), limit))
     return {"insights": found, "count": len(found)}
@@ -66,6 +73,9 @@ def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Result]:
             "earlier_id": earlier.id,
             "later_id": later.id,
         }
+    for case in open_cases.recorded(tx, wanted):
+        insight = f"needs a verdict in `memwell review`. {case.description}"
+        yield about(case.memories[0], case.kind, insight, f"case_id={case.id}, ")
     for memory in memories.page(tx, wanted._replace(is_stale=True), limit):
         yield about(memory, "stale", "rests on a memory that has changed since.")
     for key, count in conflicts.most_contested(tx, wanted, limit):

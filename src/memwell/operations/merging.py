@@ -1,4 +1,4 @@
-"""Merging two memories, which is done only where nothing is lost."""
+"""Merging two memories, which is done only where their texts are the same and nothing else is lost."""
 
 from collections.abc import Iterator
 
@@ -7,12 +7,22 @@ from memwell.operations.context import Context
 from memwell.records import Filter, Memory
 from memwell.storage import conflicts, entities, index, links, memories, vault_files
 from memwell.storage.engine import Transaction
-from memwell.trust.sameness import agree_in_detail, holds_every_sentence, holds_title
+from memwell.text.repeats import is_same_text
 
 _MOST_LINKS = 20_000
-# The model reads only the start of a longer text, which says nothing of the rest.
-_READ_WHOLE = 400
-_ENTAILED = 0.8
+# Having none of these says something too: that it never expires, say.
+_MUST_BE_EQUAL = ("access_level", "expires_at", "trigger", "hold", "language", "volatility", "is_muted")
+# The keeper takes these over where it has none.
+_FILLED_IN = (
+    "title",
+    "document_type",
+    "source",
+    "author",
+    "department",
+    "agent_id",
+    "verification_tier",
+    "verification_detail",
+)
 
 
 def close_pairs(tx: Transaction, wanted: Filter, threshold: float) -> Iterator[tuple[Memory, Memory]]:
@@ -32,38 +42,57 @@ def may_be_duplicates(tx: Transaction, one: Memory, other: Memory) -> bool:
     )
 
 
-def may_take_part(tx: Transaction, one: Memory, other: Memory) -> bool:
-    return _terms(one) == _terms(other) and all(
-        all(file.kind == "written" for file in vault_files.of_memory(tx, memory.id)) and index.is_searchable(tx, memory)
-        for memory in (one, other)
+def can_merge(tx: Transaction, one: Memory, other: Memory) -> bool:
+    return (
+        is_same_text(one.content, other.content)
+        and not clashing_fields(one, other)
+        and may_be_duplicates(tx, one, other)
+        and _is_plain_note(tx, one)
+        and _is_plain_note(tx, other)
     )
 
 
-def _terms(memory: Memory) -> tuple[object, ...]:
-    return memory.access_level, memory.expires_at, set(memory.files), memory.trigger, memory.hold
+def _is_plain_note(tx: Transaction, memory: Memory) -> bool:
+    """There is more than its text to a user's own file, a document and a condensed memory."""
+    return (
+        all(file.kind == "written" for file in vault_files.of_memory(tx, memory.id))
+        and index.is_searchable(tx, memory)
+        and memories.original(tx, memory) is None
+    )
 
 
-def say_the_same(context: Context, absorbed: Memory, keeper: Memory, *, wait_for_download: bool = False) -> bool:
-    """Whether `keeper` says all that `absorbed` does."""
-    if not (holds_title(keeper, absorbed) and agree_in_detail(absorbed.content, keeper.content)):
-        return False
-    if holds_every_sentence(keeper.content, absorbed.content):
-        return True
-    if max(len(absorbed.content.encode()), len(keeper.content.encode())) > _READ_WHOLE:
-        return False
-    inferred = context.infer([(absorbed.content, keeper.content)], wait_for_download=wait_for_download)
-    return inferred is not None and min(inferred[0].old_follows, inferred[0].new_follows) >= _ENTAILED
+def clashing_fields(one: Memory, other: Memory) -> list[str]:
+    """The fields, other than the text, in which a single memory could not hold what both do."""
+    clashing = [name for name in _MUST_BE_EQUAL if getattr(one, name) != getattr(other, name)]
+    for name in _FILLED_IN:
+        first, second = getattr(one, name), getattr(other, name)
+        if first and second and first != second:
+            clashing.append(name)
+    if set(one.files) != set(other.files):
+        clashing.append("files")
+    first, second = one.metadata or {}, other.metadata or {}
+    if any(first[key] != second[key] for key in first.keys() & second.keys()):
+        clashing.append("metadata")
+    if one.importance_is_fixed and other.importance_is_fixed and one.importance_score != other.importance_score:
+        clashing.append("importance_score")
+    return clashing
+
+
+def keeper_first(one: Memory, other: Memory) -> list[Memory]:
+    """The one that was stored first stays, unless it was extracted automatically and so might be pruned."""
+    return sorted((one, other), key=lambda memory: (memory.provenance == "learning_extraction", memory.key))
 
 
 def merge(context: Context, tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
     """The keeper's text stays as it is. The other is retired, so that it can be restored."""
-    higher = max(keeper, absorbed, key=lambda memory: memory.importance_score)
-    merged = {
+    weightier = max(keeper, absorbed, key=lambda memory: (memory.importance_is_fixed, memory.importance_score))
+    merged = {name: getattr(keeper, name) or getattr(absorbed, name) for name in (*_FILLED_IN, "code", "is_stale")}
+    merged |= {
         "tags": tuple(dict.fromkeys(keeper.tags + absorbed.tags)),
-        "title": keeper.title or absorbed.title,
         "metadata": (absorbed.metadata or {}) | (keeper.metadata or {}),
-        "importance_score": higher.importance_score,
-        "importance_is_fixed": bool(keeper.importance_is_fixed or higher.importance_is_fixed),
+        "importance_score": weightier.importance_score,
+        "importance_is_fixed": bool(weightier.importance_is_fixed),
+        "confidence_score": max(keeper.confidence_score, absorbed.confidence_score),
         "asserted_at": max(keeper.asserted_at, absorbed.asserted_at),
     }
     keeper = changing.edit(context, tx, keeper, merged, seen=keeper.version, editor="upkeep")

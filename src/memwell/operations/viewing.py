@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from memwell import code
-from memwell.operations import reading
+from memwell.operations import open_cases, reading
 from memwell.operations.context import Context
 from memwell.operations.documents import location_of
 from memwell.operations.finding import find
@@ -38,6 +38,7 @@ def card(memory: Memory, characters: int = 200) -> Result:
     """A memory as a list shows it."""
     return {
         "id": memory.id,
+        "version": memory.version,
         "title": memory.title,
         "opening": _clipped(memory.content, characters),
         "scope": memory.scope,
@@ -88,6 +89,7 @@ def overview(context: Context, *, namespace: Name | None = None) -> Result:
             "attention": {
                 "conflicts": len(conflicts.unresolved(tx, wanted)),
                 "stale": memories.count(tx, wanted._replace(is_stale=True)),
+                "cases": sum(1 for _ in open_cases.recorded(tx, wanted)),
                 "gaps": len(search_log.gaps(tx, wanted, _CHOICES)),
             },
         }

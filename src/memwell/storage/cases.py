@@ -1,15 +1,27 @@
 """Cases for review that are recorded when they arise, because nothing else would show them later."""
 
 import os
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from memwell.records import Memory
+from memwell.records import Filter, Memory
 from memwell.storage.engine import Transaction
+from memwell.storage.filters import where
 
 # earlier_merge: `memory` was kept, and `other`, which has a different text, was retired by upkeep.
 # vault_clash: a file and its memory both changed the same field. `other_version` holds the side that is not live.
 # forgotten_and_edited: one side forgot the memory while the other corrected it.
 Kind = Literal["earlier_merge", "vault_clash", "forgotten_and_edited"]
+
+
+class Recorded(NamedTuple):
+    id: str
+    kind: Kind
+    # The keys of the memories.
+    memory: int
+    other: int | None
+    other_version: int | None
+    description: str
+    created_at: int
 
 
 def open_case(
@@ -35,3 +47,19 @@ def open_case(
         description=description,
         now=tx.now,
     )
+
+
+def unresolved(tx: Transaction, wanted: Filter) -> list[Recorded]:
+    """The cases without a verdict whose memory, live or retired, passes `wanted`. The newest come first."""
+    condition, parameters = where(tx.view, wanted._replace(with_retired=True))
+    sql = f"""
+        SELECT c.id, c.kind, c.memory, c.other, c.other_version, c.description, c.created_at
+        FROM cases c CROSS JOIN memories m WHERE c.resolved_at IS NULL AND m.key = c.memory AND {condition}
+        ORDER BY c.created_at DESC, c.number DESC
+    """
+    return [Recorded._make(row) for row in tx.rows(sql, **parameters)]
+
+
+def resolve(tx: Transaction, id: str, verdict: str) -> None:
+    sql = "UPDATE cases SET resolved_at = :now, resolved_by = :verdict WHERE id = :id"
+    tx.run(sql, id=id, verdict=verdict, now=tx.now)

@@ -91,7 +91,6 @@ class Standing(NamedTuple):
     created_at: int
     updated_at: int
     stability: float
-    confidence: float
     is_extracted: bool
     is_top_level: bool
 
@@ -100,7 +99,7 @@ def standings(tx: Transaction, wanted: Filter, keys: list[int]) -> list[Standing
     condition, parameters = where(tx.view, wanted)
     sql = f"""
         SELECT m.key, m.importance_score, m.importance_is_fixed, m.access_count, m.last_accessed_at, m.created_at,
-               m.updated_at, m.stability, m.confidence_score, m.provenance = 'learning_extraction', m.parent_id IS NULL
+               m.updated_at, m.stability, m.provenance = 'learning_extraction', m.parent_id IS NULL
         FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value AND {condition}
     """
     return [Standing._make(row) for row in tx.rows(sql, keys=keys, **parameters)]

@@ -1,13 +1,24 @@
 import { act } from "./api";
 import { toast } from "./toasts";
 
-export async function restore(id: string): Promise<void> {
-  const result = await act<{ restored: boolean; message: string }>(id, "restore");
+/** A memory at the version that was shown. The server refuses an action if it has been edited since. */
+interface Seen {
+  id: string;
+  version: number;
+}
+
+export async function restore({ id, version }: Seen): Promise<void> {
+  const result = await act<{ restored: boolean; message: string }>(id, "restore", { expected_version: version });
   if (result.restored) toast("Memory restored.");
   else toast(result.message, { tone: "warn" });
 }
 
-export async function forget(id: string): Promise<void> {
-  const result = await act<{ forgotten: boolean }>(id, "forget");
-  if (result.forgotten) toast("Memory forgotten.", { undo: () => restore(id) });
+export async function forget(seen: Seen): Promise<void> {
+  const result = await act<{ forgotten: boolean }>(seen.id, "forget", { expected_version: seen.version });
+  if (result.forgotten) toast("Memory forgotten.", { undo: () => restore(seen) });
+}
+
+export async function markStillTrue({ id, version }: Seen): Promise<void> {
+  await act(id, "confirm", { expected_version: version });
+  toast("Marked as still true.");
 }

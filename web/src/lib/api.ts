@@ -2,6 +2,7 @@ import { type Params, withQuery } from "./router";
 import { isAskingForToken, token } from "./session";
 import { Shared } from "./shared";
 import { toast } from "./toasts";
+import type { Changes } from "./types";
 
 export class ApiError extends Error {
   /** `status` is 0 if no answer came. */
@@ -9,6 +10,8 @@ export class ApiError extends Error {
     message: string,
     readonly status: number,
     readonly retryAfterSeconds = 0,
+    /** What someone else has changed since the version that was sent. */
+    readonly changes?: Changes,
   ) {
     super(message);
   }
@@ -56,7 +59,8 @@ export async function request<T>(url: string, { method, body, headers, signal, b
   }
   // An error of JSON-RPC is an object, and a proxy's is not JSON at all.
   const message = answer?.error?.message ?? answer?.error ?? `The answer could not be read (HTTP ${response.status}).`;
-  throw new ApiError(String(message), response.status, Number(response.headers.get("Retry-After")) || 0);
+  const retryAfterSeconds = Number(response.headers.get("Retry-After")) || 0;
+  throw new ApiError(String(message), response.status, retryAfterSeconds, answer?.changes);
 }
 
 export function read<T>(path: string, params?: Params, signal?: AbortSignal): Promise<T & Warned> {

@@ -1,4 +1,5 @@
 import { Shared } from "./shared";
+import type { Changes } from "./types";
 
 export interface Toast {
   id: number;
@@ -11,6 +12,8 @@ const MOST = 3;
 let lastId = 0;
 
 export const toasts = new Shared<Toast[]>([]);
+/** The edit by someone else for which the last action was refused. */
+export const missedEdit = new Shared<Changes | undefined>(undefined);
 
 export function toast(text: string, options: Pick<Toast, "tone" | "undo"> = {}): void {
   const others = toasts.value.filter((one) => one.text !== text);
@@ -27,7 +30,9 @@ export async function attempt(action: () => Promise<unknown>): Promise<boolean> 
     await action();
     return true;
   } catch (error) {
-    toast((error as Error).message, { tone: "bad" });
+    const { message, changes } = error as Error & { changes?: Changes };
+    if (changes && Object.keys(changes).length) missedEdit.set(changes);
+    else toast(message, { tone: "bad" });
     return false;
   }
 }

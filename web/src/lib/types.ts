@@ -4,6 +4,7 @@ export type Scope = (typeof SCOPES)[number];
 /** A memory as a list shows it. */
 export interface Card {
   id: string;
+  version: number;
   title: string | null;
   opening: string;
   scope: Scope;
@@ -20,6 +21,9 @@ export interface Card {
   is_stale: boolean;
   is_muted: boolean;
 }
+
+/** For each field that differs, its value in both. */
+export type Changes = Record<string, { from: unknown; to: unknown }>;
 
 export interface Choices {
   principal: string | null;

@@ -8,8 +8,8 @@ import { Markdown } from "../components/Markdown";
 import { MemoryList } from "../components/MemoryList";
 import { Notice } from "../components/Notice";
 import { Empty, Page, Section } from "../components/Page";
-import { forget, restore } from "../lib/actions";
-import { act, change, memoryPath } from "../lib/api";
+import { forget, markStillTrue, restore } from "../lib/actions";
+import { act, memoryPath } from "../lib/api";
 import { label, percent } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { piecesOf } from "../lib/pieces";
@@ -55,12 +55,16 @@ function Shown(detail: Detail) {
   useShortcuts(ROW_KEYS);
   useLayoutEffect(() => {
     if (!edit) return;
+    if (memory.parent_id) return navigate(memoryHref(memory.parent_id, { edit: 1 }), { replace: true });
     startDraft(memory);
     setParams({ edit: null }, { replace: true });
   }, [edit, memory]);
 
   return (
-    <Page title={card.title?.trim() || firstWords(label(card))} actions={!draft && <Actions {...detail} />}>
+    <Page
+      title={card.title?.trim() || firstWords(label(card))}
+      actions={memory.parent_id ? <ChunkActions documentId={memory.parent_id} /> : !draft && <Actions {...detail} />}
+    >
       <Standing {...detail} />
       <div class="memory">
         <div class="stack">
@@ -89,10 +93,21 @@ function Shown(detail: Detail) {
   );
 }
 
+/** A chunk is cut anew whenever its document changes, so only a change to the document lasts. */
+function ChunkActions({ documentId }: { documentId: string }) {
+  const edit = () => navigate(memoryHref(documentId, { edit: 1 }));
+  useShortcuts([{ keys: "e", label: "Edit the document", run: edit }]);
+  return (
+    <button type="button" onClick={edit}>
+      Edit the document
+    </button>
+  );
+}
+
 function Actions({ memory, card }: Detail) {
   const [run, isBusy] = useAction();
   const isLive = card.state === "live";
-  const toggle = () => run(() => (isLive ? forget : restore)(memory.id));
+  const toggle = () => run(() => (isLive ? forget : restore)(memory));
   useShortcuts([
     { keys: "e", label: "Edit", run: () => startDraft(memory) },
     isLive ? { keys: "f", label: "Forget", run: toggle } : { keys: "r", label: "Restore", run: toggle },
@@ -101,7 +116,7 @@ function Actions({ memory, card }: Detail) {
   async function erase() {
     const body = "Its text and all its versions are deleted, and cannot be brought back. Forgetting can be undone.";
     if (!(await confirm({ title: "Erase this memory for good?", body, action: "Erase" }))) return;
-    await change("DELETE", `/api${memoryPath(memory.id)}`);
+    await act(memory.id, "forget", { hard: true, expected_version: memory.version });
     navigate(href("/browse"), { replace: true });
     toast("Memory erased.");
   }
@@ -126,7 +141,7 @@ function Actions({ memory, card }: Detail) {
 function Standing({ memory, card, conflicts }: Detail) {
   const [run] = useAction();
   const stillTrue = (
-    <button type="button" onClick={() => run(() => act(memory.id, "confirm"))}>
+    <button type="button" onClick={() => run(() => markStillTrue(memory))}>
       Still true
     </button>
   );
@@ -147,7 +162,8 @@ function Standing({ memory, card, conflicts }: Detail) {
       )}
       {memory.parent_id && (
         <Notice>
-          This is a part of <a href={memoryHref(memory.parent_id)}>a longer document</a>.
+          This is a part of <a href={memoryHref(memory.parent_id)}>a longer document</a>. To change or erase its text,
+          edit the document.
         </Notice>
       )}
     </>

@@ -27,7 +27,7 @@ interface Summary {
   stats: Stats;
   growth: Point[];
   latest: Card[];
-  attention: { conflicts: number; stale: number; gaps: number };
+  attention: { conflicts: number; cases: number; stale: number; gaps: number };
 }
 
 export function Overview() {
@@ -85,9 +85,10 @@ function Figures(stats: Stats) {
   );
 }
 
-function Attention({ conflicts, stale, gaps }: Summary["attention"]) {
+function Attention({ conflicts, cases, stale, gaps }: Summary["attention"]) {
   const items = [
     { total: conflicts, name: count(conflicts, "conflict"), why: "Two memories disagree" },
+    { total: cases, name: count(cases, "merge or clash", "merges and clashes"), why: "Two texts wait for a verdict" },
     { total: stale, name: count(stale, "stale memory", "stale memories"), why: "A source has changed" },
     { total: gaps, name: count(gaps, "knowledge gap"), why: "Searches keep finding nothing" },
   ].filter((item) => item.total);

@@ -8,11 +8,13 @@ import { href, useNamespace } from "../lib/router";
 import type { Card } from "../lib/types";
 import { useAction } from "../lib/useAction";
 import { useData } from "../lib/useData";
-import { type Case, type Pair, pairCase, staleCase, type Verdict } from "./review/cases";
+import { type Case, type Pair, pairCase, type Recorded, recordedCase, staleCase, type Verdict } from "./review/cases";
 
 interface Due {
   conflicts: Pair[];
   conflict_count: number;
+  cases: Recorded[];
+  case_count: number;
   stale: Card[];
   stale_count: number;
   duplicates: Pair[];
@@ -43,6 +45,12 @@ function Queue({ due }: { due: Due }) {
       about: "These may not both hold.",
       all: due.conflicts.map(pairCase),
       total: due.conflict_count,
+    },
+    {
+      title: "Merges and clashes",
+      about: "Both sides are kept until you decide.",
+      all: due.cases.map(recordedCase),
+      total: due.case_count,
     },
     {
       title: "Stale memories",

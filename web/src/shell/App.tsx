@@ -15,7 +15,7 @@ import { memoryIdIn, ROUTES } from "./routes";
 import { ShortcutList } from "./ShortcutList";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
-import { Toasts, undoLatest } from "./Toasts";
+import { MissedEdit, Toasts, undoLatest } from "./Toasts";
 
 export function App() {
   const path = usePath();
@@ -53,6 +53,7 @@ export function App() {
         <CurrentPage key={path} path={path} />
       </main>
       <Toasts />
+      <MissedEdit />
       <ConfirmDialog />
       {useShared(isAskingForToken) && <SignIn />}
       {isListingKeys && <ShortcutList onClose={() => setListingKeys(false)} />}

@@ -1,7 +1,9 @@
 import { useEffect, useRef } from "preact/hooks";
+import { Dialog } from "../components/Dialog";
+import { FieldChanges } from "../components/FieldChanges";
 import { Icon } from "../components/Icon";
 import { useShared } from "../lib/shared";
-import { attempt, dismiss, type Toast, toast, toasts } from "../lib/toasts";
+import { attempt, dismiss, missedEdit, type Toast, toast, toasts } from "../lib/toasts";
 
 export function undoLatest(): void {
   const latest = toasts.value.findLast((one) => one.undo);
@@ -10,7 +12,7 @@ export function undoLatest(): void {
 
 async function runUndo({ id, text, undo }: Toast): Promise<void> {
   dismiss(id);
-  if (undo && !(await attempt(undo))) toast(text, { undo });
+  if (undo && !(await attempt(undo)) && !missedEdit.value) toast(text, { undo });
 }
 
 export function Toasts() {
@@ -20,6 +22,23 @@ export function Toasts() {
         <Shown key={one.id} {...one} />
       ))}
     </section>
+  );
+}
+
+export function MissedEdit() {
+  const changes = useShared(missedEdit);
+  const close = () => missedEdit.set(undefined);
+  if (!changes) return null;
+  return (
+    <Dialog title="Someone else has edited this memory" onClose={close}>
+      <p>Nothing was changed. Read their edit, and then decide again.</p>
+      <FieldChanges changes={changes} />
+      <footer>
+        <button type="button" class="primary" onClick={close}>
+          Close
+        </button>
+      </footer>
+    </Dialog>
   );
 }
 

@@ -1,8 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
 import { Data } from "../../components/Data";
+import { FieldChanges } from "../../components/FieldChanges";
 import { Notice } from "../../components/Notice";
 import { memoryPath } from "../../lib/api";
 import { count } from "../../lib/format";
+import type { Changes } from "../../lib/types";
 import { useData } from "../../lib/useData";
 import { type Line, marked, type Row, rowsOf } from "./diffRows";
 
@@ -11,18 +13,19 @@ const SIGNS = { add: "+", del: "−", ctx: "", gap: "" };
 
 /** From a version to itself, this is that version's text. */
 export function Diff({ id, from, to }: { id: string; from: number; to: number }) {
-  const answer = useData<{ diff: Line[]; error?: string }>(`${memoryPath(id)}/diff`, { from, to });
+  const answer = useData<{ diff: Line[]; fields: Changes; error?: string }>(`${memoryPath(id)}/diff`, { from, to });
   return (
     <Data of={answer}>
-      {({ diff, error }) =>
-        error ? (
-          <Notice tone="bad">{error}</Notice>
-        ) : from !== to && diff.every((line) => line.type === "ctx") ? (
-          <p class="meta">The text did not change.</p>
-        ) : (
-          <Rows lines={diff} />
-        )
-      }
+      {({ diff, fields, error }) => {
+        if (error) return <Notice tone="bad">{error}</Notice>;
+        const isSameText = from !== to && diff.every((line) => line.type === "ctx");
+        return (
+          <>
+            <FieldChanges changes={fields} />
+            {isSameText ? <p class="meta">The text did not change.</p> : <Rows lines={diff} />}
+          </>
+        );
+      }}
     </Data>
   );
 }

@@ -93,20 +93,9 @@ export function Editor({ memory, draft }: { memory: MemoryRecord; draft: Draft }
 }
 
 function TheirEdit({ before, after }: { before: MemoryRecord; after: MemoryRecord }) {
-  const tags = after.tags.join(", ");
   return (
     <div class="section">
       <strong>Their edit</strong>
-      {after.title !== before.title && (
-        <p>
-          The title is now “<bdi>{after.title}</bdi>”.
-        </p>
-      )}
-      {tags !== before.tags.join(", ") && (
-        <p>
-          The tags are now “<bdi>{tags}</bdi>”.
-        </p>
-      )}
       <Diff id={after.id} from={before.version} to={after.version} />
     </div>
   );

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { Badge, Time } from "../../components/Badges";
+import { fieldName } from "../../components/FieldChanges";
 import { Section } from "../../components/Page";
 import { act } from "../../lib/api";
 import { toast } from "../../lib/toasts";
@@ -9,13 +10,13 @@ import type { MemoryRecord, Version } from "./types";
 
 const AT_FIRST = 8;
 
-async function revert(id: string, version: number): Promise<number> {
-  const result = await act<{ memory?: MemoryRecord; reason?: string }>(id, "revert", { version });
+async function revert(id: string, version: number, expected_version: number): Promise<number> {
+  const result = await act<{ memory?: MemoryRecord; reason?: string }>(id, "revert", { version, expected_version });
   if (!result.memory) throw new Error(result.reason);
   return result.memory.version;
 }
 
-/** In place of an editor's name, restoring records the version that it brought back. */
+/** A restore that names no editor records the version that it brought back. */
 function credit(editor: string): string {
   const restored = /^restore-v(\d+)$/.exec(editor);
   return restored ? `, back to version ${restored[1]}` : ` by ${editor}`;
@@ -29,19 +30,19 @@ export function Versions({ memory, versions }: { memory: MemoryRecord; versions:
 
   // Each state began when the one before it was ended.
   const states = [memory, ...versions]
-    .map(({ version, title }, place) => ({ version, title, previous: versions[place] }))
+    .map(({ version }, place) => ({ version, previous: versions[place] }))
     .filter(({ version, previous }) => previous || version === 1);
 
   async function restore(version: number) {
-    const now = await revert(memory.id, version);
-    if (now === memory.version) toast(`Version ${version} has the same text as the current one.`);
-    else toast(`Restored the text of version ${version}.`, { undo: () => revert(memory.id, now - 1) });
+    const now = await revert(memory.id, version, memory.version);
+    if (now === memory.version) toast(`Version ${version} is the same as the current one.`);
+    else toast(`Restored version ${version}.`, { undo: () => revert(memory.id, memory.version, now) });
   }
 
   return (
     <Section title="Versions">
       <ol class="timeline">
-        {states.slice(0, showsAll ? undefined : AT_FIRST).map(({ version, title, previous }) => (
+        {states.slice(0, showsAll ? undefined : AT_FIRST).map(({ version, previous }) => (
           <li key={version}>
             <div class="row">
               <strong>Version {version}</strong>
@@ -50,6 +51,7 @@ export function Versions({ memory, versions }: { memory: MemoryRecord; versions:
                 {previous ? "Edited " : "Stored "}
                 <Time at={previous?.changed_at ?? memory.created_at} />
                 {previous?.changed_by && <bdi>{credit(previous.changed_by)}</bdi>}
+                {!!previous?.changed_fields.length && `: ${previous.changed_fields.map(fieldName).join(", ")}`}
               </span>
               <button
                 type="button"
@@ -71,11 +73,6 @@ export function Versions({ memory, versions }: { memory: MemoryRecord; versions:
                 </button>
               )}
             </div>
-            {open === version && previous && previous.title !== title && (
-              <p class="meta">
-                The title went from “<bdi>{previous.title}</bdi>” to “<bdi>{title}</bdi>”.
-              </p>
-            )}
             {open === version && <Diff id={memory.id} from={previous?.version ?? version} to={version} />}
           </li>
         ))}

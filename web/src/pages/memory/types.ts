@@ -30,7 +30,7 @@ export interface MemoryRecord {
 /** An earlier state, with who ended it and when. */
 export interface Version {
   version: number;
-  title: string | null;
+  changed_fields: string[];
   changed_by: string | null;
   changed_at: string;
 }

@@ -5,12 +5,12 @@ import type { Card } from "../../lib/types";
 import { compare, type Piece } from "./words";
 
 /** Two memories next to each other, with the words that differ marked. */
-export function Sides({ earlier, later }: { earlier: Card; later: Card }) {
+export function Sides({ earlier, later, names = ["Old", "New"] }: { earlier: Card; later: Card; names?: string[] }) {
   const [before, after] = useMemo(() => compare(earlier.opening, later.opening), [earlier.opening, later.opening]);
   return (
     <div class="sides">
-      <Side name="Old" card={earlier} pieces={before} />
-      <Side name="New" card={later} pieces={after} />
+      <Side name={names[0]} card={earlier} pieces={before} />
+      <Side name={names[1]} card={later} pieces={after} />
     </div>
   );
 }

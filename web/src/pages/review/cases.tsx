@@ -1,15 +1,26 @@
 import type { ComponentChildren } from "preact";
-import { forget, restore } from "../../lib/actions";
-import { act } from "../../lib/api";
+import { FieldChanges } from "../../components/FieldChanges";
+import { forget, markStillTrue, restore } from "../../lib/actions";
+import { act, change } from "../../lib/api";
 import { memoryHref, navigate } from "../../lib/router";
 import { toast } from "../../lib/toasts";
-import type { Card } from "../../lib/types";
+import type { Card, Changes } from "../../lib/types";
 import { Side, Sides } from "./Sides";
 
 export interface Pair {
   earlier: Card;
   later: Card;
   description?: string;
+}
+
+/** A case that was recorded when it arose. Its first side is the memory that it is about. */
+export interface Recorded {
+  id: string;
+  kind: "earlier_merge" | "vault_clash" | "forgotten_and_edited";
+  description: string;
+  sides: [Card, Card?];
+  seen: number[];
+  fields?: Changes;
 }
 
 export interface Verdict {
@@ -31,8 +42,12 @@ export interface Case {
 
 export function pairCase({ earlier, later, description }: Pair): Case {
   const settle = (keep: "new" | "old" | "both") => async () => {
-    const { retired } = await act<{ retired: string | null }>(later.id, "settle", { earlier_id: earlier.id, keep });
-    if (retired) toast(`Kept the ${keep} memory, and retired the other.`, { undo: () => restore(retired) });
+    const verdict = { keep, earlier_id: earlier.id, earlier_version: earlier.version, expected_version: later.version };
+    const { retired } = await act<{ retired: string | null }>(later.id, "settle", verdict);
+    if (retired)
+      toast(`Kept the ${keep} memory, and retired the other.`, {
+        undo: () => restore(keep === "new" ? earlier : later),
+      });
     else toast("Kept both.");
   };
   return {
@@ -49,15 +64,45 @@ export function pairCase({ earlier, later, description }: Pair): Case {
 }
 
 export function staleCase(card: Card): Case {
-  const confirm = () => act(card.id, "confirm").then(() => toast("Marked as still true."));
   return {
     id: `stale ${card.id}`,
     memories: [card.id],
     body: <Side card={card} />,
     verdicts: [
-      { key: "s", label: "Still true", run: confirm },
+      { key: "s", label: "Still true", run: () => markStillTrue(card) },
       { key: "e", label: "Edit", run: () => navigate(memoryHref(card.id, { edit: 1 })) },
-      { key: "f", label: "Forget", retires: card.id, run: () => forget(card.id) },
+      { key: "f", label: "Forget", retires: card.id, run: () => forget(card) },
     ],
   };
+}
+
+export function recordedCase({ id, kind, description, sides: [first, second], seen, fields }: Recorded): Case {
+  const verdict = (key: string, label: string, keep: string, retires?: string): Verdict => ({
+    key,
+    label,
+    retires,
+    run: async () => {
+      const url = `/api/dashboard/cases/${id}/settle`;
+      const { retired } = await change<{ retired: string | null }>("POST", url, { keep, seen });
+      if (retired) toast("Settled, and one memory retired.", { undo: () => restore(first) });
+      else toast("Settled.");
+    },
+  });
+  const verdicts = {
+    earlier_merge: [
+      verdict("l", "Leave it merged", "kept"),
+      verdict("m", "Keep only the merged", "merged", first.id),
+      verdict("b", "Bring it back", "both"),
+    ],
+    vault_clash: [verdict("l", "Keep the live", "live"), verdict("o", "Take the other", "other")],
+    forgotten_and_edited: [verdict("l", "Keep the correction", "live"), verdict("f", "Forget", "none", first.id)],
+  };
+  const names = kind === "earlier_merge" ? ["Kept", "Merged away"] : ["Live", "Other"];
+  const body = (
+    <>
+      {second ? <Sides earlier={first} later={second} names={names} /> : <Side card={first} />}
+      <FieldChanges changes={fields ?? {}} />
+    </>
+  );
+  return { id, memories: [first.id], body, reason: description, verdicts: verdicts[kind] };
 }

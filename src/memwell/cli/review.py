@@ -1,0 +1,95 @@
+"""Listing the cases that need a person, and settling them."""
+
+import re
+import shlex
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from memwell.cli import output
+from memwell.cli.options import Db, Json, Limit, Offset, OnlyNamespace
+from memwell.cli.session import Session
+from memwell.errors import InvalidInput
+from memwell.text.diffs import first_difference
+
+Kind = Literal["conflict", "earlier_merge", "vault_clash", "forgotten_and_edited", "stale", "near_duplicate"]
+
+_EXCERPT = 400
+
+
+def review(
+    case: Annotated[str | None, Parameter(help="The id of a case to settle.")] = None,
+    /,
+    *,
+    keep: Annotated[str | None, Parameter(help="The verdict. The list shows those that each case takes.")] = None,
+    seen: Annotated[
+        str | None, Parameter(help="The versions that were listed, such as 1,3. A verdict on older ones is refused.")
+    ] = None,
+    kind: Annotated[Kind | None, Parameter(help="List only this kind.")] = None,
+    namespace: OnlyNamespace = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """List what Memwell cannot decide by itself, with the commands that settle each case."""
+    from memwell.operations import reviewing
+
+    if (case is None) != (keep is None) or (seen and case is None):
+        raise InvalidInput("To settle a case, give its id and --keep. `memwell review` lists the commands for each.")
+    if seen is not None and not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9})?", seen):
+        raise InvalidInput("--seen takes one version, or two with a comma between them, such as 1,3.")
+    with Session(db) as session:
+        if case is None:
+            wanted: dict[str, object] = {"kind": kind, "namespace": namespace, "limit": limit, "offset": offset}
+            result = session.runtime.run(reviewing.LIST_CASES, wanted)
+        else:
+            versions = [int(number) for number in seen.split(",")] if seen else None
+            result = session.runtime.run(reviewing.SETTLE_CASE, {"id": case, "keep": keep, "seen": versions})
+        for warning in result.get("warnings", ()):
+            session.warn(warning)
+    # A URL may hold a password, so it is not printed.
+    same_store = f" --db {shlex.quote(db)}" if db and "://" not in db else ""
+    if json:
+        output.say(output.as_json(result))
+    elif case is None:
+        _say_page(result, same_store)
+    elif retired := result["retired"]:
+        short = output.short_id(retired)
+        output.say(f"Settled, and retired {short}. `memwell forget --undo {short}{same_store}` brings it back.")
+    else:
+        output.say("Settled.")
+
+
+def _say_page(page: dict[str, Any], same_store: str) -> None:
+    for case in page["items"]:
+        _say_case(case, same_store)
+    if not page["total"]:
+        output.note("Nothing to review.")
+        return
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in page["counts"].items() if count)
+    output.note(f"{output.counted(page['total'], 'open case', 'open cases')}: {kinds}.")
+    if page["has_more"]:
+        output.note(f"For the next page, add --offset {page['offset'] + len(page['items'])}.")
+
+
+def _say_case(case: dict[str, Any], same_store: str) -> None:
+    output.say(f"{case['id']}  {case['kind']}: {output.one_line(case['description'])}")
+    sides = case["memories"]
+    # Of long texts, the part where they begin to differ is shown.
+    excerpts = first_difference(sides[0]["content"], sides[-1]["content"], _EXCERPT)
+    if len(sides) == 1 or sides[0]["content"] == sides[-1]["content"]:
+        opening = sides[0]["content"][:_EXCERPT] + "…" * (len(sides[0]["content"]) > _EXCERPT)
+        excerpts = opening, opening
+    for side, excerpt in zip(sides, excerpts, strict=False):
+        about = [output.short_id(side["id"]), side["namespace"], side["updated_at"][:10], side["title"]]
+        output.say(f"  {side['role']}: {output.one_line(', '.join(filter(None, about)))}")
+        for line in excerpt.splitlines():
+            output.say(f"    | {line}")
+    for name, values in case.get("fields", {}).items():
+        live, other = (output.one_line(output.as_json(value))[:_EXCERPT] for value in values.values())
+        output.say(f"  {name}: {live} (live), {other} (other)")
+    width = max(len(verdict["effect"]) for verdict in case["verdicts"]) + 1
+    for verdict in case["verdicts"]:
+        output.say(f"  {verdict['effect'] + ':':<{width}}  {verdict['command']}{same_store}")
+    output.say()
