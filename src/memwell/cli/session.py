@@ -24,9 +24,9 @@ class Session:
 
         self.runtime = Runtime(read_settings(db, model))
         self._said: set[str] = set()
+        self._take_over()
         for problem in self.runtime.settings.current().problems:
             self.warn(problem)
-        self._take_over()
 
     def _take_over(self) -> None:
         """Opening the store would do this too, but with no sign of progress, and not every command opens it."""

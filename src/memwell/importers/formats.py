@@ -87,10 +87,10 @@ def _file(
     raise Unusable("it is an SQLite database of a program that is not known here")
 
 
-def _core_memory(file: JsonFile) -> list[Found]:
+def _core_memory(file: JsonFile) -> list[list[Found]]:
     given = file.wrapper.get("core_memory") or []
     blocks = given if isinstance(given, list) else [given]
-    return [CoreBlock(f"core memory {number}", block) for number, block in enumerate(blocks, 1)]
+    return [[CoreBlock(f"core memory {number}", block)] for number, block in enumerate(blocks, 1)]
 
 
 def _json(file: JsonFile) -> Source:
@@ -98,7 +98,8 @@ def _json(file: JsonFile) -> Source:
         return memory_service.read_export(file)
     if "content" in file.keys or (not file.keys and file.list_name == "memories"):
         steps = ([Row(*item) if isinstance(item, Item) else item] for item in file)
-        return Source("Memwell export", file.count, chain(steps, [_core_memory(file)]), is_backup=True)
+        blocks = _core_memory(file)
+        return Source("Memwell export", file.count + len(blocks), chain(steps, blocks), is_backup=True)
     if "memory" in file.keys:
         return mem0.read(file)
     if file.keys:

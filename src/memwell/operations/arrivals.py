@@ -165,8 +165,8 @@ def _add_chunks(
 
 def _put_belongings(tx: Transaction, stored: Memory, arrival: Arrival) -> None:
     details = dict(arrival.details)
-    if (stored.id, stored.partition) != (arrival.memory.id, arrival.memory.partition):
-        # The signature covers both, and would read as tampering.
+    if _origin(stored) != _origin(arrival.memory):
+        # The signature covers these, and would read as tampering.
         details.pop("signature", None)
     belongings.put_back(tx, stored, details)
     if "entities" in details:
@@ -176,6 +176,10 @@ def _put_belongings(tx: Transaction, stored: Memory, arrival: Arrival) -> None:
         carrying.put(tx, "links", source=source.key, target=target.key, **values)
     for older, newer, values in _pairs(tx, stored, details.get("conflicts", []), "older", "newer"):
         belongings.put_back_conflict(tx, older, newer, values)
+
+
+def _origin(memory: Memory) -> tuple[object, ...]:
+    return memory.id, memory.partition, memory.agent_id, memory.created_at
 
 
 def _pairs(

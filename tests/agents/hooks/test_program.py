@@ -8,6 +8,7 @@ from contextlib import closing
 import apsw
 import pytest
 
+from memwell import Memwell
 from tests.support.agent import HOOK, Client, jobs, problems, run_hook, write
 from tests.support.server import posix_only
 
@@ -81,6 +82,17 @@ def test_a_writer_does_not_silence_hooks_and_a_full_lock_blocks_nothing(client, 
         other.execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").fetchall()
         assert client.run("make") == client.send("PreCompact", trigger="auto") == {}
     assert len(problems(home)) == 1
+
+
+def test_hooks_settle_on_no_database_that_a_broken_config_may_have_moved(client, home, monkeypatch):
+    monkeypatch.delenv("MCP_MEMORY_DB_PATH")
+    with Memwell() as default:
+        default.store(RULE)
+    write(home / ".mcp-memory" / "config.json", '{"storage": {"db_path": "own.db"},}')
+    assert client.start() == ""
+    transcript = write(home / ".claude" / "projects" / "shop" / "one.jsonl", "")
+    client.send("Stop", transcript_path=str(transcript))
+    assert [json.loads(job.read_bytes())["db"] for job in jobs(home)] == [None]
 
 
 def test_a_broken_config_is_noted_and_recall_goes_on(client, home, remember):
