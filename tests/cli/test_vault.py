@@ -1,8 +1,10 @@
 import json
 import os
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 
 from memwell import Memwell
@@ -85,6 +87,63 @@ def test_two_clones_come_to_agree_and_an_old_branch_loses_nothing(cli, one, tmp_
     assert one.memories() == agreed | {"p": "A private matter"}
     assert git(one.folder, "status", "--porcelain") == ""
     assert "private" not in git(one.folder, "log", "--all", "--patch")
+
+
+@pytest.fixture
+def two(cli, one, tmp_path):
+    git(tmp_path, "clone", one.folder, "two")
+    clone = Clone(cli, tmp_path / "two")
+    assert clone.vault("vault-init").code == clone.vault("rebuild").code == 0
+    return clone
+
+
+def cases_of(clone):
+    with closing(apsw.Connection(str(clone.folder.with_suffix(".db")))) as connection:
+        return [kind for (kind,) in connection.execute("SELECT kind FROM cases")]
+
+
+def test_a_correction_outlives_a_later_forgetting_in_another_clone(one, two):
+    assert two.run("edit", "a", "--content", "Refunds need two approvals").code == 0
+    two.share()
+    assert one.run("forget", "a").code == 0
+    one.share()
+    git(two.folder, "pull", "--no-edit")
+    git(one.folder, "pull", two.folder, "main")
+    for clone in (one, two):
+        assert clone.memories()["a"] == "Refunds need two approvals"
+        assert cases_of(clone) == ["forgotten_and_edited"]
+    two.share()
+    assert [path.parent.name for path in two.folder.rglob("a.md")] == ["shop"]
+
+
+def test_git_merges_a_note_by_field_and_leaves_a_clash_to_be_resolved(one, two):
+    assert one.run("edit", "a", "--content", "Refunds need two approvals").code == 0
+    one.share()
+    with Memwell(two.folder.with_suffix(".db")) as memory:
+        memory.update("a", tags=["money"])
+    two.share()
+    git(two.folder, "pull", "--no-edit")
+    with Memwell(two.folder.with_suffix(".db")) as memory:
+        merged = memory.get("a")["memory"]
+    assert (merged["content"], merged["tags"], cases_of(two)) == ("Refunds need two approvals", ["money"], [])
+
+    for clone, hour in ((one, "noon"), (two, "dawn")):
+        assert clone.run("edit", "b", "--content", f"Backups run at {hour}").code == 0
+        clone.share()
+    pulled = subprocess.run(["git", "pull", "--no-edit"], cwd=two.folder, capture_output=True, check=False)
+    assert pulled.returncode == 1
+    conflicted = (two.folder / "shop" / "b.md").read_text()
+    assert all(part in conflicted for part in ("<<<<<<<", "at dawn", "at noon"))
+
+
+def test_a_commit_from_before_the_clone_overwrites_nothing(cli, one, tmp_path):
+    assert one.run("edit", "a", "--content", "Refunds need two approvals").code == 0
+    one.share()
+    git(tmp_path, "clone", one.folder, "late")
+    late = Clone(cli, tmp_path / "late")
+    assert late.vault("vault-init").code == late.vault("rebuild").code == 0
+    git(late.folder, "checkout", "HEAD~1")
+    assert late.memories()["a"] == "Refunds need two approvals"
 
 
 def test_a_link_that_no_note_states_comes_back_from_the_graph_file(cli, one, tmp_path):

@@ -22,7 +22,7 @@ from memwell.text.passages import PASSAGE_BYTES, split_passages
 from memwell.text.sanitize import sanitize
 from memwell.text.wikilinks import wikilink_targets
 from memwell.trust import conflicts, redaction
-from memwell.vault import frontmatter, graph_file, notes
+from memwell.vault import frontmatter, graph_file, notes, patching
 from tests.support.documents import docx, pdf, pptx, xlsx
 
 CATEGORIES = get_args(LearningCategory)
@@ -174,7 +174,7 @@ def note(text):
     fields = notes.parse(text, "note.md").fields
     memory = Memory("1", "Other text.", title="Other title", tags=fields.get("tags", ()))
     assert fields["content"]
-    assert notes.parse(notes.edited(text, "note.md", memory), "note.md").fields["content"] == memory.content
+    assert notes.parse(patching.edited(text, "note.md", memory), "note.md").fields["content"] == memory.content
 
 
 def graph(data):

@@ -13,7 +13,7 @@ from memwell.records import Memory
 from memwell.settings import SettingsSource
 from memwell.text.diffs import diff_lines
 from memwell.text.unicode import normal
-from memwell.vault import notes
+from memwell.vault import notes, patching
 from tests.parsers.targets import TARGETS
 
 ACCENTS = "\u0301\u0316" * 100_000
@@ -77,7 +77,7 @@ def test_headers_past_the_tenth_stay_in_the_text(tmp_path):
 def test_a_note_whose_lines_end_in_cr_keeps_its_header_and_its_line_ends():
     text = "---\rtitle: Plan\raccess_level: restricted\r---\rOne\rTwo\r"
     assert notes.parse(text, "a.md") == notes.parse(text.replace("\r", "\n"), "a.md")
-    assert notes.edited(text, "a.md", Memory("1", "One\nSix", title="Plan")) == text.replace("Two", "Six")
+    assert patching.edited(text, "a.md", Memory("1", "One\nSix", title="Plan")) == text.replace("Two", "Six")
     assert notes.is_conflicted("a\r<<<<<<< ours\rb\r=======\rc\r>>>>>>> theirs\r")
     assert notes.parse("One\nTwo\rSix", "a.md").fields["content"] == "One\nTwo\rSix"
 

@@ -43,6 +43,10 @@ def fill(runtime):
             SELECT 'case', 'earlier_merge', min(key), 'Looked at', 0, 0 FROM memories
         """)
         tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
+        tx.run(
+            "INSERT INTO vault_states (memory, vault, was_written, version, fields) "
+            "SELECT min(key), '/vault', TRUE, 1, '{}' FROM memories"
+        )
         tx.run("INSERT INTO mirrors VALUES ('/vault', 0)")
         tx.run("INSERT INTO vault_files VALUES ('/vault', 'a.md', 'a', '', 'own', FALSE, '', '', '', 0)")
         tx.run(

@@ -56,6 +56,43 @@ def test_which_memory_wins(winner, loser):
     assert merge(*sides)["memories"] == sides[0]["memories"]
 
 
+@settings(max_examples=60)
+@given(GRAPHS, GRAPHS, GRAPHS)
+def test_the_merge_by_ancestor_is_the_same_from_both_sides(ours, theirs, base):
+    assert encode(merge(ours, theirs, base)) == encode(merge(theirs, ours, base))
+
+
+BASE = {"id": "a", "content": "One\nTwo", "tags": [], "updated_at": LATE, "valid_to": None}
+
+
+def merged(one, other, base=BASE):
+    sides = [graph(memories=[BASE | side]) for side in (one, other)]
+    return merge(*sides, base and graph(memories=[base]))["memories"][0]
+
+
+def test_the_ancestor_decides_and_not_the_clock():
+    assert merged({}, {"content": "New", "updated_at": EARLY})["content"] == "New"
+    both = merged({"content": "1\nTwo", "tags": ["x"]}, {"content": "One\n2", "updated_at": EARLY})
+    assert (both["content"], list(both["tags"]), "other_sides" in both) == ("1\n2", ["x"], False)
+    clash = merged({"content": "Ours"}, {"content": "Theirs"})
+    assert {clash["content"], clash["other_sides"][0]["content"]} == {"Ours", "Theirs"}
+
+
+@pytest.mark.parametrize("base", [BASE, None])
+def test_a_correction_outlives_a_forgetting_that_did_not_see_it(base):
+    kept = merged({"content": "", "valid_to": "2026-03-02"}, {"content": "Fixed", "updated_at": "2026-03-01"}, base)
+    assert (kept["content"], kept["valid_to"], kept["other_sides"][0]["valid_to"]) == ("Fixed", None, "2026-03-02")
+
+
+def test_an_older_file_merges_without_its_derived_links():
+    links = [
+        {"source": "a", "target": "b", "relation": relation, "source_kind": kind}
+        for relation, kind in [("similar_to", "similarity"), ("co_occurs", "co_occurrence"), ("supersedes", "typed")]
+    ]
+    old = decode(encode(graph(memories=[BASE], links=links)), "old")
+    assert merge(old, graph()) == graph(memories=[BASE], links=links[2:])
+
+
 def test_a_link_takes_the_best_of_both():
     ends = {"source": "a", "target": "b", "relation": "r"}
     strong = ends | {"confidence": "EXTRACTED", "confidence_score": 0.5, "evidence_count": 1, "last_seen_at": EARLY}

@@ -66,6 +66,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "export-graph": vault.export_graph,
         "git-setup": vault.git_setup,
         "merge-graphs": vault.merge_graphs,
+        "merge-notes": vault.merge_notes,
     },
     "Sharing": {
         "serve": sharing.serve,

@@ -66,7 +66,10 @@ def rebuild(
     with Session(db) as session:
         result = _run(session, vault_sharing.rebuild, vault=vault, force=force)
         counts = {"added": "added", "updated": "updated", "deleted": "retired", "unchanged": "unchanged"}
-        output.report(result, ", ".join(f"{result[f'files_{key}']} {word}" for key, word in counts.items()), json=json)
+        parts = [f"{result[f'files_{key}']} {word}" for key, word in counts.items()]
+        if result["cases_opened"]:
+            parts.append(f"{output.counted(result['cases_opened'], 'case', 'cases')} opened for `memwell review`")
+        output.report(result, ", ".join(parts), json=json)
     return 1 if result["errors"] else 0
 
 
@@ -144,12 +147,36 @@ def git_setup() -> None:
     output.say(f"git now merges memory-graph.json by union in {root.key}.")
 
 
-def merge_graphs(ours: Path, theirs: Path, out: Path, /) -> None:
+def merge_graphs(
+    ours: Path,
+    theirs: Path,
+    out: Path,
+    /,
+    *,
+    base: Annotated[Path | None, Parameter(help="Their common ancestor, to merge field by field.")] = None,
+) -> None:
     """Merge two graph files into a third. Git calls this as its merge driver."""
     from memwell.vault import graph_file
 
-    sides = [graph_file.decode(path.read_bytes(), path) for path in (ours, theirs)]
-    out.write_bytes(graph_file.encode(graph_file.merge(*sides)))
+    one, other = (graph_file.decode(path.read_bytes(), path) for path in (ours, theirs))
+    merged = graph_file.merge(one, other, graph_file.decode(base.read_bytes(), base) if base else None)
+    out.write_bytes(graph_file.encode(merged))
+    if count := sum(graph_file.OTHER_SIDES in memory for memory in merged["memories"]):
+        output.note(f'Both sides changed {output.counted(count)}. The graph file keeps both; see "other_sides" in it.')
+
+
+def merge_notes(base: Path, ours: Path, theirs: Path, /) -> int:
+    """Merge two edits of a note into OURS, field by field. Git calls this as its merge driver.
+
+    If both changed the same field or line, or the note has no id, it changes nothing and exits with 1.
+    """
+    from memwell.vault import patching
+
+    with suppress(UnicodeDecodeError):
+        if merged := patching.merged(*(path.read_bytes().decode("utf-8-sig") for path in (base, ours, theirs))):
+            ours.write_bytes(patching.encoded_like(ours.read_bytes(), merged))
+            return 0
+    return 1
 
 
 def watch(*, vault: Vault = None, db: Db = None) -> None:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from memwell.errors import MemwellError
 from memwell.log import log
 from memwell.operations.context import Context
+from memwell.operations.vault_merging import Merger
+from memwell.operations.vault_moves import follow_move
 from memwell.operations.vault_writing import Writer, edit_own_note, id_in, policy_for
 from memwell.records import EVERYTHING, Filter, Memory
 from memwell.storage import changes, memories, vault_files
@@ -43,6 +45,7 @@ def mirroring(context: Context) -> Iterator[None]:
                 is_new = vault_files.mirrored_to(tx, str(settings.vault.resolve())) is None
             folder = Folder(settings.vault, create=is_new)
             if is_new:
+                follow_move(context, folder)
                 with database.write(EVERYTHING) as tx:
                     if vault_files.mirrored_to(tx, folder.key) is None:
                         vault_files.set_mirrored_to(tx, folder.key, changes.position(tx).sequence)
@@ -63,7 +66,7 @@ def _step(context: Context, folder: Folder) -> bool:
     with database.read(EVERYTHING) as tx:
         if changes.written_since(tx, vault_files.mirrored_to(tx, folder.key) or 0, 1) == []:
             return False
-        writer = Writer(folder, policy_for(context, tx, folder), overwrites=True)
+        writer = Writer(Merger(context, folder), policy_for(context, tx, folder), "merge")
     with database.write(EVERYTHING) as tx:
         changed = changes.written_since(tx, vault_files.mirrored_to(tx, folder.key) or 0, _CHANGES_AT_ONCE)
         keys = memories.keys(tx, _TOP_LEVEL) if changed is None else list(dict.fromkeys(key for _, key in changed))
@@ -89,12 +92,12 @@ def _pass_on_edit(context: Context, memory: Memory) -> None:
         is_mirrored = settings.vault is not None and note.vault == str(settings.vault.resolve())
         # A remote caller may touch no folder but the configured vault.
         if not settings.writes_through or (context.caller.is_remote and not is_mirrored):
-            context.warn(f"The note {note.path} was not changed, and its next change will replace this edit.")
+            context.warn(f"The note {note.path} was not changed, so only the memory has this edit.")
         elif not is_mirrored:
             with context.write() as tx:
                 present, note = memories.with_id(tx, memory.id), vault_files.own_note(tx, memory)
                 if present and note:
-                    edit_own_note(tx, Folder(note.vault), present, note)
+                    edit_own_note(tx, Merger(context, Folder(note.vault)), present, note)
 
 
 def mark_erased(tx: Transaction, memory: Memory) -> list[VaultFile]:

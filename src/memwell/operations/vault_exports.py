@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from memwell.errors import InvalidInput
 from memwell.operations.context import Context
 from memwell.operations.results import entity_id, time_or_none
+from memwell.operations.vault_merging import Merger
+from memwell.operations.vault_moves import follow_move
 from memwell.operations.vault_notes import read_note
 from memwell.operations.vault_writing import Writer
 from memwell.records import Filter, Memory
@@ -36,7 +38,9 @@ class Export:
 
 
 def export_notes(context: Context, folder: Folder, policy: Policy, wanted: Filter, *, force: bool = False) -> Export:
-    writer, export, leaves = Writer(folder, policy, overwrites=force, is_export=True), Export(), []
+    follow_move(context, folder)
+    writer = Writer(Merger(context, folder), policy, "overwrite" if force else "keep", is_export=True)
+    export, leaves = Export(), []
     wanted = wanted._replace(with_retired=True)
     with context.snapshot() as tx:
         keys = sorted(memories.keys(tx, wanted))
@@ -116,7 +120,7 @@ def graph_of(tx: Transaction, policy: Policy, wanted: Filter, folder: Folder | N
                 "evidence_count": link.evidence_count,
                 "last_seen_at": to_iso(link.last_seen_at),
             }
-            for link in sorted(links.among(tx, [memory.key for memory in found]))
+            for link in sorted(links.stated_among(tx, [memory.key for memory in found]))
         ],
         "entities": [
             {

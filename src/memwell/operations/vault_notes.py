@@ -1,6 +1,8 @@
 """Taking one note of a vault into the store."""
 
+import re
 import uuid
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
@@ -12,7 +14,7 @@ from memwell.storage import index, links, memories, vault_files, versions, write
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.text.traits import derive_volatility, initial_importance
-from memwell.vault import notes
+from memwell.vault import graph_file, notes
 from memwell.vault.folder import Folder, digest
 from memwell.vault.names import link_key
 from memwell.vault.notes import Note
@@ -20,11 +22,12 @@ from memwell.vault.notes import Note
 NOTE_KINDS = ("own", "read", "written")
 
 _CONFIDENCE = 0.6
-_NOT_EDITED = ("created_at", "updated_at", "valid_to")
 
 
 class Conflicted(InvalidInput):
     """The file has git's conflict markers."""
+
+    has_id = False
 
 
 class Read(NamedTuple):
@@ -44,12 +47,34 @@ def read_note(folder: Folder, path: str) -> Read:
         raise InvalidInput(f"it cannot be read ({error.strerror})") from error
     except UnicodeDecodeError:
         raise InvalidInput("it is not UTF-8 text") from None
-    if notes.is_conflicted(text):
-        raise Conflicted("it has git conflict markers")
     note = notes.parse(text, path)
+    if notes.is_conflicted(text) and not _is_in_graph_file(folder, note):
+        conflicted = Conflicted("it has git conflict markers (to quote some, put them in a code fence)")
+        conflicted.has_id = bool(re.search(r"(?m)^id:", text))
+        raise conflicted
     if len(note.fields["content"]) > MAX_CONTENT:
         raise InvalidInput(f"it is longer than {MAX_CONTENT} characters")
     return Read(path, stamp, digest(data), note)
+
+
+def _is_in_graph_file(folder: Folder, note: Note) -> bool:
+    """Whether a store exported this very text. Not every writer marks a note that only quotes conflict markers."""
+    with suppress(InvalidInput, OSError):
+        if note.id and (found := folder.read(graph_file.IN_VAULT)):
+            records = graph_file.decode(found[0], graph_file.IN_VAULT)["memories"]
+            return any((one["id"], one.get("content")) == (note.id, note.fields["content"]) for one in records)
+    return False
+
+
+def said_by(tx: Transaction, note: Note) -> dict[str, Any]:
+    """The fields that a note speaks of. In one with an id, a key that is absent means the default."""
+    fields = _fields(tx, note)
+    if not note.id:
+        return {name: value for name, value in fields.items() if name not in ("created_at", "updated_at")}
+    said = notes.stated(Memory(note.id, "")._replace(**fields)) | {"updated_at": fields.get("updated_at")}
+    if "importance_score" not in fields:
+        del said["importance_score"]
+    return said
 
 
 def _fields(tx: Transaction, note: Note) -> dict[str, Any]:
@@ -90,39 +115,13 @@ def add(tx: Transaction, note: Note, vault_name: str, chunking: Chunking) -> Mem
     return memory
 
 
-def update_own(context: Context, tx: Transaction, old: Memory, note: Note, chunking: Chunking) -> Memory:
-    """What the file does not state stays as it is, since an agent may have set it."""
-    given = {name: value for name, value in _fields(tx, note).items() if name not in _NOT_EDITED}
-    old = old if old.is_live else changing.reinstate(context, tx, old)
-    memory = _edit(context, tx, old, given, note)
+def cut_if_long(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
     if len(memory.content) > chunking.chunk_size and index.is_searchable(tx, memory):
         index.remove(tx, memory)
         documents.replace_chunks(tx, memory, chunking)
-    return memory
 
 
-def is_behind(old: Memory, note: Note) -> bool:
-    return bool(note.fields.get("updated_at", old.updated_at) < old.updated_at)
-
-
-def update(context: Context, tx: Transaction, old: Memory, note: Note, *, has_returned: bool) -> Memory:
-    """From a note with an id. One that is older than the memory, as on an old branch, overwrites nothing."""
-    if old.parent_id:
-        raise InvalidInput("its id is that of a chunk")
-    at = max(old.updated_at, note.fields.get("updated_at", 0))
-    if not old.is_live and (has_returned or at > max(old.updated_at, old.valid_to or 0)):
-        old = writes.backdate(tx, changing.reinstate(context, tx, old), old.updated_at)
-    if is_behind(old, note):
-        return keep_unread_edit(tx, old, note)
-    ours, theirs = notes.stated(old), _as_new(tx, note, "")._asdict()
-    unstated = (*_NOT_EDITED, *({"importance_score"} - note.fields.keys()))
-    changes = {name: theirs[name] for name, value in ours.items() if name not in unstated and theirs[name] != value}
-    memory = _edit(context, tx, old, changes, note)
-    # Every clone must give the memory the same time, or their files would differ.
-    return memory if memory.updated_at == at else writes.backdate(tx, memory, at)
-
-
-def _edit(context: Context, tx: Transaction, old: Memory, changes: dict[str, Any], note: Note) -> Memory:
+def edit(context: Context, tx: Transaction, old: Memory, changes: dict[str, Any], note: Note) -> Memory:
     new = old._replace(**changes)
     if "importance_score" in changes:
         changes = changes | {"first_importance": new.importance_score}

@@ -1,14 +1,16 @@
-"""Bringing the store in step with a vault. Reading never changes a file."""
+"""Bringing the store in step with a vault."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from memwell.errors import InvalidInput
-from memwell.operations import changing, vault_notes
+from memwell.operations import changing, vault_ancestors, vault_moves, vault_notes
 from memwell.operations.context import Context
 from memwell.operations.secrets import report_secrets
+from memwell.operations.vault_merging import Merger
 from memwell.operations.vault_notes import NOTE_KINDS, Conflicted, Read
 from memwell.records import Memory
 from memwell.storage import memories, vault_files
@@ -49,7 +51,12 @@ class Intake:
     moved: dict[str, VaultFile] = field(default_factory=dict)
     tombstones: list[Read] = field(default_factory=list)
 
+    @cached_property
+    def merger(self) -> Merger:
+        return Merger(self.context, self.folder)
+
     def look(self) -> None:
+        vault_moves.follow_move(self.context, self.folder)
         listing = self.folder.list()
         with self.context.snapshot() as tx:
             files = vault_files.in_vault(tx, self.folder.key)
@@ -90,7 +97,10 @@ class Intake:
         try:
             return vault_notes.read_note(self.folder, path)
         except InvalidInput as error:
-            self._refuse(path, error)
+            # A rebuild has no use for a note of the user's own, so it does not fail for one.
+            is_own = isinstance(error, Conflicted) and not error.has_id
+            if not (self.is_rebuild and is_own):
+                self._refuse(path, error)
             return None
 
     def _refuse(self, path: str, error: InvalidInput) -> None:
@@ -180,23 +190,26 @@ class Intake:
             self.counts["unchanged"] += 1
             return
         if old is None:
-            memory = vault_notes.add(tx, note, self.folder.name, self.chunking)
-        elif note.id:
-            memory = vault_notes.update(
-                self.context, tx, old, note, has_returned=any(file.is_missing for file in records)
-            )
+            memory, agrees = self._add(tx, found), True
         else:
-            memory = vault_notes.update_own(self.context, tx, old, note, self.chunking)
+            has_returned = any(file.is_missing for file in records)
+            memory, agrees = self.merger.take(tx, old, note, has_returned=has_returned)
+            if not note.id:
+                vault_notes.cut_if_long(tx, memory, self.chunking)
         self._count(tx, old, memory, found)
         for file in records:
             vault_files.remove(tx, file)
         if (earlier := vault_files.at_path(tx, key, found.path)) and earlier.memory_id != memory.id and note.id:
             self._displace(tx, earlier)
-        # A file that is behind agrees with no state of the memory, so the next export replaces it.
-        agrees = memory.is_live and not (note.id and vault_notes.is_behind(memory, note))
+        # A file that lacks something agrees with no state of the memory, so the next export brings it in step.
         state = state_of(memory) if agrees else ""
         record = VaultFile(key, found.path, memory.id, memory.namespace, "read" if note.id else "own")
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash, state=state), instead_of=known)
+
+    def _add(self, tx: Transaction, found: Read) -> Memory:
+        memory = vault_notes.add(tx, found.note, self.folder.name, self.chunking)
+        vault_ancestors.remember(tx, self.folder, memory, vault_notes.said_by(tx, found.note), was_written=False)
+        return memory
 
     def _displace(self, tx: Transaction, file: VaultFile) -> None:
         """Another id has taken the path. The note that was there counts as gone, unless it turns up elsewhere."""
@@ -220,14 +233,17 @@ class Intake:
         present = {found.note.id for found in self.read}
         for found in self.tombstones:
             if found.note.id not in present:
-                self._bury(tx, found)
+                try:
+                    self._bury(tx, found)
+                except InvalidInput as error:
+                    self._refuse(found.path, error)
         for file in self.gone.values():
             memory = memories.with_id(tx, file.memory_id)
             # Another process may have moved the file, and its record with it.
             if file.is_missing or vault_files.at_path(tx, file.vault, file.path) != file:
                 continue
             if memory and memory.is_live:
-                self._retire(tx, memory)
+                self._lose(tx, memory)
                 vault_files.save(tx, file._replace(is_missing=True))
             else:
                 vault_files.remove(tx, file)
@@ -235,22 +251,31 @@ class Intake:
         report_secrets(self.context, (found.note.fields["content"] for found in self.read))
 
     def _bury(self, tx: Transaction, found: Read) -> None:
-        fields, memory = found.note.fields, memories.with_id(tx, str(found.note.id))
-        # One from before the memory was restored, or that names another project's memory, retires nothing.
-        if (
-            not memory
-            or memory.namespace != fields.get("namespace", "")
-            or fields.get("valid_to", tx.now) < memory.updated_at
-        ):
+        note, key = found.note, self.folder.key
+        old = memories.with_id(tx, str(note.id))
+        records = [file for file in vault_files.of_memory(tx, str(note.id)) if file.vault == key]
+        if old is None and note.was_edited_since_forgotten and not records:
+            memory = self._add(tx, found)
+            self._count(tx, None, memory, found)
+            self.merger.forgotten_and_edited(tx, memory)
+        # One that names another project's memory retires nothing.
+        elif old is None or old.namespace != note.fields.get("namespace", ""):
             return
-        if memory.is_live:
-            self._retire(tx, memory)
-        for file in vault_files.of_memory(tx, memory.id):
-            if file.vault == self.folder.key and file.path not in self.stamps:
+        elif buried := self.merger.bury(tx, old, note):
+            memory = buried
+            self.counts["deleted"] += old.is_live and not memory.is_live
+        else:
+            return
+        for file in records:
+            if file.path not in self.stamps:
                 vault_files.remove(tx, file)
-        record = VaultFile(self.folder.key, found.path, memory.id, memory.namespace, "tombstone")
+        record = VaultFile(key, found.path, memory.id, memory.namespace, "tombstone")
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash))
 
-    def _retire(self, tx: Transaction, memory: Memory) -> None:
-        changing.retire(self.context, tx, memory, seen=memory.version)
-        self.counts["deleted"] += 1
+    def _lose(self, tx: Transaction, memory: Memory) -> None:
+        """Whoever removed the file cannot have meant an edit that it never had."""
+        if self.merger.has_unshared_edit(tx, memory):
+            self.merger.forgotten_and_edited(tx, memory)
+        else:
+            changing.retire(self.context, tx, memory, seen=memory.version)
+            self.counts["deleted"] += 1

@@ -1,6 +1,5 @@
 """Bringing a memory's file in step with it. Nothing that a person wrote is lost on the way."""
 
-import codecs
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,13 +7,14 @@ from functools import cached_property
 from typing import Literal
 
 from memwell.errors import InvalidInput
-from memwell.operations import vault_notes
+from memwell.operations import vault_ancestors, vault_notes
 from memwell.operations.context import Context
+from memwell.operations.vault_merging import Merger
 from memwell.records import Memory
-from memwell.storage import vault_files, versions, writes
+from memwell.storage import vault_files, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile, state_of
-from memwell.vault import notes
+from memwell.vault import notes, patching
 from memwell.vault.folder import Folder, digest, located
 from memwell.vault.names import TOMBSTONES, note_path, tombstone_path
 from memwell.vault.policy import Policy
@@ -40,15 +40,19 @@ def policy_for(context: Context, tx: Transaction, folder: Folder, asked: str | N
 
 @dataclass
 class Writer:
-    folder: Folder
+    merger: Merger
     policy: Policy
-    # What becomes of a hand edit that was not read yet: it is saved as a version, or its file is kept.
-    overwrites: bool
+    # What becomes of a hand edit that was not read yet: it is merged, its file is kept, or it is saved as a version.
+    hand_edits: Literal["merge", "keep", "overwrite"]
     # A full export also writes files again that are gone or that the policy now allows.
     is_export: bool = False
     paths: dict[str, str] = field(default_factory=dict)
     own_elsewhere: int = 0
     _recorded: set[str] | None = None
+
+    @property
+    def folder(self) -> Folder:
+        return self.merger.folder
 
     def put(self, tx: Transaction, memory: Memory) -> Outcome:
         """Raises OSError or InvalidInput if the file cannot be read or written. `paths` gets where it lies."""
@@ -57,7 +61,7 @@ class Writer:
         known = next(iter(here), None)
         if known and known.kind == "own":
             if not self.is_export and memory.is_live and known.state != state_of(memory):
-                edit_own_note(tx, self.folder, memory, known)
+                edit_own_note(tx, self.merger, memory, known)
             return "left out"
         if any(file.kind == "own" for file in everywhere):
             self.own_elsewhere += memory.is_live and self.policy.admits(memory)
@@ -108,10 +112,13 @@ class Writer:
                 else vault_notes.read_note(self.folder, present).note
             )
             if not is_untouched and data.replace(b"\r\n", b"\n") != notes.render(memory).encode():
-                if not self.overwrites:
+                if self.hand_edits == "keep":
                     self.paths[memory.id] = present
                     return "kept"
-                memory = vault_notes.keep_unread_edit(tx, memory, note)
+                memory = self._take_hand_edit(tx, memory, note)
+                # The edit may have made the note more guarded, or moved it to another namespace.
+                if not self.policy.admits(memory):
+                    return "left out"
             # Keys that someone added to the file stay in it, whether or not they were read yet.
             memory = memory._replace(metadata=vault_notes.with_derived(memory.metadata, note))
             # A file stays where the user has put it, for as long as its title and namespace do.
@@ -128,17 +135,30 @@ class Writer:
         for file in (file for file in here if file.kind != "tombstone" and not file.is_missing):
             present = self._find(tx, memory, file)
             if present and _is_edited(self.folder, present, file):
-                if not self.overwrites:
+                if self.hand_edits == "keep":
                     self.paths[memory.id] = present
                     return "kept"
-                memory = vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, present).note)
+                memory = self._take_hand_edit(tx, memory, vault_notes.read_note(self.folder, present).note)
+                if memory.is_live:
+                    self.paths[memory.id] = self._save(tx, memory, present, present, file)
+                    return "in step"
             self._save(tx, memory, tombstone_path(memory.id), present, file)
         return "left out"
+
+    def _take_hand_edit(self, tx: Transaction, memory: Memory, note: notes.Note) -> Memory:
+        # A tombstone is no edit to a live memory. `rebuild` weighs it.
+        if self.hand_edits == "overwrite" or "valid_to" in note.fields:
+            return vault_notes.keep_unread_edit(tx, memory, note)
+        return self.merger.take(tx, memory, note, file_wins=False).memory
 
     def _save(self, tx: Transaction, memory: Memory, path: str, present: str | None, known: VaultFile | None) -> str:
         if path != present and self.folder.read(path) and id_in(self.folder, path) != memory.id:
             path = f"{path[:-3]}-{zlib.crc32(memory.id.encode()):08x}.md"
-        data = notes.render(memory).encode()
+        memory = vault_ancestors.with_unused_time(tx, self.folder, memory)
+        if present and (found := self.folder.read(present)):
+            data = patching.encoded_like(found[0], patching.updated(found[0].decode("utf-8-sig"), present, memory))
+        else:
+            data = notes.render(memory).encode()
         # Removed first: where letter case does not count, the old name and the new may be one file.
         if present and present != path and present.casefold() == path.casefold():
             self.folder.remove(present)
@@ -149,11 +169,12 @@ class Writer:
             self.folder.key, path, memory.id, memory.namespace, "written" if memory.is_live else "tombstone"
         )
         vault_files.save(tx, record._replace(stamp=stamp, hash=digest(data), state=state_of(memory)), instead_of=known)
+        vault_ancestors.remember(tx, self.folder, memory, notes.stated(memory), was_written=True)
         return path
 
     def _take_away(self, tx: Transaction, memory: Memory, path: str | None, known: VaultFile) -> None:
         if path and _is_edited(self.folder, path, known):
-            vault_notes.keep_unread_edit(tx, memory, vault_notes.read_note(self.folder, path).note)
+            self._take_hand_edit(tx, memory, vault_notes.read_note(self.folder, path).note)
         if path:
             self.folder.remove(path)
         vault_files.remove(tx, known)
@@ -181,42 +202,36 @@ class Writer:
         return {id_in(self.folder, path): path for path in unknown}
 
 
-def edit_own_note(tx: Transaction, folder: Folder, memory: Memory, known: VaultFile) -> None:
+def edit_own_note(tx: Transaction, merger: Merger, memory: Memory, known: VaultFile) -> None:
+    folder = merger.folder
     if (found := folder.read(known.path)) is None:
         return
-    is_unread = False
     if digest(found[0]) != known.hash:
-        note = vault_notes.read_note(folder, known.path).note
-        # A new title or tag is no reason to undo what the user has written since.
-        if is_unread := _has_same_text(tx, memory, known):
-            memory = memory._replace(content=note.fields["content"])
-        else:
-            memory = vault_notes.keep_unread_edit(tx, memory, note)
-    mark = codecs.BOM_UTF8 if found[0].startswith(codecs.BOM_UTF8) else b""
-    data = mark + notes.edited(found[0].decode("utf-8-sig"), known.path, memory).encode()
-    stamp = found[1] if data == found[0] else folder.write(known.path, data)
-    known = known if is_unread else known._replace(stamp=stamp, hash=digest(data))
-    vault_files.save(tx, known._replace(state=state_of(memory)))
-    # No sync reads the file back, so its links are resolved here.
-    if data != found[0] and not is_unread:
-        metadata = vault_notes.with_derived(memory.metadata, notes.parse(data.decode("utf-8-sig"), known.path))
+        unread = vault_notes.read_note(folder, known.path).note
+        if unread.id:
+            return
+        memory = merger.take(tx, memory, unread, file_wins=False).memory
+    text = found[0].decode("utf-8-sig")
+    edited = patching.edited(text, known.path, memory)
+    data, stamp = patching.encoded_like(found[0], edited), found[1]
+    if edited != text:
+        stamp, note = folder.write(known.path, data), notes.parse(edited, known.path)
+        if not vault_ancestors.is_remembered(tx, folder, memory):
+            before = vault_notes.said_by(tx, notes.parse(text, known.path))
+            vault_ancestors.remember(tx, folder, memory, before, was_written=False)
+        vault_ancestors.remember(tx, folder, memory, vault_notes.said_by(tx, note), was_written=True)
+        metadata = vault_notes.with_derived(memory.metadata, note)
         if metadata != memory.metadata:
             writes.amend(tx, memory, memory._replace(metadata=metadata))
+    vault_files.save(tx, known._replace(stamp=stamp, hash=digest(data), state=state_of(memory)))
+    # No sync reads the file back, so its links are resolved here.
+    if digest(data) != known.hash:
         vault_notes.link_notes(tx, folder.key)
 
 
 def _is_edited(folder: Folder, path: str, known: VaultFile) -> bool:
     found = folder.read(path)
     return found is not None and digest(found[0]) != known.hash
-
-
-def _has_same_text(tx: Transaction, memory: Memory, known: VaultFile) -> bool:
-    """Whether the memory's text is as it was when the two last agreed."""
-    agreed = known.state.partition(" ")[0]
-    return agreed == str(memory.version) or any(
-        (str(one.state.version), one.state.content) == (agreed, memory.content)
-        for one in versions.newest_first(tx, memory)
-    )
 
 
 def id_in(folder: Folder, path: str) -> str | None:

@@ -60,7 +60,7 @@ def sync(
 ) -> Result:
     """Read an Obsidian vault or any folder of Markdown into memory. Only what has changed is read again.
 
-    No file is changed. A note that is gone retires its memory; one that was moved keeps it.
+    A changed note is merged with its memory. A note that is gone retires its memory; one that was moved keeps it.
     """
 
     def is_wanted(path: str) -> bool:
@@ -84,7 +84,8 @@ def report(intake: Intake) -> Result:
     if len(errors) > _MOST_ERRORS:
         errors = [*errors[:_MOST_ERRORS], f"And {len(errors) - _MOST_ERRORS} more."]
     files = {f"files_{name}": counts[name] for name in ("added", "updated", "deleted", "unchanged", "errored")}
-    return files | {"conflicted": counts["conflicted"], "total_memories": counts["rows"], "errors": errors}
+    totals = {"conflicted": counts["conflicted"], "cases_opened": len(intake.merger.cases)}
+    return files | totals | {"total_memories": counts["rows"], "errors": errors}
 
 
 @operation("vault_status", Effect.READ)

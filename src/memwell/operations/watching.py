@@ -87,7 +87,7 @@ class Watcher:
         except MemwellError as error:
             self._listener(where, error)
             return
-        counts = ("files_added", "files_updated", "files_deleted", "errors", "warnings", "forgotten")
+        counts = ("files_added", "files_updated", "files_deleted", "cases_opened", "errors", "warnings", "forgotten")
         if any(map(result.get, counts)) or result.get("status") in ("new", "updated"):
             self._listener(where, result)
 

@@ -115,6 +115,15 @@ def among(tx: Transaction, keys: Sequence[int]) -> list[Link]:
     return _select(tx, ANY_STATE, condition, f"ORDER BY {_STRONGEST_FIRST}", "each(:keys) AS k CROSS JOIN", keys=keys)
 
 
+def stated_among(tx: Transaction, keys: Sequence[int]) -> list[Link]:
+    """Without the links that every store works out for itself from the texts."""
+    condition = """
+        l.source = k.value AND l.source_kind NOT IN ('similarity', 'co_occurrence')
+        AND +l.target IN (SELECT value FROM each(:keys))
+    """
+    return _select(tx, ANY_STATE, condition, "", "each(:keys) AS k CROSS JOIN", keys=keys)
+
+
 def ambiguous(tx: Transaction, wanted: Filter, limit: int) -> list[Link]:
     """The newest links that are in doubt."""
     ending = "ORDER BY l.source DESC, l.target DESC, l.relation DESC LIMIT :limit"

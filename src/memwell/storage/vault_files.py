@@ -37,6 +37,10 @@ def _select(tx: Transaction, condition: str, **parameters: object) -> list[Vault
     return [file for file in map(VaultFile._make, tx.rows(sql, **parameters)) if seen is None or file.namespace in seen]
 
 
+def vaults(tx: Transaction) -> list[str]:
+    return [vault for (vault,) in tx.rows("SELECT DISTINCT vault FROM vault_files ORDER BY vault")]
+
+
 def in_vault(tx: Transaction, vault: str) -> list[VaultFile]:
     return _select(tx, "vault = :vault", vault=vault)
 

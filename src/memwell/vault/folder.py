@@ -2,13 +2,17 @@
 
 import hashlib
 import os
+import re
+import subprocess
 import unicodedata
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.projects import real_path
+from memwell.text.times import to_millis
 
 # Room for the longest memory in any script, and its header.
 _LARGEST_NOTE = 6_000_000
@@ -58,6 +62,23 @@ class Folder:
     @property
     def is_in_git(self) -> bool:
         return any(os.path.lexists(folder / ".git") for folder in (self.root, *self.root.parents))
+
+    @cached_property
+    def times_ahead(self) -> set[int]:
+        """Each `updated_at` that notes got in commits which the branch now checked out does not have."""
+        command = ["git", "log", "--patch", "--unified=0", "--diff-merges=first-parent", "--no-color", "--no-textconv"]
+        command += ["--no-show-signature", "--format=", "--all", "--reflog", "--not", "HEAD", "--", "*.md"]
+        patches, times = b"", set()
+        if self.is_in_git:
+            with suppress(OSError):
+                done = subprocess.run(
+                    command, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, check=False
+                )
+                patches = done.stdout
+        for written in re.findall(r"(?m)^\+updated_at: (\S+)", patches.decode(errors="replace")):
+            with suppress(ValueError):
+                times.add(to_millis(written))
+        return times
 
     def list(self, start: str = "") -> Listing:
         listing, folders = Listing({}, {}), [start]

@@ -132,17 +132,37 @@ def dump(keys: dict[str, Any]) -> str:
     return text.getvalue()
 
 
-def with_keys(header: str, keys: dict[str, Any]) -> str:
-    """`header` with these keys set, and every other line as it was."""
+class _OneLine(list[Any]):
+    """Written as `[a, b]`."""
+
+
+_Representer.add_representer(
+    _OneLine, lambda self, items: self.represent_sequence(f"{_TAG}seq", items, flow_style=True)
+)
+
+
+def with_keys(header: str, keys: dict[str, Any], ending: str = "\n") -> str:
+    """`header` with these keys set, or removed for None, and every other line as it was."""
     for name, value in keys.items():
         root = _composed(header)
         if root is not None and (not isinstance(root, MappingNode) or root.flow_style):
             raise Unreadable("it is not a plain list of keys")
         start = end = len(header)
+        spelt, rest_of_line = name, ending
         for key, old in root.value if root else ():
-            if _key(key).lower() == name:
-                last = old.value[-1] if isinstance(old, SequenceNode) and old.value and not old.flow_style else old
-                stop = len(header[: max(last.end_mark.index, key.end_mark.index)].rstrip())
+            if _key(key).lower() == name.lower():
+                stop = len(header[: max(_end_of(old), key.end_mark.index)].rstrip())
                 start, end = key.start_mark.index, header.index("\n", stop) + 1
-        header = header[:start] + dump({name: value}) + header[end:]
+                spelt, rest_of_line = _key(key), header[stop:end].removeprefix(":")
+                if isinstance(value, list | tuple) and isinstance(old, SequenceNode) and old.flow_style:
+                    value = _OneLine(value)
+        lines = "" if value is None else dump({spelt: value}).rstrip("\n").replace("\n", ending) + rest_of_line
+        header = header[:start] + lines + header[end:]
     return header
+
+
+def _end_of(node: Node) -> int:
+    """A list or map in block style claims the comments after it too, so its last value is asked."""
+    while not isinstance(node, ScalarNode) and node.value and not getattr(node, "flow_style", False):
+        node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+    return int(node.end_mark.index)

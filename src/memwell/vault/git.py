@@ -36,9 +36,18 @@ def add_merge_driver(folder: Folder, graph: str) -> None:
         "config",
         "--local",
         "merge.memory-union.driver",
-        f"{_PROGRAM.replace('%', '%%')} merge-graphs %A %B %A",
+        f"{_PROGRAM.replace('%', '%%')} merge-graphs %A %B %A --base %O",
     )
     _add_lines(folder, ".gitattributes", [f"{graph} merge=memory-union"])
+
+
+def _add_note_driver(folder: Folder) -> None:
+    """Two edits of a note always meet at its `updated_at`, which git alone would call a conflict."""
+    program = _PROGRAM.replace("%", "%%")
+    driver = f"{program} merge-notes %O %A %B || git merge-file -L ours -L base -L theirs %A %O %B"
+    git(folder.root, "config", "--local", "merge.memory-note.name", "Memwell's notes, field by field")
+    git(folder.root, "config", "--local", "merge.memory-note.driver", driver)
+    _add_lines(folder, ".gitattributes", ["*.md merge=memory-note"])
 
 
 def set_up_vault(folder: Folder, database: Path | None) -> list[str]:
@@ -47,6 +56,7 @@ def set_up_vault(folder: Folder, database: Path | None) -> list[str]:
         git(folder.root, "init", "--quiet")
     _add_lines(folder, ".gitignore", _IGNORED)
     add_merge_driver(folder, IN_VAULT)
+    _add_note_driver(folder)
     # A rebase does not run the post-merge hook.
     git(folder.root, "config", "--local", "pull.rebase", "false")
     hooks = folder.root / git(folder.root, "rev-parse", "--git-path", "hooks")

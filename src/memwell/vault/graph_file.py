@@ -3,18 +3,24 @@
 import json
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from memwell.errors import InvalidInput
 from memwell.text.times import to_millis
+from memwell.vault import three_way
 
 Record = dict[str, Any]
 
 IN_VAULT = ".memory/graph.json"
 
 _IDENTITIES = {"memories": ("id",), "links": ("source", "target", "relation"), "entities": ("id",)}
+# Each store works these links out for itself, and they outnumber the memories many times over.
+_DERIVED = ("similarity", "co_occurrence")
+# The records that a merge could not take into a memory, kept within it.
+OTHER_SIDES = "other_sides"
 _STRENGTHS = ("AMBIGUOUS", "INFERRED", "EXTRACTED")
+_LEFT_OUT = object()
 
 
 def encode(value: object) -> bytes:
@@ -24,7 +30,9 @@ def encode(value: object) -> bytes:
 def decode(data: bytes, name: object) -> Record:
     """An empty file is an empty graph, as git gives for a side that lacked it."""
     try:
-        graph = json.loads(data) if data.strip() else {}
+        graph = json.loads(data, object_hook=_unless_derived) if data.strip() else {}
+        if isinstance(graph, dict) and isinstance(graph.get("links"), list):
+            graph["links"] = [link for link in graph["links"] if link is not _LEFT_OUT]
         is_sound = isinstance(graph, dict) and all(
             isinstance(records := graph.get(part, []), list)
             and all(isinstance(record[key], str) for record in records for key in keys)
@@ -37,7 +45,13 @@ def decode(data: bytes, name: object) -> Record:
     return {"version": 1, **{part: [] for part in _IDENTITIES}, **graph}
 
 
+def _unless_derived(record: Record) -> object:
+    """Older files hold derived links. Dropping each as it is parsed keeps a merge small."""
+    return _LEFT_OUT if record.get("source_kind") in _DERIVED and "relation" in record else record
+
+
 def tombstone(record: Record, valid_to: str) -> Record:
+    record = {name: value for name, value in record.items() if name != OTHER_SIDES}
     return record | {"title": "", "content": "", "tags": [], "valid_to": record.get("valid_to") or valid_to}
 
 
@@ -65,15 +79,16 @@ def number(value: object) -> float:
     return value if isinstance(value, int | float) else 0
 
 
-def merge(ours: Record, theirs: Record) -> Record:
-    """The same whichever side is ours."""
+def merge(ours: Record, theirs: Record, base: Record | None = None) -> Record:
+    """The same whichever side is ours. `base` is their common ancestor, if it is known."""
+    ancestors = {memory["id"]: memory for memory in base["memories"]} if base else {}
     both = {part: ours[part] + theirs[part] for part in _IDENTITIES}
     entities = _united(both["entities"], _identity("entities"), _busier)
     by_name = _united(entities, lambda one: (str(one.get("normalized_name")), str(one.get("namespace") or "")), _busier)
     stamps = [graph["exported_at"] for graph in (ours, theirs) if "exported_at" in graph]
     return {
         "version": max(number(ours["version"]), number(theirs["version"])),
-        "memories": _united(both["memories"], _identity("memories"), _current),
+        "memories": _united(both["memories"], _identity("memories"), partial(_merged, ancestors)),
         "links": _united(both["links"], _identity("links"), _stronger),
         "entities": sorted(by_name, key=_identity("entities")),
     } | ({"exported_at": max(stamps, key=lambda stamp: (moment(stamp), str(stamp)))} if stamps else {})
@@ -104,6 +119,43 @@ def _united(
         groups.setdefault(key(record), []).append(record)
     # Every choice below keeps the first of equals, so this order settles all ties.
     return [reduce(winner, sorted(groups[identity], key=json.dumps)) for identity in sorted(groups)]
+
+
+def _merged(ancestors: dict[str, Record], one: Record, other: Record) -> Record:
+    base = ancestors.get(one["id"])
+    if base in (one, other):
+        return other if base == one else one
+    retired = [side for side in (one, other) if side.get("valid_to")]
+    if len(retired) == 1:
+        live = other if retired[0] is one else one
+        if base and not base.get("valid_to"):
+            is_unseen = _said(live) != _said(base)
+        else:
+            # A tombstone keeps the `updated_at` of the state that was forgotten.
+            is_unseen = moment(live.get("updated_at")) > moment(retired[0].get("updated_at")) > 0
+        return _with_other_side(live, retired[0]) if is_unseen else _current(one, other)
+    if retired or base is None:
+        return _current(one, other)
+    latest = {"updated_at": _current(one, other).get("updated_at")}
+    fields, clashes = three_way.merge(_said(base), _said(one), _said(other))
+    merged = {name: value for name, value in (one | latest | fields).items() if name != OTHER_SIDES}
+    for side in (*_other_sides(one), *_other_sides(other), *([other] if clashes else [])):
+        merged = _with_other_side(merged, side)
+    return merged
+
+
+def _said(memory: Record) -> Record:
+    return {name: value for name, value in memory.items() if name not in ("updated_at", OTHER_SIDES)}
+
+
+def _other_sides(memory: Record) -> list[Record]:
+    sides = memory.get(OTHER_SIDES)
+    return [side for side in sides if isinstance(side, dict)] if isinstance(sides, list) else []
+
+
+def _with_other_side(memory: Record, side: Record) -> Record:
+    side = {name: value for name, value in side.items() if name != OTHER_SIDES}
+    return memory if side in _other_sides(memory) else memory | {OTHER_SIDES: [*_other_sides(memory), side]}
 
 
 def _current(one: Record, other: Record) -> Record:

@@ -1,5 +1,7 @@
 """A memory as a Markdown note, and back."""
 
+import hashlib
+import json
 import re
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -14,11 +16,17 @@ from memwell.trust.integrity import WHITESPACE
 from memwell.vault import frontmatter
 from memwell.vault.frontmatter import Timestamp, Unreadable
 
+# How many lines of the text look like git's conflict markers, though they are only quoted.
+_QUOTED = "quoted_conflict_markers"
+# In a tombstone: a digest of the note that was forgotten. Git may merge an edit into the file later.
+_FORGOTTEN = "forgotten_state"
+MARKS = (_QUOTED, _FORGOTTEN)
+
 _BOOKKEEPING = ("_vault", "vault_path", "frontmatter")
 _TEXTS = ("title", "namespace", "document_type", "source", "author", "department", "language", "agent_id", "trigger")
-_TIMES = ("expires_at", "created_at", "updated_at", "valid_to")
+TIMES = ("expires_at", "created_at", "updated_at", "valid_to")
 _LABELS = {"scope": get_args(Scope), "provenance": get_args(Provenance)}
-_KNOWN = {"id", "tags", "tag", "access_level", "importance_score", "files", "metadata", *_TEXTS, *_TIMES, *_LABELS}
+_KNOWN = {"id", "tags", "tag", "access_level", "importance_score", "files", "metadata", *_TEXTS, *TIMES, *_LABELS}
 _LONGEST_VALUE = 10_000
 _LONGEST_NAME = 1_000
 _MOST_TAGS = 1_000
@@ -36,29 +44,49 @@ class Note(NamedTuple):
     derived: dict[str, Any]
     # Why the header was left unread, if it was.
     problem: str | None = None
+    was_edited_since_forgotten: bool = False
 
 
-def _has_bare_returns(text: str) -> bool:
+def has_bare_returns(text: str) -> bool:
     """Whether lines end in CR alone. The first line decides, since a memory's own text may hold one."""
     return bool(re.match(r"[^\r\n]*+\r++(?!\n)", text))
 
 
-def _with_line_feeds(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text) if _has_bare_returns(text) else text
+def with_line_feeds(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text) if has_bare_returns(text) else text
+
+
+def _markers(text: str) -> list[str]:
+    """The lines that make a text look conflicted, if they do."""
+    if "<<<<<<<" not in text:
+        return []
+    found = re.findall(r"(?m)^(<{7}|={7}|>{7})", re.sub(_FENCED, "", with_line_feeds(text)))
+    rest = iter(found)
+    return found if all(mark in rest for mark in ("<" * 7, "=" * 7, ">" * 7)) else []
 
 
 def is_conflicted(text: str) -> bool:
-    if "<<<<<<<" not in text:
+    if not (markers := _markers(text)):
         return False
-    marks = iter(re.findall(r"(?m)^(<{7}|={7}|>{7})", re.sub(_FENCED, "", _with_line_feeds(text))))
-    return all(mark in marks for mark in ("<" * 7, "=" * 7, ">" * 7))
+    header = frontmatter.split(with_line_feeds(text)).header or ""
+    quoted = re.search(rf"(?m)^{_QUOTED}: (\d{{1,9}})\s*$", header)
+    return not quoted or "\n=======" in header or len(markers) > int(quoted[1])
+
+
+def inline_tags(text: str) -> tuple[str, ...]:
+    return tags_of([tag for _, tag in re.findall(_INLINE_TAG, text)])
+
+
+def _digest(fields: dict[str, Any]) -> str:
+    said = [fields.get(name) for name in ("content", "title", "tags", "files", "trigger", "expires_at", "metadata")]
+    return "sha256-" + hashlib.sha256(json.dumps(said, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def trimmed(text: str) -> str:
     return "\n".join(line.rstrip("\r") for line in text.split("\n")).strip(WHITESPACE)
 
 
-def _tags(values: object) -> tuple[str, ...]:
+def tags_of(values: object) -> tuple[str, ...]:
     listed = values.split(",") if isinstance(values, str) else values if isinstance(values, list | tuple) else [values]
     texts = (_text(value) or "" for value in listed)
     tags = (re.sub(r"^[#\s]+", "", text).strip().lower()[:_LONGEST_NAME] for text in texts)
@@ -90,7 +118,7 @@ def stated(memory: Memory) -> dict[str, Any]:
         "source": memory.source,
         "author": memory.author,
         "department": memory.department,
-        "tags": _tags(memory.tags),
+        "tags": tags_of(memory.tags),
         "access_level": memory.access_level,
         "language": memory.language,
         "importance_score": round(memory.importance_score if importance is None else importance, 4),
@@ -107,14 +135,25 @@ def stated(memory: Memory) -> dict[str, Any]:
     }
 
 
-def render(memory: Memory) -> str:
+def header_keys(memory: Memory) -> dict[str, Any]:
+    """The keys that Memwell writes into a note, in their order."""
     fields = stated(memory)
     content, keys = fields.pop("content"), dict[str, Any](id=memory.id)
     for name, value in fields.items():
         if value not in (None, "", ()):
             keys[name] = (
-                Timestamp(to_iso(value)) if name in _TIMES else list(value) if isinstance(value, tuple) else value
+                Timestamp(to_iso(value)) if name in TIMES else list(value) if isinstance(value, tuple) else value
             )
+    if markers := _markers(content):
+        keys[_QUOTED] = len(markers)
+    if not memory.is_live:
+        as_read_back = _fields(frontmatter.load(frontmatter.dump(keys)))
+        keys[_FORGOTTEN] = _digest(as_read_back | {"content": content})
+    return keys
+
+
+def render(memory: Memory) -> str:
+    keys, content = header_keys(memory), trimmed(memory.content)
     # Keys that someone added to the file stay in it.
     derived = (memory.metadata or {}).get("_vault")
     added = derived.get("frontmatter") if isinstance(derived, dict) else None
@@ -123,7 +162,7 @@ def render(memory: Memory) -> str:
 
 
 def parse(text: str, path: str) -> Note:
-    header, body, *_ = frontmatter.split(_with_line_feeds(text))
+    header, body, *_ = frontmatter.split(with_line_feeds(text))
     problem, given = None, {}
     try:
         given = frontmatter.load(header or "")
@@ -142,7 +181,7 @@ def parse(text: str, path: str) -> Note:
         aliases = keys.get("aliases") or keys.get("alias")
         alias = _text(aliases[0] if isinstance(aliases, list) else aliases)
         fields.setdefault("title", alias or " ".join(re.split(r"[-_\s]+", PurePosixPath(path).stem)).strip() or path)
-        fields["tags"] = _tags([*fields.get("tags", ()), *(tag for _, tag in re.findall(_INLINE_TAG, body))])
+        fields["tags"] = tags_of([*fields.get("tags", ()), *inline_tags(body)])
         fields.setdefault("source", path)
         fields.pop("valid_to", None)
     # A note that is all header is still worth finding.
@@ -152,10 +191,11 @@ def parse(text: str, path: str) -> Note:
         "frontmatter": {
             key: value
             for key, value in given.items()
-            if key.lower() not in (*fields, "id", "tag") or (key == "id" and not id)
+            if key.lower() not in (*fields, *MARKS, "id", "tag") or (key == "id" and not id)
         },
     }
-    return Note(id, fields, {name: value for name, value in derived.items() if value}, problem)
+    was_edited = _FORGOTTEN in keys and keys[_FORGOTTEN] != _digest(fields)
+    return Note(id, fields, {name: value for name, value in derived.items() if value}, problem, was_edited)
 
 
 def _fields(keys: dict[str, Any]) -> dict[str, Any]:
@@ -164,7 +204,7 @@ def _fields(keys: dict[str, Any]) -> dict[str, Any]:
     if level := _text(keys.get("access_level")):
         # A level that is not known, such as `private`, is taken for the most guarded.
         fields["access_level"] = level.lower() if level.lower() in ACCESS_LEVELS else "restricted"
-    for name in _TIMES:
+    for name in TIMES:
         with suppress(ValueError):
             fields[name] = to_millis(_text(keys.get(name)) or "", end_of_day=name == "expires_at")
     with suppress(ValueError):
@@ -173,31 +213,6 @@ def _fields(keys: dict[str, Any]) -> dict[str, Any]:
     files = keys.get("files")
     paths = (within(None, _text(file) or "") for file in (files if isinstance(files, list) else [files]))
     fields["files"] = tuple(dict.fromkeys(filter(None, paths)))[:100] or None
-    fields["tags"] = _tags(keys.get("tags") or keys.get("tag")) or None
+    fields["tags"] = tags_of(keys.get("tags") or keys.get("tag")) or None
     fields["metadata"] = _own_metadata(keys.get("metadata"))
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def edited(text: str, path: str, memory: Memory) -> str:
-    """A note of the user's own, with the memory's text, title and tags. All else in the file stays as it is."""
-    if _has_bare_returns(text):
-        return edited(_with_line_feeds(text), path, memory).replace("\n", "\r")
-    said, parts = parse(text, path).fields, frontmatter.split(text)
-    ending = "\r\n" if "\r\n" in text else "\n"
-    body, content = parts.body, trimmed(memory.content)
-    if content != said["content"]:
-        before = re.match(r"(?:[ \t]*\r?\n)*", body) if body.strip() else None
-        after = body[len(body.rstrip()) :] if body.strip() else ending
-        body = (before[0] if before else "") + content.replace("\n", ending) + after
-    inline = _tags([tag for _, tag in re.findall(_INLINE_TAG, parts.body)])
-    keys: dict[str, Any] = {"title": memory.title} if memory.title and memory.title != said["title"] else {}
-    if _tags(memory.tags) != said["tags"]:
-        keys["tags"] = [tag for tag in _tags(memory.tags) if tag not in inline]
-    header = parts.header
-    with suppress(Unreadable):
-        if keys:
-            header = frontmatter.with_keys((header or "").replace("\r\n", "\n"), keys).replace("\n", ending)
-    if header is None:
-        return body
-    opening, closing = (line.rstrip("\r\n") + ending for line in (parts.opening, parts.closing))
-    return opening + header + closing + body
