@@ -169,6 +169,13 @@ def test_a_moved_vault_keeps_its_memories(memory, own, vault, sync, listed, tmp_
     assert (new / "Mine.md").read_text() == "New\n"
 
 
+def test_a_fresh_clone_retires_no_note_that_it_lacks(memory, sync, listed, tmp_path):
+    memory.call("memory_import", data=[{"id": id, "content": f"Note {id}"} for id in "abc"])
+    (tmp_path / "notes").rename(tmp_path / "clone")
+    (tmp_path / "clone" / "c.md").unlink()
+    assert (sync(tmp_path / "clone")["files_deleted"], len(listed())) == (0, 3)
+
+
 def test_a_vault_that_is_away_is_not_mistaken_for_another(own, vault, sync, tmp_path, configure):
     configure()
     vault.rename(tmp_path / "unmounted")

@@ -159,7 +159,11 @@ def merge_graphs(
     from memwell.vault import graph_file
 
     one, other = (graph_file.decode(path.read_bytes(), path) for path in (ours, theirs))
-    merged = graph_file.merge(one, other, graph_file.decode(base.read_bytes(), base) if base else None)
+    ancestor = None
+    # A damaged file in the history must not stop every later merge.
+    with suppress(InvalidInput):
+        ancestor = graph_file.decode(base.read_bytes(), base) if base else None
+    merged = graph_file.merge(one, other, ancestor)
     out.write_bytes(graph_file.encode(merged))
     if count := sum(graph_file.OTHER_SIDES in memory for memory in merged["memories"]):
         output.note(f'Both sides changed {output.counted(count)}. The graph file keeps both; see "other_sides" in it.')

@@ -53,6 +53,7 @@ def _have_come_here(folder: Folder, files: list[VaultFile], known: set[str]) -> 
 
 
 def _take_over(context: Context, tx: Transaction, folder: Folder, vault: str) -> None:
+    present = folder.list().stamps
     held = vault_files.in_vault(tx, folder.key)
     paths, ids = {file.path for file in held}, {file.memory_id for file in held}
     for file in vault_files.in_vault(tx, vault):
@@ -68,7 +69,11 @@ def _take_over(context: Context, tx: Transaction, folder: Folder, vault: str) ->
                 renamed = changing.edit(context, tx, memory, changes, seen=memory.version, editor="vault")
                 state = state_of(renamed) if file.state == state_of(memory) else file.state
                 moved = moved._replace(namespace=folder.name, state=state)
-        vault_files.save(tx, moved, instead_of=file)
+        # This may be a fresh clone, which lacks the notes that were never pushed. Nobody removed those.
+        if file.kind in ("read", "written") and not file.is_missing and file.path not in present:
+            vault_files.remove(tx, file)
+        else:
+            vault_files.save(tx, moved, instead_of=file)
     vault_notes.link_notes(tx, folder.key)
 
 

@@ -153,7 +153,9 @@ def with_keys(header: str, keys: dict[str, Any], ending: str = "\n") -> str:
             if _key(key).lower() == name.lower():
                 stop = len(header[: max(_end_of(old), key.end_mark.index)].rstrip())
                 start, end = key.start_mark.index, header.index("\n", stop) + 1
-                spelt, rest_of_line = _key(key), header[stop:end].removeprefix(":")
+                spelt = _key(key)
+                if comment := re.fullmatch(r":?([ \t]*(?:#.*)?\r?\n)", header[stop:end]):
+                    rest_of_line = comment[1]
                 if isinstance(value, list | tuple) and isinstance(old, SequenceNode) and old.flow_style:
                     value = _OneLine(value)
         lines = "" if value is None else dump({spelt: value}).rstrip("\n").replace("\n", ending) + rest_of_line
