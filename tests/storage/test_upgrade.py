@@ -15,6 +15,7 @@ import pytest
 from memwell import Memwell
 from memwell.agents.doctor.store import database_and_models
 from memwell.errors import StorageError
+from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
 from memwell.storage import FORMAT_VERSION, checks, index, layout
@@ -98,6 +99,15 @@ def test_of_many_that_start_at_once_one_upgrades_and_one_tells(old, cli):
             memory.embed_waiting()
         assert len([text for memory in (one, other, one, other) for text in told(memory.list())]) == 1
     assert len(cli("migrate", "--db", old, "--json").json["copies"]) == 1
+
+
+def test_an_upgrade_in_the_background_leaves_the_telling_to_the_next_process(old):
+    with closing(Runtime(SettingsSource(db_path=str(old)), is_unattended=True)) as worker:
+        assert told(worker.call("memory_list", {})) == []
+
+    with Memwell(old) as memory:
+        memory.embed_waiting()
+        assert len(told(memory.list()) + told(memory.list())) == 1
 
 
 @both_engines

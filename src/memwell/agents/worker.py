@@ -94,7 +94,7 @@ def _learn(job: Job) -> bool:
     if settings.problems:
         # What cannot be read may be the very line that forbids sending the text.
         raise InvalidInput(f"Nothing is learned from transcripts while the config is broken. {settings.problems[0]}")
-    with closing(Runtime(source)) as runtime:
+    with closing(Runtime(source, is_unattended=True)) as runtime:
         if settings.extracts_on_compact if job.event == "PreCompact" else settings.extracts_on_end:
             _extract(runtime, job, settings)
         return job.event == "PreCompact" or not settings.reviews or _review(runtime, job, settings)

@@ -36,9 +36,12 @@ class Runtime:
         clock: Callable[[], float] = time.time,
         wait_for_downloads: bool = True,
         courier: Courier | None = None,
+        is_unattended: bool = False,
     ) -> None:
         self.courier = courier or Courier()
         self.settings = settings
+        # Nobody reads the results of such a process, so it leaves notices for another.
+        self._is_unattended = is_unattended
         self._clock = clock
         self._wait_for_downloads = wait_for_downloads
         self._governor = Governor(settings.current, self.now)
@@ -106,7 +109,7 @@ class Runtime:
             # The write is committed, so nothing that follows may report it as failed.
             with suppress(StorageError):
                 self.index_in_background()
-        notices = [] if caller.is_remote else store.take_notices()
+        notices = [] if caller.is_remote or self._is_unattended else store.take_notices()
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             result["warnings"] = warnings
         return result
