@@ -6,7 +6,7 @@ import pytest
 from memwell.records import Memory
 from memwell.text.times import to_millis
 from memwell.trust import integrity
-from memwell.vault import names, notes
+from memwell.vault import names, notes, patching
 from memwell.vault.folder import Folder
 
 AT = to_millis("2026-02-03T09:15:00.000Z")
@@ -99,3 +99,17 @@ def test_a_file_that_vanishes_during_a_listing_hides_no_other(tmp_path, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", racing)
         assert list(Folder(tmp_path).list().stamps) == ["b.md", "c.md"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("tags: # mine\n# next\nx: 1\n", "tags: # mine\n  - q\n  - new\n# next\nx: 1\n"),
+        ("tags:\n- Q # why\n- r\n\n# next\n", "tags:\n- Q # why\n- new\n\n# next\n"),
+        ("a: &a [q]\ntags: *a\n", "a: &a [q]\ntags: [q, new]\n"),
+        ("tag: q\n", "tag:\n  - q\n  - new\n"),
+    ],
+)
+def test_new_tags_leave_comments_and_spellings_alone(before, after):
+    memory = Memory("1", "Text", tags=("q", "new"))
+    assert patching.edited(f"---\n{before}---\nText", "a.md", memory) == f"---\n{after}---\nText"

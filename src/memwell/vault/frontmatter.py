@@ -147,19 +147,49 @@ def with_keys(header: str, keys: dict[str, Any], ending: str = "\n") -> str:
         root = _composed(header)
         if root is not None and (not isinstance(root, MappingNode) or root.flow_style):
             raise Unreadable("it is not a plain list of keys")
-        start = end = len(header)
-        spelt, rest_of_line = name, ending
-        for key, old in root.value if root else ():
-            if _key(key).lower() == name.lower():
-                stop = len(header[: max(_end_of(old), key.end_mark.index)].rstrip())
-                start, end = key.start_mark.index, header.index("\n", stop) + 1
-                spelt = _key(key)
-                if comment := re.fullmatch(r":?([ \t]*(?:#.*)?\r?\n)", header[stop:end]):
-                    rest_of_line = comment[1]
-                if isinstance(value, list | tuple) and isinstance(old, SequenceNode) and old.flow_style:
-                    value = _OneLine(value)
-        lines = "" if value is None else dump({spelt: value}).rstrip("\n").replace("\n", ending) + rest_of_line
-        header = header[:start] + lines + header[end:]
+        found = [(key, old) for key, old in (root.value if root else ()) if _key(key).lower() == name.lower()]
+        if found:
+            header = _replaced(header, *found[-1], value, ending)
+        elif value is not None:
+            header += dump({name: value}).replace("\n", ending)
+    return header
+
+
+def _replaced(header: str, key: Node, old: Node, value: Any, ending: str) -> str:
+    if isinstance(value, list | tuple) and isinstance(old, SequenceNode):
+        if old.flow_style:
+            value = _OneLine(value)
+        elif value and _has_an_item_a_line(key, old):
+            return _with_items(header, old, list(value), ending)
+    # A value that was left out is placed at whatever comes next.
+    is_left_out = old.start_mark.index == old.end_mark.index
+    stop = len(header[: max(0 if is_left_out else _end_of(old), key.end_mark.index)].rstrip())
+    end = header.index("\n", stop) + 1
+    lines = [] if value is None else [line + ending for line in dump({_key(key): value}).splitlines()]
+    if lines and (comment := re.fullmatch(r":?([ \t]*(?:#.*)?\r?\n)", header[stop:end])):
+        lines[0] = lines[0].removesuffix(ending) + comment[1]
+    return header[: key.start_mark.index] + "".join(lines) + header[end:]
+
+
+def _has_an_item_a_line(key: Node, items: SequenceNode) -> bool:
+    return all(
+        isinstance(item, ScalarNode) and item.value and key.end_mark.line < item.start_mark.line == item.end_mark.line
+        for item in items.value
+    )
+
+
+def _with_items(header: str, old: SequenceNode, items: list[Any], ending: str) -> str:
+    """Items that stay keep their lines, with any comment. New ones come last."""
+    last = old.value[-1]
+    lead = header[header.rfind("\n", 0, last.start_mark.index) + 1 : last.start_mark.index]
+    indent, end = lead.partition("-")[0], header.index("\n", last.end_mark.index) + 1
+    added = [item for item in items if item not in map(_scalar, old.value)]
+    lines = dump({"items": added}).splitlines()[1:]
+    header = header[:end] + "".join(indent + line.lstrip() + ending for line in lines) + header[end:]
+    for item in reversed(old.value):
+        if _scalar(item) not in items:
+            start, end = header.rfind("\n", 0, item.start_mark.index), header.index("\n", item.end_mark.index)
+            header = header[:start] + header[end:]
     return header
 
 
