@@ -5,7 +5,7 @@ every earlier state can be read, and nothing derived shows a text that is gone. 
 """
 
 import json
-from itertools import groupby
+from contextlib import contextmanager
 from random import Random
 
 import pytest
@@ -93,6 +93,12 @@ class Run:
     def file_of(self, note):
         (path,) = (path for path, text in self.ours.files().items() if note.now.content in text)
         return path
+
+    def correct_the_file(self, note):
+        """Edit the file by hand, and return the text that it has now. Neither the store nor the model is told."""
+        file, text = self.file_of(note), self.model.corrected(note.now.content)
+        file.write_text(file.read_text(encoding="utf-8").replace(note.now.content, text), encoding="utf-8")
+        return text
 
 
 def versions_of(place, note):
@@ -329,9 +335,26 @@ def write_the_vault(run, _):
 
 @step()
 def edit_the_file(run, note):
-    file, before = run.file_of(note), note.now.content
-    file.write_text(file.read_text(encoding="utf-8").replace(before, run.correct(note)), encoding="utf-8")
+    note.becomes(content=run.correct_the_file(note))
     read_the_vault(run, None)
+
+
+@step()
+def edit_the_file_while_the_tags_change(run, note):
+    """Each side changes another field, so both changes hold."""
+    text = run.correct_the_file(note)
+    change_the_tags(run, note)
+    note.becomes(content=text)
+    read_the_vault(run, None)
+
+
+@step(FACT, LESSON, OWN_NOTE)
+def edit_the_file_and_then_the_memory(run, note):
+    """Both sides change the text. The later holds, and the other can still be read."""
+    note.becomes(content=run.correct_the_file(note))
+    edit_by_tool(run, note)
+    read_the_vault(run, None)
+    assert note.id in json.dumps(run.ours.cli("review"))
 
 
 @step()
@@ -347,27 +370,31 @@ def remove_the_file_and_put_it_back(run, note):
     read_the_vault(run, None)
 
 
-def merge_with_the_teammate(run, note, their_change):
-    """They change `note` in their clone while we change another in ours, so git makes a true merge."""
-    other = run.pick(KINDS, other_than=note)
+@contextmanager
+def apart_from_the_teammate(run, note):
+    """Both clones start alike. What each changes within the block is then merged into ours."""
     run.ours.commit()
     run.theirs.pull(run.ours)
     assert State.of(run.theirs.tool("memory_get", id=note.id)["memory"]) == note.now
-    their_change()
+    yield
     run.theirs.commit()
-    edit_by_tool(run, other)
     run.ours.commit()
     run.ours.pull(run.theirs)
 
 
 @step(*MIRRORED)
 def merge_a_teammates_edit(run, note):
-    merge_with_the_teammate(run, note, lambda: run.theirs.tool("memory_update", id=note.id, content=run.correct(note)))
+    with apart_from_the_teammate(run, note):
+        change_the_tags(run, note)
+        run.theirs.tool("memory_update", id=note.id, content=run.correct(note))
 
 
 @step(*MIRRORED)
 def merge_a_teammates_forgetting(run, note):
-    merge_with_the_teammate(run, note, lambda: run.theirs.tool("memory_forget", id=note.id))
+    other = run.pick(KINDS, other_than=note)
+    with apart_from_the_teammate(run, note):
+        edit_by_tool(run, other)
+        run.theirs.tool("memory_forget", id=note.id)
     note.is_live = False
 
 
@@ -394,8 +421,8 @@ def check_what_is_live(place, model):
 def check_history(run):
     for note in run.model.notes:
         states = map(State.of, [*versions_of(run.ours, note), run.record(note)])
-        # A version may differ from the one before only in a field that the model leaves out.
-        assert [state for state, _ in groupby(states)] == note.states, note.id
+        # Each is looked for after the one before. Others may lie between, such as one side of a merge.
+        assert [state for state in note.states if state not in states] == [], note.id
 
 
 def check_search(place, model, gone):
@@ -446,17 +473,17 @@ def check(run, held_before=frozenset()):
 
 
 @pytest.fixture
-def run(seed, address, tmp_path, configure, monkeypatch):
+def run(seed, address, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    configure(vault={"namespaces": [NAMESPACE]})
     # A user's own notes get the name of their vault as their namespace.
     our_vault, their_vault = (tmp_path / owner / NAMESPACE for owner in ("ours", "theirs"))
     our_vault.mkdir(parents=True)
-    (our_vault / ".gitignore").write_text(".memory/manifest.json\n")
     with workplace(address, our_vault) as ours, workplace(tmp_path / "theirs.db", their_vault) as theirs:
         ours.git("init", "--initial-branch", "main")
+        ours.share()
         ours.commit()
         ours.git("clone", our_vault, their_vault)
+        theirs.share()
         yield Run(seed, ours, theirs, tmp_path)
 
 

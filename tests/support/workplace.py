@@ -49,6 +49,11 @@ class Workplace:
         )
         assert done.returncode == 0, done.stdout + done.stderr
 
+    def share(self):
+        """Install the merge drivers, but no hooks: those would start a process and load its model for every pull."""
+        self.git("config", "core.hooksPath", self.vault.parent / "no-hooks")
+        self.cli("vault-init", "--namespaces", NAMESPACE)
+
     def commit(self):
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message", "Share")
