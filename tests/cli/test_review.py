@@ -2,14 +2,11 @@
 
 import gzip
 from contextlib import closing
-from pathlib import Path
 
 import apsw
 import pytest
 
-from tests.support.merged_store import BRANCHES, CHAIN, FRENCH, TABS
-
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "merged-by-release-1.db.gz"
+from tests.support.merged_store import BRANCHES, CHAIN, FIXTURE, FRENCH, TABS
 
 
 @pytest.fixture(autouse=True)

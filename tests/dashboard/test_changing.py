@@ -1,5 +1,6 @@
 """Memory, Review, Recalls and Tools: what a person does on the page is what the store holds afterwards."""
 
+import gzip
 import json
 import re
 
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.dashboard import store
 from tests.dashboard.pages import button, field, heading, notifications, serious_findings, settled
+from tests.support import merged_store
 
 
 def test_a_memory_is_edited_and_an_earlier_version_restored(site, visit, namespace):
@@ -101,6 +103,18 @@ def test_a_verdict_on_a_memory_that_was_edited_meanwhile_shows_the_edit(site, vi
     page.get_by_role("button", name="Keep the new").click()
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("content.*is 20.*is 80.*tags.*measured"))
     assert site.live(namespace) == {old, new}
+
+
+def test_what_release_1_merged_is_brought_back(db_path, start, visit):
+    db_path.write_bytes(gzip.decompress(merged_store.FIXTURE.read_bytes()))
+    site = start()
+    page = visit(site, "/review")
+    case = page.get_by_role("article").filter(has_text=merged_store.TABS[1])
+    expect(case).to_contain_text(merged_store.TABS[0])
+    assert serious_findings(page) == []
+    case.get_by_role("button", name="Bring it back").click()
+    expect(case).to_have_count(0)
+    assert set(merged_store.TABS) <= {item["content"] for item in site.call("memory_list")["items"]}
 
 
 def test_a_chunk_is_edited_in_its_document(site, visit, namespace):

@@ -11,6 +11,8 @@ from tempfile import TemporaryDirectory
 
 from memwell import Memwell
 
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "merged-by-release-1.db.gz"
+
 TABS = "Prefer tabs over spaces in this repo.", "Prefer spaces over tabs in this repo."
 BRANCHES = "Merge main into release", "Merge release into main"
 FRENCH = "Les migrations sont obligatoires en production.", "Les migrations sont interdites en production."
