@@ -16,17 +16,18 @@ import pytest
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.http import dashboard
 from memwell.http.endpoints import ENDPOINTS
-from memwell.operations import OPERATIONS
+from memwell.operations import OPERATIONS, reviewing
 from memwell.operations.registry import Effect
 from memwell.operations.runtime import Runtime
 from memwell.operations.vector import TOOLS
 from memwell.records import EVERYTHING, OWNER, Caller, Filter, View
 from memwell.settings import SettingsSource
-from memwell.storage import conflicts, layout, numbers, usage, vocabulary, webhooks, writes
+from memwell.storage import cases, conflicts, layout, numbers, usage, vocabulary, webhooks, writes
 from tests.support import postgres
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
 ALL = [*OPERATIONS.values(), *(endpoint.operation for endpoint in (*ENDPOINTS, *dashboard.ENDPOINTS))]
+ALL.append(reviewing.LIST_CASES)
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
 
 POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
@@ -159,6 +160,9 @@ class World:
         url = f"https://receiver.example.org/{secret}"
         return pool, self.call(caller, "memory_webhook", action="register", url=url, **namespace)["target"]["id"]
 
+    def case_ids(self, caller, **options):
+        return [case["id"] for case in self.run(reviewing.LIST_CASES, options, caller)["items"]]
+
     def rows(self):
         """All that is on record, but for what every write moves."""
         common = ("state", "changes", "shelves", "centres", "term_counts")
@@ -177,7 +181,8 @@ class World:
             earlier = visible
             if operation.effect is not Effect.READ:
                 visible = self.note(KEY, f"{POOL} Turn {turn} of {operation.name}.", title="Pool")
-            for arguments in calls_of(operation, visible, earlier, hidden):
+            named = self.case_ids(KEY)[0] if operation.name == "settle_case" else visible
+            for arguments in calls_of(operation, named, earlier, hidden):
                 try:
                     yield operation, arguments, self.run(operation, arguments, KEY) | {"duration_ms": 0}
                 except (InvalidInput, NotFound, NotPermitted, VersionConflict) as error:
@@ -195,6 +200,7 @@ def open_world(clock, monkeypatch):
     monkeypatch.setattr(webhooks, "uuid", SimpleNamespace(uuid4=uuid.uuid4))
     monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(int=ids.getrandbits(128), version=4))
     monkeypatch.setattr(conflicts, "os", SimpleNamespace(urandom=ids.randbytes))
+    monkeypatch.setattr(cases, "os", SimpleNamespace(urandom=ids.randbytes))
     monkeypatch.setattr(Runtime, "index_in_background", lambda _: None)
     monkeypatch.setattr(usage, "_FLUSH_AFTER_SECONDS", 3600)
     monkeypatch.setenv("MCP_WEBHOOKS", "1")
@@ -228,6 +234,7 @@ def test_hidden_records_change_no_answer_and_no_call_changes_them(address, secon
         crowded.call(OWNER, "memory_reflect", mode="store", **insight)
 
         ids = [*(memory for memory, _ in hidden), hidden[-1][0][:8], hidden[0][1], hidden[-1][1]]
+        ids.append(crowded.case_ids(OWNER, namespace="blog")[0])
         seen, expected = list(crowded.outcomes(visible, ids)), list(alone.outcomes(visible, ids))
         for (operation, arguments, outcome), (*_, wanted) in zip(seen, expected, strict=True):
             assert outcome == wanted, (operation.name, arguments)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from memwell.errors import InvalidInput, NotFound, VersionConflict
+from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.operations import reviewing
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING, OWNER, Caller, View
@@ -119,3 +119,31 @@ def test_a_case_is_hidden_with_its_memory(remember, record, open_cases, settle, 
     assert open_cases(Caller(view)) == []
     with pytest.raises(NotFound):
         settle(case, "none", Caller(view))
+
+
+def test_the_side_of_a_real_clash_that_is_taken_reaches_the_file(memory, read, listed, tmp_path, open_cases, settle):
+    note = tmp_path / "notes" / "Lunch.md"
+    note.parent.mkdir()
+    note.write_text("Lunch is at noon\n")
+    memory.call("vault_sync", vault_path=str(note.parent))
+    (id,) = listed()
+    note.write_text("Lunch is at half past one\n")
+    memory.update(id, content="Lunch is at two")
+    memory.call("vault_sync", vault_path=str(note.parent))
+    (case,) = open_cases()
+    other = case["memories"][1]["content"]
+    assert {read(id)["content"].strip(), other.strip()} == {"Lunch is at half past one", "Lunch is at two"}
+    settle(case, "other")
+    memory.call("vault_sync", vault_path=str(note.parent))
+    assert (read(id)["content"], open_cases()) == (other, [])
+    assert other.strip() in note.read_text()
+
+
+def test_only_the_owner_takes_a_side_that_shows_a_memory_to_more_people(remember, read, record, open_cases, settle):
+    id = remember("The merger is in May", namespace="shop")
+    record("vault_clash", id, access_level="public")
+    (case,) = open_cases()
+    with pytest.raises(NotPermitted):
+        settle(case, "other", Caller(View(("shop",))))
+    settle(case, "other")
+    assert read(id)["access_level"] == "public"

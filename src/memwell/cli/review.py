@@ -83,6 +83,8 @@ def _say_case(case: dict[str, Any], same_store: str) -> None:
         excerpts = opening, opening
     for side, excerpt in zip(sides, excerpts, strict=False):
         about = [output.short_id(side["id"]), side["namespace"], side["updated_at"][:10], side["title"]]
+        if side["valid_to"]:
+            about.append("retired")
         output.say(f"  {side['role']}: {output.one_line(', '.join(filter(None, about)))}")
         for line in excerpt.splitlines():
             output.say(f"    | {line}")

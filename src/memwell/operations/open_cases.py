@@ -40,8 +40,6 @@ ROLES: dict[Kind, tuple[str, ...]] = {
 }
 
 _ID_LENGTH = 12
-# A verdict never shows a memory to more people, or to another project.
-_PLACEMENT = ("scope", "namespace", "access_level")
 
 
 class Case(NamedTuple):
@@ -137,7 +135,7 @@ def _with_other_side(tx: Transaction, memory: Memory, number: int) -> Memory:
     other, winner = versions.numbered(tx, memory, number), versions.numbered(tx, memory, number + 1)
     if other is None or winner is None:
         return memory
-    values = {name: getattr(other, name) for name in changed_fields(other, winner) if name not in _PLACEMENT}
+    values = {name: getattr(other, name) for name in changed_fields(other, winner)}
     if "metadata" in values:
         # What was read from the file is bookkeeping, and belongs to neither side.
         own = {key: value for key, value in (other.metadata or {}).items() if key != "_vault"}

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from memwell.errors import InvalidInput, NotFound, VersionConflict
+from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.operations import changing, open_cases
 from memwell.operations.context import Context
 from memwell.operations.erasure import warn_of_own_note
@@ -15,12 +15,13 @@ from memwell.operations.parameters import ExpectedVersion, FilledName, MemoryId,
 from memwell.operations.registry import Effect, Operation
 from memwell.operations.results import Result, field_changes, memory_record, page_record
 from memwell.operations.viewing import card
-from memwell.records import Memory
+from memwell.records import EVERYTHING, Memory
 from memwell.storage import cases, conflicts, memories, search_log
 from memwell.storage.engine import Transaction
 
 _SHOWN = 20
 _COMPARED_CHARACTERS = 2_000
+_PLACEMENT = {"scope", "namespace", "access_level"}
 
 
 def review(context: Context, *, namespace: Name | None = None) -> Result:
@@ -110,11 +111,14 @@ def settle_case(
         raise InvalidInput(f"In a case of the kind {case.kind}, keep one of: {', '.join(VERDICTS[case.kind])}.")
     if seen is not None and len(seen) != len(case.memories):
         raise InvalidInput(f"`seen` takes a version for each memory of the case, which has {len(case.memories)}.")
+    if keep == "other" and case.changes.keys() & _PLACEMENT and context.caller.view != EVERYTHING:
+        raise NotPermitted("The other side changes who sees the memory, so only the store's owner can take it.")
     prepared = changing.prepare(context, case.memories[0], case.changes) if keep == "other" else None
     with context.write() as tx:
         present = [memories.require(tx, memory.id) for memory in case.memories]
-        for now, then, version in zip(present, case.memories, seen or [None] * len(present), strict=True):
-            changing.check_version(tx, now, version or then.version)
+        shown = seen or [memory.version for memory in case.memories]
+        for now, then, version in zip(present, case.memories, shown, strict=True):
+            changing.check_version(tx, now, version)
             if now.is_live != then.is_live:
                 raise VersionConflict(f"{now.id} was retired or restored in the meantime. Nothing was changed.")
         retired = None
