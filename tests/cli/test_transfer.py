@@ -1,6 +1,8 @@
 import os
 from pathlib import Path
 
+from tests.support import postgres
+
 
 def test_all_pages_come_out_as_one_export_that_imports(cli, add, home, monkeypatch):
     monkeypatch.setattr("memwell.cli.transfer._EXPORT_PAGE", 2)
@@ -64,3 +66,10 @@ def test_core_memory_and_holds_travel_in_the_file(cli, memory, home):
     again = cli("export", *other).json
     assert again["core_memory"][0]["content"] == "Answer briefly"
     assert again["memories"][0]["_memwell"]["hold"]
+
+
+def test_an_export_from_postgres_replaces_an_earlier_one(cli, home):
+    (home / "all.json").write_text("{}")
+    with postgres.empty_store() as url:
+        assert cli("export", "--out", "all.json", "--db", url).code == 0
+    assert '"memories"' in (home / "all.json").read_text()

@@ -92,11 +92,11 @@ def export(
     """Write all that is live as JSON, for `import`. To keep history too, use `backup`."""
     with Session(db) as session:
         document = _all_pages(session, scope=scope, namespace=namespace)
-        database = session.runtime.store().database.name
+        database = session.runtime.store().file
     if out is None:
         output.say(output.as_json(document))
         return
-    if out.exists() and (not out.is_file() or out.samefile(database)):
+    if out.exists() and (not out.is_file() or (database and out.samefile(database))):
         raise InvalidInput(f"{out} is a folder, a device or the database itself. Give --out another file's name.")
     _write_atomically(out, output.as_json(document) + "\n")
     summary = f"Exported {output.counted(document['count'])} to {out}."

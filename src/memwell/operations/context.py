@@ -124,13 +124,13 @@ class Context:
         texts, rows = passage_texts(present), held.rows()
         return dict(zip(texts, rows, strict=True)) if len(texts) == len(rows) else {}
 
-    def infer(self, pairs: Sequence[tuple[str, str]], *, wait_for_download: bool = False) -> list[Inference] | None:
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference] | None:
         """The NLI model's view of pairs of an old and a new text; None if it is off, over budget or missing."""
         if self.settings.nli_disabled or not self.may_spend("nli"):
             return None
         with self.without_model_on_failure("Texts were compared by rules alone."):
             slot = models.cross_encoder(self.settings.nli_model or DEFAULT_NLI)
-            return nli.infer(slot.get(wait_for_download=wait_for_download), pairs)
+            return nli.infer(slot.get(wait_for_download=False), pairs)
         return None
 
     def project_namespace(self, *, claim: bool = False) -> str | None:

@@ -56,7 +56,7 @@ def update(
     coexists_with: Annotated[Ids, doc("Ids of memories flagged as conflicting that are true as well")] | None = None,
     expected_version: ExpectedVersion | None = None,
 ) -> Result:
-    """Correct or extend a memory in place. The earlier state is kept as a version.
+    """Correct or extend a memory in place, keeping a version.
 
     When the fact itself has changed, prefer memory_store with `supersedes`. To settle a conflict, call this
     on the memory that holds, with the other's id in `supersedes` or in `coexists_with`.

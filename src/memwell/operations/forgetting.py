@@ -27,9 +27,9 @@ def forget(
     hard: Annotated[bool, doc("Erase it and its history for good")] = False,
     expected_version: ExpectedVersion | None = None,
 ) -> Result:
-    """Retire a memory that is wrong or no longer wanted. Searches stop finding it; memory_restore undoes that.
+    """Retire a wrong or unwanted memory. Searches stop finding it; memory_restore undoes that.
 
-    Use `hard` only for text that must not be kept, such as a secret. The result then holds a last copy.
+    Use `hard` only for text that must not be kept, such as a secret. It returns a last copy.
     """
     copy: Result = {}
     with Erasure(context) as erasure, context.write() as tx:

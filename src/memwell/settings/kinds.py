@@ -164,8 +164,9 @@ def _switch(value: object, folders: Folders) -> object:
     return _SWITCH_WORDS.parse(str(value), folders)
 
 
-def _level_or_internal(value: object, _: Folders) -> str:
-    return word if (word := _text(value).lower()) in ACCESS_LEVELS else "internal"
+def _level_or_public(value: object, _: Folders) -> str:
+    """A misspelt limit must not let more out than was meant."""
+    return word if (word := _text(value).lower()) in ACCESS_LEVELS else "public"
 
 
 def _ollama_host(value: object, _: Folders) -> str:
@@ -223,7 +224,7 @@ _SWITCH_WORDS = meaning({"on": True, "off": False, "true": True, "false": False,
 SWITCH = Kind(_SWITCH_WORDS.accepts, _switch)
 # The colon of a Windows drive separates nothing.
 PATHS = several(PATH, r",|:(?!\\)")
-LEVEL_OR_INTERNAL = Kind("an access level", _level_or_internal)
+
 MODEL = Kind("a model's name or folder", model_name)
 HOST = Kind("a host or a URL", _ollama_host)
 RATE = Kind("a number above 0", _positive_number)
@@ -235,3 +236,4 @@ SIZE = Kind("a size such as 512kb or 8mb", _size)
 ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))
 SOURCES = Kind("origins, separated by spaces", several(Kind("", _source), r"[\s,]").parse)
 SCHEDULE = Kind("a list of objects, each with an hour and a minute", _schedule)
+LEVEL_OR_PUBLIC = Kind("an access level", _level_or_public)

@@ -169,7 +169,7 @@ VARIABLES = (
     Option("MCP_SIGN_MEMORIES", "sign_memories", "off", SWITCH),
     Option("MCP_MEMORY_KEY_DIR", "key_dir", "~/.mcp-memory", PATH),
     Option("MCP_TRUSTED_PUBKEYS", "trusted_keys", None, kinds.PATHS),
-    Option("MCP_DATASET_MAX_ACCESS_LEVEL", "dataset_ceiling", "internal", kinds.LEVEL_OR_INTERNAL),
+    Option("MCP_DATASET_MAX_ACCESS_LEVEL", "dataset_ceiling", "internal", kinds.LEVEL_OR_PUBLIC),
     Option("MCP_MEMORY_TOOLS", "tool_sets", "full", TOOL_SETS, "--tools"),
     Option("MCP_MEMORY_LIMIT", "memory_limit", DEFAULT_MEMORY_LIMIT, whole_number(1)),
     Option("MCP_WEBHOOKS", "sends_webhooks", "off", SWITCH),

@@ -67,6 +67,8 @@ def numbered(tx: Transaction, memory: Memory, number: int) -> Memory | None:
     """The memory as it was at that version, which may be the present one."""
     if number == memory.version:
         return memory
+    if number > memory.version:
+        return None
     exists = tx.value("SELECT 1 FROM versions WHERE memory = :key AND version = :number", key=memory.key, number=number)
     return _state_at(tx, memory, number) if exists else None
 
