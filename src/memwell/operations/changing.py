@@ -166,6 +166,11 @@ def _edited_chunk(context: Context, old: Memory, new: Memory) -> Memory:
     if new.content != old.content:
         raise InvalidInput(f"{old.id} is a chunk. Nothing was changed; edit its document, {old.parent_id}.")
     new = documents.located(new, documents.location_of(old))
+    if old.superseded_at is not None and changed_fields(old, new):
+        raise InvalidInput(
+            f"{old.id} is an earlier chunk of {old.parent_id}, which has been cut anew. "
+            "Nothing was changed; search for the present chunk, or edit the document."
+        )
     if changed_fields(old, new):
         context.warn(
             f"{old.id} is a chunk, and keeps this change only until its own text changes. "

@@ -46,6 +46,11 @@ def forget(
         elif memory.is_live:
             changing.retire(context, tx, memory, seen=expected_version)
             warn_of_own_note(context, tx, memory)
+        elif memory.parent_id and memory.superseded_at is not None:
+            context.warn(
+                f"Nothing was forgotten. This is an earlier chunk of {memory.parent_id}, which has been cut anew, "
+                "so its text may be live under another id. Search for it again, or edit the document."
+            )
         else:
             context.warn("This memory was retired already.")
     return {

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memwell.errors import VersionConflict
 from memwell.operations import changing
 from memwell.operations.context import Context
 from memwell.operations.editing import Edit
@@ -124,6 +125,7 @@ class Summary(TypedDict):
     id: FilledName
     summary: Content
     one_liner: NotRequired[Annotated[str, Field(max_length=200, description="At most 200 characters")]]
+    expected_version: NotRequired[ExpectedVersion]
 
 
 @operation("memory_condense", Effect.WRITE)
@@ -140,13 +142,12 @@ def condense(
     ]
     # Under a policy that blocks secrets, this fails before any of them is written.
     texts = without_secrets(context, texts)
-    done = sum(
-        _condense(context, item["id"], text, target_level, errors) for item, text in zip(memories, texts, strict=True)
-    )
+    done = sum(_condense(context, item, text, target_level, errors) for item, text in zip(memories, texts, strict=True))
     return {"processed": len(memories), "condensed": done, "skipped": len(memories) - done, "errors": errors}
 
 
-def _condense(context: Context, id: str, text: str, level: str, errors: list[str]) -> bool:
+def _condense(context: Context, item: Summary, text: str, level: str, errors: list[str]) -> bool:
+    id = item["id"]
     with context.snapshot() as tx:
         old = memories.find(tx, id)
     prepared = changing.prepare(context, old, _reworded(old, text)) if old and not old.parent_id else None
@@ -160,7 +161,11 @@ def _condense(context: Context, id: str, text: str, level: str, errors: list[str
         if old is None or old.parent_id or old.content == text:
             return False
         original = memories.original(tx, old) or old.content
-        changing.edit(context, tx, old, _reworded(old, text), seen=None, prepared=prepared)
+        try:
+            changing.edit(context, tx, old, _reworded(old, text), seen=item.get("expected_version"), prepared=prepared)
+        except VersionConflict as error:
+            errors.append(str(error))
+            return False
         writes.mark_condensed(tx, old, original, level)
     return True
 

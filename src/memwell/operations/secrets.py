@@ -1,13 +1,12 @@
 """Applying the redaction mode to text that an agent supplies."""
 
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Any, TypeVar
 
 from memwell.errors import InvalidInput
 from memwell.operations.context import Context
 from memwell.records import Memory
-from memwell.trust.redaction import find_secrets, scrub_all
+from memwell.trust.redaction import find_secrets, scrub_all, scrub_new_lines
 
 Value = TypeVar("Value")
 
@@ -45,11 +44,8 @@ def redacted_edit(context: Context, old: Memory, changes: dict[str, Any]) -> Mem
     new = old._replace(**changes)
     if "content" not in fields or context.settings.redact_mode == "off" or not find_secrets(old.content):
         return redacted(context, new, fields)
-    known = set(old.content.splitlines())
-    # Runs of new lines are redacted together, since a key may span several.
-    runs = groupby(new.content.splitlines(keepends=True), key=lambda line: line.splitlines()[0] in known)
-    parts = [(is_known, "".join(lines)) for is_known, lines in runs]
-    content = "".join(text if is_known else without_secrets(context, text) for is_known, text in parts)
+    content, found = scrub_new_lines(new.content, old.content)
+    _refuse_or_warn(context, found)
     return redacted(context, new._replace(content=content), [name for name in fields if name != "content"])
 
 
@@ -62,12 +58,16 @@ def _scrubbed(context: Context, value: Value) -> tuple[Value, list[str]]:
     if context.settings.redact_mode == "off":
         return value, []
     clean, found = scrub_all(value)
+    _refuse_or_warn(context, found)
+    return clean, found
+
+
+def _refuse_or_warn(context: Context, found: list[str]) -> None:
     kinds = ", ".join(sorted(set(found)))
     if found and context.settings.redact_mode == "block":
         raise InvalidInput(f"Nothing was stored, because the text holds secrets ({kinds}). Remove them and try again.")
     if found:
         context.warn(f"Secrets were replaced with [REDACTED] before storing: {kinds}.")
-    return clean, found
 
 
 def report_secrets(context: Context, texts: Iterable[str]) -> int:

@@ -1,12 +1,14 @@
 """Finds credentials in text and replaces them. The rules are in `memwell.trust.secrets`."""
 
+from bisect import bisect_right
+from itertools import accumulate
 from typing import TypeVar, cast
 
 from memwell.trust.secrets import Finding, assignments, places, shapes
 from memwell.trust.secrets.names import role_of
 from memwell.trust.secrets.values import is_secret
 
-__all__ = ["Finding", "find_secrets", "scrub", "scrub_all"]
+__all__ = ["Finding", "find_secrets", "scrub", "scrub_all", "scrub_new_lines"]
 
 T = TypeVar("T")
 
@@ -21,6 +23,22 @@ def find_secrets(text: str) -> list[Finding]:
 def scrub(text: str) -> tuple[str, list[str]]:
     """Replace each secret with `[REDACTED:<kind>]`. Also returns the kind of each replacement."""
     findings = find_secrets(text)
+    return _replace(text, findings), [finding.kind for finding in findings]
+
+
+def scrub_new_lines(text: str, earlier: str) -> tuple[str, list[str]]:
+    """Like `scrub`, but a secret stays if every line of it is a line of `earlier`.
+
+    The whole text is searched, because it may be an old line that shows a new one to be a secret.
+    """
+    known = set(earlier.splitlines())
+    lines = text.splitlines()
+    starts = list(accumulate(map(len, text.splitlines(keepends=True)), initial=0))
+    findings = []
+    for finding in find_secrets(text):
+        first, last = (bisect_right(starts, place) - 1 for place in (finding.start, finding.end - 1))
+        if not known.issuperset(lines[first : last + 1]):
+            findings.append(finding)
     return _replace(text, findings), [finding.kind for finding in findings]
 
 
