@@ -117,7 +117,7 @@ def check_version(tx: Transaction, memory: Memory, seen: int | None) -> None:
     """Refuse a write from someone who has not seen the present version, and show them what they missed."""
     if seen is None or seen == memory.version:
         return
-    then = versions.numbered(tx, memory, seen)
+    then = versions.visible_numbered(tx, memory, seen)
     editors = " and ".join(versions.editors_since(tx, memory, min(seen, memory.version))) or "someone else"
     changes = field_changes(then, memory) if then else {}
     told = [f"The memory {memory.id} is at version {memory.version}, not {seen}: it was edited by {editors}."]

@@ -38,7 +38,7 @@ def forget(
             context.warn("Nothing was forgotten: no memory has this id.")
         elif hard:
             changing.check_version(tx, memory, expected_version)
-            earlier = version_records(versions.newest_first(tx, memory), _VERSIONS_IN_COPY)
+            earlier = version_records(versions.visible(tx, memory), _VERSIONS_IN_COPY)
             copy = {"export": memory_record(memory), "versions": earlier}
             if left_out := versions.count(tx, memory) - len(earlier):
                 context.warn(f"The last copy has only the newest versions; {left_out} older ones are not in it.")

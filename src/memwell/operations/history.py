@@ -54,7 +54,7 @@ def history(
 
 
 def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[Result], Result]:
-    records = version_records(past.newest_first(tx, memory, offset), limit)
+    records = version_records(past.visible(tx, memory, offset), limit)
     total, end = past.count(tx, memory), offset + len(records)
     return records, {"has_more": True, "next_offset": end, "total": total} if end < total else {}
 
@@ -71,7 +71,7 @@ def version_diff(
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         to = to or (memory.version if memory else 0)
-        before, after = (memory and past.numbered(tx, memory, number) for number in (from_, to))
+        before, after = (memory and past.visible_numbered(tx, memory, number) for number in (from_, to))
     lines, fields = [], {}
     if before and after:
         lines = diff_lines(before.content, after.content)
@@ -100,7 +100,7 @@ def version_restore(
     with context.snapshot() as tx:
         old = memories.require(tx, id)
         changing.check_version(tx, old, expected_version)
-        then = past.numbered(tx, old, version)
+        then = past.visible_numbered(tx, old, version)
         fields = ("content", "title", "metadata") if past.is_partial(tx, old, version) else EDITABLE
     if then is None:
         return {"restored": False, "reason": f"There is no version {version}; the versions are 1 to {old.version}."}

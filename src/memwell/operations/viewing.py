@@ -169,7 +169,7 @@ def detail(context: Context, *, id: MemoryId) -> Result:
                 "changed_by": one.changed_by,
                 "changed_at": to_iso(one.changed_at),
             }
-            for one in islice(versions.newest_first(tx, memory), _VERSIONS)
+            for one in islice(versions.visible(tx, memory), _VERSIONS)
         ]
         open = conflicts.unresolved(tx, keys=[memory.key])[:_LINKS]
         rivals = memories.by_key(tx, [one.earlier if one.later == memory.key else one.later for one in open])

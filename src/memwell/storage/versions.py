@@ -6,9 +6,10 @@ edits, the newest first.
 
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
-from memwell.records import Memory, Version, changed_fields
+from memwell.records import EVERYTHING, Memory, Version, changed_fields
 from memwell.storage.engine import Transaction
 
 _READ_AT_ONCE = 20
@@ -39,7 +40,37 @@ def encoded(fields: dict[str, Any]) -> str:
 
 
 def count(tx: Transaction, memory: Memory) -> int:
-    return int(tx.value("SELECT count(*) FROM versions WHERE memory = :key", key=memory.key))
+    """How many earlier states the caller may see."""
+    sql = "SELECT count(*) FROM versions WHERE memory = :key AND version > :hidden"
+    return int(tx.value(sql, key=memory.key, hidden=_last_hidden(tx, memory)))
+
+
+def visible(tx: Transaction, memory: Memory, offset: int = 0) -> Iterator[Version]:
+    """Like `newest_first`, for showing to the caller."""
+    hidden = _last_hidden(tx, memory)
+    return takewhile(lambda version: version.state.version > hidden, newest_first(tx, memory, offset))
+
+
+def visible_numbered(tx: Transaction, memory: Memory, number: int) -> Memory | None:
+    """Like `numbered`, for showing to the caller."""
+    return numbered(tx, memory, number) if number > _last_hidden(tx, memory) else None
+
+
+def _last_hidden(tx: Transaction, memory: Memory) -> int:
+    """The last version at which the memory was out of the caller's reach, or 0. Their view of its past starts after it.
+
+    Whoever takes a line out of a note and then lowers its level does not mean to share that line.
+    """
+    if tx.view == EVERYTHING:
+        return 0
+    state = memory
+    sql = "SELECT version, fields FROM versions WHERE memory = :key ORDER BY version DESC"
+    for version, fields in tx.rows(sql, key=memory.key):
+        state = _with_fields(state, fields)
+        is_elsewhere = tx.view.namespaces is not None and state.namespace not in tx.view.namespaces
+        if is_elsewhere or state.access_level not in tx.view.levels:
+            return int(version)
+    return 0
 
 
 def newest_first(tx: Transaction, memory: Memory, offset: int = 0) -> Iterator[Version]:
@@ -80,8 +111,8 @@ def is_partial(tx: Transaction, memory: Memory, number: int) -> bool:
 
 
 def at_time(tx: Transaction, memory: Memory, moment: int) -> Memory:
-    sql = "SELECT min(version) FROM versions WHERE memory = :key AND changed_at > :moment"
-    number = tx.value(sql, key=memory.key, moment=moment)
+    sql = "SELECT min(version) FROM versions WHERE memory = :key AND changed_at > :moment AND version > :hidden"
+    number = tx.value(sql, key=memory.key, moment=moment, hidden=_last_hidden(tx, memory))
     return memory if number is None else _state_at(tx, memory, number)
 
 
