@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from memwell import VersionConflict
+from memwell import NotFound, VersionConflict
 from memwell.operations.runtime import Runtime
 from memwell.records import Caller, View
 from memwell.settings import SettingsSource
@@ -37,3 +37,19 @@ def test_a_key_sees_no_version_from_above_its_level(memory, address, tmp_path):
             call("memory_update", tags=["plan"], expected_version=1)
         assert "Layoffs" not in str(refused.value)
         assert "Layoffs" not in str(call("memory_forget", hard=True))
+
+
+def test_earlier_chunks_keep_their_level_when_the_document_is_made_public(memory, address, tmp_path):
+    note = tmp_path / "notes" / "Runbook.md"
+    note.parent.mkdir()
+    steps = "\n\n".join(f"## Step {number}\n\n" + "Drain the pool before a restart. " * 14 for number in range(14))
+    for level, text in [("restricted", f"{steps}\n\nLayoffs follow."), ("public", steps)]:
+        note.write_text(f"---\naccess_level: {level}\n---\n{text}\n")
+        memory.call("vault_sync", vault_path=str(note.parent))
+        if level == "restricted":
+            (chunk,) = memory.search("Layoffs", search_mode="keyword")["results"]
+
+    with closing(Runtime(SettingsSource(db_path=str(address)))) as runtime:
+        assert runtime.call("memory_search", {"query": "restart", "search_mode": "keyword"}, KEY)["results"]
+        with pytest.raises(NotFound):
+            runtime.call("memory_get", {"id": chunk["id"]}, KEY)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
-from memwell.records import Memory
+from memwell.records import ACCESS_LEVELS, Memory
 from memwell.storage import documents, memories, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
@@ -170,5 +170,6 @@ def with_chunk_edited(document: Memory, chunk: Memory, content: str) -> str:
 def _guard_earlier_chunks(tx: Transaction, parent: Memory) -> None:
     """Retired chunks hold the document's earlier text, so they are hidden whenever its versions are."""
     for chunk in documents.chunks_placed_elsewhere(tx, parent):
-        placed = chunk._replace(access_level=parent.access_level, scope=parent.scope, namespace=parent.namespace)
+        level = max(chunk.access_level, parent.access_level, key=ACCESS_LEVELS.index)
+        placed = chunk._replace(access_level=level, scope=parent.scope, namespace=parent.namespace)
         writes.edit(tx, chunk, placed)
