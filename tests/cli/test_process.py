@@ -45,7 +45,7 @@ def test_every_command_has_help(cli, db_path, name):
         run = cli(*arguments)
         assert run.code == 0
         assert f"memwell {name}" in run.out
-        assert "--db" in run.out or name in ("git-setup", "merge-graphs")
+        assert "--db" in run.out or name in ("git-setup", "merge-graphs", "merge-notes")
     assert not db_path.exists()
 
 

@@ -133,7 +133,7 @@ def test_a_write_against_a_stale_version_is_refused_and_shows_what_changed(memor
     id = remember("Pool size is 20")
     memory.update(id, content="Pool size is 50", changed_by="Ben")
     memory.update(id, tags=["db"])
-    with pytest.raises(VersionConflict, match=r"edited by Ben.*`content`.*is 20.*is 50.*`tags`") as refused:
+    with pytest.raises(VersionConflict, match=r"Ben has edited.*`content`.*is 20.*is 50.*`tags`") as refused:
         memory.call(tool, id=id, expected_version=1, **arguments)
     assert refused.value.changes["tags"] == {"from": [], "to": ["db"]}
     assert (read(id)["version"], read(id)["valid_to"]) == (3, None)
@@ -214,3 +214,30 @@ def test_appending_keeps_every_state_in_little_space_and_history_comes_in_pages(
     assert texts == ["\n\n".join(notes[:count]) for count in range(19, 0, -1)]
     with memory._runtime.context().snapshot() as tx:
         assert tx.value("SELECT sum(length(content) + length(fields)) FROM versions") < 1_000
+
+
+def test_appending_to_a_document_keeps_its_other_chunks(memory, guide):
+    memory.update(guide["parent_id"], content=GUIDE + " Or two.")
+    ids = [chunk["id"] for chunk in memory.get(guide["parent_id"], include_chunks=True)["chunks"]]
+    assert ids[:-1] == guide["chunk_ids"][:-1]
+    assert ids[-1] != guide["chunk_ids"][-1]
+
+
+def test_rewriting_a_chunk_never_cuts_into_the_one_before(memory, guide):
+    with pytest.raises(InvalidInput, match="edit the document"):
+        memory.update(guide["chunk_ids"][1], content="Totally new")
+
+
+def test_a_title_follows_if_it_is_the_text_and_is_pointed_out_if_it_is_outdated(memory, remember):
+    rule = remember("Always deploy on Fridays.", title="Always deploy on Fridays")
+    assert memory.update(rule, content="Never deploy on Fridays")["memory"]["title"] == "Never deploy on Fridays"
+    queue = remember("Jobs go through Kafka.", title="Queue is Kafka")
+    assert "«Kafka»" in memory.update(queue, content="Jobs go through RabbitMQ.")["warnings"][0]
+
+
+def test_a_long_diff_comes_in_pages(memory, remember):
+    id = remember("a\nb\nc")
+    memory.update(id, content="a\nb\nd")
+    first = memory.call("memory_version_diff", id=id, limit=3, **{"from": 1})
+    rest = memory.call("memory_version_diff", id=id, offset=first["next_offset"], **{"from": 1})
+    assert [line["line"] for line in first["diff"] + rest["diff"]] == ["a", "b", "c", "d"]

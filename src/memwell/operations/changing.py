@@ -53,6 +53,10 @@ def edit(
     documents.follow_edit(tx, memory, new, editor, recut)
     if new.version != memory.version:
         promotion.follow_edit(tx, memory, new)
+        if not (is_from_outside or recut or new.is_agent_state) and (words := titles.outdated_words(memory, new)):
+            context.warn(
+                f"The title still says «{' '.join(words[:10])}», which the text no longer does. Give a new `title`."
+            )
         if vault_files.own_note(tx, new):
             context.edited_notes.append(new)
     return new
@@ -120,7 +124,7 @@ def check_version(tx: Transaction, memory: Memory, seen: int | None) -> None:
     then = versions.visible_numbered(tx, memory, seen)
     editors = " and ".join(versions.editors_since(tx, memory, min(seen, memory.version))) or "someone else"
     changes = field_changes(then, memory) if then else {}
-    told = [f"The memory {memory.id} is at version {memory.version}, not {seen}: it was edited by {editors}."]
+    told = [f"The memory {memory.id} is at version {memory.version}, not {seen}: {editors} has edited it."]
     for name, values in changes.items():
         before, after = (value if isinstance(value, str) else compact_json(value) for value in values.values())
         before, after = first_difference(before, after)

@@ -1,7 +1,9 @@
 """Keeping a document's chunks in step with it."""
 
 import uuid
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
@@ -34,19 +36,6 @@ _INHERITED = (
     "verification_detail",
     "volatility",
     "confidence_score",
-    "is_muted",
-)
-_SET_ON_A_CHUNK = (
-    "title",
-    "tags",
-    "metadata",
-    "expires_at",
-    "files",
-    "trigger",
-    "hold",
-    "volatility",
-    "verification_tier",
-    "verification_detail",
     "is_muted",
 )
 
@@ -98,51 +87,41 @@ def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
     return [located(chunk, piece.location) for chunk, piece in zip(chunks, pieces, strict=True)]
 
 
-def replace_chunks(
-    tx: Transaction, parent: Memory, chunking: Chunking, prepared: Sequence[Prepared] = (), before: Memory | None = None
-) -> None:
-    """Cut the parent anew. Its earlier chunks are retired, so that they still answer for the past.
+def replace_chunks(tx: Transaction, parent: Memory, chunking: Chunking, prepared: Sequence[Prepared] = ()) -> None:
+    """Cut the parent anew. A chunk that comes out as before stays, with its id and all that was done to it.
 
-    `before` is the parent as it was when those were cut.
+    The others are retired, so that they still answer for the past.
     """
-    earlier = memories.chunks(tx, parent)
-    for old in earlier:
-        writes.retire(tx, old, superseded=True)
+    earlier: defaultdict[tuple[str, str | None], list[Memory]] = defaultdict(list)
+    for old in memories.chunks(tx, parent):
+        earlier[old.content, location_of(old)].append(old)
     documents.save(tx, parent, chunking)
-    _guard_earlier_chunks(tx, parent)
-    by_text = {old.content: old for old in earlier}
     for number, chunk in enumerate(cut(parent, chunking)):
-        chunk = chunk._replace(valid_to=parent.valid_to)
-        if before and chunk.content in by_text:
-            chunk = _with_own_changes(tx, chunk, by_text[chunk.content], before)
-        writes.insert(tx, chunk, prepared[number] if number < len(prepared) else None)
-
-
-def _with_own_changes(tx: Transaction, chunk: Memory, old: Memory, parent: Memory) -> Memory:
-    """A new chunk with what was done to the old chunk of the same text alone: edits, muting and forgetting."""
-    plain = located(Memory(old.id, old.content, **_inherited(parent)), location_of(old))
-    own = {name: getattr(old, name) for name in _SET_ON_A_CHUNK if getattr(old, name) != getattr(plain, name)}
-    if old.importance_is_fixed and not parent.importance_is_fixed:
-        own |= {"importance_score": old.importance_score, "importance_is_fixed": True}
-    if old.valid_to != parent.valid_to:
-        own["valid_to"] = tx.now
-    return located(chunk._replace(**own), location_of(chunk))
+        if same := earlier[chunk.content, location_of(chunk)]:
+            old = same.pop(0)
+            writes.edit(tx, old, old._replace(chunk_index=number))
+        else:
+            chunk = chunk._replace(valid_to=parent.valid_to)
+            writes.insert(tx, chunk, prepared[number] if number < len(prepared) else None)
+    for old in chain.from_iterable(earlier.values()):
+        writes.retire(tx, old, superseded=True)
 
 
 def follow_edit(tx: Transaction, old: Memory, new: Memory, editor: str | None, recut: Recut | None) -> None:
     """If the edited memory is a document, bring its chunks in step with it."""
     chunking = recut.chunking if recut else documents.chunking_of(tx, old)
-    if chunking and new.content != old.content:
-        replace_chunks(tx, new, chunking, recut.prepared if recut else (), before=old)
-    elif chunking:
-        before = _inherited(old)
-        changed = {name: value for name, value in _inherited(new).items() if (name, value) not in before.items()}
-        for chunk in memories.chunks(tx, new) if changed else ():
-            writes.edit(tx, chunk, located(chunk._replace(**changed), location_of(chunk)), changed_by=editor)
-        _guard_earlier_chunks(tx, new)
+    if chunking is None:
+        return
+    if new.content != old.content:
+        replace_chunks(tx, new, chunking, recut.prepared if recut else ())
+    before = _inherited(old)
+    changed = {name: value for name, value in _inherited(new).items() if (name, value) not in before.items()}
+    for chunk in memories.chunks(tx, new) if changed else ():
+        writes.edit(tx, chunk, located(chunk._replace(**changed), location_of(chunk)), changed_by=editor)
+    _guard_earlier_chunks(tx, new)
 
 
-def with_chunk_edited(document: Memory, chunk: Memory, content: str) -> str:
+def with_chunk_edited(document: Memory, chunk: Memory, content: str, overlap: int) -> str:
     """The document's text, with the change that turns the chunk's text into `content`.
 
     A chunk may repeat a heading or the end of the chunk before it, so it is the changed part that is looked for, with
@@ -157,7 +136,9 @@ def with_chunk_edited(document: Memory, chunk: Memory, content: str) -> str:
         end += 1
     place = whole.find(old[start:end])
     is_certain = 2 * (end - start) >= len(old) and place >= 0 and whole.find(old[start:end], place + 1) < 0
-    if chunk.superseded_at is not None or not is_certain:
+    # A rewrite from its very start would take the end of the chunk before it along.
+    is_rewrite = bool(chunk.chunk_index) and head < overlap and 2 * (head + tail) < len(old)
+    if chunk.superseded_at is not None or is_rewrite or not is_certain:
         raise InvalidInput(
             f"{chunk.id} is a chunk, and this change fits no single place in the present text of its document. "
             f"Nothing was changed; edit the document {document.id}."

@@ -29,6 +29,7 @@ from memwell.operations.tying import Files, inherited, relative, tied, warn_of_i
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
 from memwell.storage import conflicts, memories
+from memwell.storage.documents import chunking_of
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.times import to_iso
@@ -155,14 +156,17 @@ def _in_document(
 ) -> tuple[Memory, dict[str, Any]]:
     """A chunk is cut anew whenever its document changes, so a correction of its text is made in the document."""
     document = memories.require(tx, str(chunk.parent_id))
-    content = documents.with_chunk_edited(document, chunk, changes["content"])
+    chunking = chunking_of(tx, document)
+    content = documents.with_chunk_edited(
+        document, chunk, changes["content"], chunking.chunk_overlap if chunking else 0
+    )
     if len(content) > MAX_CONTENT:
         raise InvalidInput(f"The document {document.id} would be longer than {MAX_CONTENT} characters.")
     # A form sends every field, and those that it left alone are not meant for the document.
     others = {name: value for name, value in changes.items() if (value or None) != (getattr(chunk, name) or None)}
     if others.get("metadata") is not None:
         others["metadata"] = documents.without_location(others["metadata"])
-    context.warn(f"{chunk.id} is a chunk, so the change was made in its document, {document.id}, which was cut anew.")
+    context.warn(f"{chunk.id} is a chunk, so the change was made in its document, {document.id}.")
     return document, others | {"content": content}
 
 

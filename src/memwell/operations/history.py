@@ -66,6 +66,8 @@ def version_diff(
     *,
     from_: VersionNumber,
     to: Annotated[VersionNumber, doc("Default: the current one")] | None = None,
+    limit: Annotated[int, between(1, 20_000, 5_000, "Lines")] = 5_000,
+    offset: Offset = 0,
 ) -> Result:
     """Compare two versions of a memory: its content line by line, and in `fields` whatever else differs."""
     with context.snapshot() as tx:
@@ -81,7 +83,8 @@ def version_diff(
         "memory_id": memory.id if memory else id,
         "from": from_,
         "to": to,
-        "diff": [{"type": change, "line": line} for change, line in lines],
+        "diff": [{"type": change, "line": line} for change, line in lines[offset : offset + limit]],
+        **({"has_more": True, "next_offset": offset + limit} if offset + limit < len(lines) else {}),
         "summary": {"added": counts["add"], "removed": counts["del"], "unchanged": counts["ctx"]},
         "fields": fields,
     } | ({} if lines else {"error": "Version not found" if memory else "Memory not found"})

@@ -1,5 +1,7 @@
 """Titles that Memwell cuts from a memory's own text, and that must therefore follow when the text changes."""
 
+import re
+
 from memwell.records import Memory
 from memwell.text.templates import first_section
 
@@ -15,11 +17,20 @@ def for_outline(document_type: str, content: str) -> str:
     return heading if len(heading) <= _LONGEST else f"{heading[: _LONGEST - 3]}..."
 
 
+def outdated_words(old: Memory, new: Memory) -> list[str]:
+    """The words that an edit has taken out of the text, and that the title still holds."""
+    if not new.title or (new.title != old.title) or new.content.startswith(old.content):
+        return []
+    before, after = (set(re.findall(r"\w+", memory.content.casefold())) for memory in (old, new))
+    return [word for word in re.findall(r"\w+", new.title) if word.casefold() in before - after]
+
+
 def after_edit(old: Memory, content: str) -> str | None:
-    """The title for the new text. One that a person or an agent chose stays as it is."""
+    """The title for the new text. One that says something of its own stays as it is."""
     if not old.title:
         return None
-    if old.provenance == "learning_extraction" and old.title == for_learning(old.content):
+    is_cut_from_text = old.provenance == "learning_extraction" and old.title == for_learning(old.content)
+    if is_cut_from_text or old.title.rstrip(".") == old.content.strip().rstrip("."):
         return for_learning(content)
     kind = old.document_type
     if kind and old.title.startswith(f"{kind}: ") and old.title == for_outline(kind, old.content):
