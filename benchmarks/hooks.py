@@ -19,7 +19,7 @@ from benchmarks.timing import take_turns
 from benchmarks.workload import Workload
 from benchmarks.workspace import Workspace, isolated
 from memwell import journal
-from memwell.agents.events import PROGRAM
+from memwell.agents.hooks.registration import PROGRAM
 
 
 def run(program: Sequence[str], folder: Path, payload: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from memwell.operations import maintenance
+from memwell.operations.admin import maintenance
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 

@@ -11,7 +11,7 @@ PYPROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_te
 
 HOOK_PATH = """
 import importlib, pkgutil, sys
-import memwell.log, memwell.projects, memwell.records, memwell.retrieval.keywords, memwell.settings
+import memwell.log, memwell.workspace.projects, memwell.records, memwell.retrieval.keywords, memwell.settings
 import memwell.storage, memwell.text
 
 for package in (memwell.storage, memwell.text):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from memwell.projects import Claim, Project, ProjectEntry, claim_for, find_project, root_commit
+from memwell.workspace.projects import Claim, Project, ProjectEntry, claim_for, find_project, root_commit
 
 ORIGIN = "https://example.com/acme/web.git"
 OTHER_ORIGIN = "https://example.com/blog/web.git"

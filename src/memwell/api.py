@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, Self
 
 from memwell.errors import MemwellError
-from memwell.operations import editing, forgetting, history, ingesting, reading, searching, storing
-from memwell.operations.context import Context
-from memwell.operations.registry import Operation
+from memwell.operations.core.context import Context
+from memwell.operations.core.registry import Operation
 from memwell.operations.runtime import Runtime
+from memwell.operations.tools import forget, get, history, ingest, search, store, update
 from memwell.settings import SettingsSource
 
 Parameters = ParamSpec("Parameters")
@@ -43,18 +43,18 @@ class Memwell:
             self._runtime.close()
             raise
 
-    store = _method(storing.store)
-    search = _method(searching.search)
-    related = _method(searching.related)
-    get = _method(reading.get)
-    list = _method(reading.browse)
+    store = _method(store.store)
+    search = _method(search.search)
+    related = _method(search.related)
+    get = _method(get.get)
+    list = _method(get.browse)
     versions = _method(history.versions)
-    stats = _method(reading.stats)
-    update = _method(editing.update)
-    forget = _method(forgetting.forget)
+    stats = _method(get.stats)
+    update = _method(update.update)
+    forget = _method(forget.forget)
     restore = _method(history.restore)
-    delete = _method(forgetting.delete)
-    ingest = _method(ingesting.ingest)
+    delete = _method(forget.delete)
+    ingest = _method(ingest.ingest)
 
     def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
         """Call any tool by its name, such as `memory_export`."""

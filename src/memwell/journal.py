@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memwell.projects import CONFIG_FILE
+from memwell.workspace.projects import CONFIG_FILE
 
 # Past this many bytes a journal starts again, and its last round is kept beside it.
 _LARGEST = 2_000_000

@@ -87,7 +87,7 @@ class Memory(NamedTuple):
     hold: bool = False
     # Paths and globs within the project.
     files: tuple[str, ...] = ()
-    # The state of the project when it was written: see `memwell.code`.
+    # The state of the project when it was written: see `memwell.workspace.code`.
     code: dict[str, Any] | None = None
     tags: tuple[str, ...] = ()
     metadata: dict[str, Any] | None = None

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from memwell.agents.setup import guidance, hooks
+from memwell.agents.setup import claude, guidance
 from memwell.agents.setup.claude import has_own_server
 from memwell.operations import OPERATIONS
 from memwell.settings import SettingsSource
@@ -21,7 +21,7 @@ def read(path):
 
 
 def test_the_plugin_is_in_step_with_the_package():
-    groups = hooks.groups("memwell-hook --plugin")
+    groups = claude.groups("memwell-hook --plugin")
     assert read("plugin/hooks/hooks.json") == {"hooks": {event: [group] for event, group in groups.items()}}
     assert (ROOT / "plugin/skills/memwell/SKILL.md").read_bytes() == guidance.SKILL.read_bytes()
     assert read("plugin/.mcp.json")["mcpServers"]["memory"]["args"] == ["--plugin"]

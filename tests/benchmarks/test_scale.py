@@ -90,7 +90,7 @@ def test_a_shortlist_of_everything_keeps_everything(report, beir):
 
 
 def test_a_crowded_index_that_rescores_its_candidates_keeps_the_nearest(report, monkeypatch):
-    monkeypatch.setattr("memwell.storage.sqlite.signs._CROWDED", 1)
+    monkeypatch.setattr("memwell.storage.sqlite.vector_index._CROWDED", 1)
     assert report(shortlist, "--size", 600, "--queries", 20)["sets"][0]["kept"] >= 0.98
 
 

@@ -5,7 +5,7 @@ import pytest
 from benchmarks import peer, vector_peer
 from benchmarks.vector_answers import ABSENT, compare
 from benchmarks.vector_script import SCRIPT, TAG_CHARACTERS, call
-from memwell.operations.vector import TOOLS
+from memwell.operations.vector_memory import TOOLS
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the client waits on pipes with select")

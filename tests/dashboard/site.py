@@ -8,7 +8,7 @@ from unittest import mock
 import apsw
 import httpx2
 
-from memwell.operations import access
+from memwell.operations.admin import api_keys
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 from tests.dashboard.store import environment
@@ -47,7 +47,7 @@ class Site:
     def key(self, *namespaces):
         """The token of a new key."""
         with closing(Runtime(SettingsSource(db_path=str(self.path)))) as runtime:
-            return access.create_key(runtime.store().database, "ana", namespaces, "internal")[1]
+            return api_keys.create_key(runtime.store().database, "ana", namespaces, "internal")[1]
 
     def expire_keys(self):
         with closing(apsw.Connection(str(self.path))) as connection:

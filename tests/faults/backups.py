@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from memwell import Memwell
-from memwell.operations import maintenance
+from memwell.operations.admin import maintenance
 from memwell.storage import checks
 from tests.faults.audit import audit, expect_texts
 from tests.faults.bench import Bench, set_up_process

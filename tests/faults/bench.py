@@ -7,12 +7,13 @@ import zlib
 import numpy as np
 
 from memwell import Memwell
-from memwell.graph.linker import Linker
 from memwell.importers.memory_graph import rows
 from memwell.inference import models
 from memwell.inference.embedder import Embedder, unit
-from memwell.operations import importing, vault_reading
+from memwell.operations.admin import imports
+from memwell.operations.vault import reader
 from memwell.retrieval import indexer
+from memwell.retrieval.linker import Linker
 
 
 class WordCounter(Embedder):
@@ -33,7 +34,7 @@ def set_up_process():
     models._load_embedder = lambda host, name, folder: WordCounter(name)
     os.environ.update(MCP_NLI_DISABLED="1", MCP_LOG_LEVEL="error")
     # Small batches, so that a small input takes several transactions.
-    importing.MAX_IMPORT_ITEMS = vault_reading._NOTES_AT_ONCE = indexer._MEMORIES_PER_STEP = rows._ROWS_AT_ONCE = 4
+    imports.MAX_IMPORT_ITEMS = reader._NOTES_AT_ONCE = indexer._MEMORIES_PER_STEP = rows._ROWS_AT_ONCE = 4
 
 
 def work_in_one_thread():

@@ -9,7 +9,7 @@ import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from memwell.operations import context
+from memwell.operations.core import context
 from tests.faults import scenarios
 from tests.faults.audit import audit, expect_same
 from tests.faults.bench import set_up_process

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from memwell.errors import StorageError
 from memwell.importers.formats import opened
-from memwell.operations import access, maintenance, takeover
-from memwell.operations.importing import Import
+from memwell.operations.admin import api_keys, maintenance
+from memwell.operations.admin.imports import Import
+from memwell.operations.core import takeover
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
@@ -155,7 +156,7 @@ def build(folder: Path, random, size):
         _call("memory_extract_entities", memory_id="m0", entities=entities),
         _call("memory_session_note", session_id="s", text="Started"),
         _call("core_memory_append", text="Answer briefly"),
-        Step("key", lambda bench: access.create_key(bench.runtime.store().database, "till", ["a"], "public"), True),
+        Step("key", lambda bench: api_keys.create_key(bench.runtime.store().database, "till", ["a"], "public"), True),
         _call("memory_delete", id="m5"),
         closing_,
     ]

@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 
 from starlette.testclient import TestClient
 
-from memwell.http.app import create_app
-from memwell.operations import access
+from memwell.http.server import create_app
+from memwell.operations.admin import api_keys
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 from tests.support.server import PATIENCE, eventually
@@ -47,11 +47,11 @@ class Client(TestClient):
 
     def key(self, *namespaces, ceiling="internal", expires_at=None):
         """A new key's id, and the headers that carry its token."""
-        key, token = access.create_key(self.runtime.store().database, "ana", namespaces, ceiling, expires_at)
+        key, token = api_keys.create_key(self.runtime.store().database, "ana", namespaces, ceiling, expires_at)
         return key.id, bearer(token)
 
     def revoke(self, id):
-        access.revoke_key(self.runtime.store().database, id)
+        api_keys.revoke_key(self.runtime.store().database, id)
 
 
 @contextmanager

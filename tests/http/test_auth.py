@@ -1,4 +1,4 @@
-from memwell.operations import access
+from memwell.operations.admin import api_keys
 from memwell.records import EVERYTHING
 from memwell.storage import keys
 from tests.http.serving import bearer, call_tool, refusal
@@ -68,7 +68,7 @@ def test_use_is_noted_at_most_once_a_minute(client, clock):
     for seconds in (0, 59, 1):
         clock.advance(seconds=seconds)
         client.get("/api/stats", headers=key)
-        noted.append(access.list_keys(client.runtime.store().database)[0].last_used_at - start)
+        noted.append(api_keys.list_keys(client.runtime.store().database)[0].last_used_at - start)
     assert noted == [0, 0, 60_000]
 
 

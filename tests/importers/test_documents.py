@@ -8,8 +8,8 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from memwell.errors import InvalidInput
+from memwell.importers.documents.extracted import MAX_XML_BYTES
 from memwell.importers.documents.formats import MAX_FILE_BYTES, extract
-from memwell.importers.documents.office import MAX_XML_BYTES
 from tests.support.documents import docx, pdf, saved
 
 ROWS = "Part: Bolt; Stock: 40\n\nPart: Nut; Stock: 7"

@@ -10,7 +10,7 @@ import pytest
 
 from memwell import Memwell
 from memwell.errors import ModelError
-from memwell.inference import files, slot
+from memwell.inference import files, models
 from tests.support.models import model_folder
 from tests.support.server import Server, eventually, ids, run_python
 
@@ -174,7 +174,7 @@ def test_a_damaged_model_is_named_and_used_again_once_it_is_mended(own_model, db
             memory.embed_waiting()
 
         (own_model / file).write_bytes(whole)
-        monkeypatch.setattr(slot, "_RETRY_AFTER_SECONDS", 0)
+        monkeypatch.setattr(models, "_RETRY_AFTER_SECONDS", 0)
 
         memory.embed_waiting()
         assert ids(memory.search(OTHER_WORDS, search_mode="vector")) == [note]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memwell.errors import InvalidInput, VersionConflict
-from memwell.operations.consolidating import nightly
+from memwell.operations.tools.consolidate import nightly
 
 LOOP = "for f in files:\n    load(f)\n    commit()"
 GUIDE = (

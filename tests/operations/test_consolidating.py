@@ -8,7 +8,7 @@ import pytest
 
 from memwell import Memwell
 from memwell.errors import StorageError
-from memwell.operations import consolidating
+from memwell.operations.tools import consolidate as consolidating
 
 FACT = "Invoices go out on Fridays"
 DIFFERENT = Path(__file__).parents[2] / "benchmarks" / "data" / "pairs" / "different.jsonl"

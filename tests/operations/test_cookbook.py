@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 
 from memwell import Memwell
-from memwell.operations.vector import TOOLS
-from memwell.operations.vector.cookbook import MARKS, NO_MATCH
+from memwell.operations.vector_memory import TOOLS
+from memwell.operations.vector_memory.cookbook import MARKS, NO_MATCH
 
 LEVELS = ["Identity & Quick Start", "Practical Usage", "Advanced Patterns", "Architecture & Internals"]
 KEYS = re.findall(

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from memwell.operations.consolidating import nightly
+from memwell.operations.tools.consolidate import nightly
 
 HOLDER = """
 import sys, apsw

@@ -5,9 +5,9 @@ from contextlib import closing
 import apsw
 
 from memwell import Memwell
-from memwell.operations import takeover
+from memwell.operations.core import takeover
 from memwell.records import EVERYTHING, Caller
-from memwell.storage import copies
+from memwell.storage import outside_copies
 from memwell.storage.sqlite import backups, foreign
 from tests.support import first_format, memory_graph, vector_sample
 
@@ -26,7 +26,7 @@ def test_the_copy_of_an_upgrade_is_named_while_it_holds_the_memory(address):
     with Memwell(address) as memory:
         assert "still holds" not in erase(memory, memory.store("Lunch is at noon")["memory"]["id"])
         assert "still holds what was erased. `memwell migrate --drop-copy`" in erase(memory, "edited")
-        copies.drop_kept(memory._runtime.store().database)
+        outside_copies.drop_kept(memory._runtime.store().database)
         assert "still holds" not in erase(memory, "new")
 
 

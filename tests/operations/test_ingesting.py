@@ -1,7 +1,7 @@
 import pytest
 
-from memwell.code import checksum
 from memwell.errors import InvalidInput, NotFound
+from memwell.workspace.code import checksum
 
 RUNBOOK = """# Restarts
 

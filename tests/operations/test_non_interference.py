@@ -16,18 +16,19 @@ import pytest
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.http import dashboard
 from memwell.http.endpoints import ENDPOINTS
-from memwell.operations import OPERATIONS, reviewing
-from memwell.operations.registry import Effect
+from memwell.operations import OPERATIONS
+from memwell.operations.core.registry import Effect
 from memwell.operations.runtime import Runtime
-from memwell.operations.vector import TOOLS
+from memwell.operations.vector_memory import TOOLS
+from memwell.operations.views import review
 from memwell.records import EVERYTHING, OWNER, Caller, Filter, View
 from memwell.settings import SettingsSource
-from memwell.storage import cases, conflicts, layout, numbers, usage, vocabulary, webhooks, writes
+from memwell.storage import cases, conflicts, integer_ids, migrations, tagging, usage, webhooks, writes
 from tests.support import postgres
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
 ALL = [*OPERATIONS.values(), *(endpoint.operation for endpoint in (*ENDPOINTS, *dashboard.ENDPOINTS))]
-ALL.append(reviewing.LIST_CASES)
+ALL.append(review.LIST_CASES)
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
 
 POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
@@ -161,13 +162,13 @@ class World:
         return pool, self.call(caller, "memory_webhook", action="register", url=url, **namespace)["target"]["id"]
 
     def case_ids(self, caller, **options):
-        return [case["id"] for case in self.run(reviewing.LIST_CASES, options, caller)["items"]]
+        return [case["id"] for case in self.run(review.LIST_CASES, options, caller)["items"]]
 
     def rows(self):
         """All that is on record, but for what every write moves."""
         common = ("state", "changes", "shelves", "centres", "term_counts")
         with self.store.database.read(EVERYTHING) as tx:
-            tables = (table for table in layout.all_tables() if table not in common)
+            tables = (table for table in migrations.all_tables() if table not in common)
             return {(table, row) for table in tables for row in tx.rows(f"SELECT * FROM {table}")}
 
     def outcomes(self, visible, hidden):
@@ -284,12 +285,12 @@ def test_nor_do_they_through_the_vector_memory_tools(address, second_address, op
             snapshots.append(crowded.run(TOOLS["snapshot_create"], {}, caller)["snapshot_id"])
         with crowded.store.database.write(EVERYTHING) as tx:
             # These tools take no level, so the one in the key's namespace is raised here.
-            guarded = numbers.find(tx, hidden_ids[1], Filter())
+            guarded = integer_ids.find(tx, hidden_ids[1], Filter())
             writes.amend(tx, guarded, guarded._replace(access_level="confidential"))
-            vocabulary.inherit(tx, "tills", 3)
+            tagging.inherit(tx, "tills", 3)
         # Integer ids are one series, so they tell how many memories came before. That is a stated limit.
         with alone.store.database.write(EVERYTHING) as tx:
-            numbers.use_up(tx, max(hidden_ids))
+            integer_ids.use_up(tx, max(hidden_ids))
         untouched = crowded.rows()
 
         seen = vector_outcomes(crowded, hidden_ids, snapshots)

@@ -7,7 +7,7 @@ import pytest
 from memwell import Memwell
 from memwell.inference import files, models
 from memwell.inference.cross_encoder import CrossEncoder
-from memwell.inference.slot import Slot
+from memwell.inference.models import Slot
 from tests.support.server import eventually, ids
 
 QUESTION = "What did Maria give her brother for his birthday?"

@@ -1,8 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwell.retrieval.snippets import MAX_CHARACTERS, snippet
-from memwell.text.passages import split_passages
+from memwell.text.passages import MAX_CHARACTERS, snippet, split_passages
 
 words = st.sampled_from(["a ", "retry ", "configuration ", "done. ", "line\n", "naïve\t", "缓存 "])
 

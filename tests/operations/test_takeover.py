@@ -11,9 +11,9 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from memwell import Memwell, StorageError
-from memwell.operations import takeover
+from memwell.operations.core import takeover
 from memwell.records import EVERYTHING
-from memwell.storage import layout
+from memwell.storage import migrations
 from memwell.storage.opening import open_database
 from memwell.storage.sqlite import foreign
 from tests.support import memory_graph as old
@@ -31,7 +31,7 @@ def located(address):
 
 def everything(address):
     with closing(open_database(located(address), lambda: 1)) as database, database.read(EVERYTHING) as tx:
-        return {table: sorted(map(repr, tx.rows(f"SELECT * FROM {table}"))) for table in layout.all_tables()}
+        return {table: sorted(map(repr, tx.rows(f"SELECT * FROM {table}"))) for table in migrations.all_tables()}
 
 
 @pytest.fixture

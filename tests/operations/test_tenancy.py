@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted
-from memwell.operations import access
+from memwell.operations.admin import api_keys
 from memwell.operations.runtime import Runtime
 from memwell.records import OWNER, Caller, View
 from memwell.settings import SettingsSource
@@ -94,7 +94,9 @@ def test_the_recipe_for_an_organisation(address, clock):
     with closing(Runtime(SettingsSource(db_path=address), clock=clock)) as runtime:
         database, callers, answers, last = runtime.store().database, {}, [], ""
         for principal, namespaces, level in commands:
-            key, _ = access.look_up(database, access.create_key(database, principal, namespaces.split(","), level)[1])
+            key, _ = api_keys.look_up(
+                database, api_keys.create_key(database, principal, namespaces.split(","), level)[1]
+            )
             callers[principal] = Caller(View(key.namespaces, key.max_access_level), principal, is_remote=True)
         for principal, tool, arguments in steps:
             answer = runtime.call(tool, json.loads(arguments.replace("<id>", last)), callers[principal])

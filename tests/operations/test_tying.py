@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from memwell import code
 from memwell.errors import InvalidInput
+from memwell.workspace import code
 from tests.support.agent import git, repository, write
 
 REFUNDS = "Refunds need a second approver; see api/refunds.py:12, not api/missing.py."

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from memwell import Memwell
-from memwell.operations import vault_sharing
+from memwell.operations.admin import vault_sharing
 from memwell.records import EVERYTHING
 from tests.operations.test_vault_writing import change, runtime_of
 

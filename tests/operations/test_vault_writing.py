@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memwell import Memwell
-from memwell.operations import vault_sharing
+from memwell.operations.admin import vault_sharing
+from memwell.operations.admin.watching import Watcher, summary
 from memwell.operations.runtime import Runtime
-from memwell.operations.watching import Watcher, summary
 from memwell.records import OWNER
 from tests.support.agent import write
 from tests.support.server import posix_only

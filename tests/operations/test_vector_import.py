@@ -10,7 +10,7 @@ import pytest
 
 from memwell import Memwell
 from memwell.importers import vector_memory
-from memwell.importers.report import Report
+from memwell.importers.rows import Report
 from memwell.storage.copying import copy
 from memwell.storage.opening import open_database
 from memwell.storage.sqlite import foreign

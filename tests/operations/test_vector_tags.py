@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.operations import tagging
+from memwell.operations.admin import tag_merging
 
 MERGING = {
     "api v2.0": ["api 2", "API version 2", "api v2", "API 2.0"],
@@ -185,7 +185,7 @@ def test_merging_afterwards_keeps_directions_apart_and_names_every_change(memory
     keep("mysql-to-postgres", "migration")
     memory.store("The way back", tags=["postgres-to-mysql", "migrations"])
     changes = [{"from": "migrations", "to": "migration", "affected_memories": 1}]
-    assert memory._runtime.run(tagging.preview_merge, {})["changes"] == changes
+    assert memory._runtime.run(tag_merging.preview_merge, {})["changes"] == changes
     ids = {
         "preview_id": memory.call("tag_normalize_preview")["preview_id"],
         "snapshot_id": memory.call("snapshot_create")["snapshot_id"],

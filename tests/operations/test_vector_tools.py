@@ -3,7 +3,7 @@
 import pytest
 
 from memwell import Memwell
-from memwell.operations.context import Context
+from memwell.operations.core.context import Context
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 

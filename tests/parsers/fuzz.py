@@ -57,10 +57,10 @@ def main():
         import atheris
 
         with atheris.instrument_imports(include=[f"memwell.{name}" for name in PACKAGES]):
-            import memwell.importers.documents.delimited
             import memwell.importers.documents.pdf
             import memwell.importers.documents.sheets
             import memwell.importers.documents.slides
+            import memwell.importers.documents.tables
             import memwell.importers.documents.word  # noqa: F401 - they would be loaded on use, and so not be traced
             from tests.parsers.targets import TARGETS
 

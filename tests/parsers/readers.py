@@ -15,9 +15,9 @@ from memwell.importers.claude_code import read as read_holding
 from memwell.importers.documents.formats import extract
 from memwell.importers.memory_graph.rows import Row as GraphRow
 from memwell.importers.rows import Row
-from memwell.operations.export_items import new_memory, read_item
+from memwell.operations.transfer.item_fields import new_memory, read_item
 from memwell.records import LearningCategory, Memory
-from memwell.text import chunks, commands, diffs, entities, learnings, marks, periods, repeats, tags, terms, times
+from memwell.text import chunks, commands, diffs, entities, learnings, periods, sameness, tags, terms, times
 from memwell.text.passages import PASSAGE_BYTES, split_passages
 from memwell.text.sanitize import sanitize
 from memwell.text.wikilinks import wikilink_targets
@@ -55,7 +55,7 @@ def analyser(text):
     stored = terms.terms_of(text)
     assert set(terms.query_terms(text)) | set(terms.identifiers_in(text.replace("’", "'"))) <= set(stored)
     assert all(term.split() == [term] for term in stored)
-    repeats.fingerprint(text)
+    sameness.fingerprint(text)
 
 
 @of_text
@@ -118,7 +118,7 @@ def shell_line(text):
 
 @of_text
 def marked_words(text):
-    assert "".join(piece for piece, _ in marks.marked(text, terms.query_terms(text[:100]))) == text
+    assert "".join(piece for piece, _ in terms.marked(text, terms.query_terms(text[:100]))) == text
 
 
 @of_text

@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from memwell.operations import recalling
+from memwell.operations.recall import receipts
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
-from memwell.storage import FORMAT_VERSION, layout
+from memwell.storage import FORMAT_VERSION, migrations
 from tests.support import full_store, memory_graph
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "formats"
@@ -47,7 +47,7 @@ def opened(address, **flags):
 
 def answer(runtime, tool, arguments):
     """Without what a model or a formula decides."""
-    result = runtime.run(recalling.list_recalls, {}) if tool == "recalls" else runtime.call(tool, arguments)
+    result = runtime.run(receipts.list_recalls, {}) if tool == "recalls" else runtime.call(tool, arguments)
     for name in result.keys() & {"links", "backlinks"}:
         result[name] = [link for link in result[name] if link["relation"] != "similar_to"]
     return {name: value for name, value in result.items() if name not in ("warnings", "message", "attention_reasons")}
@@ -62,7 +62,7 @@ def _record(folder):
         runtime.store().indexer.catch_up()
         full_store.fill(runtime)
         with runtime.store().database.read(EVERYTHING) as tx:
-            assert [table for table in layout.all_tables() if not tx.rows(f"SELECT 1 FROM {table}")] == []
+            assert [table for table in migrations.all_tables() if not tx.rows(f"SELECT 1 FROM {table}")] == []
             ids = [id for (id,) in tx.rows("SELECT id FROM memories WHERE parent_id IS NULL ORDER BY key")]
         runtime.store().database.compact()
     (FOLDER / f"{FORMAT_VERSION}.db.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))

@@ -5,11 +5,11 @@ import json
 from pathlib import Path
 
 import memwell
-from memwell.agents.events import MATCHERS
+from memwell.agents.hooks.registration import MATCHERS
 from memwell.cli.app import COMMANDS, _create_app
-from memwell.http.app import create_app
 from memwell.http.endpoints import ENDPOINTS
 from memwell.http.replies import STATUSES
+from memwell.http.server import create_app
 from memwell.operations.runtime import Runtime
 from memwell.operations.tool_sets import offered
 from memwell.settings import SettingsSource

@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from memwell import Memwell
-from memwell.operations import access, maintenance
+from memwell.operations.admin import api_keys, maintenance
 from memwell.records import EVERYTHING
 from memwell.storage import checks
 from tests.promises.formats import FOLDER, answer, opened, stored
@@ -36,7 +36,7 @@ def check_answers(version, address):
         for line in (FOLDER / f"{version}.jsonl").read_bytes().splitlines():
             tool, arguments, recorded = json.loads(line)
             assert as_far_as(recorded, answer(runtime, tool, arguments)) == recorded, (tool, arguments)
-        assert access.look_up(runtime.store().database, memory_graph.TOKEN)[0].principal == "till"
+        assert api_keys.look_up(runtime.store().database, memory_graph.TOKEN)[0].principal == "till"
         with runtime.store().database.read(EVERYTHING) as tx:
             assert checks.disagreements(tx, address) == {}
 

@@ -8,13 +8,13 @@ import pytest
 
 from memwell import Memwell
 from memwell.errors import InvalidInput, StorageError
-from memwell.operations import access, maintenance
+from memwell.operations.admin import api_keys, maintenance
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING, Vectors
 from memwell.settings import SettingsSource
-from memwell.storage import layout
+from memwell.storage import migrations
 from memwell.storage.opening import open_database
-from memwell.storage.postgres import vectors
+from memwell.storage.postgres import vector_index
 from tests.support import postgres
 from tests.support.full_store import AWKWARD, TEXT, fill
 from tests.support.models import model_folder
@@ -135,7 +135,7 @@ def test_the_graph_index_stays_correct_under_a_filter(url, monkeypatch):
                 plans.append(str(rows(f"EXPLAIN {statement}", **parameters)))
             return rows(statement, **parameters)
 
-        monkeypatch.setattr(vectors, "_SCANNED_EXACTLY", 0)
+        monkeypatch.setattr(vector_index, "_SCANNED_EXACTLY", 0)
         monkeypatch.setattr(tx, "rows", explaining)
         for (query, among), wanted in zip(asked, exact, strict=True):
             found = index.nearest(tx, query, among, 10)
@@ -163,7 +163,7 @@ def test_calls_fail_with_the_cause_while_the_server_is_away_and_then_resume(url)
 
 def contents(runtime):
     with runtime.store().database.read(EVERYTHING) as tx:
-        tables = (table for table in layout.all_tables() if table not in ("state", "changes"))
+        tables = (table for table in migrations.all_tables() if table not in ("state", "changes"))
         return {table: set(tx.rows(f"SELECT * FROM {table}")) for table in tables}
 
 
@@ -183,7 +183,7 @@ def test_a_copy_there_and_back_keeps_every_row(url, db_path, tmp_path, monkeypat
             with pytest.raises(InvalidInput, match="in use already"):
                 maintenance.copy(first, address, lambda *_: None)
             assert contents(copied) == rows
-            assert access.look_up(copied.store().database, token)[0].principal == "on-call"
+            assert api_keys.look_up(copied.store().database, token)[0].principal == "on-call"
             assert copied.call("memory_store", {"content": "Lunch is at noon"})["operation"] == "ADD"
             copied.store().indexer.catch_up()
             assert best(copied, "how large is the pool", search_mode="vector") == pool

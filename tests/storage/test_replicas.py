@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, suppress
 import httpx2
 import pytest
 
-from memwell.operations import access
+from memwell.operations.admin import api_keys
 from memwell.storage.opening import open_database
 from tests.support import postgres
 from tests.support.postgres import sql
@@ -75,7 +75,7 @@ def test_replicas_share_everything_and_outlive_each_other_and_an_outage(stack, t
     for replica in one, other:
         replica.connect("none")
     database = stack.enter_context(closing(open_database(url, lambda: 1)))
-    (revoked, first_token), (_, token) = (access.create_key(database, "ci", ["shop"], "internal") for _ in range(2))
+    (revoked, first_token), (_, token) = (api_keys.create_key(database, "ci", ["shop"], "internal") for _ in range(2))
     target = (
         "INSERT INTO webhook_targets VALUES ('t', %s, NULL, 'memory.created', NULL, 'shop', 'internal', 0, TRUE, 0)"
     )
@@ -88,7 +88,7 @@ def test_replicas_share_everything_and_outlive_each_other_and_an_outage(stack, t
         replica.connect(first_token)
         eventually(lambda replica=replica: replica.client.get("/ready").is_success)
     assert statuses() == [200, 200]
-    access.revoke_key(database, revoked.id)
+    api_keys.revoke_key(database, revoked.id)
     assert statuses() == [401, 401]
 
     for replica in one, other:

@@ -18,10 +18,10 @@ from memwell.errors import StorageError
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
-from memwell.storage import FORMAT_VERSION, checks, index, layout
+from memwell.storage import FORMAT_VERSION, checks, index, migrations
 from memwell.storage.opening import open_database
 from memwell.storage.sqlite import backups, snapshots
-from memwell.storage.sqlite.glance import glance
+from memwell.storage.sqlite.quick_read import glance
 from tests.cli.conftest import cli as cli
 from tests.promises.formats import stored
 from tests.support import first_format, postgres
@@ -58,7 +58,7 @@ def run(script, address):
 
 def rows_in(file):
     with closing(apsw.Connection(str(file))) as connection:
-        tables = (table for table in layout.tables_of(1) if table != "state")
+        tables = (table for table in migrations.tables_of(1) if table != "state")
         return {table: set(connection.execute(f"SELECT * FROM {table}")) for table in tables}
 
 
@@ -144,8 +144,8 @@ def test_a_full_disk_leaves_the_old_store_and_says_what_to_do(old):
 
 @pytest.fixture
 def schema_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_FOLDER", shutil.copytree(layout._FOLDER, tmp_path / "schema"))
-    return layout._FOLDER
+    monkeypatch.setattr(migrations, "_FOLDER", shutil.copytree(migrations._FOLDER, tmp_path / "schema"))
+    return migrations._FOLDER
 
 
 @both_engines
@@ -172,7 +172,7 @@ def test_the_derived_tables_follow_their_file(old, schema_files, change):
 
     with closing(open_database(old, lambda: 0)) as database, database.read(EVERYTHING) as tx:
         assert tx.rows("SELECT * FROM extra") == []
-        assert index.count_waiting(tx) == (total if layout.derived_additions({}, 1) is None else waiting)
+        assert index.count_waiting(tx) == (total if migrations.derived_additions({}, 1) is None else waiting)
         assert change == "added" or tx.value("SELECT count(*) FROM waiting WHERE NOT has_entry") == total
         assert checks.disagreements(tx, old) == {}
 

@@ -7,8 +7,8 @@ import apsw
 import psycopg
 
 from memwell.records import EVERYTHING
-from memwell.storage import layout
-from memwell.storage.postgres import schema, vectors
+from memwell.storage import migrations
+from memwell.storage.postgres import schema, vector_index
 from memwell.storage.postgres.transaction import PostgresTransaction
 from memwell.storage.sqlite.connection import SqliteTransaction, connect
 from tests.promises.formats import stored
@@ -27,11 +27,11 @@ def put_at(address):
     file.write_bytes(stored(1))
     with closing(apsw.Connection(str(file))) as source, psycopg.connect(address) as connection:
         schema._run(connection, "CREATE TABLE memwell (format INTEGER NOT NULL); INSERT INTO memwell VALUES (1)")
-        for script in [*layout.migrations(schema._SPELLINGS, 0, 1), layout.derived(schema._SPELLINGS, 1)]:
+        for script in [*migrations.migrations(schema._SPELLINGS, 0, 1), migrations.derived(schema._SPELLINGS, 1)]:
             schema._run(connection, script)
-        schema._run(connection, f"{vectors.TABLE} DELETE FROM state")
+        schema._run(connection, f"{vector_index.TABLE} DELETE FROM state")
         tx = PostgresTransaction(connection, EVERYTHING, 0, None)
-        for table in layout.tables_of(1):
+        for table in migrations.tables_of(1):
             tx.load(table, source.execute(f"SELECT * FROM {table}"))
         tx.run("INSERT INTO waiting SELECT key, FALSE FROM memories")
     file.unlink()

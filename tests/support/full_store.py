@@ -1,6 +1,6 @@
 """A store that holds every kind of record."""
 
-from memwell.operations import access
+from memwell.operations.admin import api_keys
 from memwell.records import EVERYTHING
 
 TEXT = "The database pool size is 20"
@@ -55,4 +55,4 @@ def fill(runtime):
         tx.run("INSERT INTO cues SELECT 'file', '', 'pool.py', min(key) FROM memories")
     call("memory_import", data=[{"id": "waits", "content": "Invoices go out monthly"}])
     runtime.store().usage.flush(wait=True)
-    return pool, access.create_key(database, "on-call", ["shop"], "internal")[1]
+    return pool, api_keys.create_key(database, "on-call", ["shop"], "internal")[1]

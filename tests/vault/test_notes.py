@@ -6,7 +6,7 @@ import pytest
 from memwell.records import Memory
 from memwell.text.times import to_millis
 from memwell.trust import integrity
-from memwell.vault import names, notes, patching
+from memwell.vault import folder, notes, patching
 from memwell.vault.folder import Folder
 
 AT = to_millis("2026-02-03T09:15:00.000Z")
@@ -49,7 +49,7 @@ Refunds above 500 € need a second approver.
 
 def test_the_reference_note_and_its_hashes():
     assert notes.render(REFUNDS) == NOTE
-    assert names.note_path(REFUNDS) == f"shop/Refund-approvals-{ID}.md"
+    assert folder.note_path(REFUNDS) == f"shop/Refund-approvals-{ID}.md"
     leaf = integrity.leaf(Memory(REFUNDS.id, "")._replace(**notes.parse(NOTE, "a.md").fields))
     assert leaf == "6b49905a9be4efa712366d2488a155efd8535b88c4d2471bd54cf68bd4526b07"
     assert integrity.root([leaf]) == "1455e19c38261ed58e844af73e0238ef74d2c534135ae4c3a81586d44e003fd9"
@@ -66,7 +66,7 @@ def test_the_reference_note_and_its_hashes():
     ],
 )
 def test_names(title, namespace, path):
-    assert names.note_path(REFUNDS._replace(title=title, namespace=namespace)) == path
+    assert folder.note_path(REFUNDS._replace(title=title, namespace=namespace)) == path
 
 
 def test_the_header_is_yaml_1_2_and_builds_no_objects():

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from memwell.webhooks.guard import Destination
+from memwell.webhooks.network import Destination
 
 URL = "https://hooks.example.com/memory"
 # The guard refuses the documentation ranges, so this has to look public. Nothing connects to it.

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.webhooks import guard
+from memwell.webhooks import network
 from tests.webhooks.network import PUBLIC, URL
 
 NOT_PUBLIC = """
@@ -23,9 +23,9 @@ BAD_HOSTS = """
 @pytest.mark.parametrize("address", NOT_PUBLIC.split())
 def test_an_address_that_is_not_public_is_refused_when_written_and_when_resolved(address):
     with pytest.raises(InvalidInput, match="not a public address"):
-        guard.check(f"http://[{address}]/" if ":" in address else f"http://{address}/", lambda *_: [PUBLIC])
+        network.check(f"http://[{address}]/" if ":" in address else f"http://{address}/", lambda *_: [PUBLIC])
     with pytest.raises(InvalidInput, match="not a public address"):
-        guard.check(URL, lambda *_: [PUBLIC, address])
+        network.check(URL, lambda *_: [PUBLIC, address])
 
 
 @pytest.mark.parametrize(
@@ -40,12 +40,12 @@ def test_an_address_that_is_not_public_is_refused_when_written_and_when_resolved
 )
 def test_a_bad_url_is_refused_without_a_lookup(url):
     with pytest.raises(InvalidInput):
-        guard.check(url, lambda *_: pytest.fail("it was looked up"))
+        network.check(url, lambda *_: pytest.fail("it was looked up"))
 
 
 def test_a_public_host_is_passed_on_with_the_addresses_that_were_checked():
     names = {("xn--bcher-kva.example.com", 8443): [PUBLIC, f"64:ff9b::{PUBLIC}"]}
-    destination = guard.check("https://Bücher.example.com:8443/a?b=c", lambda *asked: names[asked])
+    destination = network.check("https://Bücher.example.com:8443/a?b=c", lambda *asked: names[asked])
     assert destination.addresses == [PUBLIC, f"64:ff9b::{PUBLIC}"]
 
 
@@ -55,4 +55,4 @@ def test_a_name_without_an_address_is_refused():
 
     for resolve in (unknown, lambda *_: []):
         with pytest.raises(InvalidInput):
-            guard.check(URL, resolve)
+            network.check(URL, resolve)

@@ -11,9 +11,8 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from memwell.storage.webhooks import Delivery
-from memwell.webhooks import signatures
-from memwell.webhooks.courier import Courier
-from memwell.webhooks.guard import Destination
+from memwell.webhooks import dispatch
+from memwell.webhooks.network import Courier, Destination
 
 DELIVERY = Delivery(1, "delivery-1", "target-1", "memory.created", '{"event":"memory.created"}', 0, 0)
 BODY = DELIVERY.payload.encode()
@@ -22,7 +21,7 @@ STANDARD_SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 
 @pytest.mark.parametrize(("secret", "key"), [(STANDARD_SECRET, STANDARD_SECRET), ("any wörds", "any wörds".encode())])
 def test_both_signatures_verify(secret, key):
-    headers = signatures.headers(DELIVERY, secret, int(time.time() * 1000))
+    headers = dispatch.headers(DELIVERY, secret, int(time.time() * 1000))
     assert headers["X-Memory-Signature"] == "sha256=" + hmac.new(secret.encode(), BODY, "sha256").hexdigest()
     assert Webhook(key).verify(BODY, headers) == {"event": "memory.created"}
     with pytest.raises(WebhookVerificationError):
@@ -30,7 +29,7 @@ def test_both_signatures_verify(secret, key):
 
 
 def test_without_a_secret_nothing_is_signed():
-    assert not [name for name in signatures.headers(DELIVERY, None, 0) if "signature" in name.lower()]
+    assert not [name for name in dispatch.headers(DELIVERY, None, 0) if "signature" in name.lower()]
 
 
 class Receiver(BaseHTTPRequestHandler):
@@ -76,7 +75,7 @@ def test_silence_nonsense_and_a_closed_port_are_failures(receiver, monkeypatch):
     receiver.answer = b"not HTTP\r\n\r\n"
     with pytest.raises(ConnectionError):
         post(receiver.server_port)
-    monkeypatch.setattr("memwell.webhooks.courier.SECONDS", 0.2)
+    monkeypatch.setattr("memwell.webhooks.network.SECONDS", 0.2)
     receiver.answer = b""
     with pytest.raises(TimeoutError):
         post(receiver.server_port)

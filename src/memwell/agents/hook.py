@@ -57,7 +57,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
     if settings.is_reviewing or settings.database_url:
         return None
     if is_plugin:
-        from memwell.agents.installed import has_own_hooks
+        from memwell.agents.hooks.registration import has_own_hooks
 
         if has_own_hooks(source):
             return None

@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
-from memwell.operations.schemas import portable
+from memwell.operations.core.schemas import portable
 from memwell.records import LearningCategory
 
 SECONDS = 300

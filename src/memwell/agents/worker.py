@@ -16,10 +16,10 @@ from memwell.agents.hooks.sessions import file_name
 from memwell.errors import InvalidInput, MemwellError
 from memwell.importers.transcripts import spoken_text
 from memwell.journal import FAILURES_BEFORE_PAUSE
-from memwell.operations.capturing import store_or_corroborate
-from memwell.operations.drafts import draft
-from memwell.operations.mirroring import mirroring
 from memwell.operations.runtime import Runtime
+from memwell.operations.tools.lessons import store_or_corroborate
+from memwell.operations.vault.mirror import mirroring
+from memwell.operations.writing.drafts import draft
 from memwell.records import Caller, View
 from memwell.settings import Settings, SettingsSource
 from memwell.text.learnings import confidence_of

@@ -17,7 +17,6 @@ from memwell.cli import (
     importing,
     maintenance,
     reading,
-    recalls,
     review,
     setup,
     sharing,
@@ -41,7 +40,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "delete": editing.delete,
         "review": review.review,
         "tags": tags.tags,
-        "recalls": recalls.recalls,
+        "recalls": reading.recalls,
         "ui": sharing.ui,
     },
     "Files": {

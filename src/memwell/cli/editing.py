@@ -7,8 +7,7 @@ import click
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, DocumentType, Expires, Id, Json, NewNamespace, NewScope, Tags, Title
-from memwell.cli.session import Session
+from memwell.cli.session import Db, DocumentType, Expires, Id, Json, NewNamespace, NewScope, Session, Tags, Title
 from memwell.errors import InvalidInput, MemwellError, NotFound
 
 Files = Annotated[
@@ -182,7 +181,7 @@ def _confirmed(session: Session, id: str) -> str:
 
 
 def _read_stdin() -> str:
-    from memwell.operations.parameters import MAX_CONTENT
+    from memwell.operations.core.parameters import MAX_CONTENT
 
     if sys.stdin.isatty():
         output.note("Type the text, then press Ctrl+D (on Windows, Ctrl+Z and Enter).")

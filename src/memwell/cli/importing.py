@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json
-from memwell.cli.session import Session, read_settings
+from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.errors import InvalidInput
-from memwell.importers.report import Progress, Report
+from memwell.importers.rows import Progress, Report
 from memwell.records import Caller, Scope, View
 from memwell.settings import Settings
 
 if TYPE_CHECKING:
-    from memwell.operations.context import Context
+    from memwell.operations.core.context import Context
 
 
 def load(
@@ -39,7 +38,7 @@ def load(
 
     It is safe to repeat, and fails if any row was bad, after storing the rest.
     """
-    from memwell.operations.claude_import import import_claude
+    from memwell.operations.admin.imports import import_claude
 
     if claude == (path is not None) or (transcripts and not claude):
         raise InvalidInput("Give either a PATH, or --claude with or without --transcripts.")
@@ -78,8 +77,8 @@ class _Stores:
         return context
 
     def _copy(self, address: Path | str) -> Path:
-        from memwell.operations import takeover
-        from memwell.storage.scratch import copy_to
+        from memwell.operations.core import takeover
+        from memwell.storage.copying import copy_to
 
         scratch = Path(self._stack.enter_context(TemporaryDirectory(prefix="memwell-")), "memory.db")
         copy_to(scratch, address, _now)
@@ -112,10 +111,10 @@ def _import_path(
 ) -> Report:
     from memwell.importers.formats import opened
     from memwell.importers.rows import Source
-    from memwell.operations import takeover
-    from memwell.operations.importing import Import
-    from memwell.operations.mirroring import mirroring
-    from memwell.operations.parameters import MAX_NAME
+    from memwell.operations.admin.imports import Import
+    from memwell.operations.core import takeover
+    from memwell.operations.core.parameters import MAX_NAME
+    from memwell.operations.vault.mirror import mirroring
 
     if namespace and not (namespace.isprintable() and len(namespace) <= MAX_NAME):
         raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")

@@ -7,8 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json
-from memwell.cli.session import Session, read_settings
+from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.errors import ModelError
 
 
@@ -22,7 +21,7 @@ def backup(
 
     Of those with a default name, the newest are kept: `MCP_MEMORY_MAX_BACKUPS`, or 10.
     """
-    from memwell.operations import maintenance
+    from memwell.operations.admin import maintenance
 
     with Session(db) as session:
         path = maintenance.back_up(session.runtime, out)
@@ -33,7 +32,7 @@ def restore(
     backup: Annotated[Path, Parameter(help="A file that `backup` wrote.")], /, *, db: Db = None, json: Json = False
 ) -> None:
     """Put a backup in place of the database, keeping the present state beside it."""
-    from memwell.operations import maintenance
+    from memwell.operations.admin import maintenance
     from memwell.operations.runtime import Runtime
 
     # A session would refuse a database that is damaged.
@@ -54,7 +53,7 @@ def migrate(
 ) -> None:
     """Upgrade the database to the present format, keeping a copy first. Servers do so too, when they start."""
     from memwell.records import EVERYTHING
-    from memwell.storage import FORMAT_VERSION, copies
+    from memwell.storage import FORMAT_VERSION, outside_copies
 
     with Session(db) as session:
         store = session.runtime.store()
@@ -67,20 +66,20 @@ def migrate(
         elif not lines:
             lines.append(f"Upgraded {path} from format {found} to {FORMAT_VERSION}.")
         if save_copy:
-            copies.save_kept(store.database, save_copy)
+            outside_copies.save_kept(store.database, save_copy)
             lines.append(f"Saved the copy from before the upgrade as {save_copy}")
         if drop_copy:
-            dropped = copies.drop_kept(store.database)
+            dropped = outside_copies.drop_kept(store.database)
             lines.append(f"Removed {', '.join(dropped)}" if dropped else "There was no copy to remove.")
         with store.database.read(EVERYTHING) as tx:
-            kept = copies.kept_by_upgrades(tx, store.configured)
+            kept = outside_copies.kept_by_upgrades(tx, store.configured)
     result = {"path": str(path), "format_found": found, "format": FORMAT_VERSION, "copies": kept}
     output.report(result, "\n".join(lines), json=json)
 
 
 def reindex(*, db: Db = None, json: Json = False) -> None:
     """Rebuild every index from the stored memories, which repairs a damaged one."""
-    from memwell.operations import maintenance
+    from memwell.operations.admin import maintenance
 
     with Session(db) as session, output.progress("Indexing") as progress:
         count = maintenance.reindex(session.runtime.store(), progress)
@@ -102,7 +101,7 @@ def reembed(
 
     Meanwhile keywords find every memory, and meaning finds those that are done.
     """
-    from memwell.operations import maintenance
+    from memwell.operations.admin import maintenance
 
     configured = read_settings(db).current().model
     with Session(db, model) as session:

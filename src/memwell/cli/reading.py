@@ -1,14 +1,14 @@
 """Finding and looking at memories."""
 
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 from rich.filesize import decimal
 
 from memwell.cli import output
-from memwell.cli.explaining import explained
-from memwell.cli.options import AsOf, Db, DocumentType, Id, Json, Limit, Offset, OnlyNamespace, OnlyScope, Tags
-from memwell.cli.session import Session
+from memwell.cli.session import AsOf, Db, DocumentType, Id, Json, Limit, Offset, OnlyNamespace, OnlyScope, Session, Tags
+from memwell.errors import InvalidInput
 from memwell.records import SearchMode
 
 _MOST_VERSIONS = 50
@@ -201,3 +201,87 @@ def _day(instant: str) -> str:
 
 def _tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} {count}" for name, count in counts.items())
+
+
+_TERMS = {"has": "matched_terms", "lacks": "missing_terms"}
+_FACTORS = {
+    "importance": "its importance",
+    "tag": "the query names one of its tags",
+    "project": "it belongs to this project",
+    "decay": "its age",
+}
+
+
+def explained(rank: int, hit: Mapping[str, Any]) -> str:
+    why = hit["explanation"]
+    total = f"confidence {why['confidence']:.2f} ({hit['confidence_level']})"
+    if why["passages"] > 1:
+        total += f"; best passage {why['passage']} of {why['passages']}"
+    steps = [*_steps(why), ("=", hit["score"], "score", total)]
+    lines = (f"   {sign} {value:z6.3f}  {name:<10}  {reason}".rstrip() for sign, value, name, reason in steps)
+    return "\n".join([f"{rank}. {output.short_id(hit['id'])}  {output.headline(hit)}", *lines])
+
+
+def _steps(why: Mapping[str, Any]) -> Iterator[tuple[str, float, str, str]]:
+    without_vector = "a guess, until it is embedded" if why["from_meaning"] else "no vector used"
+    yield " ", why["from_meaning"], "meaning", f"cosine {why['cosine']:z.2f}" if "cosine" in why else without_vector
+    terms = (f"{label} {', '.join(why[key])}" for label, key in _TERMS.items() if why[key])
+    yield "+", why["from_keywords"], "keywords", "; ".join(terms)
+    if "from_graph" in why:
+        yield "+", why["from_graph"], "graph", "connected to what the query names"
+    factors = {name: factor for name, factor in why["factors"].items() if round(factor, 3) != 1}
+    if "date" in factors:
+        yield "x", factors.pop("date"), "date", "written in or near the period that the query names"
+    if "from_rerank" in why:
+        yield "+", why["from_rerank"], "reranker", f"logit {why['rerank_logit']:.1f}"
+    for name, factor in factors.items():
+        yield "x", factor, name, _FACTORS.get(name, "")
+
+
+def recalls(
+    *,
+    limit: Annotated[int, Parameter(alias="-n", help="The most injections to show, up to 200.")] = 20,
+    offset: Offset = 0,
+    namespace: OnlyNamespace = None,
+    mute: Annotated[str | None, Parameter(help="The id of a memory that hooks are to leave out.")] = None,
+    unmute: Annotated[str | None, Parameter(help="The id of a memory that hooks may show again.")] = None,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Show what hooks put before agents: when, why, and at what cost in tokens."""
+    from memwell.operations.recall import receipts
+
+    if mute and unmute:
+        raise InvalidInput("Give --mute or --unmute, not both.")
+    with Session(db) as session:
+        if mute or unmute:
+            result = session.runtime.run(receipts.mute, {"id": mute or unmute, "muted": bool(mute)})
+            verdict = "leave out {}; searches still find it" if mute else "may show {} again"
+            output.report(result, f"Hooks {verdict.format(output.short_id(result['id']))}.", json=json)
+            return
+        result = session.runtime.run(receipts.list_recalls, {"limit": limit, "offset": offset, "namespace": namespace})
+    if json:
+        output.say(output.as_json(result))
+        return
+    rows = []
+    for recall in result["recalls"]:
+        when = recall["at"][5:16].replace("T", " ")
+        rest = recall["tokens"] - sum(memory["tokens"] for memory in recall["memories"])
+        rows.append((when, recall["hook"], "", str(rest), recall["also"]))
+        rows += (
+            (
+                when,
+                recall["hook"],
+                output.short_id(one["id"]),
+                str(one["tokens"]),
+                f"{one['label']} ({one['reason']}{', muted now' * one['muted']})",
+            )
+            for one in recall["memories"]
+        )
+    output.table(("When (UTC)", "Hook", "Id", "Tokens", "What, and why"), rows)
+    week = result["last_7_days"].values()
+    times, tokens = sum(one["times"] for one in week), sum(one["tokens"] for one in week)
+    if rows:
+        output.note(f"In the last 7 days: {output.counted(times, 'injection', 'injections')}, about {tokens:,} tokens.")
+    else:
+        output.note("No hook has shown anything yet. `memwell doctor` checks that they are set up.")

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json, Limit, Offset, OnlyNamespace
-from memwell.cli.session import Session
+from memwell.cli.session import Db, Json, Limit, Offset, OnlyNamespace, Session
 from memwell.errors import InvalidInput
 from memwell.text.diffs import first_difference
 
@@ -33,7 +32,7 @@ def review(
     json: Json = False,
 ) -> None:
     """List what Memwell cannot decide by itself, with the commands that settle each case."""
-    from memwell.operations import reviewing
+    from memwell.operations.views import review as reviewing
 
     if (case is None) != (keep is None) or (seen and case is None):
         raise InvalidInput("To settle a case, give its id and --keep. `memwell review` lists the commands for each.")

@@ -1,10 +1,13 @@
 """A command's use of the database."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
+from cyclopts import Parameter
+
+from memwell import records
 from memwell.cli import output
 from memwell.errors import ModelError
-from memwell.inference.slot import BEFORE_WAITING
+from memwell.inference.models import BEFORE_WAITING
 from memwell.log import set_level
 from memwell.settings import SettingsSource
 
@@ -30,7 +33,7 @@ class Session:
 
     def _take_over(self) -> None:
         """Opening the store would do this too, but with no sign of progress, and not every command opens it."""
-        from memwell.operations import takeover
+        from memwell.operations.core import takeover
 
         if takeover.is_due(address := self.runtime.settings.current().database):
             output.note(f"Taking over {address}; this happens once.")
@@ -61,7 +64,7 @@ class Session:
 
     def finish_embedding(self, *ids: str) -> None:
         """Embed what waits if these memories are among it, so that a small write is not held up by others' backlog."""
-        from memwell.operations.maintenance import lacks_vectors
+        from memwell.operations.admin.maintenance import lacks_vectors
 
         if any(lacks_vectors(self.runtime.store(), id) for id in ids):
             self.embed_waiting()
@@ -84,3 +87,20 @@ class Session:
 
 def download_notice(model: str) -> str:
     return f"Downloading the model {model}; this happens once."
+
+
+Db = Annotated[str | None, Parameter(help="The database file, or a PostgreSQL URL. Default: from the settings.")]
+Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
+Title = Annotated[str | None, Parameter(help="A short name.")]
+Tags = Annotated[list[str] | None, Parameter(name="--tag", help="A tag; repeat it for several.")]
+DocumentType = Annotated[str | None, Parameter(name="--type", help="Such as decision, incident or convention.")]
+Id = Annotated[str, Parameter(help="The memory's id, or its first 8 characters.")]
+Expires = Annotated[str | None, Parameter(help="The ISO date or instant after which searches leave it out.")]
+Limit = Annotated[int, Parameter(alias="-n", help="The most to show, up to 100.")]
+Offset = Annotated[int, Parameter(help="How many to skip.")]
+AsOf = Annotated[str | None, Parameter(help="Show what was valid at this ISO date or instant.")]
+
+NewScope = Annotated[records.Scope | None, Parameter(help="Where it holds. Default: this project, else global.")]
+NewNamespace = Annotated[str | None, Parameter(help="Default: this project's.")]
+OnlyScope = Annotated[records.Scope | None, Parameter(help="Only this scope.")]
+OnlyNamespace = Annotated[str | None, Parameter(help="Only this namespace.")]

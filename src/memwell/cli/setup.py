@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from memwell.agents.setup.wishes import ClientName, Wishes, remote_from, times_from
+from memwell.agents.setup.choices import ClientName, Wishes, remote_from, times_from
 from memwell.cli import importing, output
-from memwell.cli.options import Db, Json
+from memwell.cli.session import Db, Json
 from memwell.errors import InvalidInput
 from memwell.settings import SettingsSource
 
@@ -50,7 +50,7 @@ def init(
 
     It can be run again at any time, and leaves other settings alone.
     """
-    from memwell.agents.setup import installing, wizard
+    from memwell.agents.setup import choices, installing
     from memwell.agents.setup.config import Config
 
     if project and scope == "user":
@@ -74,7 +74,7 @@ def init(
     if not (dry_run or config.database_url):
         installing.check_hook_runs(machine)
     if not yes:
-        wizard.interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
+        choices.interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
     plan = installing.plan_local(machine, wishes, config)
     if not yes:
         _report(config)
@@ -84,7 +84,7 @@ def init(
 
 def uninstall(*, dry_run: DryRun = False, db: Db = None) -> int:
     """Remove what `init` added, from every client, for the user and in this project. The memories are kept."""
-    from memwell.agents.setup.uninstalling import plan_removal
+    from memwell.agents.setup.installing import plan_removal
 
     machine = _machine(db)
     plan, settings = plan_removal(machine), machine.source.current()
@@ -156,7 +156,7 @@ def _agrees(question: str, *, default: bool) -> bool:
 
 
 def _report(config: "Config") -> None:
-    from memwell.agents.setup.wizard import shown
+    from memwell.agents.setup.choices import shown
 
     times = ",".join(f"{hour:02}:{minute:02}" for hour, minute in config.times)
     values = config.values | {"consolidation.schedule": times}
@@ -167,7 +167,7 @@ def _report(config: "Config") -> None:
 
 
 def _carry_out(plan: "Plan", *, dry_run: bool, is_quiet: bool) -> int:
-    from memwell.agents.setup import applying
+    from memwell.agents.setup import plan as applying
 
     if not dry_run:
         applying.apply(plan)

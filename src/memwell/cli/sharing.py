@@ -7,8 +7,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json
-from memwell.cli.session import Session, read_settings
+from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.errors import InvalidInput
 from memwell.records import AccessLevel
 from memwell.settings import SettingsSource
@@ -51,11 +50,11 @@ def ui(
     import webbrowser
 
     from memwell.http import server
-    from memwell.operations import access
+    from memwell.operations.admin import api_keys
 
     # Keys close the dashboard too, and none of them sees all that the database's owner may.
     with Session(db) as session:
-        has_keys = access.look_up(session.runtime.store().database, None)[1]
+        has_keys = api_keys.look_up(session.runtime.store().database, None)[1]
         token = secrets.token_urlsafe() if has_keys and not session.runtime.settings.http().token else None
 
     def announce(url: str) -> None:
@@ -80,7 +79,7 @@ def create_key(
     json: Json = False,
 ) -> None:
     """Create an API key, and print its token this once."""
-    from memwell.operations import access
+    from memwell.operations.admin import api_keys
 
     try:
         expires_at = to_millis(expires, end_of_day=True) if expires else None
@@ -88,7 +87,7 @@ def create_key(
         raise InvalidInput(f"--expires: {error}") from None
     with Session(db) as session:
         database = session.runtime.store().database
-        key, token = access.create_key(database, principal, namespaces.split(","), max_access_level, expires_at)
+        key, token = api_keys.create_key(database, principal, namespaces.split(","), max_access_level, expires_at)
     if json:
         output.say(output.as_json(_record(key) | {"token": token}))
     else:
@@ -98,10 +97,10 @@ def create_key(
 
 def list_keys(*, db: Db = None, json: Json = False) -> None:
     """List the API keys, without their tokens."""
-    from memwell.operations import access
+    from memwell.operations.admin import api_keys
 
     with Session(db) as session:
-        keys = access.list_keys(session.runtime.store().database)
+        keys = api_keys.list_keys(session.runtime.store().database)
     if json:
         output.say(output.as_json({"keys": list(map(_record, keys))}))
     elif keys:
@@ -119,10 +118,10 @@ def revoke_key(
     json: Json = False,
 ) -> None:
     """Revoke an API key. Every server refuses it from its next request on."""
-    from memwell.operations import access
+    from memwell.operations.admin import api_keys
 
     with Session(db) as session:
-        key, was_last = access.revoke_key(session.runtime.store().database, id)
+        key, was_last = api_keys.revoke_key(session.runtime.store().database, id)
         if was_last:
             session.warn("No key is left. Without MCP_AUTH_TOKEN, a loopback server is now open and any other refuses.")
     output.report({"revoked": key.id}, f"Revoked the key of {key.principal}.", json=json)
@@ -146,7 +145,7 @@ def copy(
 
     The source is not changed. What is written to it meanwhile is not copied, so stop its servers first.
     """
-    from memwell.operations import maintenance
+    from memwell.operations.admin import maintenance
 
     target = read_settings(to).current().database
     with Session(db) as session, output.progress("Copying") as progress:

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json, OnlyNamespace
-from memwell.cli.session import Session
+from memwell.cli.session import Db, Json, OnlyNamespace, Session
 from memwell.errors import InvalidInput
 
 
@@ -20,15 +19,15 @@ def tags(
     json: Json = False,
 ) -> None:
     """List tags, or preview, apply and undo the merging of those that mean the same."""
-    from memwell.operations import tagging
+    from memwell.operations.admin import tag_merging
 
     if action == "undo" and namespace:
         raise InvalidInput("`undo` takes back the whole of the latest merge, so it has no --namespace.")
     operation = {
-        "list": tagging.list_tags,
-        "preview": tagging.preview_merge,
-        "apply": tagging.apply_merge,
-        "undo": tagging.undo_merge,
+        "list": tag_merging.list_tags,
+        "preview": tag_merging.preview_merge,
+        "apply": tag_merging.apply_merge,
+        "undo": tag_merging.undo_merge,
     }[action]
     if threshold is not None and action not in ("preview", "apply"):
         raise InvalidInput("--threshold goes with `preview` and `apply`.")

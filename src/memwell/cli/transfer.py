@@ -9,8 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, DocumentType, Json, NewNamespace, NewScope, OnlyNamespace, OnlyScope, Tags
-from memwell.cli.session import Session
+from memwell.cli.session import Db, DocumentType, Json, NewNamespace, NewScope, OnlyNamespace, OnlyScope, Session, Tags
 from memwell.errors import InvalidInput
 from memwell.importers.folder import Listing, add_folder
 from memwell.text.chunks import ContentType

@@ -6,8 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json
-from memwell.cli.session import Session
+from memwell.cli.session import Db, Json, Session
 
 
 def consolidate(
@@ -21,7 +20,7 @@ def consolidate(
     Nothing is erased. It names each memory that it retires, and `memwell forget --undo` brings that back.
     """
     from memwell.agents.nightly import alone, record
-    from memwell.operations.consolidating import nightly
+    from memwell.operations.tools.consolidate import nightly
     from memwell.text.sanitize import sanitize_all
 
     with Session(db) as session:

@@ -9,11 +9,10 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from memwell.cli import output
-from memwell.cli.options import Db, Json, OnlyScope
-from memwell.cli.session import Session
+from memwell.cli.session import Db, Json, OnlyScope, Session
 from memwell.errors import InvalidInput
-from memwell.projects import CONFIG_FILE
 from memwell.settings import Settings
+from memwell.workspace.projects import CONFIG_FILE
 
 Vault = Annotated[str | None, Parameter(help="The vault's folder. Default: `MCP_VAULT_PATH`, or vault.path.")]
 
@@ -39,7 +38,7 @@ def sync(
     json: Json = False,
 ) -> int:
     """Write the memories into the vault as notes, with the graph file and the manifest."""
-    from memwell.operations import vault_sharing
+    from memwell.operations.admin import vault_sharing
 
     with Session(db) as session:
         result = _run(session, vault_sharing.sync, vault=vault, force=force)
@@ -61,7 +60,7 @@ def rebuild(
     json: Json = False,
 ) -> int:
     """Read the vault's notes that have an id into the database, all or none. Nothing is erased."""
-    from memwell.operations import vault_sharing
+    from memwell.operations.admin import vault_sharing
 
     with Session(db) as session:
         result = _run(session, vault_sharing.rebuild, vault=vault, force=force)
@@ -83,7 +82,7 @@ def vault_init(
     json: Json = False,
 ) -> None:
     """Make the vault a git repository that rebuilds after every pull. Run it once in each clone."""
-    from memwell.operations import vault_sharing
+    from memwell.operations.admin import vault_sharing
     from memwell.vault import git
 
     with Session(db) as session:
@@ -125,13 +124,14 @@ def export_graph(
     json: Json = False,
 ) -> None:
     """Write memories, links and entities as one JSON file that can be committed."""
-    from memwell.operations import vault_exports, vault_sharing
+    from memwell.operations.admin import vault_sharing
+    from memwell.operations.vault import exporting
     from memwell.vault import graph_file
     from memwell.vault.folder import Folder
 
     with Session(db) as session:
         graph = vault_sharing.graph(session.runtime.context(), scope, namespace, everything=everything)
-    vault_exports.write_file(Folder(out.absolute().parent.resolve()), out.name, graph_file.encode(graph))
+    exporting.write_file(Folder(out.absolute().parent.resolve()), out.name, graph_file.encode(graph))
     counts = {part: len(graph[part]) for part in ("memories", "links", "entities")}
     summary = ", ".join(f"{part} {count:,}" for part, count in counts.items())
     output.report({"path": str(out)} | counts, f"Wrote {out}: {summary}.", json=json)
@@ -185,7 +185,7 @@ def merge_notes(base: Path, ours: Path, theirs: Path, /) -> int:
 
 def watch(*, vault: Vault = None, db: Db = None) -> None:
     """Follow the vault and the files of projects[].watch as they change, until interrupted."""
-    from memwell.operations.watching import Watcher, summary
+    from memwell.operations.admin.watching import Watcher, summary
     from memwell.vault.folder import located
 
     def tell(where: str, outcome: Any) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from memwell.graph.relationships import around, idf_strength
+from memwell.graph.walk import around, idf_strength
 from memwell.records import Filter, Memory
 from memwell.storage import entities, index, memories
 from memwell.storage.engine import Transaction

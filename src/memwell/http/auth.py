@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 
 from memwell.http.policy import is_loopback
 from memwell.http.replies import Refusal
-from memwell.operations import access
+from memwell.operations.admin import api_keys
 from memwell.operations.runtime import Runtime
 from memwell.records import Caller, View
 from memwell.settings import HttpSettings
@@ -44,7 +44,7 @@ class Auth:
         if key:
             return Caller(View(key.namespaces, key.max_access_level), key.principal, is_remote=True)
         # A revoked key must not gain full access by having been the last one.
-        if self._token or has_keys or (self.may_be_open and (token or "").startswith(access.TOKEN_PREFIX)):
+        if self._token or has_keys or (self.may_be_open and (token or "").startswith(api_keys.TOKEN_PREFIX)):
             raise _unauthorized()
         if not self.may_be_open:
             raise Refusal("AUTH_NOT_CONFIGURED", NOT_CONFIGURED)
@@ -55,7 +55,7 @@ class Auth:
             raise _unauthorized()
 
     def _look_up(self, token: str | None) -> tuple[Key | None, bool]:
-        return access.look_up(self._runtime.store().database, token)
+        return api_keys.look_up(self._runtime.store().database, token)
 
     def _is_shared(self, token: str | None) -> bool:
         if not (self._token and token):

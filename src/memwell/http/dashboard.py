@@ -11,10 +11,12 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from memwell.http.endpoints import Endpoint, Handler, endpoint_for
-from memwell.operations import forgetting, history, recalling, reflecting, reviewing, viewing
-from memwell.operations.context import Context
-from memwell.operations.parameters import ExpectedVersion, MemoryId
-from memwell.operations.results import Result
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import ExpectedVersion, MemoryId
+from memwell.operations.core.results import Result
+from memwell.operations.recall import receipts
+from memwell.operations.tools import forget, history, reflect
+from memwell.operations.views import dashboard, review
 
 PAGES = ("/", "/search", "/browse", "/memory/{id}", "/graph", "/tools", "/review", "/recalls")
 
@@ -25,7 +27,7 @@ _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".
 
 def _confirm(context: Context, *, id: MemoryId, expected_version: ExpectedVersion | None = None) -> Result:
     """Say that a stale memory still holds."""
-    return reflecting.revalidate.function(context, "confirm", id=id, expected_version=expected_version)
+    return reflect.revalidate.function(context, "confirm", id=id, expected_version=expected_version)
 
 
 def _revert(
@@ -39,21 +41,21 @@ def _revert(
 
 
 _HANDLERS: dict[str, Handler] = {
-    "GET /choices": viewing.choices,
-    "GET /overview": viewing.overview,
-    "GET /search": viewing.search,
-    "GET /memories": viewing.browse,
-    "GET /memories/{id}": viewing.detail,
+    "GET /choices": dashboard.choices,
+    "GET /overview": dashboard.overview,
+    "GET /search": dashboard.search,
+    "GET /memories": dashboard.browse,
+    "GET /memories/{id}": dashboard.detail,
     "GET /memories/{id}/diff": history.version_diff.function,
-    "GET /graph": viewing.graph,
-    "GET /review": reviewing.review,
-    "GET /recalls": recalling.list_recalls.function,
-    "POST /cases/{id}/settle": reviewing.settle_case,
+    "GET /graph": dashboard.graph,
+    "GET /review": review.review,
+    "GET /recalls": receipts.list_recalls.function,
+    "POST /cases/{id}/settle": review.settle_case,
     "POST /memories/{id}/revert": _revert,
-    "POST /memories/{id}/settle": reviewing.settle,
+    "POST /memories/{id}/settle": review.settle,
     "POST /memories/{id}/confirm": _confirm,
-    "POST /memories/{id}/mute": recalling.mute.function,
-    "POST /memories/{id}/forget": forgetting.forget.function,
+    "POST /memories/{id}/mute": receipts.mute.function,
+    "POST /memories/{id}/forget": forget.forget.function,
     "POST /memories/{id}/restore": history.restore.function,
 }
 ENDPOINTS: list[Endpoint] = [

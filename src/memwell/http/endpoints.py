@@ -6,11 +6,9 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from memwell.errors import NotFound
-from memwell.operations import digests, editing, forgetting, history, listing, reading, searching, webhooks
-from memwell.operations.consolidating import knowledge_gaps
-from memwell.operations.context import Context
-from memwell.operations.finding import let_linking_finish
-from memwell.operations.parameters import (
+from memwell.operations.core.context import Context
+from memwell.operations.core.finding import let_linking_finish
+from memwell.operations.core.parameters import (
     MAX_TAGS,
     Content,
     FilledName,
@@ -24,8 +22,12 @@ from memwell.operations.parameters import (
     doc,
     top_level,
 )
-from memwell.operations.registry import KEEP, Effect, Operation
-from memwell.operations.results import Result, memory_record
+from memwell.operations.core.registry import KEEP, Effect, Operation
+from memwell.operations.core.results import Result, memory_record
+from memwell.operations.tools import forget, get, history, listing, reports, webhook
+from memwell.operations.tools import search as searching
+from memwell.operations.tools import update as editing
+from memwell.operations.tools.consolidate import knowledge_gaps
 from memwell.records import Scope, SearchMode
 from memwell.storage import links, memories
 from memwell.storage.memories import SortKey, SortOrder
@@ -64,8 +66,8 @@ def endpoint(route: str, tool: Operation[Any] | None = None) -> Callable[[Handle
     return register
 
 
-endpoint("GET /api/stats", reading.stats)(reading.stats.function)
-endpoint("GET /api/insights", digests.insights)(digests.insights.function)
+endpoint("GET /api/stats", get.stats)(get.stats.function)
+endpoint("GET /api/insights", reports.insights)(reports.insights.function)
 
 
 @endpoint("GET /api/search", searching.search)
@@ -86,7 +88,7 @@ def search(
     min_confidence: Share | None = None,
     date_from: Time | None = None,
     date_to: Time | None = None,
-    as_of: reading.AsOf | None = None,
+    as_of: get.AsOf | None = None,
 ) -> Result:
     """Find memories by meaning and by keyword."""
     return searching.search.function(
@@ -109,7 +111,7 @@ def search(
     )
 
 
-@endpoint("GET /api/memories", reading.browse)
+@endpoint("GET /api/memories", get.browse)
 def list_memories(
     context: Context,
     *,
@@ -123,7 +125,7 @@ def list_memories(
     sort_order: SortOrder = "desc",
 ) -> Result:
     """Browse memories a page at a time."""
-    return reading.browse.function(
+    return get.browse.function(
         context,
         scope=scope,
         namespace=namespace,
@@ -136,7 +138,7 @@ def list_memories(
     )
 
 
-endpoint("GET /api/memories/{id}", reading.get)(reading.get.function)
+endpoint("GET /api/memories/{id}", get.get)(get.get.function)
 
 
 @endpoint("GET /api/memories/{id}/versions", history.versions)
@@ -186,10 +188,10 @@ def update(
     )
 
 
-@endpoint("DELETE /api/memories/{id}", forgetting.delete)
+@endpoint("DELETE /api/memories/{id}", forget.delete)
 def delete(context: Context, *, id: FilledName) -> Result:
     """Erase a memory and its history, for good."""
-    result = forgetting.delete.function(context, id)
+    result = forget.delete.function(context, id)
     if not result["deleted"]:
         raise NotFound
     return result
@@ -252,42 +254,42 @@ def manifest(
     return result | {"entries": entries, "memories_merkle_root": integrity.root(leaves.values())}
 
 
-@endpoint("GET /api/health", digests.health)
+@endpoint("GET /api/health", reports.health)
 def health(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
     """One verdict on the store, and as `knowledge_gaps` the searches that keep finding nothing."""
-    verdict = digests.health.function(context, scope=scope, namespace=namespace)
+    verdict = reports.health.function(context, scope=scope, namespace=namespace)
     return verdict | {"knowledge_gaps": knowledge_gaps(context, top_level(scope, namespace))}
 
 
-@endpoint("GET /api/webhooks", webhooks.webhook)
+@endpoint("GET /api/webhooks", webhook.webhook)
 def list_webhooks(context: Context, *, namespace: Name | None = None) -> Result:
     """List the webhook targets."""
-    return webhooks.webhook.function(context, "list", namespace=namespace)
+    return webhook.webhook.function(context, "list", namespace=namespace)
 
 
-@endpoint("POST /api/webhooks", webhooks.webhook)
+@endpoint("POST /api/webhooks", webhook.webhook)
 def register_webhook(
     context: Context,
     *,
-    url: webhooks.Url,
+    url: webhook.Url,
     secret: Name | None = None,
-    events: webhooks.Events | None = None,
+    events: webhook.Events | None = None,
     scope: Scope | None = None,
     namespace: Name | None = None,
 ) -> Result:
     """Register a webhook target."""
-    return webhooks.webhook.function(
+    return webhook.webhook.function(
         context, "register", url=url, secret=secret, events=events, scope=scope, namespace=namespace
     )
 
 
-@endpoint("POST /api/webhooks/dispatch", webhooks.webhook)
+@endpoint("POST /api/webhooks/dispatch", webhook.webhook)
 def dispatch_webhooks(context: Context, *, namespace: Name | None = None) -> Result:
     """Send one batch of the deliveries that are due."""
-    return webhooks.webhook.function(context, "dispatch", namespace=namespace)
+    return webhook.webhook.function(context, "dispatch", namespace=namespace)
 
 
-@endpoint("DELETE /api/webhooks/{id}", webhooks.webhook)
+@endpoint("DELETE /api/webhooks/{id}", webhook.webhook)
 def delete_webhook(context: Context, *, id: FilledName) -> Result:
     """Delete a webhook target, with all that is queued for it."""
-    return webhooks.webhook.function(context, "delete", id=id)
+    return webhook.webhook.function(context, "delete", id=id)

@@ -1,19 +1,48 @@
-"""What an orchestrator and a monitor ask."""
+"""What an orchestrator and a monitor ask: probes and Prometheus metrics. No label holds what a client chose."""
 
 import time
 
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from memwell import __version__
 from memwell.errors import MemwellError, ModelError, StorageError
 from memwell.http.auth import Auth
-from memwell.http.metrics import Metrics
 from memwell.http.replies import Refusal, reply
 from memwell.operations.runtime import Runtime
 from memwell.settings import HttpSettings
-from memwell.storage.layout import FORMAT_VERSION
+from memwell.storage.migrations import FORMAT_VERSION
+
+_METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE", "OPTIONS")
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        self._tool_calls = Counter("mcp_tool_calls", "MCP tool calls.", ["tool", "outcome"], registry=registry)
+        self._tool_seconds = Histogram("mcp_tool_latency_seconds", "Time in a tool.", ["tool"], registry=registry)
+        self._requests = Counter("api_requests", "HTTP requests.", ["route", "method", "status"], registry=registry)
+        self._seconds = Histogram("api_request_latency_seconds", "Time to answer.", ["route"], registry=registry)
+        Gauge("mcp_build_info", "The running version.", ["version"], registry=registry).labels(__version__).set(1)
+        ProcessCollector(registry=registry)
+
+    def tool_called(self, tool: str, is_error: bool, seconds: float) -> None:
+        self._tool_calls.labels(tool, "error" if is_error else "ok").inc()
+        self._tool_seconds.labels(tool).observe(seconds)
+
+    def answered(self, route: str, method: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, method if method in _METHODS else "OTHER", f"{status // 100}xx").inc()
+        self._seconds.labels(route).observe(seconds)
 
 
 def routes(runtime: Runtime, settings: HttpSettings, auth: Auth, metrics: Metrics) -> list[Route]:

@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from memwell.errors import InvalidInput, MemwellError, NotFound, NotPermitted, VersionConflict
 from memwell.log import REQUEST_ID
-from memwell.operations.results import compact_json
+from memwell.operations.core.results import compact_json
 from memwell.text.sanitize import sanitize_all
 
 STATUSES = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from memwell.errors import InvalidInput
 from memwell.importers.note_file import NoteFile, read_note
 from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source, id_for, leftovers, tags_in
-from memwell.text.repeats import folded
+from memwell.text.sameness import folded
 from memwell.text.wikilinks import wikilink_targets
 
 _PRODUCT = "basic-memory"

@@ -13,12 +13,12 @@ from memwell.errors import InvalidInput
 from memwell.importers.note_file import NoteFile, notes_under, read_note
 from memwell.importers.rows import Bad, Found, Row, Source, id_for, leftovers
 from memwell.importers.transcripts import spoken_text
-from memwell.projects import find_repository, real_path
 from memwell.records import LearningCategory
 from memwell.settings import SettingsSource
 from memwell.text.learnings import learnings_in
-from memwell.text.repeats import folded
+from memwell.text.sameness import folded
 from memwell.trust.redaction import scrub, scrub_all
+from memwell.workspace.projects import find_repository, real_path
 
 FORMAT = "Claude Code"
 INDEX = "MEMORY.md"

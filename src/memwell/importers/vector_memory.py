@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
-from memwell.importers.report import Progress, Report
+from memwell.importers.rows import Progress, Report
 from memwell.records import EVERYTHING, Filter, Memory
-from memwell.storage import carrying, memories, numbers, tag_snapshots, vocabulary, writes
+from memwell.storage import imported_rows, integer_ids, memories, tagging, writes
 from memwell.storage.engine import Database, Transaction
-from memwell.storage.numbers import Numbering
+from memwell.storage.integer_ids import Numbering
 from memwell.storage.sqlite.foreign import ForeignDatabase
-from memwell.storage.tag_snapshots import Saved, Snapshot
+from memwell.storage.tagging import Saved, Snapshot
 from memwell.storage.writes import Prepared
 from memwell.text import categories
 from memwell.text.entries import Entry
@@ -46,13 +46,13 @@ class _Importer:
     def take_memories(self) -> Counter[str]:
         """Returns how many of them have each canonical tag."""
         with self._target.read(EVERYTHING) as tx:
-            used = numbers.highest(tx)
+            used = integer_ids.highest(tx)
         # Those whose ids are free go first, or the others would be given these.
         uses = self._take_memories(f"WHERE id > {used}")
         for row in self._source.rows("sqlite_sequence", "WHERE name = ?", "memory_metadata"):
-            if isinstance(row["seq"], int) and row["seq"] < numbers.LARGEST:
+            if isinstance(row["seq"], int) and row["seq"] < integer_ids.LARGEST:
                 with self._target.write(EVERYTHING) as tx:
-                    numbers.use_up(tx, row["seq"])
+                    integer_ids.use_up(tx, row["seq"])
         kept = self._report.imported["memories"]
         uses += self._take_memories(f"WHERE id <= {used}")
         if renumbered := self._report.imported["memories"] - kept:
@@ -66,25 +66,25 @@ class _Importer:
                 for prepared, numbering in batch:
                     tags = [tag for tag in prepared.memory.tags if tag in canonical]
                     uses.update(tags)
-                    is_first = carrying.note(tx, "memory_metadata", numbering.number, numbering.created_micros)
+                    is_first = imported_rows.note(tx, "memory_metadata", numbering.number, numbering.created_micros)
                     if self._count("memories", is_new=is_first and _present(tx, prepared.memory.content) is None):
                         memory = writes.insert(tx, prepared.memory, prepared, numbering=numbering)
-                        vocabulary.count_uses(tx, memory, tags)
+                        tagging.count_uses(tx, memory, tags)
         return uses
 
     def take_tags(self, uses: Counter[str]) -> None:
         for batch in self._batches("canonical_tags", lambda row: (_text(row, "tag"), _whole(row, "frequency", 1))):
             with self._target.write(EVERYTHING) as tx:
                 for tag, frequency in batch:
-                    is_first = carrying.note(tx, "canonical_tags", tag)
-                    self._count("tags", is_new=is_first and vocabulary.inherit(tx, tag, frequency - uses[tag]))
+                    is_first = imported_rows.note(tx, "canonical_tags", tag)
+                    self._count("tags", is_new=is_first and tagging.inherit(tx, tag, frequency - uses[tag]))
 
     def take_snapshots(self) -> None:
         for batch in self._batches("tag_snapshots", _snapshot, size=1):
             for snapshot, tags_by_id in batch:
                 with self._target.write(EVERYTHING) as tx:
-                    if self._count("snapshots", is_new=tag_snapshots.find(tx, snapshot.id) is None):
-                        tag_snapshots.save(tx, snapshot, list(self._entries(tx, tags_by_id)))
+                    if self._count("snapshots", is_new=tagging.find(tx, snapshot.id) is None):
+                        tagging.save(tx, snapshot, list(self._entries(tx, tags_by_id)))
 
     def _entries(self, tx: Transaction, tags_by_id: dict[str, tuple[str, ...]]) -> Iterator[Saved]:
         for id, tags in tags_by_id.items():
@@ -118,7 +118,7 @@ def _id_of(content: str) -> str:
 
 def _present(tx: Transaction, content: str) -> Memory | None:
     """What an earlier import made of this text, even if it was edited since, or else a memory that says the same."""
-    return memories.with_id(tx, _id_of(content)) or numbers.with_text(tx, content, _WITHOUT_NAMESPACE)
+    return memories.with_id(tx, _id_of(content)) or integer_ids.with_text(tx, content, _WITHOUT_NAMESPACE)
 
 
 def _memory(row: Row) -> tuple[Prepared, Numbering]:
@@ -160,7 +160,7 @@ def _text(row: Row, column: str) -> str:
 def _whole(row: Row, column: str, default: int) -> int:
     if (value := row.get(column)) is None:
         return default
-    if not (isinstance(value, int) and 0 <= value < numbers.LARGEST):
+    if not (isinstance(value, int) and 0 <= value < integer_ids.LARGEST):
         raise ValueError(f"`{column}` is not a whole number in range.")
     return value
 

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 from mcp import types
 
 from memwell.errors import NotFound
-from memwell.operations.results import Result
+from memwell.operations.core.results import Result
 
 Call = Callable[[str, dict[str, object]], Result]
 

@@ -15,11 +15,10 @@ from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
 from memwell.mcp import resources
-from memwell.mcp.instructions import INSTRUCTIONS, VECTOR_INSTRUCTIONS
-from memwell.mcp.prompts import PROMPTS
+from memwell.mcp.prompts import INSTRUCTIONS, PROMPTS, VECTOR_INSTRUCTIONS
 from memwell.operations import OPERATIONS
-from memwell.operations.registry import Effect, Operation
-from memwell.operations.results import Result, compact_json
+from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.results import Result, compact_json
 from memwell.operations.runtime import Runtime
 from memwell.operations.tool_sets import offered
 from memwell.records import OWNER

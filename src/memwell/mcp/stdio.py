@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from memwell.errors import MemwellError, StorageError
 from memwell.log import log
-from memwell.operations import takeover
+from memwell.operations.core import takeover
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
 from memwell.text.unicode import mended_json

@@ -8,22 +8,22 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from memwell.errors import InvalidInput, MemwellError, StorageError
+from memwell.errors import InvalidInput, MemwellError, NotPermitted, StorageError
 from memwell.inference.governor import Governor
 from memwell.operations import OPERATIONS
-from memwell.operations.context import Context
-from memwell.operations.mirroring import mirroring
-from memwell.operations.recalling import take_in_receipts
-from memwell.operations.registry import Effect, Operation
-from memwell.operations.results import Result
-from memwell.operations.store import Store
-from memwell.operations.tenancy import confine
+from memwell.operations.core.context import Context
+from memwell.operations.core.open_store import Store
+from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.results import Result
+from memwell.operations.recall.receipts import take_in_receipts
 from memwell.operations.tool_sets import named
-from memwell.records import EVERYTHING, OWNER, Caller
+from memwell.operations.vault.mirror import mirroring
+from memwell.records import EVERYTHING, OWNER, Caller, View
 from memwell.settings import SettingsSource
-from memwell.storage import connections, index
+from memwell.storage import derived_links, index
 from memwell.text.sanitize import sanitize, sanitize_all
-from memwell.webhooks.courier import Courier
+from memwell.vault.folder import located
+from memwell.webhooks.network import Courier
 
 
 class Runtime:
@@ -119,10 +119,38 @@ class Runtime:
         with store.database.read(EVERYTHING) as tx:
             if index.count_waiting(tx, at_most=1):
                 store.indexer.wake()
-            if connections.unlinked(tx, 1):
+            if derived_links.unlinked(tx, 1):
                 store.linker.wake()
 
     def close(self) -> None:
         with self._lock:
             while self._stores:
                 self._stores.popitem()[1].close()
+
+
+_BY_ID = ("id", "memory_id", "memories")
+
+
+def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin: str | None) -> View:
+    """Set the namespace among the call's `keywords`, and return the view under which it is to run."""
+    is_pinned = view.namespaces is None
+    held = ((pin,) if pin else None) if is_pinned else view.namespaces
+    if held is None:
+        return view
+    conditions = keywords.get("filter") or {}
+    asked = keywords.get("namespace") or conditions.get("namespace")
+    if keywords.get("vault_path"):
+        folder = located(keywords["vault_path"]).name
+        if folder not in held:
+            raise NotPermitted("Vault path is outside the pinned namespace")
+        asked = asked or folder
+    # A pin replaces the namespace that was asked for, except where that would erase the wrong memories.
+    if asked and asked not in held and (operation.effect is Effect.DESTRUCTIVE or not is_pinned):
+        raise NotPermitted("Namespace not permitted")
+    chosen = asked if asked in held else held[0]
+    if conditions.get("namespace"):
+        keywords["filter"] = conditions | {"namespace": chosen}
+    if "namespace" in operation.schema["properties"]:
+        keywords["namespace"] = chosen
+        return view._replace(namespaces=held)
+    return view._replace(namespaces=held if any(map(keywords.get, _BY_ID)) else (chosen,))

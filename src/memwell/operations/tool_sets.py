@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from memwell.operations import OPERATIONS
-from memwell.operations.registry import Operation
+from memwell.operations.core.registry import Operation
 from memwell.settings.options import ToolSet
 
 # What an agent needs daily, for clients that limit the number of tools.
@@ -32,6 +32,6 @@ def named(tool: str) -> Operation[Any] | None:
 
 def _vector_tools() -> dict[str, Operation[Any]]:
     # Imported only here, so that a server without them starts no slower.
-    from memwell.operations.vector import TOOLS
+    from memwell.operations.vector_memory import TOOLS
 
     return dict(TOOLS)

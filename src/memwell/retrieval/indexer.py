@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from memwell.errors import MemwellError, ModelError
 from memwell.inference import models
 from memwell.inference.files import DEFAULT_EMBEDDER
-from memwell.inference.slot import Slot
+from memwell.inference.models import Slot
 from memwell.log import log
 from memwell.records import EVERYTHING, Memory, Space, Vectors
 from memwell.retrieval.vectors import quantize

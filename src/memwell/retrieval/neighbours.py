@@ -7,13 +7,13 @@ from memwell.records import Filter, Memory, View
 from memwell.retrieval import vectors
 from memwell.retrieval.query import read_query
 from memwell.retrieval.ranking import Depth, by_keywords, rank
-from memwell.retrieval.snippets import snippet
 from memwell.storage import candidates, index, memories
 from memwell.storage.candidates import Candidate
-from memwell.storage.connections import Similar
+from memwell.storage.derived_links import Similar
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import no_higher_than
 from memwell.storage.writes import Prepared
+from memwell.text.passages import snippet
 
 if TYPE_CHECKING:
     from memwell.inference.embedder import Embedder

@@ -1,22 +1,22 @@
 """A whole search: rank, adjust, filter by trust, and cut one page."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memwell.graph.pagerank import connected_memories
-from memwell.records import Memory, SearchMode
+from memwell.records import Filter, Memory, SearchMode
 from memwell.retrieval import boosts, reranking
 from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import LIKELY, Confidence
-from memwell.retrieval.currency import latest_first
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import ByKeywords, Depth, Ranked, in_order, rank
-from memwell.retrieval.snippets import snippet
-from memwell.storage import memories
+from memwell.storage import conflicts, memories
 from memwell.storage.engine import Transaction
-from memwell.text.passages import split_passages
+from memwell.text.entries import needle
+from memwell.text.passages import snippet, split_passages
 from memwell.text.terms import terms_of
-from memwell.trust.groundedness import groundedness
+from memwell.trust.scores import groundedness
 
 
 class Options(NamedTuple):
@@ -90,3 +90,60 @@ def search(
     loaded = memories.by_key(tx, [result.key for result in page], wanted)
     hits = [Hit(loaded[result.key], query, result, confidence.of(result)) for result in page]
     return Found(hits, len(results), any(confidence.of(result) >= LIKELY for result in results))
+
+
+def latest_first(tx: Transaction, results: list[Ranked], wanted: Filter) -> list[Ranked]:
+    """Label the earlier side of each open conflict, and move the later up to just before it."""
+    by_key = {result.key: result for result in results}
+    later: defaultdict[int, list[Ranked]] = defaultdict(list)
+    for conflict in conflicts.unresolved(tx, wanted, list(by_key)):
+        if conflict.type == "contradicted" and (earlier := by_key.get(conflict.earlier)):
+            earlier.outdated_by = earlier.outdated_by or conflict.later_id
+            if conflict.later in by_key:
+                later[earlier.key].append(by_key[conflict.later])
+    if not later:
+        return results
+
+    ordered: list[Ranked] = []
+    seen: set[int] = set()
+
+    def place(result: Ranked, score: float) -> None:
+        if result.key not in seen:
+            seen.add(result.key)
+            for other in later[result.key]:
+                place(other, score)
+            if 0 < result.score < score:
+                result.factors["newer in a conflict"] = score / result.score
+            result.score = score
+            ordered.append(result)
+
+    for result in results:
+        place(result, result.score)
+    return ordered
+
+
+_MOST_TERMS = 20
+
+
+def explanation(hit: Hit) -> dict[str, object]:
+    """The parts of the score. `from_meaning` and `from_keywords` add up to the first score."""
+    ranked, query = hit.ranked, hit.query
+    is_matched = {term: needle(term) in ranked.candidate.terms for term in query.terms[:_MOST_TERMS]}
+    parts = {
+        "from_meaning": ranked.relevance - ranked.from_keywords,
+        "from_keywords": ranked.from_keywords,
+        "cosine": ranked.closeness and ranked.closeness.cosine,
+        "keyword_score": ranked.keywords.score,
+        "phrase_score": ranked.keywords.phrases,
+        "rerank_logit": max(ranked.reranked.values(), default=None),
+        "from_rerank": ranked.from_rerank if ranked.reranked else None,
+        "from_graph": ranked.from_graph or None,
+        "confidence": hit.confidence,
+    }
+    return {name: round(value, 4) for name, value in parts.items() if value is not None} | {
+        "factors": {reason: round(factor, 4) for reason, factor in ranked.factors.items() if round(factor, 4) != 1},
+        "matched_terms": [term for term, matched in is_matched.items() if matched],
+        "missing_terms": [term for term, matched in is_matched.items() if not matched],
+        "passage": ranked.best_passage() + 1,
+        "passages": ranked.candidate.entry.passage_count,
+    }

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
-from memwell.projects import CONFIG_FILE
 from memwell.settings.kinds import Folders, Unusable, is_unset, look_up
 from memwell.settings.options import CONFIG_KEYS, GUARDED_FIELDS
+from memwell.workspace.projects import CONFIG_FILE
 
 _KNOWN_NAMES = {name for option in CONFIG_KEYS for name in option.name.split(".")}
 _GUARDED_NAMES = {name for option in CONFIG_KEYS if option.field in GUARDED_FIELDS for name in option.name.split(".")}

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from memwell.projects import ProjectEntry, real_path
 from memwell.records import ACCESS_LEVELS
+from memwell.workspace.projects import ProjectEntry, real_path
 
 
 class Folders(NamedTuple):

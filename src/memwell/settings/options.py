@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple, get_args
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.log import LEVELS, Level
-from memwell.projects import Project, ProjectEntry
 from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
+from memwell.workspace.projects import Project, ProjectEntry
 
 ToolSet = Literal["full", "core", "vector"]
 

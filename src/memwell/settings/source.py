@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.log import log, set_level
-from memwell.projects import CONFIG_FILE, deciding_files, find_project, find_repository, real_path
 from memwell.settings.config_file import is_there, read_config
 from memwell.settings.kinds import Folders, Unusable, is_database_url, is_unset, model_name
 from memwell.settings.options import (
@@ -22,6 +21,7 @@ from memwell.settings.options import (
     Option,
     Settings,
 )
+from memwell.workspace.projects import CONFIG_FILE, deciding_files, find_project, find_repository, real_path
 
 
 class SettingsSource:

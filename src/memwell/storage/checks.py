@@ -8,12 +8,12 @@ from typing import NamedTuple
 from memwell.errors import StorageError
 from memwell.records import EVERYTHING
 from memwell.storage.engine import Transaction
-from memwell.storage.layout import FORMAT_VERSION
+from memwell.storage.migrations import FORMAT_VERSION
 from memwell.storage.opening import NEEDS_EXTRA, open_database
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, inspecting
 from memwell.storage.sqlite.location import is_ours, locate
-from memwell.storage.sqlite.signs import SignIndex
+from memwell.storage.sqlite.vector_index import SignIndex
 
 # Each selects what should not exist. `{vectors}` is the engine's table of vectors.
 _DISAGREEMENTS = {

@@ -2,11 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.records import EVERYTHING, Vectors
-from memwell.storage import changes, index, layout, upgrades
+from memwell.storage import FORMAT_VERSION, changes, index, migrations
 from memwell.storage.engine import Database, Row, RowRefused, Transaction
+from memwell.storage.opening import NEEDS_EXTRA, open_database
+from memwell.storage.sqlite import backups, location, schema
+from memwell.storage.sqlite.database import SqliteDatabase
 
 # A store that has rows in none of these holds nothing that anyone wrote.
 _IN_USE = ("memories", "core_memory", "api_keys", "webhook_targets")
@@ -36,7 +41,7 @@ class _Digest:
 
 def copy(source: Database, target: Database, progress: Callable[[int, int], None]) -> dict[str, int]:
     """Copy one snapshot in one transaction, read every table back, and return how many rows each has."""
-    tables = [table for table in layout.all_tables() if table != _LEFT_BEHIND]
+    tables = [table for table in migrations.all_tables() if table != _LEFT_BEHIND]
     counts = {}
     with source.read(EVERYTHING) as reading, target.write(EVERYTHING) as writing:
         if any(writing.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in _IN_USE):
@@ -49,7 +54,7 @@ def copy(source: Database, target: Database, progress: Callable[[int, int], None
             counts[table] = _copy_table(reading, writing, table)
         writing.vector_index.add_all(writing, _vectors(reading))
         writing.run("UPDATE mirrors SET sequence = 0")
-        upgrades.take_notice(writing)
+        migrations.take_notice(writing)
         changes.start_epoch(writing)
     return counts
 
@@ -96,3 +101,29 @@ def _vectors(tx: Transaction) -> Iterator[tuple[int, int, Vectors]]:
     if space.model and space.dimensions:
         for key, shelf, data in tx.stream(f"SELECT memory, shelf, vectors FROM entries WHERE space = {space.number}"):
             yield key, shelf, Vectors(space.model, space.dimensions, data)
+
+
+def copy_to(scratch: Path, address: Path | str, clock: Callable[[], int]) -> None:
+    """If there is no store at `address`, no file is made."""
+    _copy(scratch, address, clock)
+    if scratch.exists():
+        # Upgraded here, it keeps no copy of its own, and nobody is told of an upgrade.
+        SqliteDatabase(scratch, clock, keeps_copy=False).close()
+
+
+def _copy(scratch: Path, address: Path | str, clock: Callable[[], int]) -> None:
+    if isinstance(address, Path):
+        path = location.locate(address).path
+        if location.is_ours(path):
+            backups.back_up(path, clock(), keep=0, out=scratch)
+        return
+    try:
+        from memwell.storage.postgres.inspection import reading
+    except ImportError as error:
+        raise StorageError(NEEDS_EXTRA) from error
+    with reading(address) as (format, tx):
+        if 0 < format < FORMAT_VERSION:
+            schema.write(scratch, format, tx)
+    if format == FORMAT_VERSION:
+        with closing(open_database(address, clock)) as source, closing(open_database(scratch, clock)) as target:
+            copy(source, target, lambda done, total: None)

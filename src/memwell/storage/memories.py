@@ -10,7 +10,7 @@ from memwell.records import Envelope, Filter, LearningCategory, Memory
 from memwell.storage import versions
 from memwell.storage.engine import Row, Transaction
 from memwell.storage.filters import ANY_STATE, where
-from memwell.text.repeats import canonical, fingerprint, folded, is_same_text
+from memwell.text.sameness import canonical, fingerprint, folded, is_same_text
 
 SHORTEST_ID = 8
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memwell.records import AccessLevel, Filter
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import one_of
-from memwell.text.repeats import fingerprint, folded
+from memwell.text.sameness import fingerprint, folded
 
 
 class Search(NamedTuple):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from memwell.errors import NotPermitted
 from memwell.records import ChangeKind, Envelope, Memory, Vectors, changed_fields
-from memwell.storage import changes, connections, index, links, memories, numbers, versions, vocabulary
-from memwell.storage.connections import Similar
+from memwell.storage import changes, derived_links, index, integer_ids, links, memories, tagging, versions
+from memwell.storage.derived_links import Similar
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE
 from memwell.text.entries import Entry
-from memwell.text.repeats import fingerprint, folded
+from memwell.text.sameness import fingerprint, folded
 
 _COLUMNS = [*(name for name in Memory._fields if name != "key"), "fingerprint", "title_fingerprint"]
 _INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) RETURNING key"
@@ -33,7 +33,7 @@ def insert(
     prepared: Prepared | None = None,
     *,
     searchable: bool = True,
-    numbering: numbers.Numbering = numbers.NEXT,
+    numbering: integer_ids.Numbering = integer_ids.NEXT,
 ) -> Memory:
     """Add a memory. One that comes without times is created now."""
     _check_reach(tx, memory)
@@ -47,12 +47,12 @@ def insert(
         first_importance=memory.importance_score,
     )
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
-    numbers.issue(tx, memory.key, numbering)
+    integer_ids.issue(tx, memory.key, numbering)
     index.set_labels(tx, memory)
     if searchable:
         index.add(tx, memory, *_index_data(memory, prepared))
     if memory.parent_id is None:
-        connections.connect(tx, memory, prepared and prepared.similar)
+        derived_links.connect(tx, memory, prepared and prepared.similar)
     _sign(tx, memory)
     changes.record(tx, memory, "created")
     return memory
@@ -61,13 +61,13 @@ def insert(
 def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searchable: bool) -> Memory:
     """Add a memory of another store, with its own times and signature. Its mentions and links are to follow."""
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
-    numbers.issue(tx, memory.key, numbers.NEXT)
+    integer_ids.issue(tx, memory.key, integer_ids.NEXT)
     index.set_labels(tx, memory)
     if searchable:
         index.add(tx, memory, Entry.of(memory), None)
     if memory.parent_id is None and memory.is_live:
-        connections.link_by_title(tx, memory)
-        connections.queue(tx, memory)
+        derived_links.link_by_title(tx, memory)
+        derived_links.queue(tx, memory)
     _save_signature(tx, memory, envelope)
     changes.record(tx, memory, "created")
     return memory
@@ -139,8 +139,8 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
     if new.partition != old.partition:
         tx.run("UPDATE mentions SET namespace = :namespace WHERE memory = :key", key=new.key, namespace=new.namespace)
     if (_embedded_fields(new), new.partition) != (_embedded_fields(old), old.partition) and new.parent_id is None:
-        connections.disconnect(tx, old, is_renamed=new.title != old.title)
-        connections.connect(tx, new, None)
+        derived_links.disconnect(tx, old, is_renamed=new.title != old.title)
+        derived_links.connect(tx, new, None)
     changes.record(tx, new, "updated")
 
 
@@ -172,7 +172,7 @@ def reinstate(tx: Transaction, memory: Memory) -> Memory:
     memory = memory._replace(live_since=tx.now, updated_at=tx.now, valid_to=None, superseded_at=None)
     tx.run(_UPDATE, **_row(memory))
     if memory.parent_id is None:
-        connections.link_by_title(tx, memory)
+        derived_links.link_by_title(tx, memory)
     changes.record(tx, memory, "updated")
     return memory
 
@@ -182,8 +182,8 @@ def erase(tx: Transaction, memory: Memory) -> None:
     for chunk in memories.select(tx, ANY_STATE, "m.parent_id = :parent", parent=memory.id):
         erase(tx, chunk)
     _flag_dependants(tx, memory)
-    connections.drop_aliases(tx, memory)
-    vocabulary.drop_last_uses(tx, memory)
+    derived_links.drop_aliases(tx, memory)
+    tagging.drop_last_uses(tx, memory)
     index.remove(tx, memory)
     index.set_labels(tx, memory._replace(tags=(), files=(), trigger=None))
     tx.run("DELETE FROM memories WHERE key = :key", key=memory.key)

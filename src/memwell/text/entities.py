@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from itertools import chain
 
 from memwell.records import EntityType, Mention
-from memwell.text.stop_words import STOP_WORDS
-from memwell.text.tools import ordinary_words, tool_named
+from memwell.text.known_tools import ordinary_words, tool_named
+from memwell.text.terms import STOP_WORDS
 from memwell.text.unicode import normal
 
 MOST_MENTIONS = 100

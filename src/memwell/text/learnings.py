@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from memwell.records import LearningCategory
-from memwell.text.repeats import folded
+from memwell.text.sameness import folded
 from memwell.text.sanitize import sanitize
 
 MOST_LEARNINGS = 20

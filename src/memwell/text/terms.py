@@ -2,11 +2,12 @@
 
 import _thread
 import re
+from collections.abc import Collection
 from functools import lru_cache
+from itertools import groupby
 
 import Stemmer
 
-from memwell.text.stop_words import STOP_WORDS
 from memwell.text.unicode import normal
 
 MAX_TERM_LENGTH = 80
@@ -113,3 +114,35 @@ def _stem(word: str) -> str:
         _threads.stemmer = Stemmer.Stemmer("english", 0)
     stem: str = _threads.stemmer.stemWord(word)
     return stem
+
+
+_WORDS = """
+a about after again also am an and any are aren't as at be because been before being both but by
+can can't cannot could couldn't did didn't do does doesn't doing don't during each few for from
+had hadn't has hasn't have haven't having he he'd he'll her here hers herself him himself his how
+i i'd i'll i'm i've if in into is isn't it it'll its itself just me more most much my myself
+no nor not of on or other our ours ourselves own please she she'd she'll should shouldn't so some such
+than that the their theirs them themselves then there these they they'd they'll they're they've
+this those to too us very was wasn't we we'd we'll we're we've were weren't what when where which
+while who whom whose why will with won't would wouldn't you you'd you'll you're you've your yours
+yourself
+"""
+
+STOP_WORDS = frozenset(_WORDS.split())
+
+
+_WORD = re.compile(r"\w+")
+
+
+def marked(text: str, terms: Collection[str]) -> list[tuple[str, bool]]:
+    """The whole text in pieces, each with whether it matches."""
+    matches = [False] * len(text)
+    unspaced = [term for term in terms if is_bigram(term)]
+    for word in _WORD.finditer(text):
+        if any(term in terms and not is_bigram(term) for term in terms_of(word[0])):
+            matches[word.start() : word.end()] = [True] * len(word[0])
+    for term in unspaced:
+        for found in re.finditer(re.escape(term), text):
+            matches[found.start() : found.end()] = [True] * len(term)
+    runs = groupby(zip(text, matches, strict=True), key=lambda pair: pair[1])
+    return [("".join(character for character, _ in run), is_match) for is_match, run in runs]

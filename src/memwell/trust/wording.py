@@ -4,9 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from memwell.text.stop_words import STOP_WORDS
-from memwell.text.terms import terms_of
-from memwell.text.tools import tool_named
+from memwell.text.known_tools import tool_named
+from memwell.text.terms import STOP_WORDS, terms_of
 
 Role = Literal["filler", "plain", "value", "name", "denial"]
 

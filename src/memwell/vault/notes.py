@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, get_args
 
-from memwell.code import within
 from memwell.errors import InvalidInput
 from memwell.records import ACCESS_LEVELS, Memory, Provenance, Scope
 from memwell.text.times import to_iso, to_millis
@@ -15,6 +14,7 @@ from memwell.text.wikilinks import wikilink_targets
 from memwell.trust.integrity import WHITESPACE
 from memwell.vault import frontmatter
 from memwell.vault.frontmatter import Timestamp, Unreadable
+from memwell.workspace.code import within
 
 # How many lines of the text look like git's conflict markers, though they are only quoted.
 _QUOTED = "quoted_conflict_markers"

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from memwell.code import matches
 from memwell.records import Memory, View
 from memwell.settings import Settings
-from memwell.vault.names import note_path
+from memwell.vault.folder import note_path
+from memwell.workspace.code import matches
 
 
 class Policy(NamedTuple):

@@ -1,10 +1,15 @@
 """Sending what is due. No lock is held while a receiver is waited for."""
 
+import base64
+import binascii
+import hmac
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+from memwell import __version__
 from memwell.errors import InvalidInput
 from memwell.log import log
 from memwell.records import View
@@ -12,8 +17,8 @@ from memwell.storage import webhooks
 from memwell.storage.engine import Database
 from memwell.storage.webhooks import Delivery, Status, Target
 from memwell.text.times import DAY
-from memwell.webhooks import guard, signatures
-from memwell.webhooks.courier import Courier
+from memwell.webhooks import network
+from memwell.webhooks.network import Courier
 
 BATCH = 50
 
@@ -77,8 +82,8 @@ class Dispatcher:
     def _send(self, target: Target, delivery: Delivery) -> tuple[int | None, str | None]:
         """The receiver's status if it answered, and what went wrong if anything did."""
         try:
-            destination = guard.check(target.url, self._courier.resolve)
-            headers = signatures.headers(delivery, target.secret, self._now())
+            destination = network.check(target.url, self._courier.resolve)
+            headers = signed_headers(delivery, target.secret, self._now())
             code = self._courier.post(destination, headers, delivery.payload.encode())
         except (InvalidInput, OSError) as error:
             # An empty reason would read as success.
@@ -108,3 +113,30 @@ class Dispatcher:
             if code == _GONE:
                 webhooks.give_up(tx, present, "The receiver is gone.")
         return present, status
+
+
+def signed_headers(delivery: Delivery, secret: str | None, now: int) -> dict[str, str]:
+    seconds, body = now // 1000, delivery.payload.encode()
+    plain = {
+        "Content-Type": "application/json",
+        "User-Agent": f"memwell/{__version__}",
+        "X-Memory-Event": delivery.event,
+        "X-Memory-Delivery": delivery.id,
+        "webhook-id": delivery.id,
+        "webhook-timestamp": str(seconds),
+    }
+    if not secret:
+        return plain
+    standard = hmac.digest(_standard_key(secret), f"{delivery.id}.{seconds}.".encode() + body, "sha256")
+    return plain | {
+        "X-Memory-Signature": f"sha256={hmac.digest(secret.encode(), body, 'sha256').hex()}",
+        "webhook-signature": f"v1,{base64.b64encode(standard).decode()}",
+    }
+
+
+def _standard_key(secret: str) -> bytes:
+    """A secret in the standard's own form is decoded; any other is used as it is."""
+    if secret.startswith("whsec_") and secret.isascii():
+        with suppress(binascii.Error):
+            return base64.b64decode(secret.removeprefix("whsec_") + "==")
+    return secret.encode()

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from memwell.agents.events import MATCHERS
-from memwell.agents.setup import hooks
+from memwell.agents.hooks.registration import MATCHERS
+from memwell.agents.setup import claude
 
 CONFIG = ".mcp-memory/config.json"
 SETTINGS = ".claude/settings.json"
@@ -13,7 +13,7 @@ URL = "postgresql://me:hunter2@db.invalid/notes"
 
 
 def commands(desk, path=SETTINGS):
-    return [handler.command for handler in hooks.handlers(desk.json(path))]
+    return [handler.command for handler in claude.handlers(desk.json(path))]
 
 
 def test_the_user_scope(desk):
@@ -115,8 +115,8 @@ def test_a_hook_that_cannot_run_is_not_registered(desk):
 @pytest.mark.parametrize("folder", ["a b", "it's $HOME `x`"])
 def test_a_shell_finds_the_hook(desk, folder):
     desk.program(f"{folder}/memwell-hook", "#!/bin/sh\necho here\n")
-    command = hooks.quoted(desk.bin / folder / "memwell-hook")
-    assert (subprocess.check_output(command, shell=True), hooks.is_ours(command)) == (b"here\n", True)
+    command = claude.quoted(desk.bin / folder / "memwell-hook")
+    assert (subprocess.check_output(command, shell=True), claude.is_ours(command)) == (b"here\n", True)
 
 
 def test_missing_programs_give_what_to_type(desk):

@@ -1,9 +1,9 @@
 """The MCP tools."""
 
 from memwell.operations import OPERATIONS, SUBJECTS
-from memwell.operations.registry import Effect
+from memwell.operations.core.registry import Effect
 from memwell.operations.tool_sets import CORE
-from memwell.operations.vector import TOOLS
+from memwell.operations.vector_memory import TOOLS
 from tests.support.reference.markdown import parameters, table
 
 _EFFECTS = {Effect.READ: "Read-only", Effect.WRITE: "Writes", Effect.DESTRUCTIVE: "Destructive"}

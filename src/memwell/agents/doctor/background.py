@@ -9,8 +9,8 @@ from memwell import journal
 from memwell.agents import nightly
 from memwell.agents.doctor.findings import Finding
 from memwell.agents.setup import schedule
-from memwell.agents.setup.applying import failure_of
 from memwell.agents.setup.machine import Machine
+from memwell.agents.setup.plan import failure_of
 from memwell.journal import FAILURES_BEFORE_PAUSE
 from memwell.settings import Settings
 from memwell.text.times import to_iso

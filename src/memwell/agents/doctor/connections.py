@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell.agents.doctor.findings import Finding
-from memwell.agents.events import MATCHERS
-from memwell.agents.setup import claude, clients, files, hooks
+from memwell.agents.hooks.registration import MATCHERS
+from memwell.agents.setup import claude, clients, files
 from memwell.agents.setup.clients import SERVER, Entry
 from memwell.agents.setup.config import DB_PATH
 from memwell.agents.setup.machine import Machine
@@ -60,7 +60,7 @@ def _registration(machine: Machine, where: str, entry: Entry, fix: str) -> Findi
 
 
 def hooks_registered(machine: Machine) -> Iterator[Finding]:
-    found: dict[Path, list[hooks.Handler]] = {}
+    found: dict[Path, list[claude.Handler]] = {}
     for number, path in enumerate(claude.settings_files(machine)):
         fix = f"Run `{_init(number > 0)}`."
         try:
@@ -70,10 +70,10 @@ def hooks_registered(machine: Machine) -> Iterator[Finding]:
             continue
         if settings.get("disableAllHooks") is True:
             yield Finding("hooks", "warning", f"{path} turns all hooks off.", "Remove disableAllHooks from it.")
-        handlers = list(hooks.handlers(settings))
-        if any(hooks.is_predecessors(handler.command) for handler in handlers):
+        handlers = list(claude.handlers(settings))
+        if any(claude.is_predecessors(handler.command) for handler in handlers):
             yield Finding("hooks", "fault", f"{path} still has mcp-memory-graph's hooks.", fix)
-        if ours := [handler for handler in handlers if hooks.is_ours(handler.command)]:
+        if ours := [handler for handler in handlers if claude.is_ours(handler.command)]:
             found[path] = ours
             yield _hooks_in(machine, path, ours, fix)
     if len({handler.command for ours in found.values() for handler in ours}) > 1:
@@ -89,7 +89,7 @@ def hooks_registered(machine: Machine) -> Iterator[Finding]:
         yield Finding("hooks", "warning", "None is registered, so nothing is recalled unasked.", "Run `memwell init`.")
 
 
-def _hooks_in(machine: Machine, path: Path, ours: list[hooks.Handler], fix: str) -> Finding:
+def _hooks_in(machine: Machine, path: Path, ours: list[claude.Handler], fix: str) -> Finding:
     for command in {handler.command for handler in ours}:
         if not machine.which(program := _program(command)):
             return Finding("hooks", "fault", f"{path} runs {program}, which is not there.", fix)

@@ -8,8 +8,8 @@ from memwell.inference import files
 from memwell.records import Space
 from memwell.retrieval.indexer import chosen_model
 from memwell.settings import Settings
-from memwell.storage import checks, copies, index
-from memwell.storage.layout import FORMAT_VERSION
+from memwell.storage import checks, index, outside_copies
+from memwell.storage.migrations import FORMAT_VERSION
 
 _REINDEX = "Run `memwell reindex`."
 
@@ -45,7 +45,7 @@ def database_and_models(settings: Settings) -> Iterator[Finding]:
                 yield Finding("database", "warning", detail, fix)
             else:
                 detail = f"{name}; memories: {checks.count_memories(tx):,}"
-                if kept := copies.kept_by_upgrades(tx, settings.database):
+                if kept := outside_copies.kept_by_upgrades(tx, settings.database):
                     detail += f"; a copy from before the upgrade is kept in {', '.join(kept)}"
                 yield Finding("database", "ok", detail)
                 space = index.space(tx)

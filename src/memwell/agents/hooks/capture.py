@@ -8,8 +8,8 @@ from memwell import journal
 from memwell.agents.hooks.sessions import file_name
 from memwell.agents.payload import Payload
 from memwell.errors import InvalidInput
-from memwell.projects import real_path
 from memwell.settings import SettingsSource
+from memwell.workspace.projects import real_path
 
 # A session that has been quiet for this long is taken to have ended without saying so.
 ABANDONED_SECONDS = 1_800

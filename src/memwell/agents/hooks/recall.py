@@ -7,7 +7,7 @@ from memwell.agents.hooks.visit import Visit
 from memwell.agents.payload import Payload
 from memwell.records import EVERYTHING
 from memwell.settings import Settings
-from memwell.storage.sqlite.glance import file_for, glance
+from memwell.storage.sqlite.quick_read import file_for, glance
 
 
 def recall(payload: Payload, settings: Settings) -> dict[str, str] | None:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from memwell import code
 from memwell.agents.hooks.frame import Frame, inert
 from memwell.agents.hooks.visit import SHOWN, Note, Visit
-from memwell.storage import briefing as stored
-from memwell.storage import conflicts, core_memory, session_states
+from memwell.storage import conflicts, core_memory, session_start
+from memwell.storage import session_start as stored
+from memwell.workspace import code
 
 _COUNTED = 10_000
 _ON_BRANCH = 3
@@ -76,7 +76,7 @@ def _changed_files(visit: Visit) -> list[str]:
 
 
 def _saved_state(visit: Visit, branch: str | None) -> list[Note]:
-    key, state = session_states.for_branch(visit.tx, branch or session_states.NO_BRANCH, None, visit.namespace)
+    key, state = session_start.for_branch(visit.tx, branch or session_start.NO_BRANCH, None, visit.namespace)
     if not (state and visit.is_new(state)):
         return []
     reason = "the saved state of this branch" if key == branch else "a saved state that names no branch"

@@ -1,9 +1,9 @@
 """PreToolUse: the notes that are tied to the file or the command at hand."""
 
-from memwell import code
 from memwell.agents.hooks.frame import Frame
 from memwell.agents.hooks.visit import Visit
-from memwell.storage import cues, memories
+from memwell.storage import memories, ties
+from memwell.workspace import code
 
 _MOST = 5
 _LENGTH = 600
@@ -42,13 +42,13 @@ def _for_file(visit: Visit, given: str) -> dict[int, str]:
     if not isinstance(path, str):
         return {}
     parts = path.split("/")
-    found = cues.find(visit.tx, "path", visit.namespaces, ["/".join(parts[: n + 1]) for n in range(len(parts))])
-    found += (cue for cue in cues.find(visit.tx, "glob", visit.namespaces) if code.matches(cue[0], path))
+    found = ties.find(visit.tx, "path", visit.namespaces, ["/".join(parts[: n + 1]) for n in range(len(parts))])
+    found += (cue for cue in ties.find(visit.tx, "glob", visit.namespaces) if code.matches(cue[0], path))
     return {key: f"tied to {cue}" for cue, key in found}
 
 
 def _for_command(visit: Visit, line: str) -> dict[int, str]:
-    found = cues.find(visit.tx, "command", visit.namespaces) if line else []
+    found = ties.find(visit.tx, "command", visit.namespaces) if line else []
     if not found:
         return {}
     from memwell.text.commands import commands_in, is_triggered

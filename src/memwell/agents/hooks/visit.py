@@ -7,13 +7,13 @@ from memwell import journal
 from memwell.agents.hooks.frame import Frame, tokens
 from memwell.agents.hooks.sessions import Session
 from memwell.agents.payload import Payload
-from memwell.code import Checkout
-from memwell.projects import Project, claim_for
 from memwell.records import Filter, Memory
 from memwell.settings import Settings
-from memwell.storage import claims, conflicts, memories
+from memwell.storage import conflicts, memories, project_claims
 from memwell.storage.engine import Transaction
-from memwell.storage.sqlite.glance import file_for, spool_of
+from memwell.storage.sqlite.quick_read import file_for, spool_of
+from memwell.workspace.code import Checkout
+from memwell.workspace.projects import Project, claim_for
 
 # A memory, the part of it to show, and why.
 Note = tuple[Memory, str, str]
@@ -80,7 +80,7 @@ class Visit:
 def _namespace(tx: Transaction, project: Project) -> str:
     if project.namespace:
         return project.namespace
-    held = claims.all_claims(tx)
+    held = project_claims.all_claims(tx)
     # Making sure that it is still the same repository would start git, which the next store does anyway.
     known = (claim for claim in held if (claim.path, claim.origin) == (project.path, project.origin))
     return (next(known, None) or claim_for(project, held)).namespace

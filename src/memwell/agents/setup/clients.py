@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memwell.agents.setup import files, guidance, jsonc, toml
+from memwell.agents.setup.choices import ClientName, Remote
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Part
-from memwell.agents.setup.wishes import ClientName, Remote
 
 SERVER = "memory-server"
 Entry = dict[str, Any]

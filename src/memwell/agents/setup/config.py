@@ -6,11 +6,11 @@ from string import Template
 from typing import Any
 
 from memwell.agents.setup import clients, files, jsonc
+from memwell.agents.setup.choices import Times
 from memwell.agents.setup.machine import Machine
-from memwell.agents.setup.wishes import Times
 from memwell.errors import InvalidInput
-from memwell.projects import CONFIG_FILE
 from memwell.settings.kinds import SCHEDULE, Folders, Unusable, is_database_url, is_unset, look_up
+from memwell.workspace.projects import CONFIG_FILE
 
 DB_PATH = "MCP_MEMORY_DB_PATH"
 DATABASE_URL = "MCP_MEMORY_DATABASE_URL"

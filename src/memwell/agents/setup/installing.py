@@ -1,19 +1,20 @@
 """What `memwell init` does."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from memwell.agents.events import PROGRAM
-from memwell.agents.setup import claude, clients, files, guidance, hooks, predecessor, schedule
-from memwell.agents.setup.applying import failure_of
+from memwell.agents.hooks.registration import PROGRAM
+from memwell.agents.setup import claude, clients, files, guidance, predecessor, schedule
+from memwell.agents.setup.choices import Remote, Wishes
 from memwell.agents.setup.clients import SERVER, Client, Entry
 from memwell.agents.setup.config import CONFIG_PATH, DATABASE_URL, DB_PATH, Config
 from memwell.agents.setup.machine import Machine
-from memwell.agents.setup.plan import Command, Plan
-from memwell.agents.setup.wishes import Remote, Wishes
+from memwell.agents.setup.plan import Command, Part, Plan, failure_of
 from memwell.errors import InvalidInput
-from memwell.projects import CONFIG_FILE, real_path
 from memwell.settings.kinds import is_database_url
+from memwell.workspace.projects import CONFIG_FILE, real_path
 
 _IGNORED = f"{CONFIG_FILE.parent}/"
 _REINSTALL = "Install Memwell again, with `pipx install --force .` in a checkout."
@@ -77,11 +78,11 @@ def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
         plan.add(guidance.skill(folder))
     if config.database_url:
         plan.secrets.add(config.database_url)
-        plan.remove(hooks.part(folder / "settings.json"))
+        plan.remove(claude.part(folder / "settings.json"))
         plan.notes.append("With PostgreSQL there are no local hooks. Run `memwell consolidate` nightly on one machine.")
     else:
         if not has_plugin:
-            plan.add(hooks.part(folder / "settings.json", hooks.quoted(_hook_program(machine))))
+            plan.add(claude.part(folder / "settings.json", claude.quoted(_hook_program(machine))))
         _tell_of_review(plan, config)
 
     _tell_of_sharing(plan, config)
@@ -194,3 +195,45 @@ def _guide(plan: Plan, connected: list[Client]) -> None:
             plan.add(client.rules)
     if titles := " and ".join(client.title for client in connected if not client.rules):
         plan.notes.append(f"You may add this to your own instructions for {titles}:\n  {guidance.LINE}")
+
+
+def plan_removal(machine: Machine) -> Plan:
+    """For the user and the current project."""
+    plan = Plan(machine, is_undoing=True)
+    for in_project in (False, True):
+        for part in _parts(plan, in_project):
+            with _going_on(plan):
+                plan.remove(part)
+    with _going_on(plan):
+        if clients.runs_memwell(clients.claude_code(machine, False).entry()):
+            run_claude(plan, "remove", "-s", "user", clients.SERVER)
+    schedule.uninstall(plan)
+    plan.spare_folders += plan.ledger.folders
+    plan.ledger.projects.discard(machine.root)
+    for project in sorted(plan.ledger.projects):
+        if project.is_dir():
+            plan.notes.append(f"Memwell is also set up in {project}. Run `memwell uninstall` there too.")
+    if claude.has_plugin(machine):
+        plan.notes.append("The Memwell plugin is still enabled. Remove it with `/plugin` in Claude Code.")
+    return plan
+
+
+def _parts(plan: Plan, in_project: bool) -> Iterator[Part]:
+    machine = plan.machine
+    folder = machine.claude_folder(in_project)
+    yield claude.part(folder / "settings.json")
+    yield guidance.skill(folder)
+    known = list(clients.others(machine, in_project).values())
+    for client in [clients.claude_code(machine, True), *known] if in_project else known:
+        yield client.part(is_from_init=real_path(client.file) in plan.ledger)
+        if client.rules:
+            yield client.rules
+
+
+@contextmanager
+def _going_on(plan: Plan) -> Iterator[None]:
+    """One broken file is no reason to leave our part in all the others."""
+    try:
+        yield
+    except InvalidInput as error:
+        plan.problems.append(str(error))

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memwell.projects import find_repository, real_path
 from memwell.settings import SettingsSource
+from memwell.workspace.projects import find_repository, real_path
 
 
 class Machine(NamedTuple):

@@ -1,6 +1,6 @@
 """Clearing away an installation of mcp-memory-graph, whose hooks and advice would double ours."""
 
-from memwell.agents.setup import claude, clients, guidance, hooks
+from memwell.agents.setup import claude, clients, guidance
 from memwell.agents.setup.plan import Plan
 
 
@@ -9,9 +9,9 @@ def clear(plan: Plan, in_project: bool) -> None:
     folder = machine.claude_folder(in_project)
     settings = [folder / "settings.json", *([folder / "settings.local.json"] if in_project else [])]
     cleared = [
-        plan.edit(path, lambda text: hooks.without(text, hooks.is_predecessors))
+        plan.edit(path, lambda text: claude.without(text, claude.is_predecessors))
         for path in settings
-        if hooks.is_predecessors(plan.text(path) or "")
+        if claude.is_predecessors(plan.text(path) or "")
     ]
     cleared += [
         plan.edit(path, guidance.without_predecessor)
@@ -28,8 +28,8 @@ def clear(plan: Plan, in_project: bool) -> None:
 def _point_out_other_scopes(plan: Plan, in_project: bool) -> None:
     machine = plan.machine
     for path in claude.settings_files(machine):
-        remains = hooks.handlers(claude.readable(path)) if hooks.is_predecessors(plan.text(path) or "") else ()
-        if any(hooks.is_predecessors(handler.command) for handler in remains):
+        remains = claude.handlers(claude.readable(path)) if claude.is_predecessors(plan.text(path) or "") else ()
+        if any(claude.is_predecessors(handler.command) for handler in remains):
             command = "memwell init" if in_project else "memwell init --project"
             plan.notes.append(f"mcp-memory-graph also has hooks in {path}. `{command}` replaces those.")
     for scope, entry in claude.registrations(machine).items():

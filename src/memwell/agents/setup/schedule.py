@@ -10,9 +10,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from memwell.agents import nightly
+from memwell.agents.setup.choices import Times
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Command, Plan, whole_file
-from memwell.agents.setup.wishes import Times
 from memwell.journal import state_folder
 
 _LABEL = "com.mcp-memory.consolidate"

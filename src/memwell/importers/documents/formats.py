@@ -59,9 +59,9 @@ def extract(file: Path, limit: int) -> Extracted:
 def _read(file: Path, limit: int) -> Extracted:
     suffix = file.suffix.lower()
     if suffix in _DELIMITED:
-        from memwell.importers.documents import delimited
+        from memwell.importers.documents import tables
 
-        return delimited.read(read_text_file(file, limit), limit, "\t" if suffix == ".tsv" else None)
+        return tables.read(read_text_file(file, limit), limit, "\t" if suffix == ".tsv" else None)
     name = _READERS[suffix]
     data = _bytes_of(file, MAX_HTML_BYTES if name == "web_page" else MAX_FILE_BYTES)
     try:

@@ -9,8 +9,7 @@ from typing import Any
 from openpyxl import load_workbook  # type: ignore[import-untyped]
 
 from memwell.importers.documents import tables
-from memwell.importers.documents.extracted import Extracted, joined, one_line, too_long
-from memwell.importers.documents.office import checked_archive
+from memwell.importers.documents.extracted import Extracted, checked_archive, joined, one_line, too_long
 
 # These are about features that would be lost on saving, which never happens here.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")

@@ -8,8 +8,7 @@ from pptx.shapes.group import GroupShape
 from pptx.slide import Slide
 
 from memwell.importers.documents import tables
-from memwell.importers.documents.extracted import Extracted, joined, one_line, plain
-from memwell.importers.documents.office import checked_archive
+from memwell.importers.documents.extracted import Extracted, checked_archive, joined, one_line, plain
 
 
 def read(data: bytes, limit: int) -> Extracted:

@@ -8,8 +8,7 @@ import mammoth  # type: ignore[import-untyped]
 from bs4 import BeautifulSoup
 from lxml import etree  # type: ignore[import-untyped]
 
-from memwell.importers.documents.extracted import Extracted, too_long
-from memwell.importers.documents.office import checked_archive
+from memwell.importers.documents.extracted import Extracted, checked_archive, too_long
 from memwell.importers.documents.web_page import to_markdown
 
 _BODY = "word/document.xml"

@@ -1,8 +1,8 @@
 """Taking in a database of mcp-memory-graph. No gate runs, no model is called and no event is sent."""
 
-from memwell.importers.memory_graph import graph, memories, surroundings
+from memwell.importers.memory_graph import graph, memories, other_tables
 from memwell.importers.memory_graph.rows import Row, Transfer
-from memwell.importers.report import Progress, Report
+from memwell.importers.rows import Progress, Report
 from memwell.records import EVERYTHING, Filter
 from memwell.storage.engine import Database
 from memwell.storage.memories import count
@@ -41,7 +41,7 @@ def take(source: ForeignDatabase, target: Database, report: Report, progress: Pr
     if (model := facts.get("embedding_model")) and not model.endswith("all-MiniLM-L6-v2"):
         report.notes.append(f"It was embedded with {model}. To go on with that, run `memwell reembed --model {model}`.")
     transfer = Transfer(source, target, report, progress, sum(map(source.count, _TABLES)))
-    for part in memories, graph, surroundings:
+    for part in memories, graph, other_tables:
         part.carry(transfer)
     with target.read(EVERYTHING) as tx:
         public = count(tx, Filter(access_level="public", top_level=True, unexpired_at=tx.now))

@@ -4,7 +4,7 @@ from functools import partial
 
 from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
 from memwell.records import EntityType, Mention
-from memwell.storage import carrying, links, memories
+from memwell.storage import imported_rows, links, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.entities import LEADING
 from memwell.text.entities import normalized
@@ -34,7 +34,7 @@ def _link(tx: Transaction, row: Row) -> bool:
     if is_withdrawn and all(end.is_live for end in memories.by_key(tx, [source, target]).values()):
         return False
     created_at = row.time("created_at") or tx.now
-    return carrying.put(
+    return imported_rows.put(
         tx,
         "links",
         source=source,
@@ -55,7 +55,7 @@ def _conflict(tx: Transaction, row: Row) -> bool:
     # A superseded memory may have had other conflicts too.
     is_replacement = row.text("resolved_by") == "supersede" or row.text("conflict_type") == "superseded"
     replaced_at = older.superseded_at if is_replacement else None
-    is_added = older != newer and carrying.put(
+    is_added = older != newer and imported_rows.put(
         tx,
         "conflicts",
         older=older.key,
@@ -80,7 +80,7 @@ def _entity(entities: Entities, row: Row, column: str = "entity_id") -> Mention:
 
 def _mention(entities: Entities, tx: Transaction, row: Row) -> bool:
     entity, key = _entity(entities, row), row.memory(tx)
-    return carrying.put(
+    return imported_rows.put(
         tx,
         "mentions",
         entity=entity.entity,
@@ -90,25 +90,25 @@ def _mention(entities: Entities, tx: Transaction, row: Row) -> bool:
         type=entity.type,
         times=1,
         is_declared=row.text("extracted_by") == "llm",
-        is_leading=carrying.leading_mentions(tx, key) < LEADING,
+        is_leading=imported_rows.leading_mentions(tx, key) < LEADING,
     )
 
 
 def _is_mentioned(tx: Transaction, row: Row) -> bool:
     """An entity came in with its mentions, if it has any."""
     entity = normalized(row.required("name").strip())
-    return bool(carrying.holder(tx, entity, entity, ""))
+    return bool(imported_rows.holder(tx, entity, entity, ""))
 
 
 def _holder(tx: Transaction, row: Row, entity: Mention, other: Mention) -> int:
-    if key := carrying.holder(tx, entity.entity, other.entity, row.text("namespace")):
+    if key := imported_rows.holder(tx, entity.entity, other.entity, row.text("namespace")):
         return key
     raise Unusable(f"no memory mentions {entity.name}")
 
 
 def _alias(entities: Entities, tx: Transaction, row: Row) -> bool:
     entity, alias = _entity(entities, row), normalized(row.required("alias"))
-    return carrying.put(tx, "aliases", alias=alias, memory=_holder(tx, row, entity, entity), entity=entity.entity)
+    return imported_rows.put(tx, "aliases", alias=alias, memory=_holder(tx, row, entity, entity), entity=entity.entity)
 
 
 def _relationship(entities: Entities, tx: Transaction, row: Row) -> bool:
@@ -116,7 +116,7 @@ def _relationship(entities: Entities, tx: Transaction, row: Row) -> bool:
     if row.required("type") == "co_occurs":
         return False
     source, target = _entity(entities, row, "source_entity_id"), _entity(entities, row, "target_entity_id")
-    return carrying.put(
+    return imported_rows.put(
         tx,
         "relationships",
         memory=_holder(tx, row, source, target),

@@ -6,7 +6,7 @@ from typing import Any
 
 from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
 from memwell.records import AccessLevel, Envelope, Memory, Provenance, Scope, VerificationTier, Volatility
-from memwell.storage import carrying, documents, memories, versions, writes
+from memwell.storage import documents, imported_rows, memories, versions, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.text.chunks import content_type_of
@@ -139,7 +139,7 @@ def _version(tx: Transaction, row: Row) -> bool:
     if row.count("version") >= memory.version:
         raise Unusable(f"it is not earlier than its memory {memory.id}, which is at version {memory.version}")
     metadata = row.parsed("metadata", {})
-    return carrying.put(
+    return imported_rows.put(
         tx,
         "versions",
         memory=memory.key,
@@ -159,7 +159,7 @@ def _original(transfer: Transfer, tx: Transaction, row: Row) -> bool:
     if memories.by_key(tx, [key])[key].content != theirs.text("content"):
         return False
     level = theirs.text("condensation_level", "summary")
-    return carrying.put(tx, "originals", memory=key, level=level, content=row.required("original_content"))
+    return imported_rows.put(tx, "originals", memory=key, level=level, content=row.required("original_content"))
 
 
 def _source(tx: Transaction, row: Row) -> bool:

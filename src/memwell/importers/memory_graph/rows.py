@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar, get_args
 
-from memwell.importers.report import Progress, Report
+from memwell.importers.rows import Progress, Report
 from memwell.records import EVERYTHING
-from memwell.storage import carrying
+from memwell.storage import imported_rows
 from memwell.storage.engine import Database, Transaction
 from memwell.storage.sqlite.foreign import ForeignDatabase
 from memwell.text.times import to_millis
@@ -73,7 +73,7 @@ class Row(dict[str, Any]):
 
     def memory(self, tx: Transaction, name: str = "memory_id") -> int:
         """The key of the memory that the row refers to."""
-        if key := carrying.key_of(tx, self.text(name)):
+        if key := imported_rows.key_of(tx, self.text(name)):
             return key
         raise Unusable(f"its memory {self.text(name)} is gone")
 
@@ -95,11 +95,11 @@ class Transfer:
                 for row in batch:
                     origin = table, *row.identity()
                     try:
-                        is_added = not carrying.came_before(tx, *origin) and write(tx, row)
+                        is_added = not imported_rows.came_before(tx, *origin) and write(tx, row)
                     except Unusable as cause:
                         self.report.fail(kind, f"{table} row {row['rowid']}", str(cause))
                     else:
-                        carrying.note(tx, *origin)
+                        imported_rows.note(tx, *origin)
                         (self.report.imported if is_added else self.report.skipped)[kind] += 1
             self.done += len(batch)
             self.progress(self.done, self.total)

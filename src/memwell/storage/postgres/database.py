@@ -14,11 +14,11 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.records import View
-from memwell.storage import layout
+from memwell.storage import migrations
 from memwell.storage.engine import Transaction
 from memwell.storage.postgres import schema
 from memwell.storage.postgres.transaction import Connection, PostgresTransaction
-from memwell.storage.postgres.vectors import HnswIndex
+from memwell.storage.postgres.vector_index import HnswIndex
 
 _UNREADABLE = (
     "The PostgreSQL URL cannot be read. Write postgresql://user:password@host/name, "
@@ -149,7 +149,7 @@ class PostgresDatabase:
         with self._reporting_errors():
             connection, format, is_free = self._begin(script)
             try:
-                layout.require_present(format, self.name)
+                migrations.require_present(format, self.name)
                 yield PostgresTransaction(connection, view, self._clock(), self._vectors), is_free
                 connection.execute("COMMIT", prepare=False)
             finally:
@@ -187,7 +187,7 @@ class PostgresDatabase:
                 SELECT sum(pg_total_relation_size(quote_ident(schemaname) || '.' || quote_ident(tablename)))
                 FROM pg_tables WHERE schemaname = current_schema() AND tablename IN (SELECT value FROM each(:tables))
             """
-            return int(tx.value(sql, tables=[*layout.all_tables(), "passages"]))
+            return int(tx.value(sql, tables=[*migrations.all_tables(), "passages"]))
 
     def close(self) -> None:
         self._pool.close()

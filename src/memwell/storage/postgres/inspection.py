@@ -8,10 +8,10 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.records import EVERYTHING
-from memwell.storage import layout
+from memwell.storage import migrations
 from memwell.storage.engine import Transaction
 from memwell.storage.postgres.transaction import PostgresTransaction
-from memwell.storage.postgres.vectors import HnswIndex
+from memwell.storage.postgres.vector_index import HnswIndex
 
 
 def format_at(url: str) -> int:
@@ -34,7 +34,7 @@ def reading(url: str) -> Iterator[tuple[int, Transaction]]:
             tx = PostgresTransaction(connection, EVERYTHING, 0, HnswIndex())
             sql = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'memwell'"
             found = tx.value("SELECT format FROM memwell") if tx.rows(sql) else 0
-            yield layout.check_format(found, "on PostgreSQL"), tx
+            yield migrations.check_format(found, "on PostgreSQL"), tx
     except psycopg.Error as error:
         cause = " ".join(str(error).split())
         raise StorageError(f"PostgreSQL is not available. Check the server and the URL. ({cause})") from error

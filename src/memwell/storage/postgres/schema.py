@@ -6,8 +6,8 @@ import psycopg
 
 from memwell.errors import StorageError
 from memwell.records import EVERYTHING
-from memwell.storage import index, layout, upgrades
-from memwell.storage.postgres import kept, vectors
+from memwell.storage import index, migrations
+from memwell.storage.postgres import upgrade_copy, vector_index
 from memwell.storage.postgres.transaction import Connection, PostgresTransaction
 
 # One writer at a time, as on SQLite. That also keeps the change log in the order of the commits.
@@ -34,8 +34,8 @@ def _format(connection: Connection, name: str) -> int:
     if "memwell" in tables:
         marks = connection.execute("SELECT to_jsonb(memwell) -> 'format' FROM memwell LIMIT 2").fetchall()
         if len(marks) == 1 and isinstance(marks[0][0], int):
-            return layout.check_format(marks[0][0], name)
-    if clashes := tables & {*layout.all_tables(), "passages", "memwell"}:
+            return migrations.check_format(marks[0][0], name)
+    if clashes := tables & {*migrations.all_tables(), "passages", "memwell"}:
         raise StorageError(
             f"The database {name} has another program's table {min(clashes)}, so it was left untouched. "
             "Give Memwell a database or a schema of its own."
@@ -46,7 +46,7 @@ def _format(connection: Connection, name: str) -> int:
 def migrate(connection: Connection, name: str) -> int:
     """Bring the tables to the present format in one transaction, and return the format that they had."""
     found = _format(connection, name)
-    if found == layout.FORMAT_VERSION:
+    if found == migrations.FORMAT_VERSION:
         return found
     try:
         return _migrate(connection, name)
@@ -54,7 +54,7 @@ def migrate(connection: Connection, name: str) -> int:
         if found == 0:
             raise
         cause = error.diag.message_primary or " ".join(str(error).split())
-        raise upgrades.failure(name, found, f"{cause} (PostgreSQL)") from error
+        raise migrations.failure(name, found, f"{cause} (PostgreSQL)") from error
 
 
 def _migrate(connection: Connection, name: str) -> int:
@@ -67,26 +67,26 @@ def _migrate(connection: Connection, name: str) -> int:
         if found == 0:
             _require_pgvector(connection, name)
             _run(connection, "CREATE TABLE memwell (format INTEGER NOT NULL); INSERT INTO memwell VALUES (0)")
-            for script in [*layout.migrations(_SPELLINGS, 0), layout.derived(_SPELLINGS), vectors.TABLE]:
+            for script in [*migrations.migrations(_SPELLINGS, 0), migrations.derived(_SPELLINGS), vector_index.TABLE]:
                 _run(connection, script)
-        elif found < layout.FORMAT_VERSION:
+        elif found < migrations.FORMAT_VERSION:
             _upgrade(connection, name, found)
-        connection.execute("UPDATE memwell SET format = %s", [layout.FORMAT_VERSION])
+        connection.execute("UPDATE memwell SET format = %s", [migrations.FORMAT_VERSION])
     return found
 
 
 def _upgrade(connection: Connection, name: str, found: int) -> None:
     # Every transaction of a running server begins by reading this table. Waiting for them here avoids a deadlock later.
     connection.execute("SET LOCAL lock_timeout = '60s'; LOCK TABLE memwell IN ACCESS EXCLUSIVE MODE")
-    tx = PostgresTransaction(connection, EVERYTHING, 0, vectors.HnswIndex())
-    kept.keep(tx, found)
-    additions = layout.derived_additions(_SPELLINGS, found)
-    for script in [*layout.migrations(_SPELLINGS, found), *(additions or ())]:
+    tx = PostgresTransaction(connection, EVERYTHING, 0, vector_index.HnswIndex())
+    upgrade_copy.keep(tx, found)
+    additions = migrations.derived_additions(_SPELLINGS, found)
+    for script in [*migrations.migrations(_SPELLINGS, found), *(additions or ())]:
         _run(connection, script)
     if additions is None:
         recreate_indexes(connection, found)
         index.queue_everything(tx)
-    upgrades.leave_notice(tx, name, found, kept.description(found))
+    migrations.leave_notice(tx, name, found, upgrade_copy.description(found))
 
 
 def _require_pgvector(connection: Connection, name: str) -> None:
@@ -102,6 +102,6 @@ def _require_pgvector(connection: Connection, name: str) -> None:
         raise StorageError(f"The database {name} has pgvector in a schema that is not on the search_path. Add it.")
 
 
-def recreate_indexes(connection: Connection, found: int = layout.FORMAT_VERSION) -> None:
-    tables = layout.tables_in(layout.derived({}, found) + vectors.TABLE)
-    _run(connection, f"DROP TABLE {', '.join(tables)}; {layout.derived(_SPELLINGS)}{vectors.TABLE}")
+def recreate_indexes(connection: Connection, found: int = migrations.FORMAT_VERSION) -> None:
+    tables = migrations.tables_in(migrations.derived({}, found) + vector_index.TABLE)
+    _run(connection, f"DROP TABLE {', '.join(tables)}; {migrations.derived(_SPELLINGS)}{vector_index.TABLE}")

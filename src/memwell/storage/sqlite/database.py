@@ -10,12 +10,12 @@ import apsw
 
 from memwell.errors import StorageError
 from memwell.records import EVERYTHING, View
-from memwell.storage import layout
+from memwell.storage import migrations
 from memwell.storage.engine import Transaction
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspecting, reporting_errors, wait_for_lock
 from memwell.storage.sqlite.files import create_private_file
-from memwell.storage.sqlite.signs import SignIndex
+from memwell.storage.sqlite.vector_index import SignIndex
 
 # Each idle connection holds a page cache.
 _IDLE_CONNECTIONS = 8
@@ -108,7 +108,7 @@ class SqliteDatabase:
             self._writing.release()
 
     def _transaction(self, connection: apsw.Connection, view: View) -> SqliteTransaction:
-        layout.require_present(connection.pragma("user_version"), self.path)
+        migrations.require_present(connection.pragma("user_version"), self.path)
         return SqliteTransaction(connection, view, self._clock(), self._signs)
 
     def drop_indexes(self, tx: Transaction) -> None:

@@ -1,16 +1,19 @@
 """The file's format: its marks, its migrations and its derived tables."""
 
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 import apsw
 
 from memwell.errors import StorageError
 from memwell.records import EVERYTHING
-from memwell.storage import index, layout, upgrades
-from memwell.storage.layout import FORMAT_VERSION
+from memwell.storage import index, migrations
+from memwell.storage.engine import Transaction
+from memwell.storage.migrations import FORMAT_VERSION
 from memwell.storage.sqlite import APPLICATION_ID, snapshots
-from memwell.storage.sqlite.connection import SqliteTransaction, reporting_errors
+from memwell.storage.sqlite.connection import SqliteTransaction, connect, reporting_errors
+from memwell.storage.sqlite.files import create_private_file, remove, rename_durably
 
 _SPELLINGS = {
     "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
@@ -23,11 +26,11 @@ _SIGNS = "CREATE TABLE signs (memory INTEGER PRIMARY KEY, records BLOB NOT NULL)
 
 
 def format_of(connection: apsw.Connection, path: Path) -> int:
-    return layout.check_format(connection.pragma("user_version"), path)
+    return migrations.check_format(connection.pragma("user_version"), path)
 
 
 def create(connection: apsw.Connection, format: int) -> None:
-    for script in [*layout.migrations(_SPELLINGS, 0, format), layout.derived(_SPELLINGS, format), _SIGNS]:
+    for script in [*migrations.migrations(_SPELLINGS, 0, format), migrations.derived(_SPELLINGS, format), _SIGNS]:
         connection.execute(script)
     connection.pragma("application_id", APPLICATION_ID)
     connection.pragma("user_version", format)
@@ -44,7 +47,7 @@ def migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], *
         with snapshots.taking_turns(path), reporting_errors(path):
             return _migrate(connection, path, clock, keeps_copy=True)
     except StorageError as error:
-        raise upgrades.failure(path, found, error) from error
+        raise migrations.failure(path, found, error) from error
 
 
 def _migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], *, keeps_copy: bool) -> int:
@@ -60,7 +63,7 @@ def _migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], 
         elif found < FORMAT_VERSION:
             _upgrade(tx, found)
         if copy:
-            upgrades.leave_notice(tx, path, found, str(copy))
+            migrations.leave_notice(tx, path, found, str(copy))
         connection.execute("COMMIT")
     except apsw.FullError:
         # The file is as it was, so its copy only takes up room. After other errors the commit may have held.
@@ -71,8 +74,8 @@ def _migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], 
 
 
 def _upgrade(tx: SqliteTransaction, found: int) -> None:
-    additions = layout.derived_additions(_SPELLINGS, found)
-    for script in [*layout.migrations(_SPELLINGS, found), *(additions or ())]:
+    additions = migrations.derived_additions(_SPELLINGS, found)
+    for script in [*migrations.migrations(_SPELLINGS, found), *(additions or ())]:
         tx.connection.execute(script).fetchall()
     if additions is None:
         recreate_indexes(tx.connection, found)
@@ -85,11 +88,50 @@ def recreate_indexes(connection: apsw.Connection, found: int = FORMAT_VERSION) -
 
     DROP TABLE walks the table, and fails on a damaged one. Their pages come back with the next VACUUM.
     """
-    script = layout.derived(_SPELLINGS) + _SIGNS
-    tables = [(name,) for name in layout.tables_in(layout.derived({}, found) + script)]
+    script = migrations.derived(_SPELLINGS) + _SIGNS
+    tables = [(name,) for name in migrations.tables_in(migrations.derived({}, found) + script)]
     connection.pragma("writable_schema", "ON")
     try:
         connection.executemany("DELETE FROM sqlite_schema WHERE tbl_name = ?", tables)
     finally:
         connection.pragma("writable_schema", "RESET")
     connection.execute(script)
+
+
+def write(path: Path, format: int, source: Transaction, prefix: str = "") -> None:
+    """Make a file of that format from the tables of `source` whose names have the prefix. Its indexes are to come."""
+    partial = path.with_name(f".{path.name}.partial")
+    create_private_file(partial)
+    try:
+        remove(partial)
+        create_private_file(partial)
+        with reporting_errors(path), closing(connect(partial)) as connection:
+            # The rows come in any order, so a chunk may come before its document.
+            connection.pragma("foreign_keys", "OFF")
+            with connection:
+                create(connection, format)
+                tx = SqliteTransaction(connection, EVERYTHING, 0)
+                for table in migrations.tables_of(format):
+                    tx.run(f"DELETE FROM {table}")
+                    tx.load(table, source.stream(f"SELECT * FROM {prefix}{table}"))
+                index.queue_everything(tx)
+        rename_durably(partial, path)
+    finally:
+        remove(partial)
+
+
+def show_as_present(connection: apsw.Connection) -> None:
+    """For this connection alone, a table that the file lacks is empty, and a column that it lacks has its default."""
+    connection.pragma("temp_store", "MEMORY")
+    with closing(apsw.Connection(":memory:")) as present:
+        create(present, migrations.FORMAT_VERSION)
+        for table in migrations.all_tables():
+            held, wanted = _defaults(connection, table), _defaults(present, table)
+            if wanted.keys() - held.keys():
+                columns = (f'"{name}"' if name in held else f'{value} AS "{name}"' for name, value in wanted.items())
+                rows = f"FROM main.{table}" if held else "WHERE FALSE"
+                connection.execute(f"CREATE TEMP VIEW {table} AS SELECT {', '.join(columns)} {rows}")
+
+
+def _defaults(connection: apsw.Connection, table: str) -> dict[str, str]:
+    return dict(connection.execute("SELECT name, coalesce(dflt_value, 'NULL') FROM pragma_table_info(?)", (table,)))

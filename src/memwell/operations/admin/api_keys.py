@@ -1,0 +1,71 @@
+"""API keys. Managing them is for the owner of the database, so none of this is a tool."""
+
+import hashlib
+import secrets
+import unicodedata
+import uuid
+from collections.abc import Sequence
+
+from memwell.errors import InvalidInput
+from memwell.operations.core.parameters import MAX_NAME
+from memwell.records import EVERYTHING, AccessLevel
+from memwell.storage import keys
+from memwell.storage.engine import Database
+from memwell.storage.keys import Key
+from memwell.storage.memories import SHORTEST_ID
+
+TOKEN_PREFIX = "mcpm_"
+
+_NOTE_USE_EVERY = 60_000
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def create_key(
+    database: Database, principal: str, namespaces: Sequence[str], ceiling: AccessLevel, expires_at: int | None = None
+) -> tuple[Key, str]:
+    """The key and its token, which cannot be had again."""
+    held = tuple(dict.fromkeys(filter(None, map(str.strip, namespaces))))
+    if not all(0 < len(name) <= MAX_NAME for name in (principal.strip(), *(held or [""]))):
+        raise InvalidInput(f"A key needs a principal and at least one namespace, each of 1 to {MAX_NAME} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for name in (principal, *held) for character in name):
+        raise InvalidInput("A key's principal and namespaces must be UTF-8 text without control characters.")
+    token = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    with database.write(EVERYTHING) as tx:
+        if expires_at is not None and expires_at <= tx.now:
+            raise InvalidInput("That expiry has passed already. Give one in the future.")
+        key = Key(str(uuid.uuid4()), principal.strip(), held, ceiling, tx.now, expires_at)
+        keys.add(tx, key, _hash(token))
+    return key, token
+
+
+def list_keys(database: Database) -> list[Key]:
+    with database.read(EVERYTHING) as tx:
+        return keys.all_keys(tx)
+
+
+def revoke_key(database: Database, id: str) -> tuple[Key, bool]:
+    """The key, and whether it was the last one."""
+    with database.write(EVERYTHING) as tx:
+        found = [key for key in keys.all_keys(tx) if key.id == id or (len(id) >= SHORTEST_ID and key.id.startswith(id))]
+        if len(found) != 1:
+            raise InvalidInput("No single key has this id. See `memwell keys list`.")
+        if found[0].revoked_at is not None:
+            raise InvalidInput("This key is revoked already.")
+        keys.revoke(tx, found[0])
+        return found[0], not keys.any_unrevoked(tx)
+
+
+def look_up(database: Database, token: str | None) -> tuple[Key | None, bool]:
+    """The token's key if it is valid, and whether the store has any key that is not revoked."""
+    with database.read(EVERYTHING) as tx:
+        key = keys.valid(tx, _hash(token)) if token else None
+        if key is None:
+            return None, keys.any_unrevoked(tx)
+    if key.last_used_at is None or tx.now - key.last_used_at >= _NOTE_USE_EVERY:
+        with database.write_if_free(EVERYTHING) as writing:
+            if writing:
+                keys.note_use(writing, key)
+    return key, True

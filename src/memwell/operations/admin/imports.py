@@ -1,0 +1,223 @@
+"""Storing what a reader found, a batch to a transaction, so that an import can be stopped and run again."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from memwell.errors import InvalidInput
+from memwell.importers import claude_code
+from memwell.importers.claude_code import Holding
+from memwell.importers.rows import Bad, CoreBlock, Edge, Found, Omitted, Progress, Report, Row, Source
+from memwell.operations.core.context import Context
+from memwell.operations.tools.export_import import HOLDS_LEFT_OUT, MAX_IMPORT_ITEMS
+from memwell.operations.transfer import import_item
+from memwell.operations.transfer.import_item import Arrival, within_tenant
+from memwell.operations.vault.mirror import mirroring
+from memwell.operations.writing import changing
+from memwell.records import Link, Memory, Mention, Scope
+from memwell.settings import Settings, SettingsSource
+from memwell.storage import entities, imported_rows, links, memories
+from memwell.storage.engine import Transaction
+from memwell.text.entities import normalized
+from memwell.text.learnings import confidence_of
+from memwell.trust.redaction import find_secrets
+from memwell.workspace.projects import Project
+
+# We derive links of these names ourselves, and drop them when a text changes.
+_RESERVED = {"similar_to": "resembles", "co_occurs": "occurs_with"}
+_MOST_NOTES = 100
+_THERE = "in the store already"
+
+
+class _Valid(NamedTuple):
+    row: Row
+    arrival: Arrival
+
+
+class Import:
+    """One report on any number of sources."""
+
+    def __init__(self, format: str, *, overwrite: bool, keep_holds: bool = False) -> None:
+        self._report = Report(format)
+        self._overwrite = overwrite
+        self._keep_holds = keep_holds
+        self._remarks = Counter[str]()
+        # Keys rise, so this tells the present source's memories from earlier ones.
+        self._first_key: int | None = None
+
+    def fail(self, kind: str, place: str, reason: str) -> None:
+        self._report.fail(kind, place, reason)
+
+    def finish(self) -> Report:
+        self._report.notes += (remark.format(f"{count:,}") for remark, count in self._remarks.items() if count)
+        return self._report
+
+    def add(self, context: Context, source: Source, place: tuple[Scope, str], progress: Progress) -> None:
+        """`place` is for the memories that name neither a scope nor a namespace."""
+        self._report.notes += source.notes
+        self._first_key = None
+        found = _flattened(source, progress)
+        while batch := list(islice(found, MAX_IMPORT_ITEMS)):
+            checked = [self._checked(one, source, place) if isinstance(one, Row) else one for one in batch]
+            with mirroring(context), context.write() as tx:
+                for one in checked:
+                    match one:
+                        case _Valid():
+                            self._store(context, tx, one, source)
+                        case Edge():
+                            self._link(context, tx, one)
+                        case CoreBlock():
+                            self._core_memory(tx, one)
+                        case Bad():
+                            self.fail(one.kind, one.place, one.reason)
+                        case Omitted():
+                            self._omit(*one)
+
+    def _omit(self, kind: str, why: str) -> None:
+        self._report.skipped[kind] += 1
+        self._remarks[f"Skipped {kind}, {why}: {{}}."] += 1
+
+    def _checked(self, row: Row, source: Source, place: tuple[Scope, str]) -> _Valid | Bad:
+        try:
+            arrival = import_item.read(row.item, has_local_times=source.has_local_times)
+        except InvalidInput as error:
+            return Bad(row.place, f"{error}.", row.kind)
+        memory = arrival.memory
+        if not arrival.fields.keys() & {"scope", "namespace"}:
+            memory = memory._replace(scope=place[0], namespace=place[1])
+        if row.superseded_at:
+            ended = max(row.superseded_at, memory.created_at)
+            memory = memory._replace(valid_to=ended, superseded_at=ended)
+        return _Valid(row, arrival._replace(memory=memory))
+
+    def _store(self, context: Context, tx: Transaction, valid: _Valid, source: Source) -> None:
+        row, memory = valid.row, within_tenant(tx, valid.arrival.memory)
+        old = memories.with_id(tx, memory.id)
+        # A hook may have learned the same from the same session.
+        repeat = row.kind == "learnings" and memories.repeat_of(tx, memory._replace(title=None))
+        if repeat or (old and not self._overwrite):
+            differs = old and old.content != memory.content
+            self._omit(row.kind, "in the store with another text, which --overwrite replaces" if differs else _THERE)
+            if old:
+                self._settle_holds(context, tx, old, valid.arrival)
+            return
+        if not (source.is_backup or imported_rows.note(tx, memory.id) or old or self._overwrite):
+            self._omit(row.kind, "erased here since an earlier import, which --overwrite undoes")
+            return
+        stored = import_item.put(context, tx, old, memory, valid.arrival, keep_holds=self._keep_holds)
+        self._settle_holds(context, tx, stored, valid.arrival)
+        if old and stored.version == old.version:
+            self._omit(row.kind, _THERE)
+            return
+        self._report.imported[row.kind] += 1
+        if not old:
+            self._first_key = self._first_key or stored.key
+            _declare(tx, stored, row)
+        if context.settings.redact_mode != "off" and find_secrets(memory.content):
+            self._remarks["Memories that seem to hold secrets, and were kept as they are: {}."] += 1
+        unreadable = valid.arrival.unreadable
+        if unreadable and len(self._report.notes) < _MOST_NOTES:
+            self._report.notes.append(f"{row.place}: {', '.join(unreadable)} is no time; see its metadata.")
+        elif unreadable:
+            self._remarks["More rows with a time that cannot be read: {}."] += 1
+
+    def _settle_holds(self, context: Context, tx: Transaction, stored: Memory, arrival: Arrival) -> None:
+        if lost := import_item.settle_holds(context, tx, stored, arrival, keep_holds=self._keep_holds):
+            self._remarks[HOLDS_LEFT_OUT.format(count="{}", option="--keep-holds")] += lost
+
+    def _core_memory(self, tx: Transaction, block: CoreBlock) -> None:
+        try:
+            if import_item.put_core_memory(tx, block.item):
+                self._report.imported["core memory"] += 1
+            else:
+                self._omit("core memory", _THERE)
+        except InvalidInput as error:
+            self.fail("core memory", block.place, f"{error}.")
+
+    def _link(self, context: Context, tx: Transaction, edge: Edge) -> None:
+        source, target = (memories.with_id(tx, within_tenant(tx, Memory(id, "")).id) for id in edge[:2])
+        if not (source and target) or source.key == target.key:
+            self._omit("links", "without two different memories at their ends")
+            return
+        relation = _RESERVED.get(edge.relation, edge.relation)
+        is_first = imported_rows.note(tx, source.id, target.id, relation)
+        if (is_first or self._overwrite) and not links.exists(tx, source, target, relation):
+            kind = "wikilink" if relation == "links_to" else "typed"
+            link = Link(*edge[:2], relation, "EXTRACTED", edge.score, kind, 1, tx.now, tx.now, *source.partition)
+            if edge.retires_target:
+                changing.supersede(context, tx, source, [target], stated_ties=["hold"])
+            links.put_back(tx, source, target, link)
+        # Storing a memory makes the links that its text names by title, so those are new if one of their ends is.
+        elif relation != "links_to" or not self._first_key or max(source.key, target.key) < self._first_key:
+            self._omit("links", _THERE if is_first else "brought by an earlier import")
+            return
+        self._report.imported["links"] += 1
+
+
+def _flattened(source: Source, progress: Progress) -> Iterator[Found]:
+    for done, step in enumerate(source.steps, 1):
+        yield from step
+        progress(min(done, source.total), source.total)
+
+
+def _declare(tx: Transaction, memory: Memory, row: Row) -> None:
+    mentions = {normalized(name): Mention(normalized(name), name, type, 1.0) for name, type in row.entities}
+    if mentions:
+        entities.declare(tx, memory, list(mentions.values()))
+    if row.relationship and len(mentions) == 2:
+        source, target = mentions
+        entities.relate(tx, memory, source, target, row.relationship)
+
+
+def import_claude(
+    own: SettingsSource,
+    db: str | None,
+    context_for: Callable[[Settings], Context],
+    transcripts: bool,
+    overwrite: bool,
+    progress: Progress,
+) -> Report:
+    run = Import(claude_code.FORMAT, overwrite=overwrite)
+    held = [one if transcripts else one._replace(transcripts=[]) for one in claude_code.holdings(own)]
+    sizes = [len(one.notes) + len(one.transcripts) for one in held]
+
+    def advance(before: int, done: int, _: int) -> None:
+        progress(before + done, sum(sizes))
+
+    for number, holding in enumerate(held):
+        if not sizes[number]:
+            continue
+        settings = _settings(own, db, holding)
+        if obstacle := _obstacle(own, holding, settings):
+            for kind, files in (("memories", holding.notes), ("learnings", holding.transcripts)):
+                for file in files:
+                    run.fail(kind, str(file), obstacle)
+            continue
+        context = context_for(settings)
+        categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
+        place = context.place(None if holding.path else "global", None)
+        run.add(context, claude_code.read(holding, categories), place, partial(advance, sum(sizes[:number])))
+    report = run.finish()
+    if not held:
+        report.notes.append(f"Claude Code has kept nothing in {own.claude_folder}.")
+    return report
+
+
+def _settings(own: SettingsSource, db: str | None, holding: Holding) -> Settings:
+    path = holding.path or own.home
+    flags = {"CLAUDE_PROJECT_DIR": path, "MCP_LOG_LEVEL": "error"}
+    settings = SettingsSource(db_path=db, flags=flags).current()
+    if settings.project or path.exists():
+        return settings
+    # A project that is gone keeps a namespace, or else what it taught would be shown in every other.
+    return settings._replace(project=Project(path, path.name, None, str(path), None))
+
+
+def _obstacle(own: SettingsSource, holding: Holding, settings: Settings) -> str | None:
+    if holding.name and not holding.path:
+        folder = own.claude_folder / "projects" / holding.name / "memory"
+        return f"Its project is not known. Run this in the project, or `memwell import {folder} --namespace NAME`."
+    # What cannot be read may be the very line that names the project's namespace or database.
+    return settings.problems[0] if settings.problems else None

@@ -1,0 +1,94 @@
+"""Listing tags, and merging those that mean the same, in any store."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from memwell.errors import InvalidInput
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import Name, Share, top_level
+from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.results import Result
+from memwell.operations.writing import changing
+from memwell.retrieval.tag_matching import Canon
+from memwell.storage import memories, tagging
+from memwell.storage.engine import Transaction
+from memwell.storage.tagging import Saved, Snapshot, Tagging
+from memwell.text.tags import weight
+
+
+def canon(context: Context, canonical: Iterable[str]) -> Canon:
+    """It fails without the model, since an empty plan would say that there is nothing to merge."""
+    return Canon(context.store.indexer.embedder(wait_for_download=context.wait_for_downloads), canonical)
+
+
+def merged(tags: Iterable[str], mapping: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(mapping.get(tag, tag) for tag in tags))
+
+
+def affected(state: Iterable[Tagging], mapping: Mapping[str, str]) -> list[Saved]:
+    return [Saved(key, tags, merged(tags, mapping)) for key, _, tags in state if not mapping.keys().isdisjoint(tags)]
+
+
+def changes(mapping: Mapping[str, str], counts: Counter[str]) -> list[Result]:
+    most_first = sorted(mapping, key=lambda tag: (-counts[tag], tag))
+    return [{"from": tag, "to": mapping[tag], "affected_memories": counts[tag]} for tag in most_first]
+
+
+def retag(context: Context, tx: Transaction, tags_by_key: Mapping[int, tuple[str, ...]]) -> int:
+    """Returns how many memories changed."""
+    changed = 0
+    for key, tags in tags_by_key.items():
+        if (old := memories.by_key(tx, [key]).get(key)) and old.tags != tags:
+            changing.edit(context, tx, old, {"tags": tags}, seen=None)
+            changed += 1
+    return changed
+
+
+def _list_tags(context: Context, *, namespace: Name | None = None) -> Result:
+    with context.snapshot() as tx:
+        counts = tagging.in_use(tx, top_level(None, namespace))
+    most_first = sorted(counts, key=lambda tag: (-counts[tag], tag))
+    return {"tags": [{"tag": tag, "memories": counts[tag], "weight": weight(counts[tag])} for tag in most_first]}
+
+
+def _plan(context: Context, namespace: str | None, threshold: float) -> tuple[dict[str, str], Counter[str]]:
+    """A canonical spelling wins, and otherwise the one that more memories have."""
+    with context.snapshot() as tx:
+        counts, canonical = tagging.in_use(tx, top_level(None, namespace)), tagging.frequencies(tx).keys()
+    strays = sorted(counts.keys() - canonical, key=lambda tag: (-counts[tag], tag != tag.lower(), len(tag), tag))
+    outcome = canon(context, sorted(canonical)).absorb(strays, threshold) if strays else {}
+    return {tag: kept for tag, kept in outcome.items() if tag != kept}, counts
+
+
+def _preview_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
+    return {"changes": changes(*_plan(context, namespace, threshold))}
+
+
+def _apply_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
+    mapping, counts = _plan(context, namespace, threshold)
+    with context.write() as tx:
+        entries = affected(tagging.taggings(tx, top_level(None, namespace)), mapping)
+        if entries:
+            tagging.save(tx, Snapshot(None, "", len(entries), tx.now), entries)
+        updated = retag(context, tx, {saved.key: saved.merged for saved in entries})
+    return {"changes": changes(mapping, counts), "memories_updated": updated}
+
+
+def _undo_merge(context: Context) -> Result:
+    """The latest merge that is not undone yet. Tags that someone has changed since then stay."""
+    with context.write() as tx:
+        if (stored := tagging.find(tx, None)) is None:
+            raise InvalidInput("There is no merge to undo.")
+        entries = tagging.differing(tx, stored)
+        present = memories.by_key(tx, [saved.key for saved in entries])
+        untouched = {key: tags for key, tags, after in entries if key in present and present[key].tags == after}
+        restored = retag(context, tx, untouched)
+        tagging.drop(tx, stored)
+    return {"memories_updated": restored, "changed_since": len(present) - restored}
+
+
+list_tags: Operation[Any] = Operation("list_tags", Effect.READ, _list_tags)
+preview_merge: Operation[Any] = Operation("preview_merge", Effect.READ, _preview_merge)
+apply_merge: Operation[Any] = Operation("apply_merge", Effect.WRITE, _apply_merge)
+undo_merge: Operation[Any] = Operation("undo_merge", Effect.WRITE, _undo_merge)

@@ -1,0 +1,82 @@
+"""Running a search with whatever works now, and warning of what does not."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from memwell.errors import ModelError
+from memwell.inference import models
+from memwell.inference.files import DEFAULT_RERANKER
+from memwell.operations.core.context import KEYWORDS_ONLY, Context
+from memwell.records import Filter
+from memwell.retrieval import reranking
+from memwell.retrieval.query import Query, read_query
+from memwell.retrieval.ranking import DEPTHS, Ranked, by_keywords
+from memwell.retrieval.search import Found, Options, search
+from memwell.storage import derived_links, index
+from memwell.storage.engine import Transaction
+
+# A search waits a moment for this many memories to get their vectors, and not at all for more.
+_SHORT_QUEUE = 300
+_PATIENCE_SECONDS = 3
+
+
+def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
+    query = read_query(text, now=wanted.as_of or context.now(), shorten=context.settings.shorten_queries)
+    embedder = None if options.mode == "keyword" else context.embedder
+    embedding = context.beside(partial(query.embedded, embedder)) if embedder else None
+    let_indexing_finish(context, by_meaning=embedder is not None)
+    with context.snapshot() as tx:
+        begun = None
+        if embedder and embedding:
+            if not index.space(tx).admits(embedder.name, embedder.dimensions):
+                raise ModelError("The database has just switched to another model. Search again.")
+            context.governor.spend("embedding")
+            with context.without_model_on_failure(KEYWORDS_ONLY):
+                begun, query = by_keywords(tx, query, wanted, options.depth or DEPTHS[options.mode]), embedding.result()
+        if begun is None:
+            options = options._replace(mode="keyword")
+            begun = by_keywords(tx, query, wanted, DEPTHS["keyword"])
+        return search(tx, query, begun, options, partial(_rerank, context, tx, query, options))
+
+
+def _rerank(context: Context, tx: Transaction, query: Query, options: Options, results: Sequence[Ranked]) -> None:
+    is_wanted = options.rerank
+    if is_wanted is None:
+        is_wanted = options.mode == "hybrid" and reranking.is_likely_to_help(query, results)
+    if not (is_wanted and results and context.may_spend("rerank")):
+        return
+    with context.without_model_on_failure("The results were not reranked."):
+        slot = models.cross_encoder(context.settings.reranker_model or DEFAULT_RERANKER)
+        model = slot.get(wait_for_download=context.wait_for_downloads)
+        # With a multilingual embedder, the query may be in a language that only the embedder knows.
+        if options.rerank or model.readability(query.text) == 1:
+            reranking.rerank(tx, model, query, results, options.rerank_passages)
+
+
+def let_indexing_finish(context: Context, *, by_meaning: bool) -> None:
+    def queue() -> tuple[int, bool]:
+        with context.snapshot() as tx:
+            waiting = index.count_waiting(tx, _SHORT_QUEUE + 1)
+            return waiting, bool(waiting and index.waiting_for_entries(tx, 1))
+
+    waiting, rebuilding = queue()
+    if waiting and (by_meaning or rebuilding):
+        context.store.indexer.settle(_PATIENCE_SECONDS if waiting <= _SHORT_QUEUE else 0)
+        waiting, rebuilding = queue()
+    if rebuilding:
+        context.warn("The indexes are being rebuilt, so some memories cannot be found yet.")
+    elif waiting and by_meaning:
+        count = waiting if waiting <= _SHORT_QUEUE else f"Over {_SHORT_QUEUE}"
+        context.warn(f"{count} memories are waiting to be embedded; until then only keywords find them.")
+
+
+def let_linking_finish(context: Context) -> None:
+    """Before links are read: make those that are still due, if they are few."""
+    with context.snapshot() as tx:
+        due, is_embedding = len(derived_links.unlinked(tx, _SHORT_QUEUE + 1)), index.count_waiting(tx, at_most=1)
+    if not 0 < due <= _SHORT_QUEUE:
+        return
+    if is_embedding:
+        context.store.indexer.settle(_PATIENCE_SECONDS)
+    while due > 0 and (done := context.store.linker.step(wait=False)):
+        due -= done

@@ -1,0 +1,179 @@
+"""Records as callers see them. Field names are a contract."""
+
+import json
+import uuid
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from memwell.records import EDITABLE, Link, Memory, Version
+from memwell.text.sanitize import sanitize_all
+from memwell.text.times import to_iso
+from memwell.trust.scores import age_days, freshness_warning, groundedness
+
+Result = dict[str, Any]
+
+CHARACTERS_PER_TOKEN = 3.4
+
+_PAGE_CHARACTERS = 200_000
+_DERIVED_IDS = uuid.UUID("0c1d7a9e-52b4-4f6a-8e37-b9a4d2f05c68")
+
+
+def time_or_none(millis: int | None) -> str | None:
+    return None if millis is None else to_iso(millis)
+
+
+def _shown(metadata: dict[str, Any] | None) -> dict[str, Any] | None:
+    """What was derived from a vault note is shown beside the user's own keys, and gives way to them."""
+    own = {key: value for key, value in (metadata or {}).items() if key not in ("_location", "_file_sha256")}
+    derived = own.pop("_vault", None)
+    shown = (
+        {key: derived[key] for key in ("links", "frontmatter") if key in derived} if isinstance(derived, dict) else {}
+    )
+    return own | {key: value for key, value in shown.items() if key not in own} or None
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def memory_record(memory: Memory) -> Result:
+    created_at = to_iso(memory.created_at)
+    ties = {"files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
+    return {
+        "id": memory.id,
+        "scope": memory.scope,
+        "namespace": memory.namespace or None,
+        "title": memory.title,
+        "content": memory.content,
+        "document_type": memory.document_type,
+        "source": memory.source,
+        "author": memory.author,
+        "department": memory.department,
+        "tags": list(memory.tags),
+        "access_level": memory.access_level,
+        "language": memory.language,
+        "metadata": _shown(memory.metadata),
+        "parent_id": memory.parent_id,
+        "chunk_index": memory.chunk_index,
+        "version": memory.version,
+        "created_at": created_at,
+        "updated_at": to_iso(memory.updated_at),
+        "expires_at": time_or_none(memory.expires_at),
+        "valid_from": created_at,
+        "valid_to": time_or_none(memory.valid_to),
+        "superseded_at": time_or_none(memory.superseded_at),
+        "access_count": memory.access_count,
+        "last_accessed_at": time_or_none(memory.last_accessed_at),
+        "importance_score": round(memory.importance_score, 10),
+        "confidence_score": memory.confidence_score,
+        "provenance": memory.provenance,
+        "agent_id": memory.agent_id,
+        "volatility": memory.volatility,
+        "verification_tier": memory.verification_tier,
+        "verification_detail": memory.verification_detail,
+    } | {name: value for name, value in ties.items() if value}
+
+
+def level(share: float) -> str:
+    return "high" if share >= 0.7 else "medium" if share >= 0.4 else "low"
+
+
+def hit_record(memory: Memory, score: float, confidence: float, match_type: str, now: int) -> Result:
+    grounded = round(groundedness(memory), 4)
+    return {
+        "memory": memory_record(memory),
+        "score": round(score, 4),
+        "confidence": round(confidence, 4),
+        "confidence_level": level(confidence),
+        "groundedness": grounded,
+        "groundedness_level": level(grounded),
+        "match_type": match_type,
+        "age_days": age_days(memory, now),
+        "freshness_warning": freshness_warning(memory, now),
+    }
+
+
+def _editable_values(memory: Memory) -> Result:
+    values = memory_record(memory) | {"files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
+    return {name: values[name] if name in values else bool(getattr(memory, name)) for name in EDITABLE}
+
+
+def field_changes(old: Memory, new: Memory) -> dict[str, Result]:
+    """Each editable field that differs, with its value in both."""
+    before, after = _editable_values(old), _editable_values(new)
+    return {name: {"from": before[name], "to": after[name]} for name in EDITABLE if before[name] != after[name]}
+
+
+def version_record(version: Version) -> Result:
+    state = version.state
+    values = _editable_values(state)
+    # Once encoded, an escape character is plain text that the output filter no longer sees.
+    metadata = sanitize_all(values["metadata"])
+    return {
+        "id": f"{state.id}_v{state.version}",
+        "memory_id": state.id,
+        "version": state.version,
+        **({"content": state.content, "title": state.title} if version.is_partial else values),
+        "metadata": compact_json(metadata) if metadata else None,
+        "changed_by": version.changed_by,
+        "changed_at": to_iso(version.changed_at),
+        "changed_fields": list(version.changed),
+    }
+
+
+def version_records(versions: Iterable[Version], limit: int) -> list[Result]:
+    """The first `limit` versions, or fewer if they are long, but at least one."""
+    records: list[Result] = []
+    size = 0
+    for version in islice(versions, limit):
+        record = version_record(version)
+        size += len(record["content"]) + len(record["metadata"] or "")
+        if records and size > _PAGE_CHARACTERS:
+            break
+        records.append(record)
+    return records
+
+
+def link_id(link: Link) -> str:
+    return str(uuid.uuid5(_DERIVED_IDS, compact_json([link.source_id, link.target_id, link.relation])))
+
+
+def entity_id(entity: str) -> str:
+    return str(uuid.uuid5(_DERIVED_IDS, entity))
+
+
+def opening(memory: Memory) -> str:
+    return memory.content[:200]
+
+
+def link_record(link: Link) -> Result:
+    created_at = to_iso(link.created_at)
+    return {
+        "id": link_id(link),
+        "source_memory_id": link.source_id,
+        "target_memory_id": link.target_id,
+        "relation": link.relation,
+        "confidence": link.confidence,
+        "confidence_score": link.confidence_score,
+        "source_kind": link.source_kind,
+        "evidence_count": link.evidence_count,
+        "created_at": created_at,
+        "last_seen_at": to_iso(link.last_seen_at),
+        "metadata": None,
+        "valid_from": created_at,
+        "valid_to": None,
+        "tx_expired": None,
+        "scope": link.scope,
+        "namespace": link.namespace,
+    }
+
+
+def page_record(items: list[Result], total: int, limit: int, offset: int) -> Result:
+    return {
+        "items": items,
+        "total": total,
+        "limit": limit,
+        "offset": offset,
+        "has_more": offset + len(items) < total,
+    }

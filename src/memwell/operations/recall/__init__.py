@@ -1,0 +1,1 @@
+"""What the hooks have put before agents."""

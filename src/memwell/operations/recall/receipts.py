@@ -1,0 +1,117 @@
+"""The receipts of hooks: taking them in from the spool, reading them, and muting a memory."""
+
+import json
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Any
+
+from memwell.operations.core.context import Context
+from memwell.operations.core.open_store import Store
+from memwell.operations.core.parameters import MemoryId, Name, Offset, between, top_level
+from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.results import Result, opening
+from memwell.operations.writing import changing
+from memwell.records import EVERYTHING
+from memwell.storage import memories, recalls
+from memwell.storage.engine import Transaction
+from memwell.storage.recalls import Recall
+from memwell.storage.sqlite.quick_read import spool_of
+from memwell.storage.usage import Access, save_accesses
+from memwell.text.times import DAY, to_iso
+
+SUMMED_DAYS = 7
+
+_KEPT_DAYS = 90
+
+
+def take_in_receipts(store: Store, *, wait: bool = True) -> None:
+    """Hooks only read the database, and leave each receipt beside it as a file."""
+    files = [] if store.file is None else sorted(spool_of(store.file).glob("*.json"))
+    if not files:
+        return
+    with (store.database.write if wait else store.database.write_if_free)(EVERYTHING) as tx:
+        if tx is None:
+            return
+        for file in files:
+            # Another server may have taken it, and a file that is not a receipt is of no use.
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                if not recalls.is_saved(tx, file.stem):
+                    _take_in(tx, file)
+        recalls.drop_before(tx, tx.now - _KEPT_DAYS * DAY)
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
+
+
+def _take_in(tx: Transaction, file: Path) -> None:
+    receipt = json.loads(file.read_bytes())
+    at, hook = int(receipt["at"]), str(receipt["hook"])
+    shared = file.stem, at, hook, str(receipt["session"]), str(receipt["namespace"])
+    lines, accesses = [], []
+    for id, tokens, reason in receipt["lines"]:
+        memory = id and memories.with_id(tx, str(id))
+        if memory or not id:
+            lines.append(Recall(*shared, memory.key if memory else None, int(tokens), str(reason)))
+        # Being among the most important must not in itself make a memory more so.
+        if memory and hook != "SessionStart":
+            accesses.append(Access(memory.key, memory.id, "recall", at))
+    recalls.save(tx, lines)
+    save_accesses(tx, accesses)
+
+
+def _list_recalls(
+    context: Context,
+    *,
+    namespace: Name | None = None,
+    limit: Annotated[int, between(1, 200, 20)] = 20,
+    offset: Offset = 0,
+) -> Result:
+    """What hooks put before agents: when, why, and at what cost in tokens."""
+    take_in_receipts(context.store)
+    wanted = top_level(None, namespace)
+    with context.snapshot() as tx:
+        lines = recalls.latest(tx, wanted, limit, offset)
+        shown = memories.by_key(tx, [line.memory for line in lines if line.memory])
+        totals = recalls.totals(tx, wanted, tx.now - SUMMED_DAYS * DAY)
+    injections = []
+    for _, group in groupby(lines, key=lambda line: line.id):
+        first, *_ = parts = list(group)
+        items = [
+            {
+                "id": memory.id,
+                "label": memory.label,
+                "title": memory.title,
+                "opening": opening(memory),
+                "reason": part.reason,
+                "tokens": part.tokens,
+                "muted": memory.is_muted,
+            }
+            for part in parts
+            if (memory := shown.get(part.memory or 0))
+        ]
+        injections.append(
+            {
+                "at": to_iso(first.at),
+                "hook": first.hook,
+                "session": first.session,
+                "namespace": first.namespace or None,
+                "tokens": sum(part.tokens for part in parts),
+                "also": next((part.reason for part in parts if part.memory is None), ""),
+                "memories": items,
+            }
+        )
+    week = {hook: {"times": times, "tokens": tokens} for hook, (times, tokens) in totals.items()}
+    return {"recalls": injections, "last_7_days": week}
+
+
+def _mute(context: Context, *, id: MemoryId, muted: bool = True) -> Result:
+    """Keep a memory out of what hooks show, or let it back in. Searches still find it."""
+    with context.write() as tx:
+        memory = memories.require(tx, id)
+        changing.edit(context, tx, memory, {"is_muted": muted}, seen=None)
+    return {"id": memory.id, "muted": muted}
+
+
+list_recalls: Operation[Any] = Operation("list_recalls", Effect.READ, _list_recalls)
+mute: Operation[Any] = Operation("mute", Effect.WRITE, _mute)

@@ -1,0 +1,221 @@
+"""Reading a memory's past, and bringing it back."""
+
+from collections import Counter
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from memwell.errors import VersionConflict
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import (
+    Content,
+    ExpectedVersion,
+    FilledName,
+    MemoryId,
+    Name,
+    Offset,
+    between,
+    doc,
+)
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import Result, field_changes, memory_record, version_records
+from memwell.operations.tools.update import Edit
+from memwell.operations.writing import changing
+from memwell.operations.writing.secrets import without_secrets
+from memwell.records import ACCESS_LEVELS, EDITABLE, Memory, changed_fields
+from memwell.storage import memories, vault_files, writes
+from memwell.storage import versions as past
+from memwell.storage.engine import Transaction
+from memwell.text.diffs import diff_lines
+
+VersionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
+
+_TIMELINE = ("created_at", "updated_at", "valid_from", "valid_to", "tx_expired", "superseded_at", "version")
+
+
+@operation("memory_versions", Effect.READ)
+def versions(
+    context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 50, 10)] = 10, offset: Offset = 0
+) -> Result:
+    """List the earlier states of an edited memory, newest first. `next_offset` leads to the next page."""
+    with context.snapshot() as tx:
+        memory = memories.find(tx, id)
+        if memory is None:
+            return {"current_version": 0, "history": []}
+        earlier, paging = _page(tx, memory, limit, offset)
+    return {"current_version": memory.version, "history": earlier} | paging
+
+
+@operation("memory_history", Effect.READ)
+def history(
+    context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 200, 100)] = 100, offset: Offset = 0
+) -> Result:
+    """Show when a memory was created, edited and retired, with its earlier versions a page at a time."""
+    with context.snapshot() as tx:
+        memory = memories.find(tx, id)
+        if memory is None:
+            return {"memory_id": id, "exists": False}
+        earlier, paging = _page(tx, memory, limit, offset)
+    record = memory_record(memory)
+    timeline = {name: record.get(name) for name in _TIMELINE}
+    return {"memory_id": memory.id, "exists": True, "timeline": timeline, "versions": earlier} | paging
+
+
+def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[Result], Result]:
+    records = version_records(past.visible(tx, memory, offset), limit)
+    total, end = past.count(tx, memory), offset + len(records)
+    return records, {"has_more": True, "next_offset": end, "total": total} if end < total else {}
+
+
+@operation("memory_version_diff", Effect.READ)
+def version_diff(
+    context: Context,
+    id: MemoryId,
+    *,
+    from_: VersionNumber,
+    to: Annotated[VersionNumber, doc("Default: the current one")] | None = None,
+    limit: Annotated[int, between(1, 20_000, 5_000, "Lines")] = 5_000,
+    offset: Offset = 0,
+) -> Result:
+    """Compare two versions of a memory: its content line by line, and in `fields` whatever else differs."""
+    with context.snapshot() as tx:
+        memory = memories.find(tx, id)
+        to = to or (memory.version if memory else 0)
+        before, after = (memory and past.visible_numbered(tx, memory, number) for number in (from_, to))
+    lines, fields = [], {}
+    if before and after:
+        lines = diff_lines(before.content, after.content)
+        fields = field_changes(before, after._replace(content=before.content))
+    counts = Counter(change for change, _ in lines)
+    return {
+        "memory_id": memory.id if memory else id,
+        "from": from_,
+        "to": to,
+        "diff": [{"type": change, "line": line} for change, line in lines[offset : offset + limit]],
+        **({"has_more": True, "next_offset": offset + limit} if offset + limit < len(lines) else {}),
+        "summary": {"added": counts["add"], "removed": counts["del"], "unchanged": counts["ctx"]},
+        "fields": fields,
+    } | ({} if lines else {"error": "Version not found" if memory else "Memory not found"})
+
+
+@operation("memory_version_restore", Effect.DESTRUCTIVE)
+def version_restore(
+    context: Context,
+    id: MemoryId,
+    *,
+    version: VersionNumber,
+    changed_by: Name | None = None,
+    expected_version: ExpectedVersion | None = None,
+) -> Result:
+    """Bring back an earlier version, with all its fields, as a new edit. The present state is kept as a version."""
+    with context.snapshot() as tx:
+        old = memories.require(tx, id)
+        changing.check_version(tx, old, expected_version)
+        then = past.visible_numbered(tx, old, version)
+        fields = ("content", "title", "metadata") if past.is_partial(tx, old, version) else EDITABLE
+    if then is None:
+        return {"restored": False, "reason": f"There is no version {version}; the versions are 1 to {old.version}."}
+    then = _placed_like(context, then, old)
+    edit = Edit.of(context, old, {name: getattr(then, name) for name in fields})
+    editor = without_secrets(context, changed_by) or context.caller.principal or f"restore-v{version}"
+    with context.write() as tx:
+        memory = edit.apply(context, tx, memories.require(tx, old.id), expected_version, editor)
+    return {"restored": True, "restored_from_version": version, "memory": memory_record(memory)}
+
+
+def _placed_like(context: Context, then: Memory, now: Memory) -> Memory:
+    """Going back to an earlier version never shows a memory to more people, or to another project."""
+    level = max(then.access_level, now.access_level, key=ACCESS_LEVELS.index)
+    placed = then._replace(scope=now.scope, namespace=now.namespace, access_level=level)
+    if kept := changed_fields(then, placed):
+        context.warn(f"These decide who sees the memory, and stay as they are now: {', '.join(kept)}.")
+    return placed
+
+
+class Summary(TypedDict):
+    id: FilledName
+    summary: Content
+    one_liner: NotRequired[Annotated[str, Field(max_length=200, description="At most 200 characters")]]
+    expected_version: NotRequired[ExpectedVersion]
+
+
+@operation("memory_condense", Effect.WRITE)
+def condense(
+    context: Context,
+    memories: Annotated[list[Summary], Field(min_length=1, max_length=50, description="1..50")],
+    *,
+    target_level: Literal["summary", "one_liner"] = "summary",
+) -> Result:
+    """Replace long memories with shorter text that you wrote. memory_restore brings the original back."""
+    errors: list[str] = []
+    texts = [
+        (target_level == "one_liner" and item.get("one_liner", "").strip()) or item["summary"] for item in memories
+    ]
+    # Under a policy that blocks secrets, this fails before any of them is written.
+    texts = without_secrets(context, texts)
+    done = sum(_condense(context, item, text, target_level, errors) for item, text in zip(memories, texts, strict=True))
+    return {"processed": len(memories), "condensed": done, "skipped": len(memories) - done, "errors": errors}
+
+
+def _condense(context: Context, item: Summary, text: str, level: str, errors: list[str]) -> bool:
+    id = item["id"]
+    with context.snapshot() as tx:
+        old = memories.find(tx, id)
+    prepared = changing.prepare(context, old, _reworded(old, text)) if old and not old.parent_id else None
+    with context.write() as tx:
+        old = old and memories.with_id(tx, old.id)
+        if old is None:
+            errors.append(f"Memory not found: {id}")
+        elif note := vault_files.own_note(tx, old):
+            errors.append(f"{id} is your own note {note.path}, which is never condensed.")
+            return False
+        if old is None or old.parent_id or old.content == text:
+            return False
+        original = memories.original(tx, old) or old.content
+        try:
+            changing.edit(context, tx, old, _reworded(old, text), seen=item.get("expected_version"), prepared=prepared)
+        except VersionConflict as error:
+            errors.append(str(error))
+            return False
+        writes.mark_condensed(tx, old, original, level)
+    return True
+
+
+def _reworded(memory: Memory, text: str) -> dict[str, str]:
+    """The same fact in other words ages as it did before."""
+    return {"content": text, "volatility": memory.volatility}
+
+
+@operation("memory_restore", Effect.WRITE)
+def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> Result:
+    """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
+    with context.snapshot() as tx:
+        memory = memories.find(tx, id)
+        original = memory and memories.original(tx, memory)
+    if memory is None:
+        return {"restored": False, "message": "Memory not found"}
+    prepared = changing.prepare(context, memory, _reworded(memory, original)) if original else None
+    with context.write() as tx:
+        memory = memories.require(tx, memory.id)
+        changing.check_version(tx, memory, expected_version)
+        if not memory.is_live and _has_lost_its_document(tx, memory):
+            return {"restored": False, "message": f"This is an earlier chunk of {memory.parent_id}; restore that."}
+        done = {"reinstated": not memory.is_live, "uncondensed": bool(original := memories.original(tx, memory))}
+        if not memory.is_live:
+            memory = changing.reinstate(context, tx, memory)
+        if original:
+            changing.edit(context, tx, memory, _reworded(memory, original), seen=None, prepared=prepared)
+            writes.mark_condensed(tx, memory, None, "full")
+    if not any(done.values()):
+        return {"restored": False, "message": "Nothing to restore: the memory is live and has its full text."}
+    if memory.expires_at is not None and memory.expires_at <= tx.now:
+        context.warn("It has expired, so searches still leave it out. Clear `expires_at` with memory_update.")
+    return {"restored": True, "message": "The memory is live, with its full text."} | {
+        name: True for name, is_done in done.items() if is_done
+    }
+
+
+def _has_lost_its_document(tx: Transaction, memory: Memory) -> bool:
+    parent = memory.parent_id and memories.with_id(tx, memory.parent_id)
+    return isinstance(parent, Memory) and (not parent.is_live or memory.superseded_at is not None)

@@ -1,0 +1,148 @@
+"""Exact listings of memories, without any ranking."""
+
+import re
+from itertools import islice
+from typing import Annotated, Literal
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import (
+    Name,
+    Offset,
+    Share,
+    Tags,
+    Time,
+    between,
+    doc,
+    end_of,
+    start_of,
+    top_level,
+)
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import Result, compact_json, memory_record, page_record
+from memwell.records import Memory, Scope
+from memwell.storage import memories
+from memwell.storage.filters import no_higher_than
+from memwell.storage.memories import SortOrder
+from memwell.text.sanitize import sanitize
+from memwell.trust.scores import age_days
+
+DatasetFormat = Literal["pairs", "chatml", "alpaca"]
+
+_IN_MANIFEST = (
+    "id",
+    "title",
+    "scope",
+    "namespace",
+    "document_type",
+    "tags",
+    "importance_score",
+    "access_count",
+    "updated_at",
+)
+
+
+class Conditions(TypedDict, total=False):
+    scope: Scope
+    namespace: Name
+    department: Name
+    document_type: Name
+    language: Name
+    tags: Tags
+    min_importance: Share
+    created_after: Time
+    created_before: Time
+
+
+class Sort(TypedDict, total=False):
+    by: Literal["created_at", "updated_at", "importance_score", "title"]
+    order: SortOrder
+
+
+@operation("memory_query_structured", Effect.READ)
+def query_structured(
+    context: Context,
+    *,
+    filter: Conditions | None = None,
+    sort: Sort | None = None,
+    fields: Annotated[list[Name], Field(max_length=100), doc("Return only these keys")] | None = None,
+    limit: Annotated[int, between(1, 500, 20)] = 20,
+    offset: Offset = 0,
+) -> Result:
+    """List the memories that meet exact conditions, such as all decisions with a tag since a date."""
+    given, sort = filter or {}, sort or {}
+    wanted = top_level(given.get("scope"), given.get("namespace"))._replace(
+        department=given.get("department") or None,
+        document_type=given.get("document_type") or None,
+        language=given.get("language") or None,
+        tags=tuple(given.get("tags", ())),
+        min_importance=given.get("min_importance"),
+        created_from=start_of(given.get("created_after")),
+        created_to=end_of(given.get("created_before")),
+    )
+    with context.read() as tx:
+        found = memories.page(tx, wanted, limit, offset, sort.get("by", "created_at"), sort.get("order", "desc"))
+        total = memories.count(tx, wanted)
+    items = [
+        {name: value for name, value in memory_record(memory).items() if not fields or name in fields}
+        for memory in found
+    ]
+    return page_record(items, total, limit, offset)
+
+
+@operation("memory_manifest", Effect.READ)
+def manifest(
+    context: Context,
+    *,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    department: Name | None = None,
+    document_type: Name | None = None,
+    limit: Annotated[int, between(1, 1000, 500)] = 500,
+    offset: Offset = 0,
+) -> Result:
+    """Get an index of what is stored: titles and tags without content, the most important first."""
+    wanted = top_level(scope, namespace)._replace(department=department or None, document_type=document_type or None)
+    with context.read() as tx:
+        found, total = memories.page(tx, wanted, limit, offset, "importance_score"), memories.count(tx, wanted)
+    entries = [
+        {name: record[name] for name in _IN_MANIFEST} | {"age_days": age_days(memory, tx.now)}
+        for memory, record in zip(found, map(memory_record, found), strict=True)
+    ]
+    return {"entries": entries, "total": total, "has_more": offset + len(entries) < total}
+
+
+@operation("memory_export_dataset", Effect.READ)
+def export_dataset(
+    context: Context,
+    *,
+    format: DatasetFormat = "pairs",
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    min_importance: Share | None = None,
+    min_confidence: Share | None = None,
+    limit: Annotated[int, between(1, 10_000, 1000)] = 1000,
+) -> Result:
+    """Turn lessons, decisions and insights into training pairs. It writes no file."""
+    wanted = top_level(scope, namespace)._replace(min_importance=min_importance, min_confidence=min_confidence)
+    with context.read() as tx, no_higher_than(tx, context.settings.dataset_ceiling):
+        pairs = map(_pair, memories.learnings(tx, wanted, max(limit, 500)))
+        samples = [_sample(format, *pair) for pair in islice((pair for pair in pairs if pair[0] != pair[1]), limit)]
+    return {"format": format, "count": len(samples), "samples": samples, "jsonl": "\n".join(map(compact_json, samples))}
+
+
+def _pair(memory: Memory) -> tuple[str, str]:
+    # Once encoded as JSON, an escape character is plain text that the output filter no longer sees.
+    answer = sanitize(memory.content).strip()
+    sentence = re.split(r"(?<=[.!?])\s|[\r\n]", answer[:1_000], maxsplit=1)[0][:200]
+    return sanitize(memory.title or sentence).strip(), answer
+
+
+def _sample(format: DatasetFormat, prompt: str, answer: str) -> Result:
+    if format == "chatml":
+        return {"messages": [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]}
+    if format == "alpaca":
+        return {"instruction": prompt, "input": "", "output": answer}
+    return {"prompt": prompt, "completion": answer}

@@ -1,0 +1,137 @@
+"""Insights that an agent draws from other memories, and what happens when those change."""
+
+from typing import Annotated, Literal
+
+from memwell.errors import InvalidInput
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import (
+    ExpectedVersion,
+    Ids,
+    Line,
+    LongText,
+    MemoryId,
+    Name,
+    between,
+    doc,
+    top_level,
+)
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import Result, opening
+from memwell.operations.writing import changing, gate
+from memwell.operations.writing.code_ties import labeller, tied
+from memwell.operations.writing.drafts import draft
+from memwell.records import ACCESS_LEVELS, Memory, Scope
+from memwell.storage import links, memories
+from memwell.storage.engine import Transaction
+
+_INSTRUCTION = (
+    "Draw 1 to 3 insights that follow from several of these memories and that none states alone. "
+    'Save each with memory_reflect, mode "store", naming its sources in source_ids.'
+)
+
+
+@operation("memory_reflect", Effect.WRITE)
+def reflect(
+    context: Context,
+    mode: Literal["gather", "store"] = "gather",
+    *,
+    insight: LongText | None = None,
+    title: Line | None = None,
+    source_ids: Annotated[Ids, doc("The memories that the insight rests on")] | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    limit: Annotated[int, between(1, 50, 10)] = 10,
+) -> Result:
+    """Distil insights: gather the most important memories, then store what follows from them.
+
+    An insight is flagged stale when one of its sources changes.
+    """
+    if mode == "gather":
+        with context.read() as tx:
+            found = memories.most_valued(tx, top_level(scope, namespace)._replace(unexpired_at=tx.now), limit)
+        material = [
+            {
+                "id": one.id,
+                "title": one.title,
+                "snippet": opening(one),
+                "importance_score": round(one.importance_score, 4),
+            }
+            for one in found
+        ]
+        return {"mode": mode, "material": material, "count": len(material), "instruction": _INSTRUCTION}
+    if not (insight and insight.strip() and source_ids):
+        return {"error": "To store an insight, give `insight` and at least one id in `source_ids`."}
+    new = draft(context, insight, scope, namespace, title=title, document_type="insight", provenance="reflection")
+    return _store(context, new, source_ids)
+
+
+def _store(context: Context, new: Memory, source_ids: list[str]) -> Result:
+    with context.snapshot() as tx:
+        sources = _sources(tx, source_ids)
+    # An insight gives away what its sources say, and is expected to resemble them.
+    level = max((new.access_level, *(source.access_level for source in sources.values())), key=ACCESS_LEVELS.index)
+    examined = gate.examine(context, new._replace(access_level=level))
+    examined = examined._replace(findings=[found for found in examined.findings if found.memory.key not in sources])
+    with context.write() as tx:
+        if repeat := memories.repeat_of(tx, examined.prepared.memory):
+            return {"error": f"This insight is already stored, as {repeat.id}."}
+        admission = gate.carry_out(context, tx, examined)
+        sources = _sources(tx, source_ids)
+        links.add(tx, "derived_from", [(admission.memory.key, key, 1.0) for key in sources])
+    gate.report(context, admission)
+    if skipped := len(set(source_ids)) - len(sources):
+        context.warn(f"{skipped} of the source_ids name no live memory, and were skipped.")
+    return {
+        "mode": "store",
+        "insight_id": admission.memory.id,
+        "provenance": "reflection",
+        "links_created": len(sources),
+    }
+
+
+def _sources(tx: Transaction, ids: list[str]) -> dict[int, Memory]:
+    found = filter(None, (memories.find(tx, id) for id in ids))
+    return {memory.key: memory for memory in found if memory.is_live and not memory.parent_id}
+
+
+@operation("memory_revalidate", Effect.WRITE)
+def revalidate(
+    context: Context,
+    action: Literal["list", "preview", "confirm"] = "list",
+    *,
+    id: Annotated[MemoryId, doc("Required to preview or confirm")] | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    limit: Annotated[int, between(1, 500, 100)] = 100,
+    expected_version: ExpectedVersion | None = None,
+) -> Result:
+    """List the memories whose sources have changed, preview what a change would flag, or confirm that one holds."""
+    if action == "list":
+        with context.snapshot() as tx:
+            found = memories.page(tx, top_level(scope, namespace)._replace(is_stale=True), limit)
+        stale = [
+            {"id": one.id, "title": one.title, "scope": one.scope, "namespace": one.namespace or None} for one in found
+        ]
+        return {"action": action, "stale": stale, "count": len(stale)}
+    if id is None:
+        raise InvalidInput(f"`id` is required to {action}.")
+    if action == "confirm":
+        return {"action": action, "confirmed": _confirm(context, id, expected_version)}
+    with context.snapshot() as tx:
+        hops = links.dependants(tx, memories.require(tx, id))
+        dependants = memories.by_key(tx, list(hops))
+    radius = [{"id": dependants[key].id, "relation": "derived_from", "depth": depth} for key, depth in hops.items()]
+    return {"action": action, "blast_radius": radius, "count": len(radius)}
+
+
+def _confirm(context: Context, id: str, seen: int | None) -> bool:
+    """Clear the stale flag and take the code as it is now. Tells whether there was any doubt to clear."""
+    with context.snapshot() as tx:
+        memory = memories.require(tx, id)
+    labels, code = labeller(context)(memory), tied(context, memory, finds_paths=False).code
+    has_moved = "branch" in labels or labels.get("code_status") in ("changed", "gone")
+    with context.write() as tx:
+        memory = memories.require(tx, memory.id)
+        changes = {"is_stale": False, "code": code if has_moved else memory.code}
+        changing.edit(context, tx, memory, changes, seen=seen)
+    return memory.is_stale or has_moved

@@ -1,0 +1,207 @@
+"""Finding memories by meaning and by keyword."""
+
+from typing import Annotated, Literal, Required
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from memwell.operations.core.context import Context
+from memwell.operations.core.finding import find, let_indexing_finish
+from memwell.operations.core.parameters import (
+    Content,
+    MemoryId,
+    Name,
+    Offset,
+    Share,
+    Tags,
+    Time,
+    between,
+    doc,
+    end_of,
+    only,
+    start_of,
+)
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import CHARACTERS_PER_TOKEN, Result, compact_json, hit_record, level
+from memwell.operations.tools.get import AsOf
+from memwell.operations.writing.code_ties import labeller
+from memwell.operations.writing.document_chunks import location_of
+from memwell.records import AccessLevel, Filter, Scope, SearchMode
+from memwell.retrieval import neighbours, reranking
+from memwell.retrieval.boosts import Decay, DecayType
+from memwell.retrieval.confidence import LIKELY
+from memwell.retrieval.search import Hit, Options, explanation
+from memwell.storage import index, memories
+from memwell.storage.search_log import Search
+from memwell.text.times import to_iso
+from memwell.trust.redaction import scrub
+from memwell.trust.scores import freshness_warning
+
+Detail = Literal["summary", "full", "ids_only"]
+
+_LOGGED_CHARACTERS = 500
+
+
+class TemporalDecay(TypedDict, total=False):
+    type: Required[DecayType]
+    half_life_days: Annotated[float, Field(gt=0, description="Default 30")]
+    max_age_days: Annotated[float, Field(gt=0, description="Default 365")]
+
+
+@operation("memory_search", Effect.READ)
+def search(
+    context: Context,
+    query: Annotated[Content, doc("A question, a task, or an exact name or error")],
+    *,
+    limit: Annotated[int, between(1, 100, 10)] = 10,
+    offset: Offset = 0,
+    scope: Annotated[Scope, doc("Default: all but user")] | None = None,
+    namespace: Annotated[Name, doc("Default: all")] | None = None,
+    department: Name | None = None,
+    document_type: Name | None = None,
+    access_level: AccessLevel | None = None,
+    language: Name | None = None,
+    tags: Annotated[Tags, doc("All must be present")] | None = None,
+    date_from: Time | None = None,
+    date_to: Time | None = None,
+    as_of: AsOf | None = None,
+    search_mode: SearchMode = "hybrid",
+    temporal_decay: Annotated[TemporalDecay, doc("Favour recent memories")] | None = None,
+    auto_decay: Annotated[bool, doc("Let only volatile memories fade")] = False,
+    use_graph: Annotated[bool, doc("Also follow the entities that the query names, for indirect questions")] = False,
+    min_confidence: Share | None = None,
+    min_groundedness: Share | None = None,
+    rerank: Annotated[bool, doc("Default: only where it is likely to help")] | None = None,
+    rerank_top_n: Annotated[int, between(1, 200, what="Passages to rerank")] | None = None,
+    explain: Annotated[bool, doc("Say why each result ranks where it does")] = False,
+    detail_level: Detail = "summary",
+    max_tokens: Annotated[int, between(100, 50_000, what="Size of the results")] | None = None,
+) -> Result:
+    """Recall what is known, by meaning and by keyword. Use it before starting a task, deciding or debugging.
+
+    Results come best first, each with the part that matched; short memories come whole.
+    `no_good_match` means that nothing stored is likely to answer the query.
+    `possibly_outdated_by` names a later memory that seems to change this one.
+    """
+    moment = end_of(as_of)
+    wanted = Filter(
+        scope=scope,
+        namespaces=only(namespace),
+        department=department or None,
+        document_type=document_type or None,
+        access_level=access_level,
+        language=language or None,
+        tags=tuple(tags or ()),
+        created_from=start_of(date_from),
+        created_to=end_of(date_to),
+        as_of=moment,
+        unexpired_at=context.now() if moment is None else moment,
+        without_user_scope=scope is None,
+    )
+    options = Options(
+        mode=search_mode,
+        limit=limit,
+        offset=offset,
+        project=context.project_namespace(),
+        decay=Decay(**temporal_decay) if temporal_decay else None,
+        auto_decay=auto_decay,
+        use_graph=use_graph,
+        rerank=rerank,
+        rerank_passages=rerank_top_n or reranking.PASSAGES,
+        min_confidence=min_confidence or 0.0,
+        min_groundedness=min_groundedness or 0.0,
+    )
+    if detail_level == "full":
+        context.store.usage.flush()
+    found = find(context, query, wanted, options)
+
+    now = context.now()
+    labels = labeller(context)
+    items = [
+        _item(hit, detail_level, now) | ({} if detail_level == "ids_only" else labels(hit.memory)) for hit in found.hits
+    ]
+    if explain:
+        items = [item | {"explanation": explanation(hit)} for item, hit in zip(items, found.hits, strict=True)]
+    extras: Result = {} if found.has_good_match else {"no_good_match": True}
+    if max_tokens:
+        items, used = _within_budget(items, max_tokens)
+        extras["token_budget"] = {"limit": max_tokens, "estimated_used": used}
+    usage = context.store.usage
+    usage.note_reads((hit.memory for hit in found.hits[: len(items)]), "search", now)
+    usage.note_chance_hits(hit.memory for hit in found.hits[: len(items)] if hit.confidence < LIKELY)
+    logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
+    usage.note_search(
+        Search(logged, scope, namespace or "", context.view.ceiling, found.total, found.has_good_match, now)
+    )
+    truncated = offset + len(items) < found.total
+    return {
+        "results": items,
+        "total": found.total,
+        "truncated": truncated,
+        "detail_level": detail_level,
+    } | extras
+
+
+def _item(hit: Hit, detail: Detail, now: int) -> Result:
+    memory, score = hit.memory, hit.ranked.score
+    if detail == "ids_only":
+        return {"id": memory.id, "title": memory.title, "score": round(score, 4)}
+    outdated = {"possibly_outdated_by": hit.ranked.outdated_by} if hit.ranked.outdated_by else {}
+    located = {"location": location} if (location := location_of(memory)) else {}
+    if detail == "full":
+        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now) | located | outdated
+    warning = freshness_warning(memory, now)
+    return {
+        "id": memory.id,
+        "title": memory.title,
+        **located,
+        "snippet": hit.snippet,
+        "tags": list(memory.tags),
+        "score": round(score, 4),
+        "confidence_level": level(hit.confidence),
+        "importance_score": round(memory.importance_score, 4),
+        "created_at": to_iso(memory.created_at),
+        **outdated,
+    } | ({"freshness_warning": warning} if warning else {})
+
+
+def _within_budget(items: list[Result], tokens: int) -> tuple[list[Result], int]:
+    """The leading items that fit, at least one, and the tokens that they take."""
+    kept: list[Result] = []
+    characters = 1  # The opening bracket; each item brings a comma or the closing one.
+    for item in items:
+        size = len(compact_json(item)) + 1
+        if kept and characters + size > tokens * CHARACTERS_PER_TOKEN:
+            break
+        kept.append(item)
+        characters += size
+    return kept, round(characters / CHARACTERS_PER_TOKEN)
+
+
+@operation("memory_related", Effect.READ)
+def related(
+    context: Context,
+    id: MemoryId,
+    *,
+    limit: Annotated[int, between(1, 50, 5)] = 5,
+    min_similarity: Share | None = None,
+) -> Result:
+    """Find the memories closest in meaning to a given one, within its scope and namespace."""
+    with context.snapshot() as tx:
+        is_waiting = index.count_waiting(tx, at_most=1)
+    if is_waiting:
+        let_indexing_finish(context, by_meaning=context.embedder is not None)
+    with context.read() as tx:
+        memory = memories.find(tx, id)
+        if memory is None:
+            return {"related": [], "count": 0}
+        near = neighbours.related(tx, memory, limit)
+    if near is None:
+        context.warn("This memory has not been embedded yet, so its neighbours are unknown.")
+    context.store.usage.note_reads([memory], "related", tx.now)
+    hits = [
+        hit_record(other, cosine, cosine, "vector", tx.now)
+        for other, cosine in near or ()
+        if cosine >= (min_similarity or 0)
+    ]
+    return {"related": hits, "count": len(hits)}

@@ -1,0 +1,88 @@
+"""Storing one fact."""
+
+from typing import Annotated
+
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import Content, Ids, Line, Metadata, Name, Share, Tags, Time, doc, end_of
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import Result
+from memwell.operations.writing import gate
+from memwell.operations.writing.code_ties import Files, Hold, Trigger, relative
+from memwell.operations.writing.drafts import draft
+from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
+from memwell.trust.decision import Policy
+
+Supersedes = Annotated[Ids, doc("Ids that this replaces. They are retired; it takes their files, trigger and hold")]
+
+
+@operation("memory_store", Effect.WRITE)
+def store(
+    context: Context,
+    content: Annotated[Content, doc("One self-contained fact, with its reason")],
+    *,
+    title: Line | None = None,
+    tags: Tags | None = None,
+    supersedes: Supersedes | None = None,
+    on_conflict: Annotated[
+        Policy, doc("If it seems to change a memory: keep both (add), edit that, retire that, or store nothing")
+    ] = "add",
+    files: Files | None = None,
+    trigger: Trigger | None = None,
+    hold: Hold | None = None,
+    scope: Annotated[Scope, doc("Default: this project. global and user hold in every project")] | None = None,
+    namespace: Annotated[Name, doc("Default: this project's")] | None = None,
+    document_type: Annotated[Name, doc("Such as decision, incident, convention")] | None = None,
+    source: Line | None = None,
+    author: Name | None = None,
+    department: Name | None = None,
+    agent_id: Name | None = None,
+    metadata: Metadata | None = None,
+    access_level: Annotated[AccessLevel, doc("Default internal")] | None = None,
+    language: Annotated[Name, doc("ISO 639-1")] = "en",
+    expires_at: Time | None = None,
+    importance_score: Share | None = None,
+    volatility: Volatility | None = None,
+    verification_tier: VerificationTier | None = None,
+    verification_detail: Line | None = None,
+) -> Result:
+    """Remember a decision, convention, fix or preference that a later session will need.
+
+    Storing the same text twice is harmless. The result lists `similar` memories, and `may_conflict`
+    marks those that the new one seems to change. You are the judge: retire an outdated one with `supersedes`.
+    """
+    memory = draft(
+        context,
+        content,
+        scope,
+        namespace,
+        title=title,
+        tags=tags,
+        files=relative(context, files or ()),
+        trigger=trigger and trigger.strip(),
+        hold=hold,
+        document_type=document_type,
+        source=source,
+        author=author,
+        department=department,
+        agent_id=agent_id,
+        metadata=metadata,
+        access_level=access_level,
+        language=language,
+        expires_at=end_of(expires_at),
+        importance_score=importance_score,
+        volatility=volatility,
+        verification_tier=verification_tier,
+        verification_detail=verification_detail,
+    )
+    given = {
+        "files": files,
+        "trigger": trigger,
+        "hold": hold,
+        "access_level": access_level,
+        "volatility": volatility,
+        "author": author or None,
+        "agent_id": agent_id or None,
+        "language": None if language in ("", "en") else language,
+    }
+    stated = [name for name, value in given.items() if value is not None]
+    return gate.admit(context, memory, supersedes or [], on_conflict, stated)

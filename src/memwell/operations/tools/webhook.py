@@ -1,0 +1,115 @@
+"""Managing the servers that are told of changes."""
+
+import threading
+import uuid
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from memwell.errors import InvalidInput
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import Name, doc
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import Result, time_or_none
+from memwell.records import Scope
+from memwell.storage import webhooks
+from memwell.storage.webhooks import Target
+from memwell.webhooks import network
+from memwell.webhooks.dispatch import Dispatcher
+
+Url = Annotated[str, Field(max_length=2_000, description="A public http(s) URL")]
+Events = Annotated[
+    Name, doc("Comma-separated: memory.created, .updated, .superseded, .forgotten, .deleted. Default: * for all")
+]
+
+_EVENTS = tuple(f"memory.{kind}" for kind in ("created", "updated", "superseded", "forgotten", "deleted"))
+_MOST_TARGETS = 100
+# A dispatch keeps one of a server's few worker threads while receivers answer, and writes need the others.
+_DISPATCHES = threading.BoundedSemaphore(2)
+
+
+@operation("memory_webhook", Effect.WRITE, is_open_world=True)
+def webhook(
+    context: Context,
+    action: Literal["register", "list", "delete", "dispatch"] = "list",
+    *,
+    url: Url | None = None,
+    secret: Annotated[Name, doc("Signs each delivery")] | None = None,
+    events: Events | None = None,
+    scope: Name | None = None,
+    namespace: Name | None = None,
+    id: Annotated[Name, doc("The target to delete")] | None = None,
+) -> Result:
+    """Have another server told when memories change: register, list or delete targets, or send what is queued.
+
+    An event holds ids and labels, never text.
+    """
+    if not context.settings.sends_webhooks:
+        return {"action": action, "enabled": False, "message": "Webhooks are off. Set MCP_WEBHOOKS=1 on the server."}
+    result: Result = {"action": action, "enabled": True}
+    match action:
+        case "register":
+            return result | {"target": _record(_register(context, url, secret, events, scope, namespace))}
+        case "list":
+            with context.snapshot() as tx:
+                listed = [one for one in webhooks.targets(tx) if not namespace or one.namespace in (None, namespace)]
+            return result | {"targets": list(map(_record, listed))}
+        case "delete":
+            if not id:
+                raise InvalidInput("`id` is required to delete.", {"id": ["Field required"]})
+            with context.write() as tx:
+                found = [target for target in webhooks.targets(tx) if target.id == id]
+                for target in found:
+                    webhooks.delete_target(tx, target)
+            return result | {"deleted": bool(found)}
+        case "dispatch":
+            return result | {"dispatch": _dispatch(context)}
+
+
+def _dispatch(context: Context) -> dict[str, int]:
+    if not _DISPATCHES.acquire(blocking=False):
+        context.warn("Nothing was sent, because other dispatches are still running. Try again in a minute.")
+        return dict.fromkeys(("delivered", "failed", "dead", "attempted"), 0)
+    try:
+        return Dispatcher(context.store.database, context.view, context.courier, context.now).run()
+    finally:
+        _DISPATCHES.release()
+
+
+def _register(
+    context: Context, url: str | None, secret: str | None, events: str | None, scope: str | None, namespace: str | None
+) -> Target:
+    if not url:
+        raise InvalidInput("`url` is required to register.", {"url": ["Field required"]})
+    named = list(dict.fromkeys(filter(None, (events or "").lower().replace(" ", "").split(",")))) or ["*"]
+    if not set(named) <= {"*", *_EVENTS}:
+        raise InvalidInput(f"`events` must be * or some of: {', '.join(_EVENTS)}.", {"events": ["Unknown event"]})
+    scope = (scope or "").strip().lower() or None
+    if scope and scope not in get_args(Scope):
+        raise InvalidInput(f"`scope` must be one of: {', '.join(get_args(Scope))}.", {"scope": ["Unknown scope"]})
+    url = network.check(url.strip(), context.courier.resolve).url
+    subscribed = "*" if "*" in named else ",".join(named)
+    with context.write() as tx:
+        if len(webhooks.targets(tx)) >= _MOST_TARGETS:
+            raise InvalidInput(f"There are {_MOST_TARGETS} targets already, which is the most. Delete one first.")
+        target = Target(
+            str(uuid.uuid4()), url, secret or None, subscribed, scope, namespace or None, tx.view.ceiling, tx.now
+        )
+        webhooks.save_target(tx, target)
+    return target
+
+
+def _record(target: Target) -> Result:
+    return {
+        "id": target.id,
+        "url": target.url,
+        "has_secret": target.secret is not None,
+        "events": target.events,
+        "scope": target.scope,
+        "namespace": target.namespace,
+        "active": target.active,
+        "failure_count": target.failure_count,
+        "circuit_open_until": time_or_none(target.circuit_open_until),
+        "created_at": time_or_none(target.created_at),
+        "last_delivery_at": time_or_none(target.last_delivery_at),
+    }

@@ -1,0 +1,1 @@
+"""Finding what needs tidying: duplicates to merge, and cases that a person must decide."""

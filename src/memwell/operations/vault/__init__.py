@@ -1,0 +1,1 @@
+"""Keeping a folder of Markdown notes and the store in step."""

@@ -1,0 +1,110 @@
+"""What the public wiki shows. Nothing here records an access, and secrets are masked."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from memwell.errors import NotFound
+from memwell.operations.core.context import Context
+from memwell.operations.core.finding import find
+from memwell.operations.core.parameters import FilledName, Offset
+from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.results import Result, level
+from memwell.records import Filter, Memory
+from memwell.retrieval.search import Options
+from memwell.storage import links, memories
+from memwell.text.times import to_iso
+from memwell.trust.redaction import scrub
+
+PAGE_SIZE = 200
+
+_EXCERPT = 160
+_MOST_LINKS = 50
+_MOST_RESULTS = 20
+_MOST_NODES = 500
+# A secret is recognised only whole, so text is masked before it is cut.
+_MASKED_AHEAD = 10_000
+
+
+def _published(function: Callable[..., Result]) -> Operation[Any]:
+    return Operation(f"publish_{function.__name__}", Effect.READ, function)
+
+
+def _wanted(context: Context) -> Filter:
+    """The caller's view holds the one namespace, and the levels that are published."""
+    return Filter(top_level=True, unexpired_at=context.now(), without_user_scope=True)
+
+
+def _masked(text: str, length: int) -> str:
+    return " ".join(scrub(text[: length + _MASKED_AHEAD])[0].split())[:length]
+
+
+def _title(memory: Memory) -> str:
+    return _masked(memory.title, 200) if memory.title else _masked(memory.content, 60)
+
+
+@_published
+def index(context: Context, *, offset: Offset = 0) -> Result:
+    with context.snapshot() as tx:
+        found = memories.page(tx, _wanted(context), PAGE_SIZE + 1, offset, "updated_at")
+    pages = [{"id": one.id, "title": _title(one), "excerpt": _masked(one.content, _EXCERPT)} for one in found]
+    return {"pages": pages[:PAGE_SIZE], "next_offset": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None}
+
+
+@_published
+def page(context: Context, *, id: FilledName) -> Result:
+    wanted = _wanted(context)
+    with context.snapshot() as tx:
+        named = memories.with_id(tx, id)
+        memory = named and memories.by_key(tx, [named.key], wanted).get(named.key)
+        if memory is None:
+            raise NotFound
+        outgoing, incoming = (links.at(tx, memory, end, _MOST_LINKS, wanted) for end in ("source", "target"))
+        ends = {"links": [one.target_id for one in outgoing], "backlinks": [one.source_id for one in incoming]}
+        linked = {
+            name: [{"id": other, "title": _title(memories.require(tx, other))} for other in dict.fromkeys(ids)]
+            for name, ids in ends.items()
+        }
+    shown = {"title": _title(memory), "content": scrub(memory.content)[0], "updated_at": to_iso(memory.updated_at)}
+    return shown | linked
+
+
+@_published
+def search(context: Context, *, q: Annotated[str, Field(max_length=512)] = "") -> Result:
+    if not q.strip():
+        return {"results": [], "total": 0}
+    wanted = _wanted(context)
+    # Anyone may ask, so the costly reranker stays out of it.
+    hits = find(context, q, wanted._replace(top_level=False), Options(limit=100, rerank=False)).hits
+    results: dict[str, Result] = {}
+    with context.snapshot() as tx:
+        for hit in hits:
+            # A chunk stands for its document, which is the page.
+            named = memories.with_id(tx, hit.memory.parent_id or hit.memory.id)
+            memory = named and named.id not in results and memories.by_key(tx, [named.key], wanted).get(named.key)
+            if memory and len(results) < _MOST_RESULTS:
+                # A passage may begin in the middle of a secret.
+                clean, secrets = scrub(memory.content)
+                results[memory.id] = {
+                    "id": memory.id,
+                    "title": _title(memory),
+                    "snippet": clean[:400] if secrets else hit.snippet,
+                    "tags": [_masked(tag, 200) for tag in memory.tags],
+                    "score": round(hit.ranked.score, 4),
+                    "confidence_level": level(hit.confidence),
+                    "importance_score": round(memory.importance_score, 4),
+                    "created_at": to_iso(memory.created_at),
+                }
+    return {"results": list(results.values()), "total": len(results)}
+
+
+@_published
+def graph(context: Context) -> Result:
+    with context.snapshot() as tx:
+        found = memories.page(tx, _wanted(context), _MOST_NODES, sort_by="importance_score")
+        edges = links.among(tx, [memory.key for memory in found])
+    return {
+        "nodes": [{"id": memory.id, "title": _title(memory)} for memory in found],
+        "edges": [{"source": link.source_id, "target": link.target_id, "relation": link.relation} for link in edges],
+    }

@@ -1,0 +1,133 @@
+"""Tags in use, and canonical tags. A tag is canonical through the memories that were stored with it, so it is
+hidden and erased with them.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memwell.records import Filter, Memory
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import visible, where
+
+
+class Tagging(NamedTuple):
+    key: int
+    id: str
+    tags: tuple[str, ...]
+
+
+def taggings(tx: Transaction, wanted: Filter) -> list[Tagging]:
+    condition, parameters = where(tx.view, wanted)
+    rows = tx.rows(f"SELECT m.key, m.id, m.tags FROM memories m WHERE {condition} ORDER BY m.key", **parameters)
+    return [Tagging(key, id, tuple(json.loads(tags))) for key, id, tags in rows]
+
+
+def in_use(tx: Transaction, wanted: Filter) -> Counter[str]:
+    """How many memories have each tag."""
+    condition, parameters = where(tx.view, wanted)
+    counts = Counter[str]()
+    for tags, n in tx.rows(f"SELECT m.tags, count(*) FROM memories m WHERE {condition} GROUP BY 1", **parameters):
+        counts.update(dict.fromkeys(json.loads(tags), n))
+    return counts
+
+
+def frequencies(tx: Transaction, among: Sequence[str] | None = None) -> dict[str, int]:
+    """Canonical tags, the most frequent first."""
+    chosen = "TRUE" if among is None else "tag IN (SELECT value FROM each(:among))"
+    condition, parameters = visible(tx.view, "m")
+    source = "canonical_tags c CROSS JOIN memories m" if parameters else "canonical_tags c"
+    seen = f"m.key = c.memory AND {condition}" if parameters else "TRUE"
+    sql = f"SELECT tag, count(*) FROM {source} WHERE {chosen} AND {seen} GROUP BY tag"
+    counts = Counter[str](dict(tx.rows(sql, among=among, **parameters)))
+    # They came with memories that have no namespace and the default level.
+    if tx.view.namespaces is None and "internal" in tx.view.levels:
+        counts.update(dict(tx.rows(f"SELECT tag, surplus FROM inherited_tags WHERE {chosen}", among=among)))
+    return {tag: max(1, counts[tag]) for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
+
+
+def count_uses(tx: Transaction, memory: Memory, tags: Iterable[str]) -> None:
+    tx.run_many("INSERT INTO canonical_tags VALUES (:tag, :key)", ({"tag": tag, "key": memory.key} for tag in tags))
+
+
+def inherit(tx: Transaction, tag: str, surplus: int) -> bool:
+    """Take over another program's canonical tag, unless that was done before."""
+    sql = "INSERT INTO inherited_tags VALUES (:tag, :surplus) ON CONFLICT DO NOTHING RETURNING tag"
+    return bool(tx.rows(sql, tag=tag, surplus=surplus))
+
+
+def drop_last_uses(tx: Transaction, memory: Memory) -> None:
+    """Before erasing: an inherited tag goes with the last memory that was stored with it."""
+    sql = """
+        DELETE FROM inherited_tags WHERE tag IN (
+            SELECT c.tag FROM canonical_tags c WHERE c.memory = :key
+            AND NOT EXISTS (SELECT 1 FROM canonical_tags o WHERE o.tag = c.tag AND o.memory <> :key)
+        )
+    """
+    tx.run(sql, key=memory.key)
+
+
+class Snapshot(NamedTuple):
+    # None for the record of one merge, which only undoing reads.
+    id: str | None
+    description: str
+    memory_count: int
+    created_at: int
+
+
+class Saved(NamedTuple):
+    key: int
+    tags: tuple[str, ...]
+    # What a merge made of them.
+    merged: tuple[str, ...] = ()
+
+
+class Stored(NamedTuple):
+    number: int
+    memory_count: int
+
+
+def save(tx: Transaction, snapshot: Snapshot, entries: Iterable[Saved]) -> None:
+    """It replaces one with the same id."""
+    tx.run("DELETE FROM tag_snapshots WHERE id = :id AND viewer = :viewer", id=snapshot.id, viewer=_viewer(tx))
+    sql = """
+        INSERT INTO tag_snapshots (viewer, id, description, memory_count, created_at)
+        VALUES (:viewer, :id, :description, :memory_count, :created_at) RETURNING number
+    """
+    number = tx.value(sql, viewer=_viewer(tx), **snapshot._asdict())
+    tx.run_many(
+        "INSERT INTO snapshot_entries VALUES (:number, :key, :tags, :merged) ON CONFLICT DO NOTHING",
+        ({"number": number, "key": key, "tags": _json(tags), "merged": _json(merged)} for key, tags, merged in entries),
+    )
+
+
+def find(tx: Transaction, id: str | None) -> Stored | None:
+    """Without an id, the latest merge."""
+    sql = f"""
+        SELECT number, memory_count FROM tag_snapshots
+        WHERE viewer = :viewer AND {"id IS NULL" if id is None else "id = :id"} ORDER BY number DESC LIMIT 1
+    """
+    return next(map(Stored._make, tx.rows(sql, id=id, viewer=_viewer(tx))), None)
+
+
+def differing(tx: Transaction, stored: Stored) -> list[Saved]:
+    """The entries of memories that now have other tags. Some may since have been hidden from this view."""
+    sql = """
+        SELECT e.memory, e.tags, e.merged FROM snapshot_entries e CROSS JOIN memories m
+        WHERE e.snapshot = :number AND m.key = e.memory AND m.tags <> e.tags ORDER BY e.memory
+    """
+    rows = tx.rows(sql, number=stored.number)
+    return [Saved(key, tuple(json.loads(tags)), tuple(json.loads(merged))) for key, tags, merged in rows]
+
+
+def drop(tx: Transaction, stored: Stored) -> None:
+    tx.run("DELETE FROM tag_snapshots WHERE number = :number", number=stored.number)
+
+
+def _viewer(tx: Transaction) -> str:
+    return _json(tx.view)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,32 @@
+"""Looking memories up by the file or the command that they are tied to."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from memwell.records import Memory
+from memwell.storage.engine import Transaction
+from memwell.workspace.code import is_glob
+
+Kind = Literal["path", "glob", "command"]
+
+
+def replace(tx: Transaction, memory: Memory) -> None:
+    tx.run("DELETE FROM cues WHERE memory = :key", key=memory.key)
+    cues = [("glob" if is_glob(file) else "path", file) for file in memory.files]
+    if memory.trigger:
+        cues.append(("command", memory.trigger))
+    for kind, cue in cues:
+        sql = "INSERT INTO cues VALUES (:kind, :namespace, :cue, :key)"
+        tx.run(sql, kind=kind, namespace=memory.namespace, cue=cue, key=memory.key)
+
+
+def find(
+    tx: Transaction, kind: Kind, namespaces: Sequence[str], among: Sequence[str] | None = None
+) -> list[tuple[str, int]]:
+    """Each cue and the key of its memory, which has yet to be read under the caller's view."""
+    listed = "TRUE" if among is None else "cue IN (SELECT value FROM each(:cues))"
+    sql = f"""
+        SELECT cue, memory FROM cues
+        WHERE kind = :kind AND namespace IN (SELECT value FROM each(:namespaces)) AND {listed}
+    """
+    return tx.rows(sql, kind=kind, namespaces=namespaces, cues=among)

@@ -1,0 +1,1 @@
+"""Which project, branch and files a call is about."""
