@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from huggingface_hub.constants import HF_HOME
@@ -71,10 +72,14 @@ def db_path(tmp_path):
     return tmp_path / "memory.db"
 
 
+def _subject(metafunc):
+    return metafunc.definition.path.relative_to(Path(__file__).parent).parts[0]
+
+
 def pytest_generate_tests(metafunc):
     """Tests of the tools and of HTTP run on both engines, unless they ask for the SQLite file itself."""
     names = metafunc.fixturenames
-    if "address" in names and "db_path" not in names and metafunc.definition.path.parent.name in ("operations", "http"):
+    if "address" in names and "db_path" not in names and _subject(metafunc) in ("operations", "http"):
         metafunc.parametrize("address", ["sqlite", "postgres"], indirect=True)
 
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from memwell.cli.app import _create_app
 from memwell.http.replies import STATUSES
 from memwell.log import set_level
-from memwell.operations import OPERATIONS
+from memwell.operations.tools import TOOLS
 from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES
 from tests.support import examples, reference
 from tests.support.agent import repository
@@ -54,7 +54,7 @@ def test_a_generated_page_is_up_to_date(name):
 
 def test_every_tool_and_error_code_is_documented():
     tools, http = read(DOCS / "tools.md"), read(DOCS / "http.md")
-    assert [name for name in OPERATIONS if f"### {name}\n" not in tools] == []
+    assert [name for name in TOOLS if f"### {name}\n" not in tools] == []
     assert [code for code in STATUSES if f"`{code}`" not in http] == []
 
 

@@ -55,7 +55,7 @@ def test_defaults(home):
     assert (settings.max_backups, settings.redact_mode, settings.log_level) == (10, "scrub", "info")
     assert (settings.shorten_queries, settings.governor_mode, settings.problems) == (True, "off", ())
     assert (settings.model, settings.dimensions, settings.agent_id) == (None, None, None)
-    assert (settings.default_scope, settings.default_namespace, settings.project) == (None, None, None)
+    assert (settings.default_scope, settings.default_namespace) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -122,8 +122,8 @@ def test_a_named_config_file_replaces_the_search(home):
 
 def test_the_agents_project_folder_stands_in_for_the_working_directory(home):
     path = configure(home / "shop")
-    settings = source(home, CLAUDE_PROJECT_DIR=str(home / "shop")).current()
-    assert (settings.config_path, settings.project.name) == (path, "shop")
+    settings, workspace = source(home, CLAUDE_PROJECT_DIR=str(home / "shop")).current_with_workspace()
+    assert (settings.config_path, workspace.project.name) == (path, "shop")
 
 
 def test_a_file_from_a_windows_editor_reads_like_a_clean_one(home):
@@ -137,21 +137,25 @@ def test_a_file_from_a_windows_editor_reads_like_a_clean_one(home):
 def test_auto_leaves_the_namespace_open(home, word):
     configure(home, defaults={"namespace": word}, projects=[{"path": "~/web", "namespace": word}])
     settings = source(home).current()
-    assert (settings.default_namespace, settings.project.namespace, settings.problems) == (None, None, ())
+    assert (settings.default_namespace, source(home).workspace().project.namespace, settings.problems) == (
+        None,
+        None,
+        (),
+    )
 
 
 @posix_only
 def test_a_listed_project_is_found_through_a_link(home):
     (home / "link").symlink_to(home / "web")
     configure(home, projects=[{"path": "~/link", "namespace": "shop"}])
-    assert source(home).current().project.namespace == "shop"
+    assert source(home).workspace().project.namespace == "shop"
 
 
 def test_one_bad_entry_spares_the_other_projects_and_keys(home):
     entries = ["made-up", {"namespace": "pathless"}, {"path": "~/web", "namespace": "shop"}]
     configure(home, projects=entries, defaults={"scope": "galaxy", "namespace": "main"})
     settings = source(home).current()
-    assert settings.project.namespace == "shop"
+    assert source(home).workspace().project.namespace == "shop"
     assert (settings.default_scope, settings.default_namespace) == (None, "main")
     assert "defaults.scope must be one of global, project" in settings.problems[0]
     assert "projects must be a list of objects" in settings.problems[1]
@@ -186,11 +190,11 @@ def test_a_new_edited_or_removed_file_is_noticed(home):
 
 def test_a_new_repository_and_a_new_remote_are_noticed(home):
     settings = source(home, cwd="web/src")
-    assert settings.current().project is settings.current().project is None
+    assert settings.workspace().project is settings.workspace().project is None
     git(home, "init")
-    assert settings.current().project.name == "web"
+    assert settings.workspace().project.name == "web"
     git(home, "remote add origin git@example.com:acme/web.git")
-    assert settings.current().project.origin == "example.com/acme/web"
+    assert settings.workspace().project.origin == "example.com/acme/web"
 
 
 @pytest.mark.parametrize("broken", BROKEN_FILES)

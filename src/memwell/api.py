@@ -3,25 +3,22 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import Any, Concatenate, Self
 
 from memwell.errors import MemwellError
-from memwell.operations.core.context import Context
-from memwell.operations.core.registry import Operation
+from memwell.operations import tools
+from memwell.operations.core.registry import Operation, Parameters, Shape
 from memwell.operations.runtime import Runtime
-from memwell.operations.tools import forget, get, history, ingest, search, store, update
 from memwell.settings import SettingsSource
-
-Parameters = ParamSpec("Parameters")
 
 
 def _method(
-    operation: Operation[Callable[Concatenate[Context, Parameters], dict[str, Any]]],
-) -> Callable[Concatenate["Memwell", Parameters], dict[str, Any]]:
+    operation: Operation[Parameters, Shape],
+) -> Callable[Concatenate["Memwell", Parameters], Shape]:
     """A method with the operation's own parameters and description."""
 
-    def method(self: "Memwell", /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> dict[str, Any]:
-        return self.call(operation.name, **operation.bind(args, kwargs))
+    def method(self: "Memwell", /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Shape:
+        return self._runtime.run(operation, operation.bind(args, kwargs))
 
     method.__doc__ = operation.function.__doc__
     method.__signature__ = operation.method_signature  # type: ignore[attr-defined]
@@ -43,18 +40,18 @@ class Memwell:
             self._runtime.close()
             raise
 
-    store = _method(store.store)
-    search = _method(search.search)
-    related = _method(search.related)
-    get = _method(get.get)
-    list = _method(get.browse)
-    versions = _method(history.versions)
-    stats = _method(get.stats)
-    update = _method(update.update)
-    forget = _method(forget.forget)
-    restore = _method(history.restore)
-    delete = _method(forget.delete)
-    ingest = _method(ingest.ingest)
+    store = _method(tools.store.store)
+    search = _method(tools.search.search)
+    related = _method(tools.search.related)
+    get = _method(tools.get.get)
+    list = _method(tools.get.browse)
+    versions = _method(tools.history.versions)
+    stats = _method(tools.get.stats)
+    update = _method(tools.update.update)
+    forget = _method(tools.forget.forget)
+    restore = _method(tools.history.restore)
+    delete = _method(tools.forget.delete)
+    ingest = _method(tools.ingest.ingest)
 
     def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
         """Call any tool by its name, such as `memory_export`."""

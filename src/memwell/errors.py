@@ -1,5 +1,7 @@
 """Every failure that Memwell reports. A message names the cause and says what to do next."""
 
+from collections.abc import Mapping
+
 
 class MemwellError(Exception):
     """The base of all of Memwell's errors."""
@@ -28,7 +30,7 @@ class NotFound(MemwellError):
 class VersionConflict(MemwellError):
     """Someone else edited the memory after the caller read it."""
 
-    def __init__(self, message: str, changes: dict[str, dict[str, object]] | None = None) -> None:
+    def __init__(self, message: str, changes: Mapping[str, Mapping[str, object]] | None = None) -> None:
         super().__init__(message)
         # For each field that has changed since: its value then, under "from", and now, under "to".
         self.changes = changes or {}

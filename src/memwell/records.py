@@ -212,19 +212,6 @@ class View(NamedTuple):
 EVERYTHING = View()
 
 
-class Caller(NamedTuple):
-    """Who is calling. The first of the view's namespaces is its default."""
-
-    view: View = EVERYTHING
-    # The name on the API key.
-    principal: str | None = None
-    # Over the network, the server's files and current project are none of the caller's business.
-    is_remote: bool = False
-
-
-OWNER = Caller()
-
-
 class Filter(NamedTuple):
     """Which of the visible memories a caller wants. With no field set: the live ones."""
 

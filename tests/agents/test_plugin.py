@@ -6,7 +6,7 @@ import pytest
 
 from memwell.agents.setup import claude, guidance
 from memwell.agents.setup.claude import has_own_server
-from memwell.operations import OPERATIONS
+from memwell.operations.tools import TOOLS
 from memwell.settings import SettingsSource
 from tests.support.desk import desk
 from tests.support.server import Server
@@ -31,7 +31,7 @@ def test_the_plugin_is_in_step_with_the_package():
 
 def test_the_skill_names_only_tools_that_exist():
     assert set(re.findall(r"`(\w*memory_\w+)`", guidance.SKILL.read_text(encoding="utf-8") + guidance.LINE)) <= set(
-        OPERATIONS
+        TOOLS
     )
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.operations import OPERATIONS
+from memwell.operations.tools import TOOLS
 from tests.limits import cases
 from tests.limits.capped import capped
 from tests.support.server import posix_only
@@ -58,7 +58,7 @@ def test_every_bounded_number_is_taken_at_its_bound_and_refused_past_it():
 
     bounds = [
         (operation, name, schema["maximum"])
-        for operation in OPERATIONS.values()
+        for operation in TOOLS.values()
         for name, schema in operation.schema["properties"].items()
         if "maximum" in schema
     ]

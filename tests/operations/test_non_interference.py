@@ -14,21 +14,21 @@ from types import SimpleNamespace
 import pytest
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
-from memwell.http import dashboard
-from memwell.http.endpoints import ENDPOINTS
-from memwell.operations import OPERATIONS
+from memwell.http.endpoints import DASHBOARD, REST
+from memwell.operations import vector_memory
+from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.core.registry import Effect
 from memwell.operations.runtime import Runtime
-from memwell.operations.vector_memory import TOOLS
+from memwell.operations.tools import TOOLS
 from memwell.operations.views import review
-from memwell.records import EVERYTHING, OWNER, Caller, Filter, View
+from memwell.records import EVERYTHING, Filter, View
 from memwell.settings import SettingsSource
 from memwell.storage import cases, conflicts, integer_ids, migrations, tagging, usage, webhooks, writes
 from tests.support import postgres
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
-ALL = [*OPERATIONS.values(), *(endpoint.operation for endpoint in (*ENDPOINTS, *dashboard.ENDPOINTS))]
-ALL.append(review.LIST_CASES)
+ALL = [*TOOLS.values(), *(endpoint.operation for endpoint in (*REST, *DASHBOARD))]
+ALL.append(review.list_cases)
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
 
 POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
@@ -121,7 +121,7 @@ class World:
                     pass
 
     def call(self, caller, tool, **arguments):
-        return self.run(OPERATIONS[tool], arguments, caller)
+        return self.run(TOOLS[tool], arguments, caller)
 
     def note(self, caller, content, **fields):
         return self.call(caller, "memory_store", content=content, **fields)["memory"]["id"]
@@ -162,7 +162,7 @@ class World:
         return pool, self.call(caller, "memory_webhook", action="register", url=url, **namespace)["target"]["id"]
 
     def case_ids(self, caller, **options):
-        return [case["id"] for case in self.run(review.LIST_CASES, options, caller)["items"]]
+        return [case["id"] for case in self.run(review.list_cases, options, caller)["items"]]
 
     def rows(self):
         """All that is on record, but for what every write moves."""
@@ -250,7 +250,7 @@ def vector_outcomes(world, hidden_ids, hidden_snapshots):
     """Every tool of the vector-memory set, under the key."""
 
     def call(tool, **arguments):
-        outcomes.append((tool, world.run(TOOLS[tool], arguments, KEY)))
+        outcomes.append((tool, world.run(vector_memory.TOOLS[tool], arguments, KEY)))
         return outcomes[-1][1]
 
     outcomes = []
@@ -268,7 +268,7 @@ def vector_outcomes(world, hidden_ids, hidden_snapshots):
         call("snapshot_restore", snapshot_id=snapshot)
     for id in (*hidden_ids, own):
         call("delete_by_memory_id", memory_id=id)
-    for name, tool in TOOLS.items():
+    for name, tool in vector_memory.TOOLS.items():
         if not tool.schema.get("required"):
             call(name)
     return outcomes
@@ -281,8 +281,8 @@ def test_nor_do_they_through_the_vector_memory_tools(address, second_address, op
         hidden_ids, snapshots = [], []
         for caller in Caller(View(("blog",))), Caller(View(("shop",))), OWNER:
             note = {"content": POOL, "category": "perf", "tags": ["migration", "vault", "unit-tests"]}
-            hidden_ids.append(crowded.run(TOOLS["store_memory"], note, caller)["memory_id"])
-            snapshots.append(crowded.run(TOOLS["snapshot_create"], {}, caller)["snapshot_id"])
+            hidden_ids.append(crowded.run(vector_memory.TOOLS["store_memory"], note, caller)["memory_id"])
+            snapshots.append(crowded.run(vector_memory.TOOLS["snapshot_create"], {}, caller)["snapshot_id"])
         with crowded.store.database.write(EVERYTHING) as tx:
             # These tools take no level, so the one in the key's namespace is raised here.
             guarded = integer_ids.find(tx, hidden_ids[1], Filter())
@@ -295,5 +295,5 @@ def test_nor_do_they_through_the_vector_memory_tools(address, second_address, op
 
         seen = vector_outcomes(crowded, hidden_ids, snapshots)
         assert seen == vector_outcomes(alone, hidden_ids, snapshots)
-        assert {tool for tool, outcome in seen if outcome["success"]} == TOOLS.keys()
+        assert {tool for tool, outcome in seen if outcome["success"]} == vector_memory.TOOLS.keys()
         assert untouched - crowded.rows() == set()

@@ -7,8 +7,9 @@ import pytest
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted
 from memwell.operations.admin import api_keys
+from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.runtime import Runtime
-from memwell.records import OWNER, Caller, View
+from memwell.records import View
 from memwell.settings import SettingsSource
 from tests.support.server import Server
 

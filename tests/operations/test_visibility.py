@@ -3,8 +3,9 @@ from contextlib import closing
 import pytest
 
 from memwell.errors import NotFound, NotPermitted
+from memwell.operations.core.caller import Caller
 from memwell.operations.runtime import Runtime
-from memwell.records import Caller, View
+from memwell.records import View
 from memwell.settings import SettingsSource
 
 TEXT = "The database pool size is 20"

@@ -7,7 +7,7 @@ from pathlib import Path
 import memwell
 from memwell.agents.hooks.registration import MATCHERS
 from memwell.cli.app import COMMANDS, _create_app
-from memwell.http.endpoints import ENDPOINTS
+from memwell.http.endpoints import REST
 from memwell.http.replies import STATUSES
 from memwell.http.server import create_app
 from memwell.operations.runtime import Runtime
@@ -48,7 +48,7 @@ def _tools():
 
 
 def _routes():
-    for endpoint in ENDPOINTS:
+    for endpoint in REST:
         yield from _parameters(f"route {endpoint.method} {endpoint.path}", endpoint.operation.schema)
     source = SettingsSource(environ={})
     paths = (route.path for route in create_app(Runtime(source), source.http())._router.routes)

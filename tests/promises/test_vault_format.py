@@ -8,7 +8,7 @@ import apsw
 import pytest
 
 from memwell import Memwell
-from tests.operations.test_vault_writing import change
+from tests.operations.vault.test_writer import change
 from tests.promises.vault_format import QUOTED
 
 

@@ -21,7 +21,7 @@ from memwell.settings import SettingsSource
 from memwell.storage import FORMAT_VERSION, checks, index, migrations
 from memwell.storage.opening import open_database
 from memwell.storage.sqlite import backups, snapshots
-from memwell.storage.sqlite.quick_read import glance
+from memwell.storage.sqlite.quick_read import quick_read
 from tests.cli.conftest import cli as cli
 from tests.promises.formats import stored
 from tests.support import first_format, postgres
@@ -249,7 +249,7 @@ def test_hooks_recall_from_a_store_that_is_not_upgraded_yet(old, home, monkeypat
 
     assert "<memwell-recall>" in before[0]
     assert (problems(home), checks.format_at(old)) == ([], 1)
-    with glance(old, EVERYTHING, 0) as tx:
+    with quick_read(old, EVERYTHING, 0) as tx:
         assert tx.rows("SELECT notice, (SELECT count(*) FROM taken_over) FROM state") == [(None, 0)]
     open_database(old, lambda: 0).close()
     assert recalled() == before

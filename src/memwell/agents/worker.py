@@ -16,11 +16,12 @@ from memwell.agents.hooks.sessions import file_name
 from memwell.errors import InvalidInput, MemwellError
 from memwell.importers.transcripts import spoken_text
 from memwell.journal import FAILURES_BEFORE_PAUSE
+from memwell.operations.core.caller import Caller
 from memwell.operations.runtime import Runtime
 from memwell.operations.tools.lessons import store_or_corroborate
 from memwell.operations.vault.mirror import mirroring
 from memwell.operations.writing.drafts import draft
-from memwell.records import Caller, View
+from memwell.records import View
 from memwell.settings import Settings, SettingsSource
 from memwell.text.learnings import confidence_of
 from memwell.trust.redaction import scrub
@@ -89,7 +90,7 @@ def _learn(job: Job) -> bool:
     source = SettingsSource(db_path=job.db, cwd=folder, flags=flags)
     settings = source.current()
     # Without its project, what a session taught would be shown in every other.
-    if not settings.auto_capture or (job.project and not settings.project):
+    if not settings.auto_capture or (job.project and not source.workspace().project):
         return True
     if settings.problems:
         # What cannot be read may be the very line that forbids sending the text.

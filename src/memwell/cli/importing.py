@@ -13,8 +13,10 @@ from memwell.cli import output
 from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.errors import InvalidInput
 from memwell.importers.rows import Progress, Report
-from memwell.records import Caller, Scope, View
-from memwell.settings import Settings
+from memwell.operations.core.caller import Caller
+from memwell.records import Scope, View
+from memwell.settings import Settings, SettingsSource
+from memwell.workspace import Workspace
 
 if TYPE_CHECKING:
     from memwell.operations.core.context import Context
@@ -48,8 +50,9 @@ def load(
         stores = _Stores(stack, path, dry_run=dry_run)
         with output.progress("Importing") as progress:
             if path:
-                settings = read_settings(db).current()
-                report = _import_path(path, stores, settings, scope, namespace, overwrite, keep_holds, progress)
+                report = _import_path(
+                    path, stores, read_settings(db), scope, namespace, overwrite, keep_holds, progress
+                )
             else:
                 report = import_claude(read_settings(db), db, stores.context, transcripts, overwrite, progress)
         _show(report, dry_run=dry_run, json=json)
@@ -65,14 +68,14 @@ class _Stores:
         self._sessions: dict[Path | str, Session] = {}
         self._contexts: list[tuple[Session, Context]] = []
 
-    def context(self, settings: Settings) -> "Context":
+    def context(self, settings: Settings, workspace: Workspace) -> "Context":
         if settings.database not in self._sessions:
             address = self._copy(settings.database) if self._dry_run else settings.database
             self._sessions[settings.database] = self._stack.enter_context(Session(str(address)))
         if self._dry_run:
             settings = settings._replace(vault=None, sign_memories=False, sends_webhooks=False)
         session, view = self._sessions[settings.database], View((settings.pin,) if settings.pin else None)
-        context = replace(session.runtime.context(Caller(view)), settings=settings)
+        context = replace(session.runtime.context(Caller(view, workspace=workspace)), settings=settings)
         self._contexts.append((session, context))
         return context
 
@@ -102,7 +105,7 @@ def _now() -> int:
 def _import_path(
     path: Path,
     stores: _Stores,
-    settings: Settings,
+    own: SettingsSource,
     scope: Scope | None,
     namespace: str | None,
     overwrite: bool,
@@ -116,11 +119,15 @@ def _import_path(
     from memwell.operations.core.parameters import MAX_NAME
     from memwell.operations.vault.mirror import mirroring
 
+    settings = own.current()
     if namespace and not (namespace.isprintable() and len(namespace) <= MAX_NAME):
         raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")
     with opened(path, takeover.product_of) as source:
         if isinstance(source, Source):
-            context, run = stores.context(settings), Import(source.format, overwrite=overwrite, keep_holds=keep_holds)
+            context, run = (
+                stores.context(settings, own.workspace()),
+                Import(source.format, overwrite=overwrite, keep_holds=keep_holds),
+            )
             run.add(
                 context, source, context.place(scope or ("project" if namespace else "global"), namespace), progress
             )
@@ -130,7 +137,7 @@ def _import_path(
                 f"{path} is taken over whole, as it is. "
                 "Leave out --namespace, --scope and --overwrite, and unset MCP_API_NAMESPACE."
             )
-        context = stores.context(settings)
+        context = stores.context(settings, own.workspace())
         with mirroring(context):
             return takeover.take(source, context.store.database, progress)
 

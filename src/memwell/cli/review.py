@@ -41,10 +41,10 @@ def review(
     with Session(db) as session:
         if case is None:
             wanted: dict[str, object] = {"kind": kind, "namespace": namespace, "limit": limit, "offset": offset}
-            result = session.runtime.run(reviewing.LIST_CASES, wanted)
+            result = session.runtime.run(reviewing.list_cases, wanted)
         else:
             versions = [int(number) for number in seen.split(",")] if seen else None
-            result = session.runtime.run(reviewing.SETTLE_CASE, {"id": case, "keep": keep, "seen": versions})
+            result = session.runtime.run(reviewing.settle_case, {"id": case, "keep": keep, "seen": versions})
         for warning in result.get("warnings", ()):
             session.warn(warning)
     # A URL may hold a password, so it is not printed.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from memwell.agents.setup.choices import ClientName, Wishes, remote_from, times_from
+from memwell.agents.setup.choices import ClientName, InitChoices, remote_from, times_from
 from memwell.cli import importing, output
 from memwell.cli.session import Db, Json
 from memwell.errors import InvalidInput
@@ -50,21 +50,21 @@ def init(
 
     It can be run again at any time, and leaves other settings alone.
     """
-    from memwell.agents.setup import choices, installing
+    from memwell.agents.setup import installing, wizard
     from memwell.agents.setup.config import Config
 
     if project and scope == "user":
         raise InvalidInput("--project and --scope user contradict each other. Give one of them.")
     server = remote_from(remote, token_env, token, no_auth)
-    wishes = Wishes(project or scope == "project", tuple(client or ()), server, not no_skill, not no_register)
+    choices = InitChoices(project or scope == "project", tuple(client or ()), server, not no_skill, not no_register)
     machine = _machine(db)
-    installing.check_scope(machine, wishes)
+    installing.check_scope(machine, choices)
     if server:
         if schedule or vault or db or no_review_on_stop:
             raise InvalidInput("--remote writes no config. Leave out --schedule, --vault, --db, --no-review-on-stop.")
-        return _carry_out(installing.plan_remote(machine, wishes, server), dry_run=dry_run, is_quiet=yes)
+        return _carry_out(installing.plan_remote(machine, choices, server), dry_run=dry_run, is_quiet=yes)
 
-    config = Config(machine, wishes.in_project, db)
+    config = Config(machine, choices.in_project, db)
     if schedule is not None:
         config.values["consolidation.schedule"] = [{"hour": h, "minute": m} for h, m in times_from(schedule)]
     if vault:
@@ -74,8 +74,8 @@ def init(
     if not (dry_run or config.database_url):
         installing.check_hook_runs(machine)
     if not yes:
-        choices.interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
-    plan = installing.plan_local(machine, wishes, config)
+        wizard.interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
+    plan = installing.plan_local(machine, choices, config)
     if not yes:
         _report(config)
     code = _carry_out(plan, dry_run=dry_run, is_quiet=yes)
@@ -156,7 +156,7 @@ def _agrees(question: str, *, default: bool) -> bool:
 
 
 def _report(config: "Config") -> None:
-    from memwell.agents.setup.choices import shown
+    from memwell.agents.setup.wizard import shown
 
     times = ",".join(f"{hour:02}:{minute:02}" for hour, minute in config.times)
     values = config.values | {"consolidation.schedule": times}
@@ -167,12 +167,12 @@ def _report(config: "Config") -> None:
 
 
 def _carry_out(plan: "Plan", *, dry_run: bool, is_quiet: bool) -> int:
-    from memwell.agents.setup import plan as applying
+    from memwell.agents.setup.plan import apply, describe
 
     if not dry_run:
-        applying.apply(plan)
+        apply(plan)
     if dry_run or not is_quiet:
-        for line in applying.describe(plan, with_diffs=dry_run):
+        for line in describe(plan, with_diffs=dry_run):
             output.say(line)
     for line in (*plan.notes, *(f"Error: {problem}" for problem in plan.problems)):
         output.note(plan.masked(line))

@@ -19,21 +19,24 @@ def tags(
     json: Json = False,
 ) -> None:
     """List tags, or preview, apply and undo the merging of those that mean the same."""
-    from memwell.operations.admin import tag_merging
+    from memwell.operations.core.registry import AnyOperation
+    from memwell.operations.upkeep import tag_merging
 
     if action == "undo" and namespace:
         raise InvalidInput("`undo` takes back the whole of the latest merge, so it has no --namespace.")
-    operation = {
+    operations: dict[str, AnyOperation] = {
         "list": tag_merging.list_tags,
         "preview": tag_merging.preview_merge,
         "apply": tag_merging.apply_merge,
         "undo": tag_merging.undo_merge,
-    }[action]
+    }
     if threshold is not None and action not in ("preview", "apply"):
         raise InvalidInput("--threshold goes with `preview` and `apply`.")
     with Session(db) as session:
         given = {"namespace": namespace, "threshold": threshold}
-        result = session.runtime.run(operation, {name: value for name, value in given.items() if value is not None})
+        result = session.runtime.run(
+            operations[action], {name: value for name, value in given.items() if value is not None}
+        )
         for warning in result.get("warnings", ()):
             session.warn(warning)
     updated = output.counted(result.get("memories_updated", 0))

@@ -10,8 +10,9 @@ from starlette.datastructures import Headers
 from memwell.http.policy import is_loopback
 from memwell.http.replies import Refusal
 from memwell.operations.admin import api_keys
+from memwell.operations.core.caller import Caller
 from memwell.operations.runtime import Runtime
-from memwell.records import Caller, View
+from memwell.records import View
 from memwell.settings import HttpSettings
 from memwell.storage.keys import Key
 

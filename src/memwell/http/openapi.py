@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from memwell import __version__
-from memwell.http.endpoints import ENDPOINTS, Endpoint
+from memwell.http.endpoints import REST, Endpoint
 from memwell.http.replies import STATUSES
 
 Json = dict[str, Any]
@@ -29,7 +29,7 @@ _ERROR = {
 @cache
 def document() -> Json:
     paths: dict[str, Json] = {}
-    for endpoint in ENDPOINTS:
+    for endpoint in REST:
         paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
     return {
         "openapi": "3.1.0",

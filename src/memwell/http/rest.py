@@ -38,7 +38,9 @@ def _handler(runtime: Runtime, endpoints: Sequence[Endpoint]) -> Callable[[Reque
             # A form sends its empty fields too.
             query = {name: value for name, value in request.query_params.items() if value}
             arguments = {**(query if body is None else _object_in(body)), **path_arguments(request)}
-            return reply(runtime.run(endpoint.operation, arguments, request.state.caller))
+            return reply(
+                runtime.run(endpoint.operation, arguments, request.state.caller._replace(editor="web-dashboard"))
+            )
 
         return await anyio.to_thread.run_sync(answer)
 

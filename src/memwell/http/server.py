@@ -133,7 +133,7 @@ def create_app(runtime: Runtime, settings: HttpSettings, watcher: Watcher | None
 
     routes = [
         Route("/mcp", StreamableHTTPASGIApp(manager)),
-        *rest.routes(runtime, [*endpoints.ENDPOINTS, *dashboard.ENDPOINTS]),
+        *rest.routes(runtime, [*endpoints.REST, *endpoints.DASHBOARD]),
         *dashboard.routes(),
         *wiki.routes(runtime, settings),
         *probes.routes(runtime, settings, auth, metrics),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from html import escape
-from typing import Any
 from urllib.parse import quote, urlsplit
 
 from markdown_it import MarkdownIt
@@ -14,11 +13,12 @@ from memwell.errors import ModelError, NotFound, StorageError
 from memwell.http.replies import Refusal, reply
 from memwell.http.rest import path_arguments
 from memwell.log import log
-from memwell.operations.core.registry import Operation
+from memwell.operations.core.caller import Caller
+from memwell.operations.core.registry import AnyOperation
 from memwell.operations.core.results import Result
 from memwell.operations.runtime import Runtime
 from memwell.operations.views import wiki
-from memwell.records import ACCESS_LEVELS, Caller, View
+from memwell.records import ACCESS_LEVELS, View
 from memwell.settings import HttpSettings
 from memwell.text.sanitize import sanitize
 
@@ -28,7 +28,7 @@ def routes(runtime: Runtime, settings: HttpSettings) -> list[Route]:
     unpublished = tuple(level for level in ACCESS_LEVELS if level not in levels)
     view = View(ceiling=max(levels, key=ACCESS_LEVELS.index, default="public"), without=unpublished)
 
-    def route(path: str, operation: Operation[Any], render: Callable[[str, Result], str] | None = None) -> Route:
+    def route(path: str, operation: AnyOperation, render: Callable[[str, Result], str] | None = None) -> Route:
         def answer(request: Request) -> Response:
             given = {**request.query_params, **path_arguments(request)}
             namespace = given["namespace"]

@@ -16,12 +16,12 @@ from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
 from memwell.mcp import resources
 from memwell.mcp.prompts import INSTRUCTIONS, PROMPTS, VECTOR_INSTRUCTIONS
-from memwell.operations import OPERATIONS
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.caller import OWNER
+from memwell.operations.core.registry import AnyOperation, Effect
 from memwell.operations.core.results import Result, compact_json
 from memwell.operations.runtime import Runtime
 from memwell.operations.tool_sets import offered
-from memwell.records import OWNER
+from memwell.operations.tools import TOOLS
 
 Answer = TypeVar("Answer")
 Request = ServerRequestContext[Any, Any]
@@ -32,7 +32,7 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
     tool_sets = runtime.settings.current().tool_sets
     tools = offered(tool_sets)
     # Resources, prompts and instructions all speak of the main tools.
-    has_main = not OPERATIONS.keys().isdisjoint(tools)
+    has_main = not TOOLS.keys().isdisjoint(tools)
 
     def calling(context: Request) -> resources.Call:
         """Over HTTP, the gateway has found out who is calling."""
@@ -43,7 +43,7 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
 
     async def call_tool(context: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in tools:
-            hint = ". This server offers it only with `--tools full`." if params.name in OPERATIONS else ""
+            hint = ". This server offers it only with `--tools full`." if params.name in TOOLS else ""
             message = f"Unknown tool: {params.name[:60]!r}{hint}"
             if has_main:
                 raise MCPError(code=types.INVALID_PARAMS, message=message)
@@ -82,7 +82,7 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
     )
 
 
-def _tool(operation: Operation[Any]) -> types.Tool:
+def _tool(operation: AnyOperation) -> types.Tool:
     return types.Tool(
         name=operation.name,
         description=operation.description,

@@ -3,27 +3,29 @@
 import difflib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from memwell.errors import InvalidInput, MemwellError, NotPermitted, StorageError
 from memwell.inference.governor import Governor
-from memwell.operations import OPERATIONS
+from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.core.context import Context
 from memwell.operations.core.open_store import Store
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.registry import AnyOperation, Effect, Operation, Shape
 from memwell.operations.core.results import Result
 from memwell.operations.recall.receipts import take_in_receipts
 from memwell.operations.tool_sets import named
+from memwell.operations.tools import TOOLS
 from memwell.operations.vault.mirror import mirroring
-from memwell.records import EVERYTHING, OWNER, Caller, View
+from memwell.records import EVERYTHING, View
 from memwell.settings import SettingsSource
 from memwell.storage import derived_links, index
 from memwell.text.sanitize import sanitize, sanitize_all
 from memwell.vault.folder import located
 from memwell.webhooks.network import Courier
+from memwell.workspace import Workspace
 
 
 class Runtime:
@@ -76,19 +78,29 @@ class Runtime:
         return context
 
     def _context(self, caller: Caller) -> Context:
-        settings = self.settings.current()
+        settings, workspace = self.settings.current_with_workspace()
         if caller.is_remote:
-            settings = settings._replace(project=None, problems=())
-        return Context(self.store(), self._governor, settings, caller, self.now, self._wait_for_downloads, self.courier)
+            settings, workspace = settings._replace(problems=()), Workspace()
+        return Context(
+            self.store(),
+            self._governor,
+            settings,
+            caller,
+            caller.workspace or workspace,
+            self.now,
+            self._wait_for_downloads,
+            self.courier,
+        )
 
     def call(self, tool: str, arguments: dict[str, object], caller: Caller = OWNER) -> Result:
         if (operation := named(tool)) is None:
-            close = difflib.get_close_matches(tool, OPERATIONS, n=1)
+            close = difflib.get_close_matches(tool, TOOLS, n=1)
             hint = f" Did you mean {close[0]}?" if close else ""
             raise InvalidInput(sanitize(f"There is no tool {tool[:60]}.{hint}"))
-        return self.run(operation, arguments, caller)
+        result: Result = self.run(operation, arguments, caller)
+        return result
 
-    def run(self, operation: Operation[Any], arguments: dict[str, object], caller: Caller = OWNER) -> Result:
+    def run(self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER) -> Shape:
         try:
             keywords, ignored = operation.validate(arguments)
             return sanitize_all(operation.answer(lambda: self._run(operation, keywords, ignored, caller)))
@@ -96,7 +108,9 @@ class Runtime:
             error.args = (sanitize(str(error)),)
             raise
 
-    def _run(self, operation: Operation[Any], keywords: dict[str, Any], ignored: list[str], caller: Caller) -> Result:
+    def _run(
+        self, operation: Operation[..., Shape], keywords: dict[str, Any], ignored: list[str], caller: Caller
+    ) -> Shape:
         view = confine(operation, keywords, caller.view, self.settings.current().pin)
         context = self._context(caller._replace(view=view))
         if keywords.get("vault_path") and operation.effect is not Effect.READ:
@@ -104,14 +118,14 @@ class Runtime:
         store = context.store
         store.linker.postpone()
         with mirroring(context) if operation.effect is not Effect.READ else nullcontext():
-            result: Result = operation.function(context, **keywords)
+            result = operation(context, **keywords)
         if operation.effect is not Effect.READ:
             # The write is committed, so nothing that follows may report it as failed.
             with suppress(StorageError):
                 self.index_in_background()
         notices = [] if caller.is_remote or self._is_unattended else store.take_notices()
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
-            result["warnings"] = warnings
+            return cast(Shape, {**result, "warnings": warnings})
         return result
 
     def index_in_background(self) -> None:
@@ -131,7 +145,7 @@ class Runtime:
 _BY_ID = ("id", "memory_id", "memories")
 
 
-def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin: str | None) -> View:
+def confine(operation: AnyOperation, keywords: dict[str, Any], view: View, pin: str | None) -> View:
     """Set the namespace among the call's `keywords`, and return the view under which it is to run."""
     is_pinned = view.namespaces is None
     held = ((pin,) if pin else None) if is_pinned else view.namespaces
@@ -150,7 +164,7 @@ def confine(operation: Operation[Any], keywords: dict[str, Any], view: View, pin
     chosen = asked if asked in held else held[0]
     if conditions.get("namespace"):
         keywords["filter"] = conditions | {"namespace": chosen}
-    if "namespace" in operation.schema["properties"]:
+    if "namespace" in operation.parameters:
         keywords["namespace"] = chosen
         return view._replace(namespaces=held)
     return view._replace(namespaces=held if any(map(keywords.get, _BY_ID)) else (chosen,))

@@ -7,6 +7,7 @@ from memwell.records import Memory
 from memwell.retrieval.ranking import Ranked
 from memwell.text.periods import Period
 from memwell.text.times import DAY
+from memwell.trust.scores import retention
 
 DecayType = Literal["exponential", "linear", "forgetting", "none"]
 
@@ -65,7 +66,3 @@ def decay(memory: Memory, chosen: Decay | None, now: int) -> float:
             return retention(age, memory.stability)
         case "none":
             return 1.0
-
-
-def retention(days: float, stability: float) -> float:
-    return math.exp(-days / max(stability, 1))

@@ -8,7 +8,7 @@ from memwell.log import LEVELS, Level
 from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
-from memwell.workspace.projects import Project, ProjectEntry
+from memwell.workspace.projects import ProjectEntry
 
 ToolSet = Literal["full", "core", "vector"]
 
@@ -79,7 +79,6 @@ class Settings(NamedTuple):
     egress_denied: tuple[str, ...] | None
     projects: tuple[ProjectEntry, ...]
     home: Path
-    project: Project | None
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
     in_doubt: frozenset[str]  # the guarded fields that a broken config file leaves unknown
 

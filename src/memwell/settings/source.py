@@ -21,7 +21,8 @@ from memwell.settings.options import (
     Option,
     Settings,
 )
-from memwell.workspace.projects import CONFIG_FILE, deciding_files, find_project, find_repository, real_path
+from memwell.workspace import Workspace
+from memwell.workspace.projects import CONFIG_FILE, Project, deciding_files, find_project, find_repository, real_path
 
 
 class SettingsSource:
@@ -65,6 +66,7 @@ class SettingsSource:
         self._configured: dict[str, Any] = {}
         self._never_read = GUARDED_FIELDS
         self._settings: Settings | None = None
+        self._project: Project | None = None
 
     def current(self) -> Settings:
         """The settings now: the same object as last time, unless one of them has changed."""
@@ -76,6 +78,13 @@ class SettingsSource:
                 self._log_new_problems(settings)
                 self._settings = settings
             return self._settings
+
+    def workspace(self) -> Workspace:
+        """The workspace of the folder in which this process was started."""
+        return self.current_with_workspace()[1]
+
+    def current_with_workspace(self) -> tuple[Settings, Workspace]:
+        return self.current(), Workspace(self._project)
 
     @property
     def claude_folder(self) -> Path:
@@ -95,7 +104,7 @@ class SettingsSource:
             read_config(path, self.home, self._configured) if path else ({}, frozenset[str](), ())
         )
         values = self._defaults | self._configured | self._overrides
-        project = find_project(self.start, home, values["projects"])
+        self._project = project = find_project(self.start, home, values["projects"])
         self._never_read &= broken
         # Writes may go on going where they went. The vault may not, since the broken edit may have been a new limit.
         in_doubt = (self._never_read | (broken & VAULT_FIELDS)) - self._overrides.keys()
@@ -106,7 +115,7 @@ class SettingsSource:
         if in_doubt & VAULT_FIELDS:
             values["writes_through"] = False
             problems += ("Nothing is written to the vault until the config file is fixed.",) if values["vault"] else ()
-        values.update(config_path=path, home=self.home, project=project, problems=problems, in_doubt=in_doubt)
+        values.update(config_path=path, home=self.home, problems=problems, in_doubt=in_doubt)
         return Settings._make(values[field] for field in Settings._fields)
 
     def _config_candidates(self, real_home: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from memwell.storage.opening import NEEDS_EXTRA, open_database
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, inspecting
 from memwell.storage.sqlite.location import is_ours, locate
-from memwell.storage.sqlite.vector_index import SignIndex
+from memwell.storage.sqlite.vector_index import SignBitIndex
 
 # Each selects what should not exist. `{vectors}` is the engine's table of vectors.
 _DISAGREEMENTS = {
@@ -66,7 +66,7 @@ def inspect(address: Path | str) -> Iterator[Inspection]:
         return
     with inspecting(path) as connection:
         found = schema.format_of(connection, path)
-        tx = SqliteTransaction(connection, EVERYTHING, 0, SignIndex())
+        tx = SqliteTransaction(connection, EVERYTHING, 0, SignBitIndex())
         lines = (line for (finding,) in tx.rows("PRAGMA quick_check") for line in finding.splitlines())
         # An interrupted reindex leaves pages unused, which does no harm.
         damage = next((line for line in lines if line != "ok" and "***" not in line and "never used" not in line), None)

@@ -17,7 +17,7 @@ _DOUBTS: dict[Doubt, str] = {
 }
 
 
-class Finding(NamedTuple):
+class JudgedNeighbour(NamedTuple):
     """How a new memory bears on one of its neighbours."""
 
     memory: Memory
@@ -37,7 +37,7 @@ class Decision(NamedTuple):
 
 
 def decide(
-    new: Memory, policy: Policy, repeat: Memory | None, supersedes: bool, findings: Sequence[Finding]
+    new: Memory, policy: Policy, repeat: Memory | None, supersedes: bool, findings: Sequence[JudgedNeighbour]
 ) -> Decision:
     """No score and no model discards or retires a memory unless the caller asked for that."""
     if repeat:

@@ -1,7 +1,8 @@
 """How a memory's importance fades and recovers from night to night."""
 
+import math
+
 from memwell.records import Memory, Volatility
-from memwell.retrieval.boosts import retention
 from memwell.storage.reports import Standing
 from memwell.text.times import DAY
 
@@ -21,6 +22,10 @@ def rescored(standing: Standing, most_accesses: int, now: int) -> float:
         importance = max(_LEAST, importance * _DAILY_DECAY**idle_days)
     recency = next((value for days, value in _RECENCY if standing.last_accessed_at and idle_days < days), 0.1)
     return 0.3 * importance + 0.4 * min(1.0, standing.access_count / max(1, most_accesses)) + 0.3 * recency
+
+
+def retention(days: float, stability: float) -> float:
+    return math.exp(-days / max(stability, 1))
 
 
 def is_forgotten(standing: Standing, floor: float, now: int) -> bool:

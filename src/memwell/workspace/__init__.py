@@ -1,1 +1,28 @@
 """Which project, branch and files a call is about."""
+
+from pathlib import Path
+
+from memwell.workspace.projects import Project, head_of
+
+
+class Workspace:
+    """Where a caller works. Each call brings its own, so that one server can answer for several."""
+
+    def __init__(self, project: Project | None = None, head: tuple[str | None, str | None] | None = None) -> None:
+        """`head` is the branch and its commit. Without it, they are read from the repository when first needed."""
+        self.project = project
+        self._head = head
+
+    @property
+    def root(self) -> Path | None:
+        return self.project.root if self.project else None
+
+    @property
+    def head(self) -> tuple[str | None, str | None]:
+        if self._head is None:
+            self._head = head_of(self.project) if self.project else (None, None)
+        return self._head
+
+    @property
+    def branch(self) -> str | None:
+        return self.head[0]

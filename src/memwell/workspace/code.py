@@ -99,9 +99,11 @@ def _walk(root: Path, start: str) -> Iterator[str]:
         yield from (path for path in paths if path.encode(errors="replace").decode() == path)
 
 
-def stamp(project: Project, namespace: str, files: Iterable[str]) -> dict[str, Any] | None:
+def stamp(
+    project: Project, head: tuple[str | None, str | None], namespace: str, files: Iterable[str]
+) -> dict[str, Any] | None:
     """What to keep of the project as it is now."""
-    branch, commit = head_of(project)
+    branch, commit = head
     # Files that are named outright come first, so that a wide glob cannot crowd them out.
     paths = islice(files_matching(project.root, sorted(files, key=is_glob)), _MOST_CHECKED)
     checksums = {path: found for path in paths if (found := checksum(project.root / path))}

@@ -1,11 +1,19 @@
 """The MCP tools."""
 
-from memwell.operations import OPERATIONS, SUBJECTS
+from memwell.operations import vector_memory
 from memwell.operations.core.registry import Effect
-from memwell.operations.tool_sets import CORE
-from memwell.operations.vector_memory import TOOLS
+from memwell.operations.tools import TOOLS
 from tests.support.reference.markdown import parameters, table
 
+SUBJECTS = {
+    "Writing": ("store", "update", "ingest", "lessons", "forget"),
+    "Reading": ("search", "get", "listing"),
+    "History": ("history",),
+    "The graph": ("graph", "linking"),
+    "Agent state": ("core_memory", "sessions", "expertise", "reflect"),
+    "Upkeep and trust": ("consolidate", "reports", "verify", "webhook"),
+    "Import, export and vaults": ("export_import", "vaults"),
+}
 _EFFECTS = {Effect.READ: "Read-only", Effect.WRITE: "Writes", Effect.DESTRUCTIVE: "Destructive"}
 
 
@@ -24,20 +32,20 @@ def blocks():
 
 def vector_blocks():
     yield "## All tools"
-    for name in sorted(TOOLS):
-        yield from _entry(TOOLS[name])
+    for name in sorted(vector_memory.TOOLS):
+        yield from _entry(vector_memory.TOOLS[name])
 
 
 def _defined_in(modules):
     return [
         tool
         for module in modules
-        for tool in OPERATIONS.values()
-        if tool.function.__module__ == f"memwell.operations.{module}"
+        for tool in TOOLS.values()
+        if tool.function.__module__ == f"memwell.operations.tools.{module}"
     ]
 
 
 def _entry(tool):
     yield f"### {tool.name}"
-    yield f"*{_EFFECTS[tool.effect]}{', core' if tool.name in CORE else ''}.* {tool.description}"
+    yield f"*{_EFFECTS[tool.effect]}{', core' if tool.offer.tool_set == 'core' else ''}.* {tool.description}"
     yield from parameters(tool.schema)

@@ -43,12 +43,13 @@ def note(payload: Payload, source: SettingsSource) -> None:
         raise InvalidInput(
             f"The transcript {transcript} was refused, since it is not within {base}. Set MCP_MEMORY_TRANSCRIPT_BASE."
         )
+    project = source.workspace().project
     job = {
         "event": payload.event,
         "session": payload.session,
         "transcript": str(transcript),
         "cwd": str(source.start),
-        "project": settings.project and settings.project.path,
+        "project": project and project.path,
         "config": settings.config_path and str(settings.config_path),
         # Without one, the worker reads it from the config file once that is fixed.
         "db": None if "db_path" in settings.in_doubt else str(settings.db_path),

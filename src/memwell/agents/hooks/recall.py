@@ -7,19 +7,20 @@ from memwell.agents.hooks.visit import Visit
 from memwell.agents.payload import Payload
 from memwell.records import EVERYTHING
 from memwell.settings import Settings
-from memwell.storage.sqlite.quick_read import file_for, glance
+from memwell.storage.sqlite.quick_read import file_for, quick_read
+from memwell.workspace import Workspace
 
 
-def recall(payload: Payload, settings: Settings) -> dict[str, str] | None:
-    with glance(file_for(settings.db_path), EVERYTHING, time.time_ns() // 1_000_000) as tx:
+def recall(payload: Payload, settings: Settings, workspace: Workspace) -> dict[str, str] | None:
+    with quick_read(file_for(settings.db_path), EVERYTHING, time.time_ns() // 1_000_000) as tx:
         if tx is None:
             return None
-        visit = Visit(tx, payload, settings)
+        visit = Visit(tx, payload, settings, workspace)
         frame, is_held = _frame(visit)
     if not (frame and frame.text):
         return None
     # If the marks cannot be written, this fails, and so no command is ever held back twice.
-    visit.account_for(frame)
+    visit.write_receipt(frame)
     if is_held:
         return {"permissionDecision": "deny", "permissionDecisionReason": frame.text}
     return {"additionalContext": frame.text}

@@ -62,7 +62,7 @@ def _attention(visit: Visit, expired: int) -> dict[str, str]:
 
 
 def _changed_files(visit: Visit) -> list[str]:
-    project = visit.settings.project
+    project = visit.workspace.project
     if not (project and project.watch):
         return []
     changed = []

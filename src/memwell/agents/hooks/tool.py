@@ -37,7 +37,7 @@ def before_tool(visit: Visit) -> tuple[Frame | None, bool]:
 
 
 def _for_file(visit: Visit, given: str) -> dict[int, str]:
-    project = visit.settings.project
+    project = visit.workspace.project
     path = project and code.within(project.root, str((visit.payload.cwd or project.root) / given.replace("\\", "/")))
     if not isinstance(path, str):
         return {}

@@ -12,6 +12,7 @@ from memwell.settings import Settings
 from memwell.storage import conflicts, memories, project_claims
 from memwell.storage.engine import Transaction
 from memwell.storage.sqlite.quick_read import file_for, spool_of
+from memwell.workspace import Workspace
 from memwell.workspace.code import Checkout
 from memwell.workspace.projects import Project, claim_for
 
@@ -22,9 +23,10 @@ SHOWN = "shown"
 
 
 class Visit:
-    def __init__(self, tx: Transaction, payload: Payload, settings: Settings) -> None:
+    def __init__(self, tx: Transaction, payload: Payload, settings: Settings, workspace: Workspace) -> None:
         self.tx, self.payload, self.settings = tx, payload, settings
-        project = settings.project
+        self.workspace = workspace
+        project = workspace.project
         self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
         self.namespaces = (settings.pin,) if settings.pin else tuple({self.namespace: 0, "": 0})
         tx.view = tx.view._replace(namespaces=self.namespaces)
@@ -34,8 +36,8 @@ class Visit:
 
     @property
     def checkout(self) -> Checkout | None:
-        if self._checkout is None and self.settings.project:
-            self._checkout = Checkout.of(self.settings.project, self.namespace)
+        if self._checkout is None and self.workspace.project:
+            self._checkout = Checkout.of(self.workspace.project, self.namespace)
         return self._checkout
 
     def is_new(self, memory: Memory) -> bool:
@@ -62,7 +64,7 @@ class Visit:
             if memory.id not in there:
                 frame.add_memory(memory, text, reason, labels, length)
 
-    def account_for(self, frame: Frame) -> None:
+    def write_receipt(self, frame: Frame) -> None:
         """Nothing is shown that is not on record."""
         rest = tokens(frame.text) - sum(cost for _, cost, _ in frame.shown)
         receipt = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memwell.agents.hooks.registration import PROGRAM
 from memwell.agents.setup import claude, clients, files, guidance, predecessor, schedule
-from memwell.agents.setup.choices import Remote, Wishes
+from memwell.agents.setup.choices import InitChoices, Remote
 from memwell.agents.setup.clients import SERVER, Client, Entry
 from memwell.agents.setup.config import CONFIG_PATH, DATABASE_URL, DB_PATH, Config
 from memwell.agents.setup.machine import Machine
@@ -20,15 +20,15 @@ _IGNORED = f"{CONFIG_FILE.parent}/"
 _REINSTALL = "Install Memwell again, with `pipx install --force .` in a checkout."
 
 
-def check_scope(machine: Machine, wishes: Wishes) -> None:
+def check_scope(machine: Machine, choices: InitChoices) -> None:
     """Refuse what cannot work, before any question is asked."""
-    if wishes.in_project and real_path(machine.home) == machine.root:
+    if choices.in_project and real_path(machine.home) == machine.root:
         raise InvalidInput("The home folder is not a project. Run this in a project's folder, or without --project.")
-    known = clients.others(machine, wishes.in_project)
-    for name in wishes.clients:
+    known = clients.others(machine, choices.in_project)
+    for name in choices.clients:
         if name not in known:
             raise InvalidInput(f"{name} has no settings for one project. Run `memwell init --client {name}`.")
-        if wishes.remote and not known[name].url_key:
+        if choices.remote and not known[name].url_key:
             raise InvalidInput(f"{known[name].title} takes a remote server only in its own settings, as a connector.")
 
 
@@ -46,12 +46,12 @@ def _hook_program(machine: Machine) -> Path:
     raise InvalidInput(f"{PROGRAM} is neither beside memwell nor on PATH, so nothing was changed. {_REINSTALL}")
 
 
-def plan_remote(machine: Machine, wishes: Wishes, remote: Remote) -> Plan:
+def plan_remote(machine: Machine, choices: InitChoices, remote: Remote) -> Plan:
     plan = Plan(machine)
     plan.ledger.projects.add(machine.root)
     plan.edit(machine.claude_folder(True) / "CLAUDE.md", guidance.without_predecessor)
-    connected = [clients.claude_code(machine, True), *_chosen(machine, wishes)]
-    for client in connected if wishes.registers else ():
+    connected = [clients.claude_code(machine, True), *_chosen(machine, choices)]
+    for client in connected if choices.registers else ():
         _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
     _guide(plan, connected)
     if remote.token:
@@ -62,8 +62,8 @@ def plan_remote(machine: Machine, wishes: Wishes, remote: Remote) -> Plan:
     return plan
 
 
-def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
-    plan, in_project = Plan(machine), wishes.in_project
+def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
+    plan, in_project = Plan(machine), choices.in_project
     folder, has_plugin = machine.claude_folder(in_project), claude.has_plugin(machine, in_project)
     env = {} if config.path == machine.home / CONFIG_FILE else {CONFIG_PATH: str(config.path)}
     predecessor.clear(plan, in_project)
@@ -74,7 +74,7 @@ def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
 
     if has_plugin:
         plan.notes.append("The Memwell plugin is enabled, and brings Claude Code's hooks, server and skill itself.")
-    elif wishes.has_skill:
+    elif choices.has_skill:
         plan.add(guidance.skill(folder))
     if config.database_url:
         plan.secrets.add(config.database_url)
@@ -87,12 +87,12 @@ def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
 
     _tell_of_sharing(plan, config)
 
-    code, others = clients.claude_code(machine, in_project), _chosen(machine, wishes)
-    if wishes.registers:
-        entry = None if has_plugin else _without_database_path(_entry(plan, code, wishes, config, env))
+    code, others = clients.claude_code(machine, in_project), _chosen(machine, choices)
+    if choices.registers:
+        entry = None if has_plugin else _without_database_path(_entry(plan, code, choices, config, env))
         _register_with_claude(plan, code, entry, in_project)
         for client in others:
-            _register(plan, client, _entry(plan, client, wishes, config, env), is_private=bool(config.database_url))
+            _register(plan, client, _entry(plan, client, choices, config, env), is_private=bool(config.database_url))
     _guide(plan, [code, *others])
 
     if in_project:
@@ -104,9 +104,9 @@ def plan_local(machine: Machine, wishes: Wishes, config: Config) -> Plan:
     return plan
 
 
-def _chosen(machine: Machine, wishes: Wishes) -> list[Client]:
-    known = clients.others(machine, wishes.in_project)
-    return [known[name] for name in dict.fromkeys(wishes.clients)]
+def _chosen(machine: Machine, choices: InitChoices) -> list[Client]:
+    known = clients.others(machine, choices.in_project)
+    return [known[name] for name in dict.fromkeys(choices.clients)]
 
 
 def _ignoring(text: str) -> str:
@@ -133,9 +133,9 @@ def _tell_of_sharing(plan: Plan, config: Config) -> None:
         plan.notes.append("To commit a project's graph, run `memwell git-setup` and `memwell export-graph` in it.")
 
 
-def _entry(plan: Plan, client: Client, wishes: Wishes, config: Config, env: dict[str, str]) -> Entry:
+def _entry(plan: Plan, client: Client, choices: InitChoices, config: Config, env: dict[str, str]) -> Entry:
     url = config.database_url
-    if url and wishes.in_project:
+    if url and choices.in_project:
         # A project's settings get committed, and the URL may hold a password.
         how = f"name {DATABASE_URL} under env_vars and set it" if client.is_toml else f"set {DATABASE_URL}"
         plan.notes.append(f"For {client.title}, {how} in the environment that it starts from.")

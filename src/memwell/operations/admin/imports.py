@@ -23,6 +23,7 @@ from memwell.storage.engine import Transaction
 from memwell.text.entities import normalized
 from memwell.text.learnings import confidence_of
 from memwell.trust.redaction import find_secrets
+from memwell.workspace import Workspace
 from memwell.workspace.projects import Project
 
 # We derive links of these names ourselves, and drop them when a text changes.
@@ -174,7 +175,7 @@ def _declare(tx: Transaction, memory: Memory, row: Row) -> None:
 def import_claude(
     own: SettingsSource,
     db: str | None,
-    context_for: Callable[[Settings], Context],
+    context_for: Callable[[Settings, Workspace], Context],
     transcripts: bool,
     overwrite: bool,
     progress: Progress,
@@ -189,13 +190,13 @@ def import_claude(
     for number, holding in enumerate(held):
         if not sizes[number]:
             continue
-        settings = _settings(own, db, holding)
+        settings, workspace = _settings(own, db, holding)
         if obstacle := _obstacle(own, holding, settings):
             for kind, files in (("memories", holding.notes), ("learnings", holding.transcripts)):
                 for file in files:
                     run.fail(kind, str(file), obstacle)
             continue
-        context = context_for(settings)
+        context = context_for(settings, workspace)
         categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
         place = context.place(None if holding.path else "global", None)
         run.add(context, claude_code.read(holding, categories), place, partial(advance, sum(sizes[:number])))
@@ -205,14 +206,14 @@ def import_claude(
     return report
 
 
-def _settings(own: SettingsSource, db: str | None, holding: Holding) -> Settings:
+def _settings(own: SettingsSource, db: str | None, holding: Holding) -> tuple[Settings, Workspace]:
     path = holding.path or own.home
     flags = {"CLAUDE_PROJECT_DIR": path, "MCP_LOG_LEVEL": "error"}
-    settings = SettingsSource(db_path=db, flags=flags).current()
-    if settings.project or path.exists():
-        return settings
+    settings, workspace = SettingsSource(db_path=db, flags=flags).current_with_workspace()
+    if workspace.project or path.exists():
+        return settings, workspace
     # A project that is gone keeps a namespace, or else what it taught would be shown in every other.
-    return settings._replace(project=Project(path, path.name, None, str(path), None))
+    return settings, Workspace(Project(path, path.name, None, str(path), None))
 
 
 def _obstacle(own: SettingsSource, holding: Holding, settings: Settings) -> str | None:

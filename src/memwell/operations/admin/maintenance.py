@@ -12,7 +12,7 @@ from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Progress, check_dimensions
 from memwell.storage import FORMAT_VERSION, checks, copying, index, memories
 from memwell.storage.opening import open_database
-from memwell.storage.sqlite import backups, beside
+from memwell.storage.sqlite import backups, own_file_beside
 from memwell.storage.sqlite.location import locate
 
 
@@ -28,7 +28,7 @@ def restore(runtime: Runtime, snapshot: Path) -> Path | None:
         path = locate(configured).path
     except StorageError:
         # A damaged file cannot say whose it is. Another program's readable file is refused again below.
-        path = beside(configured) if beside(configured).exists() else configured
+        path = own_file_beside(configured) if own_file_beside(configured).exists() else configured
     return backups.restore(path, snapshot, runtime.now)
 
 

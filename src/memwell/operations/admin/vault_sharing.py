@@ -1,15 +1,13 @@
 """Sharing a vault through git. These are for the owner of the database, so none of them is a tool."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
 from memwell.operations.core.parameters import Line, top_level
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result
 from memwell.operations.tools.vaults import report
 from memwell.operations.vault import exporting
@@ -27,10 +25,6 @@ from memwell.vault.graph_file import IN_VAULT, Record
 from memwell.vault.policy import Policy
 
 
-def _command(function: Callable[..., Result]) -> Operation[Any]:
-    return Operation(function.__name__, Effect.WRITE, function)
-
-
 def _folder(context: Context, given: str | None, *, create: bool = False) -> Folder:
     path = given or context.settings.vault
     if path is None:
@@ -46,7 +40,7 @@ def _graph_in(folder: Folder) -> Record | None:
     return graph_file.decode(found[0], folder.root / IN_VAULT) if found else None
 
 
-@_command
+@operation("sync", Effect.WRITE, command="sync")
 def sync(context: Context, *, vault: Line | None = None, force: bool = False) -> Result:
     folder = _folder(context, vault, create=True)
     let_linking_finish(context)
@@ -74,7 +68,7 @@ def _memories_in(folder: Folder) -> list[Memory]:
 def held_namespaces(context: Context, vault: str | None) -> tuple[Folder, list[str]]:
     """The vault, and the namespaces that it holds already together with the current project's."""
     folder = _folder(context, vault, create=True)
-    own = context.place(None, None)[1] if context.settings.project else ""
+    own = context.place(None, None)[1] if context.workspace.project else ""
     held = {own, *(context.settings.vault_namespaces or ()), *(memory.namespace for memory in _memories_in(folder))}
     return folder, sorted(held - {""})
 
@@ -86,7 +80,7 @@ def write_sidecars(context: Context, folder: Folder, namespaces: list[str]) -> N
     exporting.write_manifest(folder, list(map(integrity.leaf, _memories_in(folder))), context.now())
 
 
-@_command
+@operation("rebuild", Effect.WRITE, command="rebuild")
 def rebuild(context: Context, *, vault: Line | None = None, force: bool = False) -> Result:
     folder = _folder(context, vault)
     intake = Intake(context, folder, force=force, is_rebuild=True)

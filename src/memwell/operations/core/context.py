@@ -11,8 +11,9 @@ from memwell.errors import ModelError
 from memwell.inference import models, nli
 from memwell.inference.files import DEFAULT_NLI
 from memwell.inference.governor import Governor, Work
+from memwell.operations.core.caller import Caller
 from memwell.operations.core.open_store import Store
-from memwell.records import Caller, Inference, Memory, Scope, View
+from memwell.records import Inference, Memory, Scope, View
 from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
 from memwell.storage import index, memories
@@ -20,6 +21,7 @@ from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry, passage_texts
 from memwell.webhooks.network import Courier
+from memwell.workspace import Workspace
 
 if TYPE_CHECKING:
     from memwell.inference.embedder import Embedder
@@ -28,7 +30,7 @@ KEYWORDS_ONLY = "Until it is ready, memories are stored and found by keyword onl
 
 # A write embeds this many passages before it answers; more are left to the background.
 _PASSAGES_AT_ONCE = 128
-_BESIDE = ThreadPoolExecutor(thread_name_prefix="memwell-beside")
+_MODEL_THREADS = ThreadPoolExecutor(thread_name_prefix="memwell-embedding")
 
 Done = TypeVar("Done")
 
@@ -39,6 +41,7 @@ class Context:
     governor: Governor
     settings: Settings
     caller: Caller
+    workspace: Workspace
     now: Callable[[], int]
     wait_for_downloads: bool
     courier: Courier
@@ -88,9 +91,9 @@ class Context:
         except ModelError as error:
             self.warn(f"{error} {consequence}")
 
-    def beside(self, work: Callable[[], Done]) -> Future[Done]:
+    def in_other_thread(self, work: Callable[[], Done]) -> Future[Done]:
         """Start model work in another thread. A model frees the interpreter, so this one can query meanwhile."""
-        return _BESIDE.submit(work)
+        return _MODEL_THREADS.submit(work)
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:
@@ -134,7 +137,7 @@ class Context:
         return None
 
     def project_namespace(self, *, claim: bool = False) -> str | None:
-        project = self.settings.project
+        project = self.workspace.project
         return self.store.namespace_of(project, claim=claim) if project else None
 
     def place(self, scope: Scope | None, namespace: str | None, *, claim: bool = True) -> tuple[Scope, str]:
@@ -148,4 +151,4 @@ class Context:
         namespace = namespace or settings.default_namespace
         if not namespace and scope not in ("global", "user"):
             namespace = self.project_namespace(claim=claim)
-        return scope or ("project" if settings.project else "global"), namespace or ""
+        return scope or ("project" if self.workspace.project else "global"), namespace or ""

@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 3
 def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
     query = read_query(text, now=wanted.as_of or context.now(), shorten=context.settings.shorten_queries)
     embedder = None if options.mode == "keyword" else context.embedder
-    embedding = context.beside(partial(query.embedded, embedder)) if embedder else None
+    embedding = context.in_other_thread(partial(query.embedded, embedder)) if embedder else None
     let_indexing_finish(context, by_meaning=embedder is not None)
     with context.snapshot() as tx:
         begun = None

@@ -4,14 +4,96 @@ import json
 import uuid
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Any, Generic, Literal, NotRequired, TypeVar
 
-from memwell.records import EDITABLE, Link, Memory, Version
+from typing_extensions import TypedDict
+
+from memwell.records import (
+    EDITABLE,
+    AccessLevel,
+    Link,
+    Memory,
+    Provenance,
+    Scope,
+    SearchMode,
+    VerificationTier,
+    Version,
+    Volatility,
+)
 from memwell.text.sanitize import sanitize_all
 from memwell.text.times import to_iso
 from memwell.trust.scores import age_days, freshness_warning, groundedness
 
 Result = dict[str, Any]
+
+
+class Reply(TypedDict):
+    """What the shape of every operation's result extends. The runtime adds the warnings."""
+
+    warnings: NotRequired[list[str]]
+
+
+Item = TypeVar("Item")
+Level = Literal["high", "medium", "low"]
+FieldChange = TypedDict("FieldChange", {"from": Any, "to": Any})
+
+
+class MemoryRecord(TypedDict):
+    id: str
+    scope: Scope
+    namespace: str | None
+    title: str | None
+    content: str
+    document_type: str | None
+    source: str | None
+    author: str | None
+    department: str | None
+    tags: list[str]
+    access_level: AccessLevel
+    language: str
+    metadata: dict[str, Any] | None
+    parent_id: str | None
+    chunk_index: int | None
+    version: int
+    created_at: str
+    updated_at: str
+    expires_at: str | None
+    valid_from: str
+    valid_to: str | None
+    superseded_at: str | None
+    access_count: int
+    last_accessed_at: str | None
+    importance_score: float
+    confidence_score: float
+    provenance: Provenance
+    agent_id: str | None
+    volatility: Volatility
+    verification_tier: VerificationTier | None
+    verification_detail: str | None
+    files: NotRequired[list[str]]
+    trigger: NotRequired[str]
+    hold: NotRequired[bool]
+
+
+class HitRecord(TypedDict):
+    memory: MemoryRecord
+    score: float
+    confidence: float
+    confidence_level: Level
+    groundedness: float
+    groundedness_level: Level
+    match_type: SearchMode
+    age_days: int
+    freshness_warning: str | None
+
+
+class Page(Reply, Generic[Item]):
+    items: list[Item]
+    total: int
+    limit: int
+    offset: int
+    has_more: bool
+
 
 CHARACTERS_PER_TOKEN = 3.4
 
@@ -37,10 +119,9 @@ def compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def memory_record(memory: Memory) -> Result:
+def memory_record(memory: Memory) -> MemoryRecord:
     created_at = to_iso(memory.created_at)
-    ties = {"files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
-    return {
+    record: MemoryRecord = {
         "id": memory.id,
         "scope": memory.scope,
         "namespace": memory.namespace or None,
@@ -72,14 +153,21 @@ def memory_record(memory: Memory) -> Result:
         "volatility": memory.volatility,
         "verification_tier": memory.verification_tier,
         "verification_detail": memory.verification_detail,
-    } | {name: value for name, value in ties.items() if value}
+    }
+    if memory.files:
+        record["files"] = list(memory.files)
+    if memory.trigger:
+        record["trigger"] = memory.trigger
+    if memory.hold:
+        record["hold"] = True
+    return record
 
 
-def level(share: float) -> str:
+def level(share: float) -> Level:
     return "high" if share >= 0.7 else "medium" if share >= 0.4 else "low"
 
 
-def hit_record(memory: Memory, score: float, confidence: float, match_type: str, now: int) -> Result:
+def hit_record(memory: Memory, score: float, confidence: float, match_type: SearchMode, now: int) -> HitRecord:
     grounded = round(groundedness(memory), 4)
     return {
         "memory": memory_record(memory),
@@ -95,11 +183,11 @@ def hit_record(memory: Memory, score: float, confidence: float, match_type: str,
 
 
 def _editable_values(memory: Memory) -> Result:
-    values = memory_record(memory) | {"files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
+    values = {**memory_record(memory), "files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
     return {name: values[name] if name in values else bool(getattr(memory, name)) for name in EDITABLE}
 
 
-def field_changes(old: Memory, new: Memory) -> dict[str, Result]:
+def field_changes(old: Memory, new: Memory) -> dict[str, FieldChange]:
     """Each editable field that differs, with its value in both."""
     before, after = _editable_values(old), _editable_values(new)
     return {name: {"from": before[name], "to": after[name]} for name in EDITABLE if before[name] != after[name]}
@@ -169,7 +257,7 @@ def link_record(link: Link) -> Result:
     }
 
 
-def page_record(items: list[Result], total: int, limit: int, offset: int) -> Result:
+def page_record(items: list[Item], total: int, limit: int, offset: int) -> Page[Item]:
     return {
         "items": items,
         "total": total,

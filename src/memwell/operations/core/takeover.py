@@ -11,7 +11,7 @@ from memwell.log import log
 from memwell.records import EVERYTHING
 from memwell.storage import outside_copies
 from memwell.storage.engine import Database
-from memwell.storage.sqlite import beside, files, foreign, location
+from memwell.storage.sqlite import files, foreign, location, own_file_beside
 from memwell.storage.sqlite.database import SqliteDatabase
 from memwell.storage.sqlite.foreign import ForeignDatabase
 
@@ -55,7 +55,7 @@ def on_first_start(configured: Path, clock: Callable[[], int], progress: Progres
     from filelock import FileLock
 
     log("info", "taking_over_database", path=str(configured))
-    ours = beside(configured)
+    ours = own_file_beside(configured)
     partial = ours.with_name(f".{ours.name}.partial")
     try:
         with FileLock(partial.with_suffix(".lock")):

@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.open_store import Store
 from memwell.operations.core.parameters import MemoryId, Name, Offset, between, top_level
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, opening
 from memwell.operations.writing import changing
 from memwell.records import EVERYTHING
@@ -60,7 +60,8 @@ def _take_in(tx: Transaction, file: Path) -> None:
     save_accesses(tx, accesses)
 
 
-def _list_recalls(
+@operation("list_recalls", Effect.READ, dashboard="GET /recalls", command="recalls")
+def list_recalls(
     context: Context,
     *,
     namespace: Name | None = None,
@@ -105,13 +106,10 @@ def _list_recalls(
     return {"recalls": injections, "last_7_days": week}
 
 
-def _mute(context: Context, *, id: MemoryId, muted: bool = True) -> Result:
+@operation("mute", Effect.WRITE, dashboard="POST /memories/{id}/mute", command="recalls")
+def mute(context: Context, *, id: MemoryId, muted: bool = True) -> Result:
     """Keep a memory out of what hooks show, or let it back in. Searches still find it."""
     with context.write() as tx:
         memory = memories.require(tx, id)
         changing.edit(context, tx, memory, {"is_muted": muted}, seen=None)
     return {"id": memory.id, "muted": muted}
-
-
-list_recalls: Operation[Any] = Operation("list_recalls", Effect.READ, _list_recalls)
-mute: Operation[Any] = Operation("mute", Effect.WRITE, _mute)

@@ -58,7 +58,7 @@ _REASONS = {
 }
 
 
-@operation("memory_consolidate", Effect.WRITE)
+@operation("memory_consolidate", Effect.WRITE, tool_set="full")
 def consolidate(
     context: Context,
     *,

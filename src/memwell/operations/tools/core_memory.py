@@ -21,7 +21,7 @@ def _namespace(context: Context, scope: Scope, namespace: str | None, *, claim: 
     return context.place(scope, namespace, claim=claim)[1] if scope == "project" else namespace or ""
 
 
-@operation("core_memory_get", Effect.READ)
+@operation("core_memory_get", Effect.READ, tool_set="full")
 def get(context: Context, *, scope: Scope = "global", namespace: Namespace | None = None) -> Result:
     """Read core memory: the few facts, 2000 characters at most, that every session should start with."""
     namespace = _namespace(context, scope, namespace, claim=False)
@@ -30,7 +30,7 @@ def get(context: Context, *, scope: Scope = "global", namespace: Namespace | Non
     return block._asdict() | {"used": len(block.content)}
 
 
-@operation("core_memory_append", Effect.WRITE)
+@operation("core_memory_append", Effect.WRITE, tool_set="full")
 def append(context: Context, text: Content, *, scope: Scope = "global", namespace: Namespace | None = None) -> Result:
     """Add a line to core memory. Only for what matters in every session; use memory_store for all else."""
     text = without_secrets(context, text)
@@ -40,7 +40,7 @@ def append(context: Context, text: Content, *, scope: Scope = "global", namespac
         return _save(tx, block, f"{block.content}\n{text}" if block.content else text)
 
 
-@operation("core_memory_replace", Effect.WRITE)
+@operation("core_memory_replace", Effect.WRITE, tool_set="full")
 def replace(
     context: Context,
     *,

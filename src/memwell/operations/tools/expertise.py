@@ -15,7 +15,7 @@ from memwell.storage.engine import Transaction
 from memwell.text.times import to_iso
 
 
-@operation("memory_expertise", Effect.WRITE)
+@operation("memory_expertise", Effect.WRITE, tool_set="full")
 def expertise(
     context: Context,
     action: Literal["observe", "get"] = "get",

@@ -27,7 +27,7 @@ HOLDS_LEFT_OUT = (
 )
 
 
-@operation("memory_export", Effect.READ)
+@operation("memory_export", Effect.READ, tool_set="full", command="export")
 def export(
     context: Context,
     *,
@@ -56,7 +56,7 @@ def export(
     } | ({"core_memory": blocks[:MAX_BLOCKS]} if blocks else {})
 
 
-@operation("memory_import", Effect.DESTRUCTIVE)
+@operation("memory_import", Effect.DESTRUCTIVE, tool_set="full")
 def load(
     context: Context,
     data: Annotated[

@@ -26,7 +26,9 @@ _ERASED_AT_ONCE = 500
 _VERSIONS_IN_COPY = 100
 
 
-@operation("memory_forget", Effect.DESTRUCTIVE)
+@operation(
+    "memory_forget", Effect.DESTRUCTIVE, tool_set="core", dashboard="POST /memories/{id}/forget", command="forget"
+)
 def forget(
     context: Context,
     id: MemoryId,
@@ -77,7 +79,7 @@ class DeleteFilter(TypedDict, total=False):
     expired_only: bool
 
 
-@operation("memory_delete", Effect.DESTRUCTIVE)
+@operation("memory_delete", Effect.DESTRUCTIVE, tool_set="full", command="delete")
 def delete(context: Context, id: MemoryId | None = None, *, filter: DeleteFilter | None = None) -> Result:
     """Erase memories for good, with their history: one by `id`, or all that meet every part of `filter`.
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
 from memwell.operations.core.parameters import MemoryId, Name, Offset, Time, between, doc, end_of, only
-from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.registry import Effect, Route, operation
 from memwell.operations.core.results import Result, link_record, memory_record, page_record
 from memwell.operations.writing.code_ties import labeller
 from memwell.records import EVERYTHING, Filter, Scope
@@ -19,7 +19,7 @@ AsOf = Annotated[Time, doc("ISO date or instant: what was valid then")]
 _MOST_LINKS = 50
 
 
-@operation("memory_get", Effect.READ)
+@operation("memory_get", Effect.READ, tool_set="core", rest="GET /api/memories/{id}", command="show")
 def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Result:
     """Read one memory in full, with its links. Retired memories can be read too."""
     let_linking_finish(context)
@@ -39,7 +39,13 @@ def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Resu
     return result | labeller(context)(memory)
 
 
-@operation("memory_list", Effect.READ)
+@operation(
+    "memory_list",
+    Effect.READ,
+    tool_set="full",
+    rest=Route("GET /api/memories", "list_memories", highest={"offset": 100_000}),
+    command="list",
+)
 def browse(
     context: Context,
     *,
@@ -60,7 +66,7 @@ def browse(
         return page_record([memory_record(memory) for memory in items], memories.count(tx, wanted), limit, offset)
 
 
-@operation("memory_stats", Effect.READ)
+@operation("memory_stats", Effect.READ, tool_set="full", rest="GET /api/stats", command="stats")
 def stats(
     context: Context,
     *,

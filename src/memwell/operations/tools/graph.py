@@ -41,7 +41,7 @@ _MOST_MEMORIES = 50
 _DECLARED_CONFIDENCE = 0.9
 
 
-@operation("memory_graph", Effect.READ)
+@operation("memory_graph", Effect.READ, tool_set="full")
 def graph(
     context: Context,
     entity: Annotated[Name, doc("A name or alias. Default: the most mentioned entities")] | None = None,
@@ -104,7 +104,7 @@ class Relationship(TypedDict):
     type: RelationshipType
 
 
-@operation("memory_extract_entities", Effect.WRITE)
+@operation("memory_extract_entities", Effect.WRITE, tool_set="full")
 def extract_entities(
     context: Context,
     memory_id: MemoryId,
@@ -175,7 +175,7 @@ def _differ(one: EntityType, other: EntityType) -> bool:
     return one != other and one not in GENERIC_TYPES and other not in GENERIC_TYPES
 
 
-@operation("memory_communities", Effect.READ)
+@operation("memory_communities", Effect.READ, tool_set="full")
 def communities(
     context: Context,
     *,

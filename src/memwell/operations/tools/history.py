@@ -18,7 +18,7 @@ from memwell.operations.core.parameters import (
     between,
     doc,
 )
-from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.registry import Effect, Route, operation
 from memwell.operations.core.results import Result, field_changes, memory_record, version_records
 from memwell.operations.tools.update import Edit
 from memwell.operations.writing import changing
@@ -34,7 +34,12 @@ VersionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
 _TIMELINE = ("created_at", "updated_at", "valid_from", "valid_to", "tx_expired", "superseded_at", "version")
 
 
-@operation("memory_versions", Effect.READ)
+@operation(
+    "memory_versions",
+    Effect.READ,
+    tool_set="full",
+    rest=Route("GET /api/memories/{id}/versions", defaults={"limit": 50}, highest={"limit": 200}),
+)
 def versions(
     context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 50, 10)] = 10, offset: Offset = 0
 ) -> Result:
@@ -47,7 +52,7 @@ def versions(
     return {"current_version": memory.version, "history": earlier} | paging
 
 
-@operation("memory_history", Effect.READ)
+@operation("memory_history", Effect.READ, tool_set="full")
 def history(
     context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 200, 100)] = 100, offset: Offset = 0
 ) -> Result:
@@ -68,7 +73,12 @@ def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[lis
     return records, {"has_more": True, "next_offset": end, "total": total} if end < total else {}
 
 
-@operation("memory_version_diff", Effect.READ)
+@operation(
+    "memory_version_diff",
+    Effect.READ,
+    tool_set="full",
+    dashboard=Route("GET /memories/{id}/diff", defaults={"limit": 2_000_000}, highest={"limit": 2_000_000}),
+)
 def version_diff(
     context: Context,
     id: MemoryId,
@@ -99,7 +109,7 @@ def version_diff(
     } | ({} if lines else {"error": "Version not found" if memory else "Memory not found"})
 
 
-@operation("memory_version_restore", Effect.DESTRUCTIVE)
+@operation("memory_version_restore", Effect.DESTRUCTIVE, tool_set="full", dashboard="POST /memories/{id}/revert")
 def version_restore(
     context: Context,
     id: MemoryId,
@@ -118,7 +128,12 @@ def version_restore(
         return {"restored": False, "reason": f"There is no version {version}; the versions are 1 to {old.version}."}
     then = _placed_like(context, then, old)
     edit = Edit.of(context, old, {name: getattr(then, name) for name in fields})
-    editor = without_secrets(context, changed_by) or context.caller.principal or f"restore-v{version}"
+    editor = (
+        without_secrets(context, changed_by)
+        or context.caller.principal
+        or context.caller.editor
+        or f"restore-v{version}"
+    )
     with context.write() as tx:
         memory = edit.apply(context, tx, memories.require(tx, old.id), expected_version, editor)
     return {"restored": True, "restored_from_version": version, "memory": memory_record(memory)}
@@ -140,7 +155,7 @@ class Summary(TypedDict):
     expected_version: NotRequired[ExpectedVersion]
 
 
-@operation("memory_condense", Effect.WRITE)
+@operation("memory_condense", Effect.WRITE, tool_set="full")
 def condense(
     context: Context,
     memories: Annotated[list[Summary], Field(min_length=1, max_length=50, description="1..50")],
@@ -187,7 +202,7 @@ def _reworded(memory: Memory, text: str) -> dict[str, str]:
     return {"content": text, "volatility": memory.volatility}
 
 
-@operation("memory_restore", Effect.WRITE)
+@operation("memory_restore", Effect.WRITE, tool_set="core", dashboard="POST /memories/{id}/restore")
 def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> Result:
     """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
     with context.snapshot() as tx:

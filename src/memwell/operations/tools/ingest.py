@@ -25,7 +25,7 @@ from memwell.workspace.code import checksum
 _CHECKSUM_COVERS = 4_000_000
 
 
-@operation("memory_ingest", Effect.WRITE)
+@operation("memory_ingest", Effect.WRITE, tool_set="full", command="ingest")
 def ingest(
     context: Context,
     content: Content | None = None,

@@ -21,7 +21,7 @@ from memwell.text.learnings import learnings_in
 MAX_TRANSCRIPT = 20_000_000
 
 
-@operation("memory_template", Effect.READ)
+@operation("memory_template", Effect.READ, tool_set="full")
 def template(
     context: Context,
     document_type: Annotated[FilledName, doc("decision, incident, lesson, bug-fix, meeting, session or any other")],
@@ -32,7 +32,7 @@ def template(
     return {"document_type": document_type, "template": outline, "fields": list(sections), "known": is_known}
 
 
-@operation("memory_lesson", Effect.WRITE)
+@operation("memory_lesson", Effect.WRITE, tool_set="full")
 def lesson(
     context: Context,
     fields: Annotated[
@@ -84,7 +84,7 @@ def lesson(
     } | {name: stored[name] for name in ("conflicts", "similar", "changed") if name in stored}
 
 
-@operation("memory_extract_learnings", Effect.WRITE)
+@operation("memory_extract_learnings", Effect.WRITE, tool_set="full")
 def extract_learnings(
     context: Context,
     transcript: Annotated[str, Field(min_length=1, max_length=MAX_TRANSCRIPT), doc("Plain text or Claude Code JSONL")],

@@ -22,7 +22,7 @@ _SEED_SHARE = 0.2
 _LEFT_OUT = "({} more are connected. Raise max_tokens, or ask a narrower question.)"
 
 
-@operation("memory_query", Effect.READ)
+@operation("memory_query", Effect.READ, tool_set="full")
 def query(
     context: Context,
     query: Content,
@@ -73,7 +73,7 @@ def _via(node: Node, found: dict[int, Memory]) -> str:
     return f"{found[node.via.key].id} [{node.via.relation}]" if node.via else "seed"
 
 
-@operation("memory_unlinked_mentions", Effect.READ)
+@operation("memory_unlinked_mentions", Effect.READ, tool_set="full")
 def unlinked_mentions(
     context: Context,
     id: MemoryId,
@@ -108,7 +108,7 @@ def unlinked_mentions(
     return {"mentions": mentions, "count": len(mentions)}
 
 
-@operation("memory_link_check", Effect.READ)
+@operation("memory_link_check", Effect.READ, tool_set="full")
 def link_check(
     context: Context,
     id: Annotated[MemoryId, doc("Default: the memories updated last")] | None = None,

@@ -61,7 +61,7 @@ class Sort(TypedDict, total=False):
     order: SortOrder
 
 
-@operation("memory_query_structured", Effect.READ)
+@operation("memory_query_structured", Effect.READ, tool_set="full")
 def query_structured(
     context: Context,
     *,
@@ -92,7 +92,7 @@ def query_structured(
     return page_record(items, total, limit, offset)
 
 
-@operation("memory_manifest", Effect.READ)
+@operation("memory_manifest", Effect.READ, tool_set="full")
 def manifest(
     context: Context,
     *,
@@ -114,7 +114,7 @@ def manifest(
     return {"entries": entries, "total": total, "has_more": offset + len(entries) < total}
 
 
-@operation("memory_export_dataset", Effect.READ)
+@operation("memory_export_dataset", Effect.READ, tool_set="full")
 def export_dataset(
     context: Context,
     *,

@@ -30,7 +30,7 @@ _INSTRUCTION = (
 )
 
 
-@operation("memory_reflect", Effect.WRITE)
+@operation("memory_reflect", Effect.WRITE, tool_set="full")
 def reflect(
     context: Context,
     mode: Literal["gather", "store"] = "gather",
@@ -94,7 +94,7 @@ def _sources(tx: Transaction, ids: list[str]) -> dict[int, Memory]:
     return {memory.key: memory for memory in found if memory.is_live and not memory.parent_id}
 
 
-@operation("memory_revalidate", Effect.WRITE)
+@operation("memory_revalidate", Effect.WRITE, tool_set="full")
 def revalidate(
     context: Context,
     action: Literal["list", "preview", "confirm"] = "list",

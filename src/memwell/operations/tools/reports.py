@@ -19,7 +19,7 @@ from memwell.storage.engine import Transaction
 Limit = Annotated[int, between(1, 100, 20)]
 
 
-@operation("memory_health", Effect.READ)
+@operation("memory_health", Effect.READ, tool_set="full")
 def health(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
     """Get one verdict on the store, ok or attention, with counts and reasons. memory_insights has the details."""
     wanted = top_level(scope, namespace)
@@ -47,7 +47,7 @@ def health(context: Context, *, scope: Scope | None = None, namespace: Name | No
     }
 
 
-@operation("memory_insights", Effect.READ)
+@operation("memory_insights", Effect.READ, tool_set="core", rest="GET /api/insights")
 def insights(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
 ) -> Result:
@@ -85,7 +85,7 @@ def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Result]:
         yield about(memory, "no_evidence_decision", "is a decision that is linked to no evidence.")
 
 
-@operation("memory_questions", Effect.READ)
+@operation("memory_questions", Effect.READ, tool_set="full")
 def questions(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
 ) -> Result:
@@ -117,7 +117,7 @@ def _questions(tx: Transaction, wanted: Filter, threshold: float, limit: int) ->
         yield "orphan", f'What does "{memory.label}" relate to?', f"memory_id={memory.id}"
 
 
-@operation("memory_tiers", Effect.READ)
+@operation("memory_tiers", Effect.READ, tool_set="full")
 def tiers(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
     """Count memories by how much they are used (hot, recall, archival), and name the hottest."""
     wanted = top_level(scope, namespace)
@@ -127,7 +127,7 @@ def tiers(context: Context, *, scope: Scope | None = None, namespace: Name | Non
     return {"counts": counts, "total": sum(counts.values()), "hot_memories": hot}
 
 
-@operation("memory_attribution", Effect.READ)
+@operation("memory_attribution", Effect.READ, tool_set="full")
 def attribution(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
     """Count memories by the agent and by the author who wrote them."""
     wanted = top_level(scope, namespace)

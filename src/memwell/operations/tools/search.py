@@ -21,7 +21,7 @@ from memwell.operations.core.parameters import (
     only,
     start_of,
 )
-from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.registry import Effect, Route, operation
 from memwell.operations.core.results import CHARACTERS_PER_TOKEN, Result, compact_json, hit_record, level
 from memwell.operations.tools.get import AsOf
 from memwell.operations.writing.code_ties import labeller
@@ -48,7 +48,18 @@ class TemporalDecay(TypedDict, total=False):
     max_age_days: Annotated[float, Field(gt=0, description="Default 365")]
 
 
-@operation("memory_search", Effect.READ)
+@operation(
+    "memory_search",
+    Effect.READ,
+    tool_set="core",
+    rest=Route(
+        "GET /api/search",
+        renamed={"query": "q", "search_mode": "mode", "detail_level": "detail"},
+        defaults={"limit": 20},
+        highest={"offset": 100_000},
+    ),
+    command="search",
+)
 def search(
     context: Context,
     query: Annotated[Content, doc("A question, a task, or an exact name or error")],
@@ -178,7 +189,9 @@ def _within_budget(items: list[Result], tokens: int) -> tuple[list[Result], int]
     return kept, round(characters / CHARACTERS_PER_TOKEN)
 
 
-@operation("memory_related", Effect.READ)
+@operation(
+    "memory_related", Effect.READ, tool_set="full", rest=Route("GET /api/memories/{id}/related", defaults={"limit": 10})
+)
 def related(
     context: Context,
     id: MemoryId,

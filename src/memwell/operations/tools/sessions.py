@@ -15,12 +15,11 @@ from memwell.operations.writing.secrets import without_secrets
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.storage.session_start import NO_BRANCH, for_branch, saved_state
-from memwell.workspace.projects import head_of
 
 Lines = Annotated[list[Line], Field(max_length=1_000)]
 
 
-@operation("memory_session_note", Effect.WRITE)
+@operation("memory_session_note", Effect.WRITE, tool_set="full")
 def note(
     context: Context,
     *,
@@ -56,7 +55,7 @@ def _extended(memory: Memory, text: str) -> dict[str, str]:
     return {"content": content}
 
 
-@operation("memory_session_state", Effect.WRITE)
+@operation("memory_session_state", Effect.WRITE, tool_set="core")
 def state(
     context: Context,
     action: Literal["save", "resume"] = "resume",
@@ -73,8 +72,8 @@ def state(
 ) -> Result:
     """Save where you are before you stop, or resume from there. A save replaces the whole state under its key."""
     is_named = bool(session_key or branch)
-    if not is_named and context.settings.project:
-        branch = without_secrets(context, head_of(context.settings.project)[0])
+    if not is_named and context.workspace.project:
+        branch = without_secrets(context, context.workspace.branch)
     given = {
         "session_key": session_key or branch or NO_BRANCH,
         "summary": summary,

@@ -15,7 +15,7 @@ from memwell.trust.decision import Policy
 Supersedes = Annotated[Ids, doc("Ids that this replaces. They are retired; it takes their files, trigger and hold")]
 
 
-@operation("memory_store", Effect.WRITE)
+@operation("memory_store", Effect.WRITE, tool_set="core", command="add")
 def store(
     context: Context,
     content: Annotated[Content, doc("One self-contained fact, with its reason")],

@@ -35,7 +35,7 @@ from memwell.storage.writes import Prepared
 from memwell.text.times import to_iso
 
 
-@operation("memory_update", Effect.WRITE)
+@operation("memory_update", Effect.WRITE, tool_set="core", rest="PATCH /api/memories/{id}", command="edit")
 def update(
     context: Context,
     id: MemoryId,
@@ -91,7 +91,7 @@ def update(
             expected_version = old.version
         changes |= inherited(old, gate.resolve(tx, supersedes or []), stated)
     edit = Edit.of(context, old, changes)
-    editor = without_secrets(context, changed_by) or context.caller.principal
+    editor = without_secrets(context, changed_by) or context.caller.principal or context.caller.editor
 
     with context.write() as tx:
         old = memories.require(tx, old.id)

@@ -46,7 +46,7 @@ def _folder(context: Context, path: str, *, create: bool = False) -> Folder:
     return Folder(path, create=create)
 
 
-@operation("vault_sync", Effect.WRITE)
+@operation("vault_sync", Effect.WRITE, tool_set="full")
 def sync(
     context: Context,
     vault_path: VaultPath,
@@ -87,7 +87,7 @@ def report(intake: Intake) -> Result:
     return files | totals | {"total_memories": counts["rows"], "errors": errors}
 
 
-@operation("vault_status", Effect.READ)
+@operation("vault_status", Effect.READ, tool_set="full")
 def status(context: Context, vault_path: VaultPath) -> Result:
     """Compare a vault with its last sync: how many notes are new, changed or gone."""
     folder = _folder(context, vault_path)
@@ -119,7 +119,7 @@ def _hash_of(folder: Folder, path: str) -> str | None:
         return None
 
 
-@operation("vault_search", Effect.READ)
+@operation("vault_search", Effect.READ, tool_set="full")
 def search(
     context: Context,
     vault_path: VaultPath,
@@ -147,7 +147,7 @@ def search(
     return answer | ({} if found.has_good_match else {"no_good_match": True})
 
 
-@operation("memory_export_vault", Effect.WRITE)
+@operation("memory_export_vault", Effect.WRITE, tool_set="full")
 def export_vault(
     context: Context, vault_path: VaultPath, *, scope: Scope | None = None, namespace: Name | None = None
 ) -> Result:
@@ -166,7 +166,7 @@ def export_vault(
     return {"vault_path": folder.key, "files_written": len(export.files), "files": export.files}
 
 
-@operation("memory_canvas", Effect.WRITE)
+@operation("memory_canvas", Effect.WRITE, tool_set="full")
 def canvas(
     context: Context,
     *,

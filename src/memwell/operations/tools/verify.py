@@ -21,7 +21,7 @@ _STATUSES = {
 }
 
 
-@operation("memory_verify", Effect.READ)
+@operation("memory_verify", Effect.READ, tool_set="full")
 def verify(
     context: Context,
     id: Annotated[MemoryId, doc("Default: the newest memories")] | None = None,

@@ -2,13 +2,13 @@
 
 import threading
 import uuid
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, cast, get_args
 
 from pydantic import Field
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import Name, doc
+from memwell.operations.core.parameters import FilledName, Name, doc
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, time_or_none
 from memwell.records import Scope
@@ -28,7 +28,7 @@ _MOST_TARGETS = 100
 _DISPATCHES = threading.BoundedSemaphore(2)
 
 
-@operation("memory_webhook", Effect.WRITE, is_open_world=True)
+@operation("memory_webhook", Effect.WRITE, tool_set="full", is_open_world=True)
 def webhook(
     context: Context,
     action: Literal["register", "list", "delete", "dispatch"] = "list",
@@ -44,26 +44,77 @@ def webhook(
 
     An event holds ids and labels, never text.
     """
-    if not context.settings.sends_webhooks:
-        return {"action": action, "enabled": False, "message": "Webhooks are off. Set MCP_WEBHOOKS=1 on the server."}
-    result: Result = {"action": action, "enabled": True}
     match action:
         case "register":
-            return result | {"target": _record(_register(context, url, secret, events, scope, namespace))}
+            return register_webhook(
+                context, url=url or "", secret=secret, events=events, scope=_scope(scope), namespace=namespace
+            )
         case "list":
-            with context.snapshot() as tx:
-                listed = [one for one in webhooks.targets(tx) if not namespace or one.namespace in (None, namespace)]
-            return result | {"targets": list(map(_record, listed))}
+            return list_webhooks(context, namespace=namespace)
         case "delete":
-            if not id:
-                raise InvalidInput("`id` is required to delete.", {"id": ["Field required"]})
-            with context.write() as tx:
-                found = [target for target in webhooks.targets(tx) if target.id == id]
-                for target in found:
-                    webhooks.delete_target(tx, target)
-            return result | {"deleted": bool(found)}
+            return delete_webhook(context, id=id or "")
         case "dispatch":
-            return result | {"dispatch": _dispatch(context)}
+            return dispatch_webhooks(context)
+
+
+@operation("list_webhooks", Effect.READ, rest="GET /api/webhooks")
+def list_webhooks(context: Context, *, namespace: Name | None = None) -> Result:
+    """List the webhook targets."""
+    if not context.settings.sends_webhooks:
+        return _turned_off("list")
+    with context.snapshot() as tx:
+        listed = [one for one in webhooks.targets(tx) if not namespace or one.namespace in (None, namespace)]
+    return {"action": "list", "enabled": True, "targets": list(map(_record, listed))}
+
+
+@operation("register_webhook", Effect.WRITE, rest="POST /api/webhooks")
+def register_webhook(
+    context: Context,
+    *,
+    url: Url,
+    secret: Name | None = None,
+    events: Events | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+) -> Result:
+    """Register a webhook target."""
+    if not context.settings.sends_webhooks:
+        return _turned_off("register")
+    target = _register(context, url, secret, events, scope, namespace)
+    return {"action": "register", "enabled": True, "target": _record(target)}
+
+
+@operation("dispatch_webhooks", Effect.WRITE, rest="POST /api/webhooks/dispatch")
+def dispatch_webhooks(context: Context, *, namespace: Name | None = None) -> Result:
+    """Send one batch of the deliveries that are due."""
+    if not context.settings.sends_webhooks:
+        return _turned_off("dispatch")
+    return {"action": "dispatch", "enabled": True, "dispatch": _dispatch(context)}
+
+
+@operation("delete_webhook", Effect.DESTRUCTIVE, rest="DELETE /api/webhooks/{id}")
+def delete_webhook(context: Context, *, id: FilledName) -> Result:
+    """Delete a webhook target, with all that is queued for it."""
+    if not context.settings.sends_webhooks:
+        return _turned_off("delete")
+    if not id:
+        raise InvalidInput("`id` is required to delete.", {"id": ["Field required"]})
+    with context.write() as tx:
+        found = [target for target in webhooks.targets(tx) if target.id == id]
+        for target in found:
+            webhooks.delete_target(tx, target)
+    return {"action": "delete", "enabled": True, "deleted": bool(found)}
+
+
+def _turned_off(action: str) -> Result:
+    return {"action": action, "enabled": False, "message": "Webhooks are off. Set MCP_WEBHOOKS=1 on the server."}
+
+
+def _scope(given: str | None) -> Scope | None:
+    scope = (given or "").strip().lower() or None
+    if scope and scope not in get_args(Scope):
+        raise InvalidInput(f"`scope` must be one of: {', '.join(get_args(Scope))}.", {"scope": ["Unknown scope"]})
+    return cast(Scope | None, scope)
 
 
 def _dispatch(context: Context) -> dict[str, int]:
@@ -84,9 +135,6 @@ def _register(
     named = list(dict.fromkeys(filter(None, (events or "").lower().replace(" ", "").split(",")))) or ["*"]
     if not set(named) <= {"*", *_EVENTS}:
         raise InvalidInput(f"`events` must be * or some of: {', '.join(_EVENTS)}.", {"events": ["Unknown event"]})
-    scope = (scope or "").strip().lower() or None
-    if scope and scope not in get_args(Scope):
-        raise InvalidInput(f"`scope` must be one of: {', '.join(get_args(Scope))}.", {"scope": ["Unknown scope"]})
     url = network.check(url.strip(), context.courier.resolve).url
     subscribed = "*" if "*" in named else ",".join(named)
     with context.write() as tx:

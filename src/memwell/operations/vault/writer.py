@@ -30,7 +30,9 @@ def policy_for(context: Context, tx: Transaction, folder: Folder, asked: str | N
         namespaces = {asked}
     elif settings.vault_namespaces is not None:
         namespaces = set(settings.vault_namespaces)
-    elif settings.project and settings.config_path and settings.config_path.is_relative_to(settings.project.root):
+    elif (
+        context.workspace.root and settings.config_path and settings.config_path.is_relative_to(context.workspace.root)
+    ):
         namespaces = {settings.default_namespace or context.project_namespace() or ""}
     elif is_shared:
         namespaces = vault_files.namespaces_in(tx, folder.key)

@@ -10,13 +10,13 @@ The envelope adds `success`. Only arguments that do not fit the schema are error
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Concatenate
 
 from memwell.errors import InvalidInput, MemwellError
 from memwell.operations.core.context import Context
-from memwell.operations.core.registry import Effect, Function, Function_co, Operation
+from memwell.operations.core.registry import Effect, Offer, Operation, Parameters
 from memwell.operations.core.results import Result
 from memwell.operations.core.schemas import coerce
 from memwell.records import Filter, Memory, Scope
@@ -24,7 +24,6 @@ from memwell.settings.options import VECTOR_DATABASE
 from memwell.storage import integer_ids
 from memwell.storage.engine import Transaction
 from memwell.storage.integer_ids import Holding
-from memwell.storage.sqlite import beside
 from memwell.text import categories
 
 
@@ -37,13 +36,15 @@ class Refusal(MemwellError):
         self.fields = fields
 
 
-class Tool(Operation[Function_co]):
-    def __init__(self, name: str, effect: Effect, function: Function_co, failure: str) -> None:
-        super().__init__(name, effect, function)
+class Tool(Operation[Parameters, Result]):
+    def __init__(
+        self, name: str, effect: Effect, function: Callable[Concatenate[Context, Parameters], Result], failure: str
+    ) -> None:
+        super().__init__(name, effect, function, Offer("vector"))
         self._failure = failure
         self.output_schema = {"type": "object", "additionalProperties": True}
 
-    def validate(self, arguments: dict[str, object]) -> tuple[dict[str, Any], list[str]]:
+    def validate(self, arguments: Mapping[str, object]) -> tuple[dict[str, Any], list[str]]:
         for name, value in arguments.items():
             schema = self.schema["properties"].get(name, {})
             # The main tools take any other text for a list of one, which would make "a,b" a tag.
@@ -60,13 +61,15 @@ class Tool(Operation[Function_co]):
             return {"success": False, "error": self._failure, "message": str(error)}
 
 
-TOOLS: dict[str, Tool[Any]] = {}
+TOOLS: dict[str, Tool[...]] = {}
 
 
-def tool(name: str, effect: Effect, *, failure: str) -> Callable[[Function], Tool[Function]]:
+def tool(
+    name: str, effect: Effect, *, failure: str
+) -> Callable[[Callable[Concatenate[Context, Parameters], Result]], Tool[Parameters]]:
     """`failure` labels any of Memwell's errors that is not a `Refusal`."""
 
-    def register(function: Function) -> Tool[Function]:
+    def register(function: Callable[Concatenate[Context, Parameters], Result]) -> Tool[Parameters]:
         TOOLS[name] = defined = Tool(name, effect, function, failure)
         return defined
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import Annotated
 
-from memwell.operations.admin import tag_merging
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Line, Name, doc
 from memwell.operations.core.registry import Effect
 from memwell.operations.core.results import Result, compact_json
+from memwell.operations.upkeep import tag_merging
 from memwell.operations.vector_memory import shared
 from memwell.operations.vector_memory.shared import Refusal, tool
 from memwell.operations.writing.secrets import without_secrets

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import Line, MemoryId, Name, Offset, between, end_of, only, top_level
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, level, memory_record, page_record, time_or_none
 from memwell.operations.tools import get
 from memwell.operations.upkeep import open_cases
@@ -58,6 +59,7 @@ def card(memory: Memory, characters: int = 200) -> Result:
     }
 
 
+@operation("dashboard_choices", Effect.READ, dashboard="GET /choices")
 def choices(context: Context, *, namespace: Name | None = None) -> Result:
     """Who is looking, and the values that filters can take."""
     wanted = top_level(None, namespace)
@@ -74,10 +76,11 @@ def choices(context: Context, *, namespace: Name | None = None) -> Result:
         }
 
 
+@operation("dashboard_overview", Effect.READ, dashboard="GET /overview")
 def overview(context: Context, *, namespace: Name | None = None) -> Result:
     """Counts, growth, the latest updates, and what needs attention."""
     wanted = top_level(None, namespace)
-    stats = get.stats.function(context, namespace=namespace)
+    stats = get.stats(context, namespace=namespace)
     with context.read() as tx:
         growth, total = [], 0
         for day, count in reports.created_by_day(tx, wanted):
@@ -96,6 +99,7 @@ def overview(context: Context, *, namespace: Name | None = None) -> Result:
         }
 
 
+@operation("dashboard_search", Effect.READ, dashboard="GET /search")
 def search(
     context: Context,
     *,
@@ -134,6 +138,7 @@ def search(
     return {"results": results, "total": found.total, "no_good_match": not found.has_good_match, "suggestions": others}
 
 
+@operation("dashboard_browse", Effect.READ, dashboard="GET /memories")
 def browse(
     context: Context,
     *,
@@ -158,6 +163,7 @@ def browse(
         return page_record(list(map(card, items)), memories.count(tx, wanted), limit, offset)
 
 
+@operation("dashboard_detail", Effect.READ, dashboard="GET /memories/{id}")
 def detail(context: Context, *, id: MemoryId) -> Result:
     """One memory in full. Its versions come without their text, which a diff brings when it is asked for."""
     with context.read() as tx:
@@ -214,6 +220,7 @@ def _code_labels(context: Context, tx: Transaction, memory: Memory) -> Result:
     return {}
 
 
+@operation("dashboard_graph", Effect.READ, dashboard="GET /graph")
 def graph(
     context: Context, *, namespace: Name | None = None, limit: Annotated[int, between(1, 500, 200)] = 200
 ) -> Result:

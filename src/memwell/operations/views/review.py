@@ -1,7 +1,7 @@
 """What a person should look at, and their verdicts."""
 
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,9 +9,10 @@ from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
 from memwell.operations.core.parameters import ExpectedVersion, FilledName, MemoryId, Name, Offset, between, top_level
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, field_changes, memory_record, page_record
 from memwell.operations.tools.forget import warn_of_own_note
+from memwell.operations.tools.reflect import revalidate
 from memwell.operations.upkeep import open_cases
 from memwell.operations.upkeep.open_cases import VERDICTS, Case, Kind
 from memwell.operations.views.dashboard import card
@@ -25,6 +26,7 @@ _COMPARED_CHARACTERS = 2_000
 _PLACEMENT = {"scope", "namespace", "access_level"}
 
 
+@operation("dashboard_review", Effect.READ, dashboard="GET /review")
 def review(context: Context, *, namespace: Name | None = None) -> Result:
     """The first cases of each kind and the knowledge gaps, for the dashboard."""
     wanted = top_level(None, namespace)
@@ -63,7 +65,8 @@ def _summary(case: Case) -> Result:
     return summary | {"seen": [memory.version for memory in case.memories]}
 
 
-def _list_cases(
+@operation("list_cases", Effect.READ, command="review")
+def list_cases(
     context: Context,
     *,
     kind: Kind | None = None,
@@ -96,6 +99,7 @@ def _in_full(case: Case) -> Result:
     }
 
 
+@operation("settle_case", Effect.WRITE, dashboard="POST /cases/{id}/settle", command="review")
 def settle_case(
     context: Context,
     *,
@@ -141,6 +145,7 @@ def settle_case(
     return {"id": case.id, "kind": case.kind, "effect": VERDICTS[case.kind][keep], "retired": retired}
 
 
+@operation("settle_pair", Effect.WRITE, dashboard="POST /memories/{id}/settle")
 def settle(
     context: Context,
     *,
@@ -183,5 +188,7 @@ def _settle_merge(context: Context, tx: Transaction, keeper: Memory, absorbed: M
     return next(iter(retired), None)
 
 
-LIST_CASES: Operation[Any] = Operation("list_cases", Effect.READ, _list_cases)
-SETTLE_CASE: Operation[Any] = Operation("settle_case", Effect.WRITE, settle_case)
+@operation("confirm_stale", Effect.WRITE, dashboard="POST /memories/{id}/confirm")
+def confirm(context: Context, *, id: MemoryId, expected_version: ExpectedVersion | None = None) -> Result:
+    """Say that a stale memory still holds."""
+    return revalidate(context, "confirm", id=id, expected_version=expected_version)

@@ -1,7 +1,6 @@
 """What the public wiki shows. Nothing here records an access, and secrets are masked."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -9,7 +8,7 @@ from memwell.errors import NotFound
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import FilledName, Offset
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, level
 from memwell.records import Filter, Memory
 from memwell.retrieval.search import Options
@@ -27,10 +26,6 @@ _MOST_NODES = 500
 _MASKED_AHEAD = 10_000
 
 
-def _published(function: Callable[..., Result]) -> Operation[Any]:
-    return Operation(f"publish_{function.__name__}", Effect.READ, function)
-
-
 def _wanted(context: Context) -> Filter:
     """The caller's view holds the one namespace, and the levels that are published."""
     return Filter(top_level=True, unexpired_at=context.now(), without_user_scope=True)
@@ -44,7 +39,7 @@ def _title(memory: Memory) -> str:
     return _masked(memory.title, 200) if memory.title else _masked(memory.content, 60)
 
 
-@_published
+@operation("publish_index", Effect.READ)
 def index(context: Context, *, offset: Offset = 0) -> Result:
     with context.snapshot() as tx:
         found = memories.page(tx, _wanted(context), PAGE_SIZE + 1, offset, "updated_at")
@@ -52,7 +47,7 @@ def index(context: Context, *, offset: Offset = 0) -> Result:
     return {"pages": pages[:PAGE_SIZE], "next_offset": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None}
 
 
-@_published
+@operation("publish_page", Effect.READ)
 def page(context: Context, *, id: FilledName) -> Result:
     wanted = _wanted(context)
     with context.snapshot() as tx:
@@ -70,7 +65,7 @@ def page(context: Context, *, id: FilledName) -> Result:
     return shown | linked
 
 
-@_published
+@operation("publish_search", Effect.READ)
 def search(context: Context, *, q: Annotated[str, Field(max_length=512)] = "") -> Result:
     if not q.strip():
         return {"results": [], "total": 0}
@@ -99,7 +94,7 @@ def search(context: Context, *, q: Annotated[str, Field(max_length=512)] = "") -
     return {"results": list(results.values()), "total": len(results)}
 
 
-@_published
+@operation("publish_graph", Effect.READ)
 def graph(context: Context) -> Result:
     with context.snapshot() as tx:
         found = memories.page(tx, _wanted(context), _MOST_NODES, sort_by="importance_score")

@@ -17,7 +17,7 @@ Hold = Annotated[bool, doc("Deny the first matching edit or command, so this is 
 
 
 def relative(context: Context, files: Iterable[str]) -> tuple[str, ...]:
-    project = context.settings.project
+    project = context.workspace.project
     paths = {file: code.within(project.root if project else None, file) for file in files}
     if outside := [file for file, path in paths.items() if path is None]:
         raise InvalidInput(f"`files`: {outside[0]} is not within the project. Give paths from its root.")
@@ -26,7 +26,7 @@ def relative(context: Context, files: Iterable[str]) -> tuple[str, ...]:
 
 def tied(context: Context, memory: Memory, *, finds_paths: bool = True) -> Memory:
     """`memory` with the files that its text names, and with the present state of the project if it belongs there."""
-    project, namespace = context.settings.project, _own_namespace(context)
+    project, namespace = context.workspace.project, _own_namespace(context)
     if project and namespace is not None and memory.namespace in (namespace, ""):
         if finds_paths and memory.namespace:
             memory = memory._replace(
@@ -34,7 +34,9 @@ def tied(context: Context, memory: Memory, *, finds_paths: bool = True) -> Memor
             )
         # What holds everywhere has no branch, unless it is about files.
         memory = memory._replace(
-            code=code.stamp(project, namespace, memory.files) if memory.namespace or memory.files else None
+            code=code.stamp(project, context.workspace.head, namespace, memory.files)
+            if memory.namespace or memory.files
+            else None
         )
     return memory
 
@@ -66,7 +68,11 @@ def without_hold_if_changed(old: Memory, new: Memory) -> Memory:
 
 def _own_namespace(context: Context) -> str | None:
     settings = context.settings
-    return (settings.pin or settings.default_namespace or context.project_namespace()) if settings.project else None
+    return (
+        (settings.pin or settings.default_namespace or context.project_namespace())
+        if context.workspace.project
+        else None
+    )
 
 
 def labeller(context: Context) -> Callable[[Memory], dict[str, Any]]:
@@ -74,10 +80,12 @@ def labeller(context: Context) -> Callable[[Memory], dict[str, Any]]:
     checkouts: list[code.Checkout] = []
 
     def labels(memory: Memory) -> dict[str, Any]:
-        if not (memory.code and context.settings.project):
+        if not (memory.code and context.workspace.project):
             return {}
         if not checkouts:
-            checkouts.append(code.Checkout.of(context.settings.project, _own_namespace(context) or ""))
+            checkouts.append(
+                code.Checkout(context.workspace.project, _own_namespace(context) or "", *context.workspace.head)
+            )
         return checkouts[0].labels(memory)
 
     return labels

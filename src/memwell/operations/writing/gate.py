@@ -17,7 +17,7 @@ from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
 from memwell.storage.writes import Prepared
 from memwell.trust.conflicts import Comparison, compare, statement
-from memwell.trust.decision import Decision, Finding, Policy, decide
+from memwell.trust.decision import Decision, JudgedNeighbour, Policy, decide
 
 _SIMILAR = 3
 _SINGLE_VALUES = (
@@ -33,13 +33,13 @@ _SINGLE_VALUES = (
 
 class Examined(NamedTuple):
     prepared: Prepared
-    findings: list[Finding]
+    findings: list[JudgedNeighbour]
 
 
 class Admission(NamedTuple):
     decision: Decision
     memory: Memory
-    findings: list[Finding]
+    findings: list[JudgedNeighbour]
     retired: list[str]
     # What the call has changed in a memory that was there before.
     changed: dict[str, Result]
@@ -59,7 +59,7 @@ def admit(
     """Store `new`. `stated` names the fields that the caller gave, as against those that have their default."""
     examined = examine(context, new, supersedes)
     if supersedes or policy == "supersede":
-        examined = _as_heir(context, examined, supersedes, policy, stated)
+        examined = _with_inherited_ties(context, examined, supersedes, policy, stated)
     with context.write() as tx:
         admission = carry_out(context, tx, examined, supersedes, policy, stated)
     warn_of_idle_hold(context, admission.memory)
@@ -82,7 +82,7 @@ def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Ex
     """All that needs a model, and so must be done before the write lock is taken."""
     new = tied(context, redacted(context, new))
     embedder = context.embedder
-    preparing = context.beside(lambda: context.prepare([new])[0])
+    preparing = context.in_other_thread(lambda: context.prepare([new])[0])
     with context.snapshot() as tx:
         nearby, similar = surroundings(tx, new, preparing.result, embedder)
         prepared = preparing.result()
@@ -95,14 +95,14 @@ def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Ex
     # A repeat was judged when it was first stored, and what has been settled since stays settled.
     known = {key: (open.type, open.description) for open in standing for key in (open.earlier, open.later)}
     findings = [
-        Finding(near.memory, near.snippet, near.cosine or 0.0, *known.get(near.memory.key, (None, "")))
+        JudgedNeighbour(near.memory, near.snippet, near.cosine or 0.0, *known.get(near.memory.key, (None, "")))
         for near in nearby
         if near.memory.key in known or near.relevance >= PLAUSIBLE
     ]
     return Examined(prepared, findings)
 
 
-def _as_heir(
+def _with_inherited_ties(
     context: Context, examined: Examined, supersedes: Sequence[str], policy: Policy, stated_ties: Collection[str]
 ) -> Examined:
     """With the ties of what it is about to replace. That reads the project's files, so it precedes the lock too."""
@@ -205,7 +205,7 @@ def resolve(tx: Transaction, ids: Sequence[str]) -> list[Memory]:
     return list(found.values())
 
 
-def _still_true(tx: Transaction, findings: Sequence[Finding]) -> list[Finding]:
+def _still_true(tx: Transaction, findings: Sequence[JudgedNeighbour]) -> list[JudgedNeighbour]:
     """Another writer may have edited or retired a neighbour since it was judged."""
     present = memories.by_key(tx, [found.memory.key for found in findings], LIVE) if findings else {}
     return [
@@ -255,7 +255,7 @@ def _warn_of_fields_kept(context: Context, memory: Memory, new: Memory, stated: 
 _WITHOUT_VECTORS = 0.6
 
 
-def judge(context: Context, new: Memory, neighbours: Sequence[Neighbour]) -> list[Finding]:
+def judge(context: Context, new: Memory, neighbours: Sequence[Neighbour]) -> list[JudgedNeighbour]:
     compared = []
     for near in neighbours:
         closeness = min(_WITHOUT_VECTORS, near.relevance) if near.cosine is None else near.cosine
@@ -266,7 +266,7 @@ def judge(context: Context, new: Memory, neighbours: Sequence[Neighbour]) -> lis
     inferred = dict(zip(doubtful, (context.infer(doubtful) if doubtful else None) or (), strict=False))
     findings = []
     for near, closeness, texts, comparison in compared:
-        found = Finding(near.memory, near.snippet, closeness, *comparison.verdict(inferred.get(texts)))
+        found = JudgedNeighbour(near.memory, near.snippet, closeness, *comparison.verdict(inferred.get(texts)))
         if found.conflict or near.relevance >= PLAUSIBLE:
             findings.append(found)
     return findings

@@ -15,7 +15,7 @@ from memwell.storage.engine import Transaction
 from memwell.storage.sqlite import schema
 from memwell.storage.sqlite.connection import SqliteTransaction, connect, inspecting, reporting_errors, wait_for_lock
 from memwell.storage.sqlite.files import create_private_file
-from memwell.storage.sqlite.vector_index import SignIndex
+from memwell.storage.sqlite.vector_index import SignBitIndex
 
 # Each idle connection holds a page cache.
 _IDLE_CONNECTIONS = 8
@@ -31,7 +31,7 @@ class SqliteDatabase:
         self.path = path
         self.name = str(path)
         self._clock = clock
-        self._signs = SignIndex()
+        self._signs = SignBitIndex()
         self._idle: list[apsw.Connection] = []
         self._closed = False
         self._pool_lock = threading.Lock()

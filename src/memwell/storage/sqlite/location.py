@@ -6,7 +6,7 @@ from typing import NamedTuple
 import apsw
 
 from memwell.errors import StorageError
-from memwell.storage.sqlite import APPLICATION_ID, beside
+from memwell.storage.sqlite import APPLICATION_ID, own_file_beside
 from memwell.storage.sqlite.connection import inspecting
 
 OURS = "Memwell"
@@ -29,11 +29,11 @@ def locate(configured: Path) -> Location:
     """Our file for a configured path. It need not exist yet."""
     if _exists(configured) and configured.is_dir():
         raise StorageError(f"The database {configured} is a folder. Set MCP_MEMORY_DB_PATH to a file.")
-    if _exists(beside(configured)):
-        is_ours(beside(configured))
-        return Location(beside(configured))
+    if _exists(own_file_beside(configured)):
+        is_ours(own_file_beside(configured))
+        return Location(own_file_beside(configured))
     owner = owner_of(configured)
-    return Location(configured) if owner in (None, OURS) else Location(beside(configured), owner)
+    return Location(configured) if owner in (None, OURS) else Location(own_file_beside(configured), owner)
 
 
 def is_ours(path: Path) -> bool:

@@ -10,14 +10,14 @@ from memwell.errors import StorageError
 from memwell.records import View
 from memwell.storage import FORMAT_VERSION
 from memwell.storage.engine import Transaction
-from memwell.storage.sqlite import APPLICATION_ID, beside
+from memwell.storage.sqlite import APPLICATION_ID, own_file_beside
 from memwell.storage.sqlite.connection import SqliteTransaction, reporting_errors
 
 _BUSY_MILLISECONDS = 300
 
 
 def file_for(configured: Path) -> Path:
-    return beside(configured) if beside(configured).exists() else configured
+    return own_file_beside(configured) if own_file_beside(configured).exists() else configured
 
 
 def spool_of(path: Path) -> Path:
@@ -26,7 +26,7 @@ def spool_of(path: Path) -> Path:
 
 
 @contextmanager
-def glance(path: Path, view: View, now: int) -> Iterator[Transaction | None]:
+def quick_read(path: Path, view: View, now: int) -> Iterator[Transaction | None]:
     """None while there is no store of ours at `path`."""
     if not path.is_file():
         yield None

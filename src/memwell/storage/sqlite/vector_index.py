@@ -23,7 +23,7 @@ _RESCORED = 3
 _CROWDED = 40
 
 
-class SignIndex:
+class SignBitIndex:
     spare = 8
 
     def __init__(self) -> None:

@@ -6,7 +6,8 @@ import apsw
 
 from memwell import Memwell
 from memwell.operations.core import takeover
-from memwell.records import EVERYTHING, Caller
+from memwell.operations.core.caller import Caller
+from memwell.records import EVERYTHING
 from memwell.storage import outside_copies
 from memwell.storage.sqlite import backups, foreign
 from tests.support import first_format, memory_graph, vector_sample

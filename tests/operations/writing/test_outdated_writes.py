@@ -24,8 +24,8 @@ def test_a_summary_of_an_earlier_version_does_not_replace_a_correction(memory, r
 def test_a_chunk_of_an_earlier_cut_is_not_taken_for_the_present_one(memory):
     text = "Drain the pool before a restart. " * 12
     stored = memory.ingest(text, chunk_size=200, chunk_overlap=0)
-    memory.update(stored["parent_id"], content=f"{text} Then warm the cache.")
-    chunk = stored["chunk_ids"][-1]
+    memory.update(stored["parent_id"], content=text.replace("Drain", "Empty"))
+    chunk = stored["chunk_ids"][0]
     with pytest.raises(InvalidInput, match="earlier chunk"):
         memory.update(chunk, tags=["pool"])
     assert "may be live under another id" in memory.forget(chunk)["warnings"][0]

@@ -6,7 +6,7 @@ import pytest
 from memwell import Memwell
 from memwell.operations.admin import vault_sharing
 from memwell.records import EVERYTHING
-from tests.operations.test_vault_writing import change, runtime_of
+from tests.operations.vault.test_writer import change, runtime_of
 
 TEXT = "The pool holds 20 connections.\nBackups run at night.\nInvoices go out monthly."
 

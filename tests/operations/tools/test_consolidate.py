@@ -11,7 +11,7 @@ from memwell.errors import StorageError
 from memwell.operations.tools import consolidate as consolidating
 
 FACT = "Invoices go out on Fridays"
-DIFFERENT = Path(__file__).parents[2] / "benchmarks" / "data" / "pairs" / "different.jsonl"
+DIFFERENT = Path(__file__).parents[3] / "benchmarks" / "data" / "pairs" / "different.jsonl"
 
 
 @pytest.fixture

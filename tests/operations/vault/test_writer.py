@@ -8,8 +8,8 @@ import pytest
 from memwell import Memwell
 from memwell.operations.admin import vault_sharing
 from memwell.operations.admin.watching import Watcher, summary
+from memwell.operations.core.caller import OWNER
 from memwell.operations.runtime import Runtime
-from memwell.records import OWNER
 from tests.support.agent import write
 from tests.support.server import posix_only
 

@@ -5,8 +5,9 @@ import pytest
 
 from memwell import Memwell
 from memwell.errors import InvalidInput, NotPermitted
+from memwell.operations.core.caller import Caller
 from memwell.operations.runtime import Runtime
-from memwell.records import Caller, View
+from memwell.records import View
 from memwell.settings import SettingsSource
 
 

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.operations.admin import tag_merging
+from memwell.operations.upkeep import tag_merging
 
 MERGING = {
     "api v2.0": ["api 2", "API version 2", "api v2", "API 2.0"],

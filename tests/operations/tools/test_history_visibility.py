@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 
 from memwell import NotFound, VersionConflict
+from memwell.operations.core.caller import Caller
 from memwell.operations.runtime import Runtime
-from memwell.records import Caller, View
+from memwell.records import View
 from memwell.settings import SettingsSource
 
 KEY = Caller(View(None, "public"), "visitor", is_remote=True)

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Name, Share, top_level
-from memwell.operations.core.registry import Effect, Operation
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result
 from memwell.operations.writing import changing
 from memwell.retrieval.tag_matching import Canon
@@ -45,7 +44,8 @@ def retag(context: Context, tx: Transaction, tags_by_key: Mapping[int, tuple[str
     return changed
 
 
-def _list_tags(context: Context, *, namespace: Name | None = None) -> Result:
+@operation("list_tags", Effect.READ, command="tags")
+def list_tags(context: Context, *, namespace: Name | None = None) -> Result:
     with context.snapshot() as tx:
         counts = tagging.in_use(tx, top_level(None, namespace))
     most_first = sorted(counts, key=lambda tag: (-counts[tag], tag))
@@ -61,11 +61,13 @@ def _plan(context: Context, namespace: str | None, threshold: float) -> tuple[di
     return {tag: kept for tag, kept in outcome.items() if tag != kept}, counts
 
 
-def _preview_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
+@operation("preview_merge", Effect.READ, command="tags")
+def preview_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
     return {"changes": changes(*_plan(context, namespace, threshold))}
 
 
-def _apply_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
+@operation("apply_merge", Effect.WRITE, command="tags")
+def apply_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
     mapping, counts = _plan(context, namespace, threshold)
     with context.write() as tx:
         entries = affected(tagging.taggings(tx, top_level(None, namespace)), mapping)
@@ -75,7 +77,8 @@ def _apply_merge(context: Context, *, namespace: Name | None = None, threshold: 
     return {"changes": changes(mapping, counts), "memories_updated": updated}
 
 
-def _undo_merge(context: Context) -> Result:
+@operation("undo_merge", Effect.WRITE, command="tags")
+def undo_merge(context: Context) -> Result:
     """The latest merge that is not undone yet. Tags that someone has changed since then stay."""
     with context.write() as tx:
         if (stored := tagging.find(tx, None)) is None:
@@ -86,9 +89,3 @@ def _undo_merge(context: Context) -> Result:
         restored = retag(context, tx, untouched)
         tagging.drop(tx, stored)
     return {"memories_updated": restored, "changed_since": len(present) - restored}
-
-
-list_tags: Operation[Any] = Operation("list_tags", Effect.READ, _list_tags)
-preview_merge: Operation[Any] = Operation("preview_merge", Effect.READ, _preview_merge)
-apply_merge: Operation[Any] = Operation("apply_merge", Effect.WRITE, _apply_merge)
-undo_merge: Operation[Any] = Operation("undo_merge", Effect.WRITE, _undo_merge)

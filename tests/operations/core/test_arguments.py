@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 
 from memwell.errors import InvalidInput, NotFound
-from memwell.operations import OPERATIONS
+from memwell.operations.tools import TOOLS
 from tests.support.calls import NOTES, REQUIRED
 
 
@@ -38,7 +38,7 @@ def test_numbers_booleans_and_nested_objects_may_come_as_text(memory, load, foun
 
 def test_every_optional_argument_may_be_null(memory, load):
     load(NOTES)
-    for tool, operation in OPERATIONS.items():
+    for tool, operation in TOOLS.items():
         nulls = dict.fromkeys(operation.schema["properties"])
         assert "warnings" not in memory.call(tool, **nulls | REQUIRED.get(tool, {})), tool
 

@@ -1,0 +1,22 @@
+"""Who is calling, and from where."""
+
+from typing import NamedTuple
+
+from memwell.records import EVERYTHING, View
+from memwell.workspace import Workspace
+
+
+class Caller(NamedTuple):
+    # The first of the view's namespaces is the caller's default.
+    view: View = EVERYTHING
+    # The name on the API key.
+    principal: str | None = None
+    # A caller on the network may not read the server's files, and is not in the server's project.
+    is_remote: bool = False
+    # Without one, a local caller works where this process was started, and a remote caller in no project.
+    workspace: Workspace | None = None
+    # Whom a version names as its editor if neither the call nor a key gives a name.
+    editor: str | None = None
+
+
+OWNER = Caller()
