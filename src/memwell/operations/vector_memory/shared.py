@@ -24,6 +24,7 @@ from memwell.settings.options import VECTOR_DATABASE
 from memwell.storage import integer_ids
 from memwell.storage.engine import Transaction
 from memwell.storage.integer_ids import Holding
+from memwell.storage.sqlite import own_file_beside
 from memwell.text import categories
 
 
@@ -80,7 +81,7 @@ MOST_RESULTS = 50
 
 _PREVIEW = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_OWN_FILES = (VECTOR_DATABASE.name, beside(VECTOR_DATABASE).name)
+_OWN_FILES = (VECTOR_DATABASE.name, own_file_beside(VECTOR_DATABASE).name)
 
 
 def _has_own_database(context: Context) -> bool:
