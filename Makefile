@@ -1,22 +1,24 @@
-# Each target does its own set-up, in .venv. It needs only Python 3.11 or newer; `web` alone needs Node.
+# Each target does its own set-up, in .venv. It needs only Python 3.11 or newer, except that `web` needs Node,
+# and `test-all` needs Node and micromamba.
 
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-# The tests that drive the server with Node's MCP clients are skipped without these.
-CLIENTS := $(if $(shell command -v npm),tests/clients/node_modules/.installed)
-
-.PHONY: demo test lint docs web
+.PHONY: demo test test-all lint docs web
 # Two pips must not write to one environment at once.
 .NOTPARALLEL:
 
 demo: .venv/.installed
 	@$(BIN)/memwell demo
 
-test: .venv/.installed-test $(CLIENTS)
-	$(BIN)/python -m pytest -n auto
+test: .venv/.installed-test
+	$(BIN)/python -m pytest -n auto --quick
+
+test-all: .venv/.installed-test-all tests/clients/node_modules/.installed
+	.ci/browser
+	.ci/postgres .ci/test-all
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

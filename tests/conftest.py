@@ -21,6 +21,43 @@ settings.load_profile("seeded")
 CLIENT_FOLDERS = ("APPDATA", "CODEX_HOME", "LOCALAPPDATA", "XDG_CONFIG_HOME")
 
 
+# What `--quick` leaves out: whatever needs more than Python, and the files whose tests take seconds each.
+NOT_QUICK = (
+    "benchmarks",
+    "clients",
+    "dashboard",
+    "faults",
+    "limits",
+    "agents/hooks/test_working_day.py",
+    "cli/test_process.py",
+    "cli/test_reembed.py",
+    "cli/test_vault.py",
+    "http/test_outage.py",
+    "http/test_serve.py",
+    "inference/test_bulk_embedding.py",
+    "inference/test_compiled_models.py",
+    "inference/test_model_files.py",
+    "storage/test_derived_tables.py",
+    "storage/test_postgres.py",
+    "storage/test_replicas.py",
+    "storage/test_sharing.py",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out PostgreSQL, Node, the browser and the slow tests")
+
+
+def pytest_configure(config):
+    postgres.is_left_out = config.getoption("--quick")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--quick") and collection_path in (Path(__file__).parent / name for name in NOT_QUICK):
+        return True
+    return None
+
+
 class Clock:
     """Stands still until a test moves it."""
 
@@ -80,7 +117,8 @@ def pytest_generate_tests(metafunc):
     """Tests of the tools and of HTTP run on both engines, unless they ask for the SQLite file itself."""
     names = metafunc.fixturenames
     if "address" in names and "db_path" not in names and _subject(metafunc) in ("operations", "http"):
-        metafunc.parametrize("address", ["sqlite", "postgres"], indirect=True)
+        engines = ["sqlite"] if postgres.is_left_out else ["sqlite", "postgres"]
+        metafunc.parametrize("address", engines, indirect=True)
 
 
 @pytest.fixture

@@ -56,5 +56,4 @@ jobs:
           echo "$GITHUB_WORKSPACE/.venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}" >> "$GITHUB_PATH"
       - run: python -m pip install --editable '.[test]'
       - run: memwell demo
-      # Where CI is set, the tests that need PostgreSQL or Node fail instead of skipping.
-      - run: env -u CI python -m pytest -n auto --ignore tests/dashboard
+      - run: python -m pytest -n auto --quick

@@ -11,9 +11,13 @@ import psycopg
 import pytest
 
 SERVER = os.environ.get("MEMWELL_TEST_POSTGRES")
+# Set by `--quick`.
+is_left_out = False
 
 
 def require_server():
+    if is_left_out:
+        pytest.skip("needs PostgreSQL: run `make test-all`")
     if not SERVER:
         reason = "needs PostgreSQL with pgvector: set MEMWELL_TEST_POSTGRES to its URL, as .ci/postgres does"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
