@@ -21,7 +21,6 @@ from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result
 from memwell.operations.recall.receipts import take_in_receipts
 from memwell.operations.upkeep import merging
-from memwell.operations.vault.mirror import mirroring
 from memwell.operations.writing import changing
 from memwell.operations.writing.promoted_lessons import promote_lessons
 from memwell.records import Filter, Memory, Scope
@@ -79,12 +78,13 @@ def consolidate(
     return run.stages(expired=prune_expired, low_quality=prune_low_quality, floor=forgetting_floor)
 
 
+@operation("nightly", Effect.WRITE, command="consolidate")
 def nightly(context: Context, *, dry_run: bool = False) -> Result:
     """A run over the whole store by the config file's thresholds, which also finishes what erasing had to leave."""
+    context.settings.check_vault()
     settings = context.settings
     run = Run(context, TOP_LEVEL, settings.similarity_threshold, settings.max_operations, dry_run)
-    with mirroring(context):
-        result = run.stages(expired=True, low_quality=True, promote=settings.promote_lessons)
+    result = run.stages(expired=True, low_quality=True, promote=settings.promote_lessons)
     try:
         if not dry_run and not context.store.database.scrub(at_any_cost=True):
             context.warn("Another process was still reading, so the write-ahead log was not emptied.")
