@@ -3,16 +3,17 @@
 import time
 import unicodedata
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find, let_linking_finish
 from memwell.operations.core.parameters import Content, Line, Name, Offset, Share, Tags, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, hit_record, link_id, time_or_none
+from memwell.operations.core.results import HitRecord, Reply, hit_record, link_id, time_or_none
 from memwell.operations.vault import exporting
 from memwell.operations.vault.note_memories import NOTE_KINDS
 from memwell.operations.vault.reader import Intake
@@ -33,6 +34,54 @@ VaultPath = Annotated[Line, doc("A folder of Markdown notes")]
 Globs = Annotated[list[Name], Field(max_length=100), doc("Globs on the path within the vault")]
 
 _MOST_ERRORS = 200
+
+
+class SyncCounts(TypedDict):
+    files_added: int
+    files_updated: int
+    files_deleted: int
+    files_unchanged: int
+    files_errored: int
+    conflicted: int
+    cases_opened: int
+    total_memories: int
+    errors: list[str]
+
+
+class SyncResult(Reply, SyncCounts):
+    vault_path: str
+    vault_name: str
+    duration_ms: int
+
+
+class VaultStatus(Reply):
+    vault_path: str
+    vault_name: str
+    total_files: int
+    synced_files: int
+    pending_files: int
+    changed_files: int
+    deleted_files: int
+    memory_count: int
+    last_synced_at: str | None
+
+
+class VaultSearchResult(Reply):
+    results: list[HitRecord]
+    total: int
+    truncated: bool
+    no_good_match: NotRequired[bool]
+
+
+class VaultExportResult(Reply):
+    vault_path: str
+    files_written: int
+    files: list[str]
+
+
+class CanvasResult(Reply):
+    canvas: dict[str, Any]
+    file: NotRequired[str]
 
 
 def _folder(context: Context, path: str, *, create: bool = False) -> Folder:
@@ -56,7 +105,7 @@ def sync(
     force: Annotated[bool, doc("Read every file again, and accept that most are gone")] = False,
     include_patterns: Globs | None = None,
     exclude_patterns: Globs | None = None,
-) -> Result:
+) -> SyncResult:
     """Read an Obsidian vault or any folder of Markdown into memory. Only what has changed is read again.
 
     A changed note is merged with its memory. A note that is gone retires its memory; one that was moved keeps it.
@@ -71,24 +120,33 @@ def sync(
     intake.look()
     intake.check_losses()
     intake.take_in_steps()
-    return (
-        {"vault_path": folder.key, "vault_name": folder.name}
-        | report(intake)
-        | {"duration_ms": round(1000 * (time.monotonic() - started))}
-    )
+    return {
+        "vault_path": folder.key,
+        "vault_name": folder.name,
+        **report(intake),
+        "duration_ms": round(1000 * (time.monotonic() - started)),
+    }
 
 
-def report(intake: Intake) -> Result:
+def report(intake: Intake) -> SyncCounts:
     counts, errors = intake.counts, intake.errors
     if len(errors) > _MOST_ERRORS:
         errors = [*errors[:_MOST_ERRORS], f"And {len(errors) - _MOST_ERRORS} more."]
-    files = {f"files_{name}": counts[name] for name in ("added", "updated", "deleted", "unchanged", "errored")}
-    totals = {"conflicted": counts["conflicted"], "cases_opened": len(intake.merger.cases)}
-    return files | totals | {"total_memories": counts["rows"], "errors": errors}
+    return {
+        "files_added": counts["added"],
+        "files_updated": counts["updated"],
+        "files_deleted": counts["deleted"],
+        "files_unchanged": counts["unchanged"],
+        "files_errored": counts["errored"],
+        "conflicted": counts["conflicted"],
+        "cases_opened": len(intake.merger.cases),
+        "total_memories": counts["rows"],
+        "errors": errors,
+    }
 
 
 @operation("vault_status", Effect.READ, tool_set="full")
-def status(context: Context, vault_path: VaultPath) -> Result:
+def status(context: Context, vault_path: VaultPath) -> VaultStatus:
     """Compare a vault with its last sync: how many notes are new, changed or gone."""
     folder = _folder(context, vault_path)
     stamps = folder.list().stamps
@@ -132,7 +190,7 @@ def search(
     search_mode: SearchMode = "hybrid",
     tags: Tags | None = None,
     min_confidence: Share | None = None,
-) -> Result:
+) -> VaultSearchResult:
     """Search the notes of one vault, after vault_sync. Notes that name another scope or namespace need it given."""
     namespace = namespace or unicodedata.normalize("NFC", located(vault_path).name)
     wanted = Filter(scope, (namespace,), tags=tuple(tags or ()), unexpired_at=context.now())
@@ -143,14 +201,20 @@ def search(
         hit_record(hit.memory, hit.ranked.score, hit.confidence, hit.ranked.match_type, context.now())
         for hit in found.hits
     ]
-    answer = {"results": results, "total": found.total, "truncated": offset + len(results) < found.total}
-    return answer | ({} if found.has_good_match else {"no_good_match": True})
+    answer: VaultSearchResult = {
+        "results": results,
+        "total": found.total,
+        "truncated": offset + len(results) < found.total,
+    }
+    if not found.has_good_match:
+        answer["no_good_match"] = True
+    return answer
 
 
 @operation("memory_export_vault", Effect.WRITE, tool_set="full")
 def export_vault(
     context: Context, vault_path: VaultPath, *, scope: Scope | None = None, namespace: Name | None = None
-) -> Result:
+) -> VaultExportResult:
     """Write the live memories into a folder as Markdown notes. A note that was edited by hand is kept."""
     folder = _folder(context, vault_path, create=True)
     with context.snapshot() as tx:
@@ -175,7 +239,7 @@ def canvas(
     limit: Annotated[int, between(1, 500, 50)] = 50,
     vault_path: Annotated[Line, doc("Also write it into this vault")] | None = None,
     name: Name = "memory-graph",
-) -> Result:
+) -> CanvasResult:
     """Draw memories and their links as a JSON Canvas, which Obsidian opens."""
     folder = _folder(context, vault_path, create=True) if vault_path else None
     let_linking_finish(context)

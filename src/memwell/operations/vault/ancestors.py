@@ -45,7 +45,7 @@ def remember(tx: Transaction, folder: Folder, memory: Memory, said: Fields, *, w
 
 def with_unused_time(tx: Transaction, folder: Folder, memory: Memory) -> Memory:
     """Before a write. Two states of a note may not share an `updated_at`, even if made in one millisecond."""
-    named = {state.fields.get("updated_at"): state for state in reversed(_here(tx, folder, memory))}
+    named = {state.fields.get("updated_at"): state for state in reversed(_states_in_vault(tx, folder, memory))}
     at, stated = memory.updated_at, without_times(notes.stated(memory))
     while at in named and _fields(tx, memory, named[at]) != stated:
         at += 1
@@ -54,7 +54,7 @@ def with_unused_time(tx: Transaction, folder: Folder, memory: Memory) -> Memory:
 
 def find(tx: Transaction, folder: Folder, memory: Memory, said: Fields) -> Ancestor | None:
     """None for a file from a commit before the state that was last seen, as on an old branch."""
-    at, here = said.get("updated_at"), _here(tx, folder, memory)
+    at, here = said.get("updated_at"), _states_in_vault(tx, folder, memory)
     if at is not None:
         for state in (*here, *vault_files.newest_first(tx, memory)):
             if state.fields.get("updated_at") == at:
@@ -76,7 +76,7 @@ def find(tx: Transaction, folder: Folder, memory: Memory, said: Fields) -> Ances
 
 def last_agreed(tx: Transaction, folder: Folder, memory: Memory) -> Fields:
     """What the note said when it was last read or written."""
-    if here := _here(tx, folder, memory):
+    if here := _states_in_vault(tx, folder, memory):
         return _fields(tx, memory, here[0])
     recorded = _on_record(tx, folder, memory)
     return _of_version(tx, memory, recorded[0] if recorded else 0)
@@ -84,22 +84,22 @@ def last_agreed(tx: Transaction, folder: Folder, memory: Memory) -> Fields:
 
 def _is_from_an_earlier_commit(tx: Transaction, folder: Folder, memory: Memory, at: int) -> bool:
     """Whether the note was last seen in a state that the branch now checked out does not have yet."""
-    here, recorded = _here(tx, folder, memory), _on_record(tx, folder, memory)
+    here, recorded = _states_in_vault(tx, folder, memory), _on_record(tx, folder, memory)
     last = here[0].fields.get("updated_at") if here else recorded and recorded[1]
     return bool(last and at < last and last in folder.times_ahead)
 
 
 def is_remembered(tx: Transaction, folder: Folder, memory: Memory) -> bool:
-    return bool(_here(tx, folder, memory))
+    return bool(_states_in_vault(tx, folder, memory))
 
 
-def was_buried(tx: Transaction, memory: Memory, valid_to: int | None) -> bool:
+def is_known_tombstone(tx: Transaction, memory: Memory, valid_to: int | None) -> bool:
     """Whether this very tombstone was read or written before."""
     states = vault_files.newest_first(tx, memory)
     return valid_to is not None and any(state.fields.get("valid_to") == valid_to for state in states)
 
 
-def _here(tx: Transaction, folder: Folder, memory: Memory) -> list[State]:
+def _states_in_vault(tx: Transaction, folder: Folder, memory: Memory) -> list[State]:
     return [state for state in vault_files.newest_first(tx, memory) if state.vault == folder.key]
 
 

@@ -48,7 +48,7 @@ def export_notes(context: Context, folder: Folder, policy: Policy, wanted: Filte
         with context.write() as tx:
             for memory in memories.by_key(tx, keys[start : start + _AT_ONCE], wanted).values():
                 try:
-                    outcome = writer.put(tx, memory)
+                    outcome = writer.update_file(tx, memory)
                 except (OSError, InvalidInput) as error:
                     export.errors.append(f"{memory.id}: not written, since {getattr(error, 'strerror', error)}")
                     continue

@@ -62,12 +62,12 @@ class Merger:
             memory = memory if memory.updated_at == at else writes.backdate(tx, memory, at)
         return Taken(memory, agrees)
 
-    def bury(self, tx: Transaction, memory: Memory, note: Note) -> Memory | None:
+    def merge_tombstone(self, tx: Transaction, memory: Memory, note: Note) -> Memory | None:
         """Take in a tombstone. Returns the memory as it is now, or None if the tombstone is out of date."""
         said = note_memories.said_by(tx, note)
         valid_to = said["valid_to"]
         was_restored = memory.live_since > max(memory.created_at, valid_to or tx.now)
-        is_known = ancestors.was_buried(tx, memory, valid_to)
+        is_known = ancestors.is_known_tombstone(tx, memory, valid_to)
         if memory.is_live and (is_known or was_restored):
             return None
         ancestor = self._ancestor(tx, memory, note, said)
@@ -91,7 +91,7 @@ class Merger:
     def forgotten_and_edited(self, tx: Transaction, memory: Memory) -> None:
         description = "It was forgotten on one side of a vault and edited on the other. The edit is live."
         cases.open_case(tx, "forgotten_and_edited", memory, description)
-        self._opened(memory, description)
+        self._report_case(memory, description)
 
     def _ancestor(self, tx: Transaction, memory: Memory, note: Note, said: Fields) -> Ancestor | None:
         """None for a file that is only an earlier state, as on an old branch."""
@@ -127,7 +127,7 @@ class Merger:
                 f"The other side is kept as version {memory.version - 1}."
             )
             cases.open_case(tx, "vault_clash", memory, description, other_version=memory.version - 1)
-            self._opened(memory, description)
+            self._report_case(memory, description)
         elif ancestor.is_guessed and live != theirs:
             self._warn(
                 f"The note of {memory.id} seems to have been saved from an older copy, so the memory's changes since "
@@ -135,7 +135,7 @@ class Merger:
             )
         return memory
 
-    def _opened(self, memory: Memory, description: str) -> None:
+    def _report_case(self, memory: Memory, description: str) -> None:
         self.cases.append(memory.id)
         self._warn(f"{memory.id}: {description} A case was opened; see `memwell review`.")
 

@@ -22,7 +22,7 @@ _TOP_LEVEL = Filter(top_level=True, with_retired=True)
 
 
 @contextmanager
-def _warning(context: Context, what: str) -> Iterator[None]:
+def _warn_on_failure(context: Context, what: str) -> Iterator[None]:
     try:
         yield
     except (MemwellError, OSError) as error:
@@ -38,7 +38,7 @@ def mirroring(context: Context) -> Iterator[None]:
     """Mirror what is written within the block, and whatever other processes have left."""
     settings, database, folder = context.settings, context.store.database, None
     if settings.vault and settings.writes_through:
-        with _warning(context, "The vault was not updated"):
+        with _warn_on_failure(context, "The vault was not updated"):
             # A vault that was in use and is gone is more likely on a drive that is not mounted.
             with database.read(EVERYTHING) as tx:
                 is_new = vault_files.mirrored_to(tx, str(settings.vault.resolve())) is None
@@ -54,12 +54,12 @@ def mirroring(context: Context) -> Iterator[None]:
         while context.edited_notes:
             _pass_on_edit(context, context.edited_notes.pop())
         if folder:
-            with _warning(context, "The vault was not updated"):
-                while _step(context, folder):
+            with _warn_on_failure(context, "The vault was not updated"):
+                while _mirror_batch(context, folder):
                     pass
 
 
-def _step(context: Context, folder: Folder) -> bool:
+def _mirror_batch(context: Context, folder: Folder) -> bool:
     """Under the write lock, so that of all processes one acts on each change."""
     database = context.store.database
     with database.read(EVERYTHING) as tx:
@@ -71,8 +71,8 @@ def _step(context: Context, folder: Folder) -> bool:
         keys = memories.keys(tx, _TOP_LEVEL) if changed is None else list(dict.fromkeys(key for _, key in changed))
         for start in range(0, len(keys), _CHANGES_AT_ONCE):
             for memory in memories.by_key(tx, keys[start : start + _CHANGES_AT_ONCE], _TOP_LEVEL).values():
-                with _warning(context, "A file in the vault was not updated; `memwell sync` tries again"):
-                    writer.put(tx, memory)
+                with _warn_on_failure(context, "A file in the vault was not updated; `memwell sync` tries again"):
+                    writer.update_file(tx, memory)
         is_done = changed is None or len(changed) < _CHANGES_AT_ONCE
         vault_files.set_mirrored_to(
             tx, folder.key, changed[-1][0] if changed and not is_done else changes.position(tx).sequence
@@ -83,7 +83,7 @@ def _step(context: Context, folder: Folder) -> bool:
 def _pass_on_edit(context: Context, memory: Memory) -> None:
     """Change the user's own note that the memory was read from, in whichever vault it lies."""
     settings = context.settings
-    with _warning(context, "Your note was not updated"):
+    with _warn_on_failure(context, "Your note was not updated"):
         with context.snapshot() as tx:
             memory, note = memories.with_id(tx, memory.id) or memory, vault_files.own_note(tx, memory)
         if note is None or not memory.is_live or note.state == state_of(memory):
@@ -111,7 +111,7 @@ def mark_erased(tx: Transaction, memory: Memory) -> list[VaultFile]:
 def remove_erased(context: Context, files: Sequence[VaultFile]) -> None:
     for vault in dict.fromkeys(file.vault for file in files):
         erased = {file.memory_id: file for file in files if file.vault == vault}
-        with _warning(context, "A copy may remain in a vault"):
+        with _warn_on_failure(context, "A copy may remain in a vault"):
             folder = Folder(vault)
             for file in erased.values():
                 moved = [] if id_in(folder, file.path) == file.memory_id else folder.list().stamps

@@ -29,14 +29,14 @@ class Conflicted(InvalidInput):
     has_id = False
 
 
-class Read(NamedTuple):
+class NoteFile(NamedTuple):
     path: str
     stamp: str
     hash: str
     note: Note
 
 
-def read_note(folder: Folder, path: str) -> Read:
+def read_note(folder: Folder, path: str) -> NoteFile:
     try:
         data, stamp = folder.read(path) or (None, "")
         if data is None:
@@ -53,7 +53,7 @@ def read_note(folder: Folder, path: str) -> Read:
         raise conflicted
     if len(note.fields["content"]) > MAX_CONTENT:
         raise InvalidInput(f"it is longer than {MAX_CONTENT} characters")
-    return Read(path, stamp, digest(data), note)
+    return NoteFile(path, stamp, digest(data), note)
 
 
 def _is_in_graph_file(folder: Folder, note: Note) -> bool:

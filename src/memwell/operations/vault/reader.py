@@ -10,7 +10,7 @@ from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.vault import ancestors, moves, note_memories
 from memwell.operations.vault.merging import Merger
-from memwell.operations.vault.note_memories import NOTE_KINDS, Conflicted, Read
+from memwell.operations.vault.note_memories import NOTE_KINDS, Conflicted, NoteFile
 from memwell.operations.writing import changing
 from memwell.operations.writing.secrets import report_secrets
 from memwell.records import Memory
@@ -44,12 +44,12 @@ class Intake:
     errors: list[str] = field(default_factory=list)
     stamps: dict[str, str] = field(default_factory=dict)
     known: dict[str, VaultFile] = field(default_factory=dict)
-    read: list[Read] = field(default_factory=list)
+    read: list[NoteFile] = field(default_factory=list)
     # The known files that are gone, and that no file at another path stands for.
     gone: dict[str, VaultFile] = field(default_factory=dict)
     # For a file at a new path: the known one that it is.
     moved: dict[str, VaultFile] = field(default_factory=dict)
-    tombstones: list[Read] = field(default_factory=list)
+    tombstones: list[NoteFile] = field(default_factory=list)
 
     @cached_property
     def merger(self) -> Merger:
@@ -89,21 +89,21 @@ class Intake:
             # With its id out of reach, one of our files would pass for a note of the user's own.
             is_ours = known.kind != "own" if known else is_named_by_id(path)
             if found.note.problem and is_ours:
-                self._refuse(path, InvalidInput(found.note.problem))
+                self._skip_file(path, InvalidInput(found.note.problem))
             elif found.note.id or not self.is_rebuild:
                 self.read.append(found)
 
-    def _read(self, path: str) -> Read | None:
+    def _read(self, path: str) -> NoteFile | None:
         try:
             return note_memories.read_note(self.folder, path)
         except InvalidInput as error:
             # A rebuild has no use for a note of the user's own, so it does not fail for one.
             is_own = isinstance(error, Conflicted) and not error.has_id
             if not (self.is_rebuild and is_own):
-                self._refuse(path, error)
+                self._skip_file(path, error)
             return None
 
-    def _refuse(self, path: str, error: InvalidInput) -> None:
+    def _skip_file(self, path: str, error: InvalidInput) -> None:
         self.counts["conflicted" if isinstance(error, Conflicted) else "errored"] += 1
         self.errors.append(f"{path}: skipped, since {error}")
 
@@ -119,7 +119,7 @@ class Intake:
         kept = []
         for found in self.read:
             if found.note.id and (holder := holders.setdefault(found.note.id, found.path)) != found.path:
-                self._refuse(found.path, InvalidInput(f"{holder} has the same id"))
+                self._skip_file(found.path, InvalidInput(f"{holder} has the same id"))
             else:
                 kept.append(found)
         self.read = kept
@@ -165,16 +165,16 @@ class Intake:
             with self.context.write() as tx:
                 self.take_the_rest(tx)
 
-    def take_notes(self, tx: Transaction, batch: Sequence[Read]) -> None:
+    def take_notes(self, tx: Transaction, batch: Sequence[NoteFile]) -> None:
         for found in batch:
             try:
-                self._take(tx, found)
+                self._apply_note(tx, found)
             except InvalidInput as error:
-                self._refuse(found.path, error)
+                self._skip_file(found.path, error)
 
-    def _take(self, tx: Transaction, found: Read) -> None:
+    def _apply_note(self, tx: Transaction, found: NoteFile) -> None:
         note, key = found.note, self.folder.key
-        # Read again, since another process may have synced this file in the meantime.
+        # Look it up again, since another process may have synced this file in the meantime.
         known = self.moved.get(found.path) or vault_files.at_path(tx, key, found.path)
         if known and (known.path, known.hash) == (found.path, found.hash) and not (known.is_missing or self.force):
             vault_files.save(tx, known._replace(stamp=found.stamp))
@@ -206,7 +206,7 @@ class Intake:
         record = VaultFile(key, found.path, memory.id, memory.namespace, "read" if note.id else "own")
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash, state=state), instead_of=known)
 
-    def _add(self, tx: Transaction, found: Read) -> Memory:
+    def _add(self, tx: Transaction, found: NoteFile) -> Memory:
         memory = note_memories.add(tx, found.note, self.folder.name, self.chunking)
         ancestors.remember(tx, self.folder, memory, note_memories.said_by(tx, found.note), was_written=False)
         return memory
@@ -217,11 +217,14 @@ class Intake:
         vault_files.save(tx, file._replace(path=path), instead_of=file)
         self.gone[path] = file._replace(path=path, synced_at=tx.now)
 
-    def _count(self, tx: Transaction, old: Memory | None, memory: Memory, found: Read) -> None:
+    def _count(self, tx: Transaction, old: Memory | None, memory: Memory, found: NoteFile) -> None:
         is_same = old is not None and (old.version, old.is_live) == (memory.version, memory.is_live)
-        self.counts[
-            "added" if old is None else "unchanged" if is_same and found.path not in self.moved else "updated"
-        ] += 1
+        if old is None:
+            self.counts["added"] += 1
+        elif is_same and found.path not in self.moved:
+            self.counts["unchanged"] += 1
+        else:
+            self.counts["updated"] += 1
         if not is_same:
             self.counts["rows"] += 1 + len(memories.chunks(tx, memory))
         if found.note.problem and self.counts["warned"] < _MOST_WARNINGS:
@@ -234,23 +237,23 @@ class Intake:
         for found in self.tombstones:
             if found.note.id not in present:
                 try:
-                    self._bury(tx, found)
+                    self._apply_tombstone(tx, found)
                 except InvalidInput as error:
-                    self._refuse(found.path, error)
+                    self._skip_file(found.path, error)
         for file in self.gone.values():
             memory = memories.with_id(tx, file.memory_id)
             # Another process may have moved the file, and its record with it.
             if file.is_missing or vault_files.at_path(tx, file.vault, file.path) != file:
                 continue
             if memory and memory.is_live:
-                self._lose(tx, memory)
+                self._retire_unless_edited(tx, memory)
                 vault_files.save(tx, file._replace(is_missing=True))
             else:
                 vault_files.remove(tx, file)
         note_memories.link_notes(tx, self.folder.key)
         report_secrets(self.context, (found.note.fields["content"] for found in self.read))
 
-    def _bury(self, tx: Transaction, found: Read) -> None:
+    def _apply_tombstone(self, tx: Transaction, found: NoteFile) -> None:
         note, key = found.note, self.folder.key
         old = memories.with_id(tx, str(note.id))
         records = [file for file in vault_files.of_memory(tx, str(note.id)) if file.vault == key]
@@ -261,7 +264,7 @@ class Intake:
         # One that names another project's memory retires nothing.
         elif old is None or old.namespace != note.fields.get("namespace", ""):
             return
-        elif buried := self.merger.bury(tx, old, note):
+        elif buried := self.merger.merge_tombstone(tx, old, note):
             memory = buried
             self.counts["deleted"] += old.is_live and not memory.is_live
         else:
@@ -272,7 +275,7 @@ class Intake:
         record = VaultFile(key, found.path, memory.id, memory.namespace, "tombstone")
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash))
 
-    def _lose(self, tx: Transaction, memory: Memory) -> None:
+    def _retire_unless_edited(self, tx: Transaction, memory: Memory) -> None:
         """Whoever removed the file cannot have meant an edit that it never had."""
         if self.merger.has_unshared_edit(tx, memory):
             self.merger.forgotten_and_edited(tx, memory)

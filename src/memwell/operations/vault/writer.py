@@ -55,7 +55,7 @@ class Writer:
     def folder(self) -> Folder:
         return self.merger.folder
 
-    def put(self, tx: Transaction, memory: Memory) -> Outcome:
+    def update_file(self, tx: Transaction, memory: Memory) -> Outcome:
         """Raises OSError or InvalidInput if the file cannot be read or written. `paths` gets where it lies."""
         everywhere = vault_files.of_memory(tx, memory.id)
         here = [file for file in everywhere if file.vault == self.folder.key and file.kind != "erased"]
@@ -72,17 +72,17 @@ class Writer:
             return "left out"
         if is_forbidden or (known and known.namespace != memory.namespace and not is_admitted):
             for file in here:
-                self._take_away(tx, memory, self._find(tx, memory, file), file)
+                self._remove_file(tx, memory, self._find(tx, memory, file), file)
             return "left out"
         # A file of a namespace that is not shared from here may be a teammate's. It stays, but gets no new text.
         if not is_admitted:
             return "left out"
         if not memory.is_live:
-            return self._bury(tx, memory, here)
+            return self._write_tombstone(tx, memory, here)
         if known and known.state == state_of(memory) and not self.is_export:
             return "in step"
         for file in here[1:]:
-            self._take_away(tx, memory, file.path, file)
+            self._remove_file(tx, memory, file.path, file)
         return self._write(tx, memory, known)
 
     def _came_forbidden(self, memory: Memory, known: VaultFile) -> bool:
@@ -131,7 +131,7 @@ class Writer:
         self.paths[memory.id] = self._save(tx, memory, path, present, known)
         return "in step"
 
-    def _bury(self, tx: Transaction, memory: Memory, here: list[VaultFile]) -> Outcome:
+    def _write_tombstone(self, tx: Transaction, memory: Memory, here: list[VaultFile]) -> Outcome:
         """Only a memory that had a file gets a tombstone, and not for a file that has merely gone."""
         for file in (file for file in here if file.kind != "tombstone" and not file.is_missing):
             present = self._find(tx, memory, file)
@@ -173,7 +173,7 @@ class Writer:
         ancestors.remember(tx, self.folder, memory, notes.stated(memory), was_written=True)
         return path
 
-    def _take_away(self, tx: Transaction, memory: Memory, path: str | None, known: VaultFile) -> None:
+    def _remove_file(self, tx: Transaction, memory: Memory, path: str | None, known: VaultFile) -> None:
         if path and _is_edited(self.folder, path, known):
             self._take_hand_edit(tx, memory, note_memories.read_note(self.folder, path).note)
         if path:
@@ -195,10 +195,10 @@ class Writer:
             return note_path(memory) if id_in(self.folder, note_path(memory)) == memory.id else None
         if self._recorded is None:
             self._recorded = {file.path for file in vault_files.in_vault(tx, self.folder.key)}
-        return self._strays.get(memory.id)
+        return self._unrecorded_paths_by_id.get(memory.id)
 
     @cached_property
-    def _strays(self) -> dict[str | None, str]:
+    def _unrecorded_paths_by_id(self) -> dict[str | None, str]:
         unknown = sorted(self.folder.list().stamps.keys() - (self._recorded or set()), reverse=True)
         return {id_in(self.folder, path): path for path in unknown}
 
