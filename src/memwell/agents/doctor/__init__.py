@@ -1,11 +1,11 @@
 """Finding out what is wrong with an installation. No check changes, creates or downloads anything."""
 
 from memwell.agents.doctor import background, connections, store
-from memwell.agents.doctor.findings import Finding
+from memwell.agents.doctor.findings import CheckResult
 from memwell.agents.setup.machine import Machine
 
 
-def examine(machine: Machine, now: float) -> list[Finding]:
+def examine(machine: Machine, now: float) -> list[CheckResult]:
     settings = machine.source.current()
     return [
         *store.config(settings),

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell.agents.doctor.findings import Finding
+from memwell.agents.doctor.findings import CheckResult
 from memwell.agents.hooks.registration import MATCHERS
 from memwell.agents.setup import claude, clients, files
 from memwell.agents.setup.clients import SERVER, Entry
@@ -16,7 +16,7 @@ from memwell.settings.kinds import Folders
 _UNPARSED = "Correct the file; the client cannot read it either."
 
 
-def registrations(machine: Machine) -> list[Finding]:
+def registrations(machine: Machine) -> list[CheckResult]:
     findings = list(_claude_code(machine))
     for in_project in _scopes(machine):
         for name, client in clients.others(machine, in_project).items():
@@ -26,16 +26,18 @@ def registrations(machine: Machine) -> list[Finding]:
                     findings.append(_registration(machine, f"{client.title} ({client.file})", entry, fix))
             except InvalidInput as error:
                 if SERVER in _text(client.file):
-                    findings.append(Finding("registration", "fault", _cause(error), _UNPARSED))
-    return findings or [Finding("registration", "fault", "No client has Memwell registered.", "Run `memwell init`.")]
+                    findings.append(CheckResult("registration", "fault", _cause(error), _UNPARSED))
+    return findings or [
+        CheckResult("registration", "fault", "No client has Memwell registered.", "Run `memwell init`.")
+    ]
 
 
-def _claude_code(machine: Machine) -> Iterator[Finding]:
+def _claude_code(machine: Machine) -> Iterator[CheckResult]:
     for in_project in _scopes(machine):
         try:
             clients.claude_code(machine, in_project).entry()
         except InvalidInput as error:
-            yield Finding("registration", "fault", _cause(error), _UNPARSED)
+            yield CheckResult("registration", "fault", _cause(error), _UNPARSED)
     scope, entry = next(iter(claude.registrations(machine).items()), ("", {}))
     if entry:
         fix = f"claude mcp remove -s local {SERVER}" if scope == "local" else _init(scope == "project")
@@ -44,58 +46,60 @@ def _claude_code(machine: Machine) -> Iterator[Finding]:
         path = Folders(machine.home, machine.root).locate(str(named))
         if named and "$" not in str(named) and path != machine.source.current().db_path:
             detail = "Claude Code's server is given another database than the hooks and commands use."
-            yield Finding("registration", "fault", detail, f"Run `{fix}`.")
+            yield CheckResult("registration", "fault", detail, f"Run `{fix}`.")
     elif claude.has_plugin(machine):
         yield _plugin(machine, "registration", "memwell")
 
 
-def _registration(machine: Machine, where: str, entry: Entry, fix: str) -> Finding:
+def _registration(machine: Machine, where: str, entry: Entry, fix: str) -> CheckResult:
     if clients.url_of(entry):
-        return Finding("registration", "ok", f"{where} uses a remote server, which was not asked.")
+        return CheckResult("registration", "ok", f"{where} uses a remote server, which was not asked.")
     if not clients.runs_memwell(entry):
-        return Finding("registration", "fault", f"{where} has another program as {SERVER}.", fix)
+        return CheckResult("registration", "fault", f"{where} has another program as {SERVER}.", fix)
     if not machine.which(command := str(entry.get("command"))):
-        return Finding("registration", "fault", f"{where} starts {command}, which is not there.", fix)
-    return Finding("registration", "ok", where)
+        return CheckResult("registration", "fault", f"{where} starts {command}, which is not there.", fix)
+    return CheckResult("registration", "ok", where)
 
 
-def hooks_registered(machine: Machine) -> Iterator[Finding]:
+def hooks_registered(machine: Machine) -> Iterator[CheckResult]:
     found: dict[Path, list[claude.Handler]] = {}
     for number, path in enumerate(claude.settings_files(machine)):
         fix = f"Run `{_init(number > 0)}`."
         try:
             settings = files.read_object(path)
         except InvalidInput as error:
-            yield Finding("hooks", "fault", _cause(error), _UNPARSED)
+            yield CheckResult("hooks", "fault", _cause(error), _UNPARSED)
             continue
         if settings.get("disableAllHooks") is True:
-            yield Finding("hooks", "warning", f"{path} turns all hooks off.", "Remove disableAllHooks from it.")
+            yield CheckResult("hooks", "warning", f"{path} turns all hooks off.", "Remove disableAllHooks from it.")
         handlers = list(claude.handlers(settings))
         if any(claude.is_predecessors(handler.command) for handler in handlers):
-            yield Finding("hooks", "fault", f"{path} still has mcp-memory-graph's hooks.", fix)
+            yield CheckResult("hooks", "fault", f"{path} still has mcp-memory-graph's hooks.", fix)
         if ours := [handler for handler in handlers if claude.is_ours(handler.command)]:
             found[path] = ours
             yield _hooks_in(machine, path, ours, fix)
     if len({handler.command for ours in found.values() for handler in ours}) > 1:
         detail = f"Two installations' hooks both run, from {' and '.join(map(str, found))}."
-        yield Finding("hooks", "fault", detail, "Run `memwell init` and `memwell init --project`.")
+        yield CheckResult("hooks", "fault", detail, "Run `memwell init` and `memwell init --project`.")
     if found:
         return
     if claude.has_plugin(machine):
         yield _plugin(machine, "hooks", "memwell-hook")
     elif machine.source.current().database_url or any(map(clients.url_of, claude.registrations(machine).values())):
-        yield Finding("hooks", "ok", "A shared store has no local hooks.")
+        yield CheckResult("hooks", "ok", "A shared store has no local hooks.")
     else:
-        yield Finding("hooks", "warning", "None is registered, so nothing is recalled unasked.", "Run `memwell init`.")
+        yield CheckResult(
+            "hooks", "warning", "None is registered, so nothing is recalled unasked.", "Run `memwell init`."
+        )
 
 
-def _hooks_in(machine: Machine, path: Path, ours: list[claude.Handler], fix: str) -> Finding:
+def _hooks_in(machine: Machine, path: Path, ours: list[claude.Handler], fix: str) -> CheckResult:
     for command in {handler.command for handler in ours}:
         if not machine.which(program := _program(command)):
-            return Finding("hooks", "fault", f"{path} runs {program}, which is not there.", fix)
+            return CheckResult("hooks", "fault", f"{path} runs {program}, which is not there.", fix)
     if missing := [event for event in MATCHERS if all(handler.event != event for handler in ours)]:
-        return Finding("hooks", "fault", f"{path} lacks {', '.join(missing)}.", fix)
-    return Finding("hooks", "ok", str(path))
+        return CheckResult("hooks", "fault", f"{path} lacks {', '.join(missing)}.", fix)
+    return CheckResult("hooks", "ok", str(path))
 
 
 def _program(command: str) -> str:
@@ -105,11 +109,11 @@ def _program(command: str) -> str:
         return command
 
 
-def _plugin(machine: Machine, check: str, program: str) -> Finding:
+def _plugin(machine: Machine, check: str, program: str) -> CheckResult:
     if machine.which(program):
-        return Finding(check, "ok", "Claude Code (the plugin)")
+        return CheckResult(check, "ok", "Claude Code (the plugin)")
     fix = "Add its folder to PATH; `pipx ensurepath` does so for pipx."
-    return Finding(check, "fault", f"The plugin runs {program}, which is not on PATH.", fix)
+    return CheckResult(check, "fault", f"The plugin runs {program}, which is not on PATH.", fix)
 
 
 def _scopes(machine: Machine) -> tuple[bool, ...]:

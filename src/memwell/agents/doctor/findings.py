@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     # A warning is something that may be meant, or that mends itself.
     status: Literal["ok", "warning", "fault"]

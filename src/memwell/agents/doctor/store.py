@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memwell.agents.doctor.findings import Finding
+from memwell.agents.doctor.findings import CheckResult
 from memwell.errors import MemwellError, ModelError
 from memwell.inference import files
 from memwell.records import Space
@@ -14,17 +14,21 @@ from memwell.storage.migrations import FORMAT_VERSION
 _REINDEX = "Run `memwell reindex`."
 
 
-def config(settings: Settings) -> Iterator[Finding]:
+def config(settings: Settings) -> Iterator[CheckResult]:
     for problem in settings.problems:
-        yield Finding("config", "fault", problem, "Correct the file. Servers and hooks read it again by themselves.")
+        yield CheckResult(
+            "config", "fault", problem, "Correct the file. Servers and hooks read it again by themselves."
+        )
     if not settings.problems:
-        yield Finding("config", "ok", str(settings.config_path or "There is no config file, so the defaults hold."))
+        yield CheckResult("config", "ok", str(settings.config_path or "There is no config file, so the defaults hold."))
 
 
-def database_and_models(settings: Settings) -> Iterator[Finding]:
+def database_and_models(settings: Settings) -> Iterator[CheckResult]:
     space = Space(0, None, None)
     if "db_path" in settings.in_doubt:
-        yield Finding("database", "warning", "It is unknown while the config is broken.", "Correct the config file.")
+        yield CheckResult(
+            "database", "warning", "It is unknown while the config is broken.", "Correct the config file."
+        )
         yield from _models(settings, space)
         return
     try:
@@ -32,22 +36,22 @@ def database_and_models(settings: Settings) -> Iterator[Finding]:
             if predecessor:
                 fix = "The first server to start does that; `memwell migrate` does so now."
                 detail = f"{settings.database} belongs to {predecessor}, and is still to be taken over."
-                yield Finding("database", "warning", detail, fix)
+                yield CheckResult("database", "warning", detail, fix)
             elif not format:
                 fix = "The first server to start makes it. If you had one, check storage.db_path in the config."
-                yield Finding("database", "warning", f"There is none yet at {name}.", fix)
+                yield CheckResult("database", "warning", f"There is none yet at {name}.", fix)
             elif damage:
                 fix = "Run `memwell reindex`; if that fails too, `memwell restore` a backup."
-                yield Finding("database", "fault", f"{name} is damaged ({damage}).", fix)
+                yield CheckResult("database", "fault", f"{name} is damaged ({damage}).", fix)
             elif tx is None:
                 detail = f"{name} has format {format}, and the present one is {FORMAT_VERSION}."
                 fix = "The first server to start keeps a copy and upgrades it; `memwell migrate` does so now."
-                yield Finding("database", "warning", detail, fix)
+                yield CheckResult("database", "warning", detail, fix)
             else:
                 detail = f"{name}; memories: {checks.count_memories(tx):,}"
                 if kept := outside_copies.kept_by_upgrades(tx, settings.database):
                     detail += f"; a copy from before the upgrade is kept in {', '.join(kept)}"
-                yield Finding("database", "ok", detail)
+                yield CheckResult("database", "ok", detail)
                 space = index.space(tx)
                 yield from _indexes(checks.disagreements(tx, settings.database), index.count_waiting(tx))
     except MemwellError as error:
@@ -55,18 +59,18 @@ def database_and_models(settings: Settings) -> Iterator[Finding]:
     yield from _models(settings, space)
 
 
-def _indexes(disagreements: dict[str, int], waiting: int) -> Iterator[Finding]:
+def _indexes(disagreements: dict[str, int], waiting: int) -> Iterator[CheckResult]:
     if disagreements:
         counts = "; ".join(f"{what}: {count:,}" for what, count in disagreements.items())
-        yield Finding("indexes", "fault", f"They disagree with the memories ({counts}).", _REINDEX)
+        yield CheckResult("indexes", "fault", f"They disagree with the memories ({counts}).", _REINDEX)
     elif waiting:
         fix = "A running server embeds them; `memwell reembed` does so now."
-        yield Finding("indexes", "warning", f"Memories that wait for their vectors: {waiting:,}.", fix)
+        yield CheckResult("indexes", "warning", f"Memories that wait for their vectors: {waiting:,}.", fix)
     else:
-        yield Finding("indexes", "ok", "They agree with the memories.")
+        yield CheckResult("indexes", "ok", "They agree with the memories.")
 
 
-def _models(settings: Settings, space: Space) -> Iterator[Finding]:
+def _models(settings: Settings, space: Space) -> Iterator[CheckResult]:
     names = [settings.reranker_model or files.DEFAULT_RERANKER]
     if not settings.nli_disabled:
         names.append(settings.nli_model or files.DEFAULT_NLI)
@@ -77,21 +81,21 @@ def _models(settings: Settings, space: Space) -> Iterator[Finding]:
     yield from map(_model, names)
 
 
-def _model(name: str) -> Finding:
+def _model(name: str) -> CheckResult:
     if name.startswith(files.OLLAMA):
-        return Finding("models", "ok", f"{name} is served by Ollama, which was not asked.")
+        return CheckResult("models", "ok", f"{name} is served by Ollama, which was not asked.")
     if (folder := files.find(name)) is None:
-        return Finding("models", "warning", f"{name} is not downloaded yet.", "Run `memwell download`.")
+        return CheckResult("models", "warning", f"{name} is not downloaded yet.", "Run `memwell download`.")
     try:
         files.require_complete(name, folder)
     except ModelError as error:
         return _fault("models", error)
     except (OSError, ValueError):
-        return Finding("models", "fault", f"The files of {name} cannot be read.", "Put them there again.")
-    return Finding("models", "ok", name)
+        return CheckResult("models", "fault", f"The files of {name} cannot be read.", "Put them there again.")
+    return CheckResult("models", "ok", name)
 
 
-def _fault(check: str, error: MemwellError) -> Finding:
+def _fault(check: str, error: MemwellError) -> CheckResult:
     """Our errors name the cause in their first sentence, and go on to say what to do."""
     cause, _, fix = str(error).partition(". ")
-    return Finding(check, "fault", cause.removesuffix(".") + ".", fix or "Correct that, and run this again.")
+    return CheckResult(check, "fault", cause.removesuffix(".") + ".", fix or "Correct that, and run this again.")

@@ -2,9 +2,9 @@
 
 import re
 
+from memwell.agents.hooks.context import HookContext
 from memwell.agents.hooks.frame import Frame
-from memwell.agents.hooks.visit import Visit
-from memwell.agents.hooks.words import drawn, unseen
+from memwell.agents.hooks.words import keyword_matches, unseen
 from memwell.text.terms import terms_of
 
 _MOST = 2
@@ -20,10 +20,10 @@ _PASSING = r"(?<!\S)\S*[/\\]\S*|\b\d[\w.:-]*|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 _CODE = r"\b(?:E(?!RROR|XCEPT|XPECT)[A-Z]{5,15}|ERR_[A-Z_]{4,60}|[A-Z]{1,4}\d{4,5})\b"
 
 
-def for_failure(visit: Visit) -> Frame | None:
-    if visit.payload.value("is_interrupt"):
+def for_failure(context: HookContext) -> Frame | None:
+    if context.payload.value("is_interrupt"):
         return None
-    error = visit.payload.text("error", "error_message")
+    error = context.payload.text("error", "error_message")
     lines = [line[:400] for line in f"{error[:10_000]}\n{error[10_000:][-10_000:]}".splitlines() if line.strip()]
     lines = [line for line in lines if not line.startswith("Exit code")]
     telling = [line for line in lines if any(sign in line.lower() for sign in _SIGNS)]
@@ -34,13 +34,13 @@ def for_failure(visit: Visit) -> Frame | None:
     if not (quotes or codes):
         return None
     notes = []
-    for memory, _, text in unseen(visit, drawn(visit, terms)[1][:8]):
+    for memory, _, text in unseen(context, keyword_matches(context, terms)[1][:8]):
         own = f"{memory.title or ''} {memory.content[:20_000]}"
         words = f" {' '.join(_lasting_terms(own))} "
         if any(quote in words for quote in quotes) or codes.intersection(re.findall(_CODE, own)):
             notes.append((memory, memory.content if len(memory.content) <= _LENGTH else text, "quotes the error"))
     frame = Frame("Memory has notes on an error like this one.", _TOKENS)
-    visit.show(frame, notes, _MOST, _LENGTH)
+    context.show(frame, notes, _MOST, _LENGTH)
     return frame
 
 

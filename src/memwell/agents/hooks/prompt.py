@@ -1,8 +1,8 @@
 """UserPromptSubmit: the few notes that share enough rare words with the prompt."""
 
+from memwell.agents.hooks.context import HookContext
 from memwell.agents.hooks.frame import Frame
-from memwell.agents.hooks.visit import Visit
-from memwell.agents.hooks.words import drawn, unseen
+from memwell.agents.hooks.words import keyword_matches, unseen
 from memwell.text.entries import needle
 from memwell.text.terms import identifiers_in, is_bigram, query_terms
 
@@ -19,15 +19,15 @@ _USUAL_TERMS, _PER_FURTHER_TERM = 20, 0.025
 _SHARE_OF_BEST = 0.6
 
 
-def for_prompt(visit: Visit) -> Frame | None:
-    payload = visit.payload
+def for_prompt(context: HookContext) -> Frame | None:
+    payload = context.payload
     if payload.text("source") not in ("", "user", "sdk"):
         return None
     prompt = payload.text("prompt")
     prompt = prompt if len(prompt) <= 2 * _ENDS_KEPT else f"{prompt[:_ENDS_KEPT]}\n{prompt[-_ENDS_KEPT:]}"
     if not (terms := query_terms(prompt)):
         return None
-    keywords, matches = drawn(visit, terms)
+    keywords, matches = keyword_matches(context, terms)
     if not matches:
         return None
     needed = _STRONG + _IF_ALL_UNKNOWN * keywords.unknown_share + _PER_FURTHER_TERM * max(0, len(terms) - _USUAL_TERMS)
@@ -40,11 +40,11 @@ def for_prompt(visit: Visit) -> Frame | None:
         for candidate, match in matches
         if keywords.strength(match) >= needed or any(name in candidate.terms for name in names)
     ]
-    frame = Frame("Memory has notes that match this prompt.", visit.settings.prompt_tokens)
+    frame = Frame("Memory has notes that match this prompt.", context.settings.prompt_tokens)
     # Only the best few count, seen or not: asking again must not bring up ever weaker ones.
     notes = (
         (memory, text, "shares " + ", ".join([term for term in terms if needle(term) in candidate.terms][:6]))
-        for memory, candidate, text in unseen(visit, strong[:_MOST])
+        for memory, candidate, text in unseen(context, strong[:_MOST])
     )
-    visit.show(frame, notes, _MOST, _LENGTH)
+    context.show(frame, notes, _MOST, _LENGTH)
     return frame

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from memwell.agents.hooks.context import SHOWN, HookContext, Note
 from memwell.agents.hooks.frame import Frame, inert
-from memwell.agents.hooks.visit import SHOWN, Note, Visit
 from memwell.storage import conflicts, core_memory, session_start
 from memwell.storage import session_start as stored
 from memwell.workspace import code
@@ -17,41 +17,43 @@ _TRUNKS = (None, "main", "master")
 _BRANCH_KINDS = {"featur", "feat", "fix", "bugfix", "hotfix", "chore", "releas", "refactor", "wip", "dev", "develop"}
 
 
-def briefing(visit: Visit) -> Frame | None:
-    tx, source = visit.tx, visit.payload.text("source")
+def briefing(context: HookContext) -> Frame | None:
+    tx, source = context.tx, context.payload.text("source")
     if source in ("compact", "clear"):
-        visit.session.forget(SHOWN)
-    elif visit.session.has(SHOWN, "briefing"):
+        context.session.forget(SHOWN)
+    elif context.session.has(SHOWN, "briefing"):
         return None
-    visit.session.sweep()
-    count, expired = stored.counts(tx, visit.namespaces, _COUNTED + 1)
+    context.session.sweep()
+    count, expired = stored.counts(tx, context.namespaces, _COUNTED + 1)
     blocks = [block for block in core_memory.blocks(tx) if block.content.strip()]
     if not (count or blocks):
         return None
-    frame = Frame("Memory as this session starts.", visit.settings.start_tokens)
+    frame = Frame("Memory as this session starts.", context.settings.start_tokens)
     stored_count = f"over {_COUNTED:,}" if count > _COUNTED else count - expired
-    where = f" for {inert(visit.namespace, 60)}" if visit.namespace else ""
+    where = f" for {inert(context.namespace, 60)}" if context.namespace else ""
     frame.add("count", f"Memories{where}, which memory_search finds: {stored_count}.")
     # These are short, and come before the budget can run out.
-    for part, line in _attention(visit, expired).items():
+    for part, line in _attention(context, expired).items():
         frame.add(part, line)
     for block in reversed(blocks):
         lines = (line for line in block.content.splitlines() if line.strip() and not line.startswith("<!--"))
         frame.add("core memory", "Core memory:", " | ".join(lines))
-    branch = visit.checkout and visit.checkout.branch
-    visit.show(frame, _saved_state(visit, branch), 1, 900)
+    branch = context.checkout and context.checkout.branch
+    context.show(frame, _saved_state(context, branch), 1, 900)
     if branch not in _TRUNKS:
-        visit.show(frame, _on_branch(visit, str(branch)), _ON_BRANCH, _LENGTH)
-    important = (one for one in stored.most_important(tx, visit.namespaces, 3 * _IMPORTANT) if not one.is_agent_state)
-    visit.show(frame, ((one, one.content, "important") for one in important if visit.is_new(one)), _IMPORTANT, _LENGTH)
-    visit.session.add(SHOWN, ["briefing"])
+        context.show(frame, _on_branch(context, str(branch)), _ON_BRANCH, _LENGTH)
+    important = (one for one in stored.most_important(tx, context.namespaces, 3 * _IMPORTANT) if not one.is_agent_state)
+    context.show(
+        frame, ((one, one.content, "important") for one in important if context.is_new(one)), _IMPORTANT, _LENGTH
+    )
+    context.session.add(SHOWN, ["briefing"])
     return frame
 
 
-def _attention(visit: Visit, expired: int) -> dict[str, str]:
-    changed = _changed_files(visit)
+def _attention(context: HookContext, expired: int) -> dict[str, str]:
+    changed = _changed_files(context)
     lines = {
-        "conflicts": (len(conflicts.unresolved(visit.tx)), "Unresolved conflicts: {}; memory_insights lists them."),
+        "conflicts": (len(conflicts.unresolved(context.tx)), "Unresolved conflicts: {}; memory_insights lists them."),
         "expired": (expired, "Expired memories: {}."),
         "watched files": (len(changed), "Watched files changed since they were ingested: {}"),
     }
@@ -61,12 +63,12 @@ def _attention(visit: Visit, expired: int) -> dict[str, str]:
     return found
 
 
-def _changed_files(visit: Visit) -> list[str]:
-    project = visit.workspace.project
+def _changed_files(context: HookContext) -> list[str]:
+    project = context.workspace.project
     if not (project and project.watch):
         return []
     changed = []
-    for source, checksum, read_at in stored.files_read(visit.tx, visit.namespaces):
+    for source, checksum, read_at in stored.files_read(context.tx, context.namespaces):
         path, file = code.within(project.root, source), Path(source)
         if path and any(code.matches(pattern, path) for pattern in project.watch):
             is_untouched = file.exists() and file.stat().st_ctime < read_at / 1000 - 2
@@ -75,19 +77,19 @@ def _changed_files(visit: Visit) -> list[str]:
     return changed
 
 
-def _saved_state(visit: Visit, branch: str | None) -> list[Note]:
-    key, state = session_start.for_branch(visit.tx, branch or session_start.NO_BRANCH, None, visit.namespace)
-    if not (state and visit.is_new(state)):
+def _saved_state(context: HookContext, branch: str | None) -> list[Note]:
+    key, state = session_start.for_branch(context.tx, branch or session_start.NO_BRANCH, None, context.namespace)
+    if not (state and context.is_new(state)):
         return []
     reason = "the saved state of this branch" if key == branch else "a saved state that names no branch"
     return [(state, state.content, reason)]
 
 
-def _on_branch(visit: Visit, branch: str) -> list[Note]:
-    from memwell.agents.hooks.words import drawn, unseen
+def _on_branch(context: HookContext, branch: str) -> list[Note]:
+    from memwell.agents.hooks.words import keyword_matches, unseen
     from memwell.text.terms import query_terms
 
     terms = [term for term in query_terms(branch.replace("/", " ")) if term not in _BRANCH_KINDS]
-    keywords, matches = drawn(visit, terms)
+    keywords, matches = keyword_matches(context, terms)
     strong = [pair for pair in matches if keywords.strength(pair[1]) >= 0.8][:_ON_BRANCH]
-    return [(memory, text, "matches the branch's name") for memory, _, text in unseen(visit, strong)]
+    return [(memory, text, "matches the branch's name") for memory, _, text in unseen(context, strong)]

@@ -1,6 +1,6 @@
 """Keyword search, as far as a hook needs it."""
 
-from memwell.agents.hooks.visit import Visit
+from memwell.agents.hooks.context import HookContext
 from memwell.records import Memory
 from memwell.retrieval.keywords import KeywordMatch, Keywords
 from memwell.storage import candidates, memories
@@ -10,21 +10,21 @@ _CANDIDATES = 20
 _POSTINGS = 1_000
 
 
-def drawn(visit: Visit, terms: list[str]) -> tuple[Keywords, list[tuple[Candidate, KeywordMatch]]]:
+def keyword_matches(context: HookContext, terms: list[str]) -> tuple[Keywords, list[tuple[Candidate, KeywordMatch]]]:
     """The best matches first."""
-    keywords = Keywords(visit.tx, candidates.corpus(visit.tx, visit.wanted), terms)
-    found = keywords.candidates(visit.tx, visit.wanted, _CANDIDATES, _POSTINGS)
+    keywords = Keywords(context.tx, candidates.corpus(context.tx, context.wanted), terms)
+    found = keywords.candidates(context.tx, context.wanted, _CANDIDATES, _POSTINGS)
     scored = [(candidate, keywords.match(candidate.terms)) for candidate in found]
     return keywords, sorted(scored, key=lambda pair: (-pair[1].score, -pair[0].key))
 
 
-def unseen(visit: Visit, matches: list[tuple[Candidate, KeywordMatch]]) -> list[tuple[Memory, Candidate, str]]:
+def unseen(context: HookContext, matches: list[tuple[Candidate, KeywordMatch]]) -> list[tuple[Memory, Candidate, str]]:
     """Those that may be shown, each with its best passage. An agent's own running notes are no knowledge."""
-    found = memories.by_key(visit.tx, [candidate.key for candidate, _ in matches]) if matches else {}
+    found = memories.by_key(context.tx, [candidate.key for candidate, _ in matches]) if matches else {}
     return [
         (memory, candidate, _best_passage(memory, candidate, match))
         for candidate, match in matches
-        if visit.is_new(memory := found[candidate.key]) and not memory.is_agent_state
+        if context.is_new(memory := found[candidate.key]) and not memory.is_agent_state
     ]
 
 

@@ -22,7 +22,7 @@ Note = tuple[Memory, str, str]
 SHOWN = "shown"
 
 
-class Visit:
+class HookContext:
     def __init__(self, tx: Transaction, payload: Payload, settings: Settings, workspace: Workspace) -> None:
         self.tx, self.payload, self.settings = tx, payload, settings
         self.workspace = workspace
