@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwell.trust.redaction import Finding, find_secrets, scrub, scrub_all
+from memwell.trust.redaction import SecretSpan, find_secrets, scrub, scrub_all
 from tests.trust.secret_samples import LOOK_ALIKES, forms
 
 
@@ -178,8 +178,8 @@ def test_a_secret_inside_a_harmless_value_is_found():
 
 def test_findings_come_in_order():
     assert find_secrets(f"pwd={noise(8)} {GITHUB}") == [
-        Finding("secret_assignment", 4, 12),
-        Finding("github_token", 13, 53),
+        SecretSpan("secret_assignment", 4, 12),
+        SecretSpan("github_token", 13, 53),
     ]
 
 

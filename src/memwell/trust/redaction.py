@@ -4,18 +4,18 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import TypeVar, cast
 
-from memwell.trust.secrets import Finding, assignments, places, shapes
+from memwell.trust.secrets import SecretSpan, assignments, places, shapes
 from memwell.trust.secrets.names import role_of
 from memwell.trust.secrets.values import is_secret
 
-__all__ = ["Finding", "find_secrets", "scrub", "scrub_all", "scrub_new_lines"]
+__all__ = ["SecretSpan", "find_secrets", "scrub", "scrub_all", "scrub_new_lines"]
 
 T = TypeVar("T")
 
 _BY_PLACE = {"url_password", "bearer_token", "basic_auth", "secret_assignment", "password"}
 
 
-def find_secrets(text: str) -> list[Finding]:
+def find_secrets(text: str) -> list[SecretSpan]:
     """Locate the secrets in `text`, in order and without overlaps."""
     return _merge([*shapes.find(text), *places.find(text), *assignments.find(text)])
 
@@ -58,12 +58,12 @@ def _scrubbed(value: object, name: str, kinds: list[str]) -> object:
         return value
     findings = find_secrets(value)
     if (role := role_of(name)) and is_secret(role, value, name=name, literal=True):
-        findings = _merge([*findings, Finding("secret_assignment", 0, len(value))])
+        findings = _merge([*findings, SecretSpan("secret_assignment", 0, len(value))])
     kinds.extend(finding.kind for finding in findings)
     return _replace(value, findings)
 
 
-def _replace(text: str, findings: list[Finding]) -> str:
+def _replace(text: str, findings: list[SecretSpan]) -> str:
     parts: list[str] = []
     done = 0
     for kind, start, end in findings:
@@ -72,13 +72,13 @@ def _replace(text: str, findings: list[Finding]) -> str:
     return "".join(parts) + text[done:]
 
 
-def _merge(findings: list[Finding]) -> list[Finding]:
+def _merge(findings: list[SecretSpan]) -> list[SecretSpan]:
     """Unite overlapping findings, so that no part of either shows. A vendor's name is the better label."""
-    merged: list[Finding] = []
+    merged: list[SecretSpan] = []
     for finding in sorted(findings, key=lambda found: found.start):
         if merged and finding.start < merged[-1].end:
             last = merged.pop()
             kind = finding.kind if last.kind in _BY_PLACE and finding.kind not in _BY_PLACE else last.kind
-            finding = Finding(kind, last.start, max(last.end, finding.end))
+            finding = SecretSpan(kind, last.start, max(last.end, finding.end))
         merged.append(finding)
     return merged

@@ -13,7 +13,7 @@ from functools import cache
 from typing import NamedTuple
 
 
-class Finding(NamedTuple):
+class SecretSpan(NamedTuple):
     """A secret at `text[start:end]`."""
 
     kind: str

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from memwell.trust.secrets import Finding, regex
-from memwell.trust.secrets.names import CUES, KEY_ABROAD, PASSWORD_ABROAD, Role, role_of
+from memwell.trust.secrets import SecretSpan, regex
+from memwell.trust.secrets.names import KEY_ABROAD, PASSWORD_ABROAD, Role, has_cue, may_hold_foreign_name, role_of
 from memwell.trust.secrets.values import VALUE, is_code, is_generated, is_secret, trim
 
 _NAME = r"(?:[A-Za-z]++ (?=[Kk]eys?\b))?[\w.-]++"
@@ -47,8 +47,8 @@ _SENTENCE = rf"""(?x)
 _NOUN = rf"(?i:{PASSWORD_ABROAD})|(?P<key>{KEY_ABROAD})"
 
 
-def find(text: str) -> Iterator[Finding]:
-    if not regex(CUES).search(text.lower()):
+def find(text: str) -> Iterator[SecretSpan]:
+    if not has_cue(text.lower()):
         return
     # A value that is no secret may hold one, as in auth="user=a password=b". Going no deeper keeps the scan linear.
     outer_end = inner_end = 0
@@ -59,7 +59,7 @@ def find(text: str) -> Iterator[Finding]:
         for first, last, secret in _values(text, start, end, role):
             read_to = max(read_to, last)
             if secret:
-                yield Finding("secret_assignment", first, last)
+                yield SecretSpan("secret_assignment", first, last)
                 inner_end = last
                 break
         if end < outer_end:
@@ -70,11 +70,19 @@ def find(text: str) -> Iterator[Finding]:
 
 def _names(text: str) -> list[tuple[int, int, Role]]:
     names: list[tuple[int, int, Role]] = []
-    for match in regex(rf"(?<![\w.-]){_NAME}").finditer(text):
-        if role := role_of(match[0]):
-            names.append((*match.span(), role))
-    for match in regex(_NOUN).finditer(text):
-        names.append((*match.span(), "maybe" if match["key"] else "password"))
+    # No name crosses a line break, so only the lines with a cue are read word by word.
+    start = 0
+    for line in text.split("\n"):
+        end = start + len(line)
+        lowered = line.lower()
+        if has_cue(lowered):
+            for match in regex(rf"(?<![\w.-]){_NAME}").finditer(text, start, end):
+                if role := role_of(match[0]):
+                    names.append((*match.span(), role))
+            if may_hold_foreign_name(lowered):
+                for match in regex(_NOUN).finditer(text, start, end):
+                    names.append((*match.span(), "maybe" if match["key"] else "password"))
+        start = end + 1
     return sorted(set(names))
 
 

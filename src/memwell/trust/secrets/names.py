@@ -15,11 +15,15 @@ PASSWORD_ABROAD = (
 )
 KEY_ABROAD = "[sS]chlüssel|clé|chave|chiave|jeton|sleutel|[кК]люч|[тТ]окен|密钥|秘钥|令牌|キー|トークン|토큰"
 
-# Every name with a role holds one of these, so that a text without them needs no closer look.
-CUES = (
-    "pass|pw|psk|pin|secret|token|key|auth|cred|pat|sess|sid|sig|salt|pepper|bearer|login"
-    f"|{PASSWORD_ABROAD}|{KEY_ABROAD}"
+# Every match of the two patterns above holds one of these once it is in lower case. Looking for plain text is
+# quicker than compiling and running the patterns, so a word that is added there needs a part here.
+_PARTS_ABROAD = (
+    "passwort|kennwort|passe|mdp|contrase|clave|senha|wachtwoord|senord|passord|adgangskode|salasana|haslo|hasło"
+    "|heslo|jelsz|parol|ifre|lozinka|sandi|khẩu|ароль|密码|密碼|口令|パスワード|비밀번호|암호|المرور|סיסמה|पासवर्ड"
+    "|chlüssel|clé|chave|chiave|jeton|sleutel|люч|окен|密钥|秘钥|令牌|キー|トークン|토큰"
 )
+# Every English name with a role holds one of these.
+_ENGLISH_CUES = "pass|pw|psk|pin|secret|token|key|auth|cred|pat|sess|sid|sig|salt|pepper|bearer|login"
 
 # What may follow the word that matters, as in API_KEY_2 and DB_PASSWORD_PROD.
 _QUALIFIERS = r"""(?x) (?: _ (?:
@@ -58,9 +62,21 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in regex(r"[A-Z]?[a-z\x80-\uffff]++|[A-Z]+(?![a-z])|\d++").findall(name)]
 
 
+def may_hold_foreign_name(lowered: str) -> bool:
+    """Tell cheaply whether a text in lower case may hold a word for a password or a key in another language."""
+    return bool(regex(_PARTS_ABROAD).search(lowered))
+
+
+def has_cue(lowered: str) -> bool:
+    """Tell whether a text in lower case holds a word that the name of a secret needs."""
+    if regex(_ENGLISH_CUES).search(lowered):
+        return True
+    return may_hold_foreign_name(lowered) and bool(regex(f"{PASSWORD_ABROAD}|{KEY_ABROAD}").search(lowered))
+
+
 def role_of(name: str) -> Role | None:
     name = name[-80:]
-    if not regex(CUES).search(name.lower()):
+    if not has_cue(name.lower()):
         return None
     stem = regex(_QUALIFIERS).sub("", "_".join(words_of(name)))
     if regex(_HARMLESS).search(stem):

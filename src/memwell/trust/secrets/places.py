@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memwell.trust.secrets import Finding, regex
+from memwell.trust.secrets import SecretSpan, regex
 from memwell.trust.secrets.names import role_of
 from memwell.trust.secrets.values import VALUE, is_generated, is_secret, is_stand_in, trim
 
@@ -82,7 +82,7 @@ _LOGIN = rf"""(?x) (?i: \b(?:log[ ]?in|sign[ ]in|creds|credentials|basic[ _]auth
     [ ]?[:=]?[ ]?["`]? [\w.@+-]{{2,60}}+ (?:`?[ ]/[ ]|[:/]) (?!/) {VALUE}"""
 
 
-def find(text: str) -> Iterator[Finding]:
+def find(text: str) -> Iterator[SecretSpan]:
     lowered = text.lower()
     yield from _urls(text)
     yield from _headers(text, lowered)
@@ -98,55 +98,57 @@ def find(text: str) -> Iterator[Finding]:
             value = match["quoted"] or trim(match["bare"] or "")
             if not regex(r"[/:=]|^\d++$").search(value) and is_secret("password", value, literal=False):
                 start = match.start("quoted" if match["quoted"] else "bare")
-                yield Finding("password", start, start + len(value))
+                yield SecretSpan("password", start, start + len(value))
 
 
-def _inserts(text: str) -> Iterator[Finding]:
+def _inserts(text: str) -> Iterator[SecretSpan]:
     """Pair the columns of an INSERT with its first row."""
     for statement in regex(_INSERT).finditer(text):
         cells = regex(_CELL).finditer(text, *statement.span("row"))
         for column, cell in zip(statement["columns"].split(","), cells, strict=False):
             role = role_of(column)
             if role and cell["string"] and is_secret(role, cell["string"], name=column.strip(), literal=True):
-                yield Finding("password", *cell.span("string"))
+                yield SecretSpan("password", *cell.span("string"))
 
 
-def _urls(text: str) -> Iterator[Finding]:
+def _urls(text: str) -> Iterator[SecretSpan]:
     if "://" not in text or "@" not in text:
         return
     for match in regex(_URL_PASSWORD).finditer(text):
         # In postgres:postgres@localhost, hiding the password would hide nothing.
         if match["value"] not in (match["user"], "x-oauth-basic") and not is_stand_in(match["value"]):
-            yield Finding("url_password", *match.span("value"))
+            yield SecretSpan("url_password", *match.span("value"))
     for match in regex(_URL_TOKEN).finditer(text):
         if is_generated(match["value"]):
-            yield Finding("url_password", *match.span("value"))
+            yield SecretSpan("url_password", *match.span("value"))
 
 
-def _headers(text: str, lowered: str) -> Iterator[Finding]:
+def _headers(text: str, lowered: str) -> Iterator[SecretSpan]:
     if "bearer" in lowered or "auth" in lowered:
         for kind, pattern in ("bearer_token", _BEARER), ("basic_auth", _BASIC_AUTH):
             for match in regex(pattern).finditer(text):
                 value = match["value"].rstrip(".:")
                 if is_secret("key", value, literal=False):
-                    yield Finding(kind, match.start("value"), match.start("value") + len(value))
+                    yield SecretSpan(kind, match.start("value"), match.start("value") + len(value))
     if "cookie" in lowered or "curl" in lowered:
         for line in regex(_COOKIES).finditer(text):
             for match in regex(_COOKIE).finditer(text, *line.span()):
                 if is_generated(match["value"]) and not is_stand_in(match["value"]):
-                    yield Finding("secret_assignment", *match.span("value"))
+                    yield SecretSpan("secret_assignment", *match.span("value"))
 
 
-def _commands(text: str) -> Iterator[Finding]:
+def _commands(text: str) -> Iterator[SecretSpan]:
+    # A program's name is a whole word, and looking that up is far quicker than running its pattern.
+    words = set(regex(r"[\w-]++").findall(text))
     for programs, lead in _PROGRAMS:
-        if not any(program in text for program in programs.split("|")):
+        if words.isdisjoint(programs.split("|")):
             continue
         for command in regex(_PROGRAM.format(programs)).finditer(text):
             for match in regex(lead + _WORD).finditer(command["arguments"]):
                 yield from _password(match, command.start("arguments"))
 
 
-def _password(match: re.Match[str], offset: int = 0) -> Iterator[Finding]:
+def _password(match: re.Match[str], offset: int = 0) -> Iterator[SecretSpan]:
     groups = match.groupdict()
     group = next(group for group in ("double", "single", "word") if groups.get(group))
     value = match[group]
@@ -157,4 +159,4 @@ def _password(match: re.Match[str], offset: int = 0) -> Iterator[Finding]:
     is_user = f"{value}:{value}" in match[0]
     if not is_user and is_secret("password", value, literal=not goes_on):
         start = offset + match.start(group)
-        yield Finding("password", start, start + len(value))
+        yield SecretSpan("password", start, start + len(value))

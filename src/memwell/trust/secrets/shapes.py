@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memwell.trust.secrets import Finding, regex
+from memwell.trust.secrets import SecretSpan, regex
 from memwell.trust.secrets.values import is_generated
 
 # Kind, cue and pattern. A pattern is only compiled and run on text that holds its cue.
@@ -75,15 +75,18 @@ _PRIVATE_KEY = (
 )
 
 
-def find(text: str) -> Iterator[Finding]:
+def find(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" in text:
         for match in regex(_PRIVATE_KEY).finditer(text):
-            yield Finding("private_key", *match.span())
+            yield SecretSpan("private_key", *match.span())
     for kind, cue, pattern in _TOKENS:
         if cue in text:
             for match in regex(rf"{_TOKEN_START}{pattern}(?![A-Za-z\d])").finditer(text):
                 if not regex(_SAMPLE_TOKEN).search(match[0]):
-                    yield Finding(kind, *match.span())
+                    yield SecretSpan(kind, *match.span())
+    # Most prose has no run as long as a token's tail, which is quicker to see than that it has none of the prefixes.
+    if not regex(r"[\w-]{20}").search(text):
+        return
     for match in regex(_TOKEN_START + _PREFIXED_TOKEN).finditer(text):
         if is_generated(match["tail"]) and not regex(_SAMPLE_TOKEN).search(match[0]):
-            yield Finding("api_token", *match.span())
+            yield SecretSpan("api_token", *match.span())
