@@ -8,17 +8,19 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from memwell.errors import MemwellError, StorageError
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_indexing_finish
 from memwell.operations.core.parameters import Name, Share, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.recall.receipts import take_in_receipts
 from memwell.operations.upkeep import merging
 from memwell.operations.writing import changing
@@ -32,22 +34,12 @@ from memwell.storage.reports import Standing
 from memwell.text.times import DAY
 from memwell.trust.scores import is_forgotten, rescored
 
-_SECONDS = 300
+_TIME_LIMIT_SECONDS = 300
 _SCORED_AT_ONCE = 2_000
 _LOG_DAYS = 90
 _MOST_GAPS = 20
-# A dry run links nothing, so it searches for the neighbours of this many that are still due.
+# A dry run makes no links, so it searches for the neighbours of up to this many unlinked memories instead.
 _UNLINKED_IN_DRY_RUN = 2_000
-_COUNTS = (
-    "duplicates_found",
-    "duplicates_merged",
-    "left_for_review",
-    "expired_pruned",
-    "low_quality_pruned",
-    "forgetting_pruned",
-    "lessons_promoted",
-    "scores_updated",
-)
 # Why a memory is retired, by the count that it adds to.
 _REASONS = {
     "expired_pruned": "It has expired.",
@@ -55,6 +47,29 @@ _REASONS = {
     "forgetting_pruned": "It is unimportant, and its retention is below `forgetting_floor`.",
     "duplicates_merged": "Another memory has the same text.",
 }
+
+
+class RetiredMemory(TypedDict):
+    id: str
+    label: str
+    reason: str
+    merged_into: str | None
+    undo: str
+
+
+class Consolidation(Reply):
+    duplicates_found: int
+    duplicates_merged: int
+    left_for_review: int
+    expired_pruned: int
+    low_quality_pruned: int
+    forgetting_pruned: int
+    lessons_promoted: int
+    scores_updated: int
+    retired: list[RetiredMemory]
+    errors: list[str]
+    knowledge_gaps: list[str]
+    duration_ms: int
 
 
 @operation("memory_consolidate", Effect.WRITE, tool_set="full")
@@ -69,7 +84,7 @@ def consolidate(
     prune_low_quality: bool = False,
     forgetting_floor: Annotated[Share, doc("Retire unimportant memories whose retention is below this")] | None = None,
     max_operations: Annotated[int, between(1, 1000, 100, "Removals plus merges")] = 100,
-) -> Result:
+) -> Consolidation:
     """Tidy the store: rescore, retire expired memories, merge identical texts and report knowledge gaps.
 
     It erases nothing: memory_restore brings back each memory that `retired` names.
@@ -79,8 +94,8 @@ def consolidate(
 
 
 @operation("nightly", Effect.WRITE, command="consolidate")
-def nightly(context: Context, *, dry_run: bool = False) -> Result:
-    """A run over the whole store by the config file's thresholds, which also finishes what erasing had to leave."""
+def nightly(context: Context, *, dry_run: bool = False) -> Consolidation:
+    """A run over the whole store by the config file's thresholds, which also wipes erased text from the database files."""
     context.settings.check_vault()
     settings = context.settings
     run = Run(context, TOP_LEVEL, settings.similarity_threshold, settings.max_operations, dry_run)
@@ -99,29 +114,31 @@ class Run:
     wanted: Filter
     threshold: float
     operations_left: int
-    is_dry: bool
+    dry_run: bool
     started: float = field(default_factory=time.monotonic)
     counts: Counter[str] = field(default_factory=Counter)
     gaps: list[str] = field(default_factory=list)
     # The top-level memories that are unimportant after rescoring, and the keys of those removed since.
     unimportant: list[Standing] = field(default_factory=list)
     removed: set[int] = field(default_factory=set)
-    retired: list[Result] = field(default_factory=list)
+    retired: list[RetiredMemory] = field(default_factory=list)
 
-    def stages(self, *, expired: bool, low_quality: bool, floor: float | None = None, promote: bool = False) -> Result:
+    def stages(
+        self, *, expired: bool, low_quality: bool, floor: float | None = None, promote: bool = False
+    ) -> Consolidation:
         stages: dict[str, tuple[bool, Callable[[], None]]] = {
             "score": (True, self._score),
             "expire": (expired, self._expire),
-            "link": (not self.is_dry, self._link),
+            "link": (not self.dry_run, self._link),
             "prune": (low_quality, self._prune),
             "forget": (floor is not None, lambda: self._forget(floor or 0.0)),
             "dedup": (True, self._dedup),
-            "promote": (promote and not self.is_dry, self._promote),
+            "promote": (promote and not self.dry_run, self._promote),
             "gaps": (True, self._find_gaps),
-            "rotate": (not self.is_dry, self._rotate),
+            "rotate": (not self.dry_run, self._rotate),
         }
         errors = []
-        if not self.is_dry:
+        if not self.dry_run:
             self.context.store.usage.flush(wait=True)
             take_in_receipts(self.context.store)
         for name, (is_wanted, stage) in stages.items():
@@ -130,15 +147,26 @@ class Run:
                     stage()
             except (MemwellError, TimeoutError) as error:
                 errors.append(f"{name}: {error}")
-        return {name: self.counts[name] for name in _COUNTS} | {
+        return {
+            "duplicates_found": self.counts["duplicates_found"],
+            "duplicates_merged": self.counts["duplicates_merged"],
+            "left_for_review": self.counts["left_for_review"],
+            "expired_pruned": self.counts["expired_pruned"],
+            "low_quality_pruned": self.counts["low_quality_pruned"],
+            "forgetting_pruned": self.counts["forgetting_pruned"],
+            "lessons_promoted": self.counts["lessons_promoted"],
+            "scores_updated": self.counts["scores_updated"],
             "retired": self.retired,
             "errors": errors,
             "knowledge_gaps": self.gaps,
             "duration_ms": round(1000 * (time.monotonic() - self.started)),
         }
 
+    def _transaction(self) -> AbstractContextManager[Transaction]:
+        return self.context.snapshot() if self.dry_run else self.context.write()
+
     def _check_time(self, share: float = 1.0) -> None:
-        if time.monotonic() - self.started > _SECONDS * share:
+        if time.monotonic() - self.started > _TIME_LIMIT_SECONDS * share:
             raise TimeoutError("The time for one run is up. What was done is kept.")
 
     def _score(self) -> None:
@@ -147,11 +175,11 @@ class Run:
             keys, most = memories.keys(tx, wanted), reports.most_accesses(tx, wanted)
         for start in range(0, len(keys), _SCORED_AT_ONCE):
             self._check_time()
-            with self.context.snapshot() if self.is_dry else self.context.write() as tx:
+            with self._transaction() as tx:
                 before = reports.standings(tx, wanted, keys[start : start + _SCORED_AT_ONCE])
                 scored = [(old, rescored(old, most, tx.now)) for old in before]
                 changed = [(old.key, score) for old, score in scored if abs(score - old.importance) > 1e-6]
-                if not self.is_dry:
+                if not self.dry_run:
                     reports.set_importance(tx, changed)
             self.counts["scores_updated"] += len(changed)
             least = self.context.settings.min_importance
@@ -160,7 +188,7 @@ class Run:
     def _expire(self) -> None:
         with self.context.snapshot() as tx:
             keys = memories.keys(tx, self.wanted._replace(expired_at=tx.now))
-        self._remove("expired_pruned", keys, lambda tx, memory: (memory.expires_at or tx.now + 1) <= tx.now)
+        self._remove("expired_pruned", keys, lambda tx, memory: _has_expired(memory, tx.now))
 
     def _link(self) -> None:
         """Duplicates are found along similarity links, so those that are due are made first."""
@@ -178,7 +206,7 @@ class Run:
             for old in self.unimportant
             if old.is_extracted and not old.access_count and old.created_at < before
         }
-        # Whoever has edited a memory has vouched for it.
+        # A memory that someone has edited is kept, since the edit shows that it matters.
         self._remove("low_quality_pruned", due, lambda _, memory: _is_untouched(memory, due) and memory.version == 1)
 
     def _forget(self, floor: float) -> None:
@@ -191,11 +219,11 @@ class Run:
             if not self.operations_left:
                 return
             self._check_time()
-            with self.context.snapshot() if self.is_dry else self.context.write() as tx:
+            with self._transaction() as tx:
                 memory = memories.by_key(tx, [key], self.wanted).get(key)
                 if memory is None or key in self.removed or not still_applies(tx, memory):
                     continue
-                if not self.is_dry:
+                if not self.dry_run:
                     changing.retire(self.context, tx, memory, seen=memory.version)
             self._note_removal(count, memory)
 
@@ -229,19 +257,19 @@ class Run:
         self.counts["left_for_review"] = different
 
     def _pairs_not_linked(self, tx: Transaction) -> Iterator[tuple[Memory, Memory]]:
-        due = derived_links.unlinked(tx, _UNLINKED_IN_DRY_RUN) if self.is_dry else []
+        due = derived_links.unlinked(tx, _UNLINKED_IN_DRY_RUN) if self.dry_run else []
         for memory in memories.by_key(tx, due, self.wanted).values():
             close = [key for key, cosine in similar_to(tx, memory) if cosine >= self.threshold]
             others = memories.by_key(tx, close).values()
             yield from ((memory, other) for other in others if merging.may_be_duplicates(tx, memory, other))
 
     def _merge(self, keys: list[int]) -> None:
-        with self.context.snapshot() if self.is_dry else self.context.write() as tx:
+        with self._transaction() as tx:
             present = memories.by_key(tx, keys, self.wanted).values()
             if len(present) < len(keys) or not merging.can_merge(tx, *present):
                 return
             keeper, absorbed = merging.keeper_first(*present)
-            if not self.is_dry:
+            if not self.dry_run:
                 merging.merge(self.context, tx, absorbed, keeper)
         self._note_removal("duplicates_merged", absorbed, keeper)
 
@@ -255,6 +283,10 @@ class Run:
         with self.context.write() as tx:
             usage.drop_accesses_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
             search_log.drop_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
+
+
+def _has_expired(memory: Memory, now: int) -> bool:
+    return memory.expires_at is not None and memory.expires_at <= now
 
 
 def _is_untouched(memory: Memory, scored: dict[int, Standing]) -> bool:

@@ -1,18 +1,36 @@
 """Tracking what a user knows."""
 
-from typing import Annotated, Literal, cast, get_args
+from typing import Annotated, Literal, NotRequired, get_args
+
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Name, between, doc, only
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.writing.drafts import draft
 from memwell.operations.writing.secrets import without_secrets
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.storage.engine import Transaction
 from memwell.text.times import to_iso
+
+_SCOPES: dict[str, Scope] = {scope: scope for scope in get_args(Scope)}
+
+
+class TopicExpertise(TypedDict):
+    topic: str
+    level: float
+    evidence_count: int
+    last_seen: str
+    memory_id: str
+
+
+class Expertise(Reply):
+    action: Literal["observe", "get"]
+    observed: NotRequired[TopicExpertise]
+    profile: NotRequired[list[TopicExpertise]]
 
 
 @operation("memory_expertise", Effect.WRITE, tool_set="full")
@@ -24,12 +42,12 @@ def expertise(
     weight: Annotated[int, between(1, 100, 1)] = 1,
     scope: Annotated[Name, doc("A scope, or any other name for a profile of its own")] = "user",
     namespace: Name | None = None,
-) -> Result:
+) -> Expertise:
     """Note that the user has shown knowledge of a topic, or get their profile, to pitch explanations right."""
     topic, scope = without_secrets(context, ((topic or "").strip(), scope))
     named = scope.strip().lower() or "user"
-    profile = None if named in get_args(Scope) else named
-    place = cast(Scope, "user" if profile else named)
+    place = _SCOPES.get(named, "user")
+    profile = None if named in _SCOPES else named
     wanted = Filter(place, only(namespace), document_type="expertise", top_level=True)
     if action == "observe":
         if not topic:
@@ -46,12 +64,16 @@ def _known(tx: Transaction, wanted: Filter, profile: str | None, topic: str) -> 
     return [memory for memory in found if (memory.metadata or {}).get("profile") == profile]
 
 
-def _observe(context: Context, topic: str, weight: int, scope: Scope, namespace: str, profile: str | None) -> Result:
-    fields = {"title": topic, "document_type": "expertise", "metadata": profile and {"profile": profile}}
+def _observe(
+    context: Context, topic: str, weight: int, scope: Scope, namespace: str, profile: str | None
+) -> TopicExpertise:
+    metadata = {"profile": profile} if profile else None
+    fields = {"title": topic, "document_type": "expertise", "metadata": metadata}
     new = draft(context, f"Expertise: {topic}", "user", namespace, **fields)
     (prepared,) = context.prepare([new._replace(scope=scope)])
     with context.write() as tx:
-        old = next(iter(_known(tx, Filter(scope, (namespace,), document_type="expertise"), profile, topic)), None)
+        known = _known(tx, Filter(scope, (namespace,), document_type="expertise"), profile, topic)
+        old = known[0] if known else None
         memory = old or prepared.memory
         count = _evidence(memory) + weight
         noted = {"topic": memory.title, "level": _level(count), "evidence_count": count, "last_seen": to_iso(tx.now)}
@@ -73,7 +95,7 @@ def _evidence(memory: Memory) -> int:
     return max(0, count) if isinstance(count, int) else 0
 
 
-def _entry(memory: Memory) -> Result:
+def _entry(memory: Memory) -> TopicExpertise:
     return {
         "topic": memory.label,
         "level": _level(_evidence(memory)),

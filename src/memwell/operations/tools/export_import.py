@@ -1,14 +1,15 @@
 """Moving memories in and out as JSON."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field, SkipValidation
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Name, Offset, between, doc, only
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.transfer import import_item
 from memwell.operations.transfer.item_details import items_of
 from memwell.operations.writing.secrets import report_secrets
@@ -27,6 +28,16 @@ HOLDS_LEFT_OUT = (
 )
 
 
+class Export(Reply):
+    version: str
+    exported_at: str
+    count: int
+    total: int
+    has_more: bool
+    memories: list[dict[str, Any]]
+    core_memory: NotRequired[list[dict[str, Any]]]
+
+
 @operation("memory_export", Effect.READ, tool_set="full", command="export")
 def export(
     context: Context,
@@ -36,7 +47,7 @@ def export(
     department: Name | None = None,
     limit: Annotated[int, between(1, 10_000, 1000)] = 1000,
     offset: Offset = 0,
-) -> Result:
+) -> Export:
     """Export all that is live as JSON, newest first, for memory_import. History is left out."""
     wanted = Filter(scope, only(namespace), department or None, top_level=True)
     with context.read() as tx:
@@ -46,14 +57,33 @@ def export(
     blocks = [block._asdict() for block in found if block.content and scope in (None, block.scope)]
     if len(blocks) > MAX_BLOCKS:
         context.warn(f"Only {MAX_BLOCKS:,} blocks of core memory fit. For the rest, export one namespace at a time.")
-    return {
+    result: Export = {
         "version": EXPORT_VERSION,
         "exported_at": to_iso(tx.now),
         "count": len(page),
         "total": total,
         "has_more": offset + len(page) < total,
         "memories": page,
-    } | ({"core_memory": blocks[:MAX_BLOCKS]} if blocks else {})
+    }
+    if blocks:
+        result["core_memory"] = blocks[:MAX_BLOCKS]
+    return result
+
+
+class ImportProblem(TypedDict):
+    index: int
+    outcome: str
+    reason: str
+
+
+class ImportReport(Reply):
+    imported: int
+    skipped: int
+    errors: int
+    remapped: int
+    core_memory_imported: NotRequired[int]
+    problems: NotRequired[list[ImportProblem]]
+    secrets_seen: NotRequired[list[str]]
 
 
 @operation("memory_import", Effect.DESTRUCTIVE, tool_set="full")
@@ -71,9 +101,9 @@ def load(
     ]
     | None = None,
     keep_holds: Annotated[bool, doc("Only for the user's own export")] = False,
-) -> Result:
+) -> ImportReport:
     """Load exported memories, keeping their ids, times and scores. `problems` says what was left out and why."""
-    problems: list[Result] = []
+    problems: list[ImportProblem] = []
 
     def note(index: int, outcome: str, reason: str) -> None:
         problems.append({"index": index, "outcome": outcome, "reason": reason})
@@ -102,7 +132,8 @@ def load(
             stored = import_item.put(context, tx, old, memory, arrival, keep_holds=keep_holds)
             lost_holds += import_item.settle_holds(context, tx, stored, arrival, keep_holds=keep_holds)
             imported.append(memory.content)
-            remapped += memory.id != arrival.memory.id
+            if memory.id != arrival.memory.id:
+                remapped += 1
             if unreadable := ", ".join(arrival.unreadable):
                 note(index, "imported", f"{unreadable}: not a time, so it was moved to the metadata.")
         for index, block in enumerate(core_memory or ()):
@@ -114,14 +145,16 @@ def load(
         context.warn(HOLDS_LEFT_OUT.format(count=lost_holds, option="`keep_holds`"))
 
     outcomes = [problem["outcome"] for problem in problems]
-    counts = {
+    result: ImportReport = {
         "imported": len(imported),
         "skipped": outcomes.count("skipped"),
         "errors": outcomes.count("error"),
+        "remapped": remapped,
     }
-    optional = {
-        "core_memory_imported": blocks,
-        "problems": sorted(problems, key=lambda problem: problem["index"]),
-        "secrets_seen": report_secrets(context, imported),
-    }
-    return counts | {"remapped": remapped} | {key: value for key, value in optional.items() if value}
+    if blocks:
+        result["core_memory_imported"] = blocks
+    if problems:
+        result["problems"] = sorted(problems, key=lambda problem: problem["index"])
+    if secrets := report_secrets(context, imported):
+        result["secrets_seen"] = secrets
+    return result

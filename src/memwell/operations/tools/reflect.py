@@ -1,6 +1,8 @@
 """Insights that an agent draws from other memories, and what happens when those change."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
+
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
@@ -16,7 +18,7 @@ from memwell.operations.core.parameters import (
     top_level,
 )
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, opening
+from memwell.operations.core.results import Reply, opening
 from memwell.operations.writing import changing, gate
 from memwell.operations.writing.code_ties import labeller, tied
 from memwell.operations.writing.drafts import draft
@@ -30,6 +32,31 @@ _INSTRUCTION = (
 )
 
 
+class SourceMemory(TypedDict):
+    id: str
+    title: str | None
+    snippet: str
+    importance_score: float
+
+
+class GatheredMaterial(Reply):
+    mode: Literal["gather"]
+    material: list[SourceMemory]
+    count: int
+    instruction: str
+
+
+class StoredInsight(Reply):
+    mode: Literal["store"]
+    insight_id: str
+    provenance: Literal["reflection"]
+    links_created: int
+
+
+class RefusedInsight(Reply):
+    error: str
+
+
 @operation("memory_reflect", Effect.WRITE, tool_set="full")
 def reflect(
     context: Context,
@@ -41,7 +68,7 @@ def reflect(
     scope: Scope | None = None,
     namespace: Name | None = None,
     limit: Annotated[int, between(1, 50, 10)] = 10,
-) -> Result:
+) -> GatheredMaterial | StoredInsight | RefusedInsight:
     """Distil insights: gather the most important memories, then store what follows from them.
 
     An insight is flagged stale when one of its sources changes.
@@ -49,7 +76,7 @@ def reflect(
     if mode == "gather":
         with context.read() as tx:
             found = memories.most_valued(tx, top_level(scope, namespace)._replace(unexpired_at=tx.now), limit)
-        material = [
+        material: list[SourceMemory] = [
             {
                 "id": one.id,
                 "title": one.title,
@@ -65,12 +92,13 @@ def reflect(
     return _store(context, new, source_ids)
 
 
-def _store(context: Context, new: Memory, source_ids: list[str]) -> Result:
+def _store(context: Context, new: Memory, source_ids: list[str]) -> StoredInsight | RefusedInsight:
     with context.snapshot() as tx:
         sources = _sources(tx, source_ids)
-    # An insight gives away what its sources say, and is expected to resemble them.
+    # An insight reveals what its sources say, so it gets the strictest of their access levels.
     level = max((new.access_level, *(source.access_level for source in sources.values())), key=ACCESS_LEVELS.index)
     examined = gate.examine(context, new._replace(access_level=level))
+    # It is expected to resemble its sources, so they do not count as duplicates or conflicts.
     examined = examined._replace(findings=[found for found in examined.findings if found.memory.key not in sources])
     with context.write() as tx:
         if repeat := memories.repeat_of(tx, examined.prepared.memory):
@@ -94,6 +122,27 @@ def _sources(tx: Transaction, ids: list[str]) -> dict[int, Memory]:
     return {memory.key: memory for memory in found if memory.is_live and not memory.parent_id}
 
 
+class StaleMemory(TypedDict):
+    id: str
+    title: str | None
+    scope: Scope
+    namespace: str | None
+
+
+class Dependant(TypedDict):
+    id: str
+    relation: Literal["derived_from"]
+    depth: int
+
+
+class Revalidation(Reply):
+    action: Literal["list", "preview", "confirm"]
+    stale: NotRequired[list[StaleMemory]]
+    blast_radius: NotRequired[list[Dependant]]
+    count: NotRequired[int]
+    confirmed: NotRequired[bool]
+
+
 @operation("memory_revalidate", Effect.WRITE, tool_set="full")
 def revalidate(
     context: Context,
@@ -104,12 +153,12 @@ def revalidate(
     namespace: Name | None = None,
     limit: Annotated[int, between(1, 500, 100)] = 100,
     expected_version: ExpectedVersion | None = None,
-) -> Result:
+) -> Revalidation:
     """List the memories whose sources have changed, preview what a change would flag, or confirm that one holds."""
     if action == "list":
         with context.snapshot() as tx:
             found = memories.page(tx, top_level(scope, namespace)._replace(is_stale=True), limit)
-        stale = [
+        stale: list[StaleMemory] = [
             {"id": one.id, "title": one.title, "scope": one.scope, "namespace": one.namespace or None} for one in found
         ]
         return {"action": action, "stale": stale, "count": len(stale)}
@@ -120,18 +169,20 @@ def revalidate(
     with context.snapshot() as tx:
         hops = links.dependants(tx, memories.require(tx, id))
         dependants = memories.by_key(tx, list(hops))
-    radius = [{"id": dependants[key].id, "relation": "derived_from", "depth": depth} for key, depth in hops.items()]
+    radius: list[Dependant] = [
+        {"id": dependants[key].id, "relation": "derived_from", "depth": depth} for key, depth in hops.items()
+    ]
     return {"action": action, "blast_radius": radius, "count": len(radius)}
 
 
 def _confirm(context: Context, id: str, seen: int | None) -> bool:
-    """Clear the stale flag and take the code as it is now. Tells whether there was any doubt to clear."""
+    """Clear the stale flag and record the current code. Returns whether the memory was stale or its code changed."""
     with context.snapshot() as tx:
         memory = memories.require(tx, id)
     labels, code = labeller(context)(memory), tied(context, memory, finds_paths=False).code
-    has_moved = "branch" in labels or labels.get("code_status") in ("changed", "gone")
+    code_changed = "branch" in labels or labels.get("code_status") in ("changed", "gone")
     with context.write() as tx:
         memory = memories.require(tx, memory.id)
-        changes = {"is_stale": False, "code": code if has_moved else memory.code}
+        changes = {"is_stale": False, "code": code if code_changed else memory.code}
         changing.edit(context, tx, memory, changes, seen=seen)
-    return memory.is_stale or has_moved
+    return memory.is_stale or code_changed

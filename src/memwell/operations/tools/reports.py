@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Literal, NotRequired
+
+from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
 from memwell.operations.core.parameters import Name, between, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.upkeep import open_cases
 from memwell.operations.upkeep.merging import close_pairs
 from memwell.records import Filter, Memory, Scope
@@ -19,8 +21,17 @@ from memwell.storage.engine import Transaction
 Limit = Annotated[int, between(1, 100, 20)]
 
 
+class Health(Reply):
+    status: Literal["ok", "attention"]
+    memories: dict[str, int]
+    conflicts: dict[Literal["unresolved"], int]
+    cases: dict[str, int]
+    webhooks: dict[str, int]
+    attention_reasons: list[str]
+
+
 @operation("memory_health", Effect.READ, tool_set="full")
-def health(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
+def health(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Health:
     """Get one verdict on the store, ok or attention, with counts and reasons. memory_insights has the details."""
     wanted = top_level(scope, namespace)
     with context.snapshot() as tx:
@@ -47,18 +58,32 @@ def health(context: Context, *, scope: Scope | None = None, namespace: Name | No
     }
 
 
+class Insight(TypedDict):
+    type: str
+    insight: str
+    evidence: str
+    memory_id: NotRequired[str]
+    earlier_id: NotRequired[str]
+    later_id: NotRequired[str]
+
+
+class Insights(Reply):
+    insights: list[Insight]
+    count: int
+
+
 @operation("memory_insights", Effect.READ, tool_set="core", rest="GET /api/insights")
 def insights(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
-) -> Result:
+) -> Insights:
     """List what needs attention: conflicts, review cases, stale or contested memories, unsupported decisions."""
     with context.snapshot() as tx:
         found = list(islice(_insights(tx, top_level(scope, namespace), limit), limit))
     return {"insights": found, "count": len(found)}
 
 
-def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Result]:
-    def about(memory: Memory, type: str, insight: str, evidence: str = "") -> Result:
+def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insight]:
+    def about(memory: Memory, type: str, insight: str, evidence: str = "") -> Insight:
         insight, evidence = f'"{memory.label}" {insight}', f"{evidence}memory_id={memory.id}"
         return {"type": type, "insight": insight, "evidence": evidence, "memory_id": memory.id}
 
@@ -85,15 +110,28 @@ def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Result]:
         yield about(memory, "no_evidence_decision", "is a decision that is linked to no evidence.")
 
 
+class Question(TypedDict):
+    question: str
+    type: str
+    evidence: str
+
+
+class Questions(Reply):
+    questions: list[Question]
+    count: int
+
+
 @operation("memory_questions", Effect.READ, tool_set="full")
 def questions(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
-) -> Result:
+) -> Questions:
     """List what is worth confirming or writing down next: doubtful links, gaps, stale notes, duplicates, orphans."""
     let_linking_finish(context)
     with context.snapshot() as tx:
         asked = _questions(tx, top_level(scope, namespace), context.settings.similarity_threshold, limit)
-        found = [{"question": text, "type": type, "evidence": why} for type, text, why in islice(asked, limit)]
+        found: list[Question] = [
+            {"question": text, "type": type, "evidence": why} for type, text, why in islice(asked, limit)
+        ]
     return {"questions": found, "count": len(found)}
 
 
@@ -117,24 +155,41 @@ def _questions(tx: Transaction, wanted: Filter, threshold: float, limit: int) ->
         yield "orphan", f'What does "{memory.label}" relate to?', f"memory_id={memory.id}"
 
 
+class HotMemory(TypedDict):
+    id: str
+    title: str | None
+
+
+class Tiers(Reply):
+    counts: dict[str, int]
+    total: int
+    hot_memories: list[HotMemory]
+
+
 @operation("memory_tiers", Effect.READ, tool_set="full")
-def tiers(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
+def tiers(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Tiers:
     """Count memories by how much they are used (hot, recall, archival), and name the hottest."""
     wanted = top_level(scope, namespace)
     with context.read() as tx:
         counts, hottest = reports.tiers(tx, wanted), reports.hottest(tx, wanted, 20)
-    hot = [{"id": memory.id, "title": memory.title} for memory in hottest]
+    hot: list[HotMemory] = [{"id": memory.id, "title": memory.title} for memory in hottest]
     return {"counts": counts, "total": sum(counts.values()), "hot_memories": hot}
 
 
+class Attribution(Reply):
+    by_agent: dict[str, int]
+    by_author: dict[str, int]
+    total: int
+
+
 @operation("memory_attribution", Effect.READ, tool_set="full")
-def attribution(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Result:
+def attribution(context: Context, *, scope: Scope | None = None, namespace: Name | None = None) -> Attribution:
     """Count memories by the agent and by the author who wrote them."""
     wanted = top_level(scope, namespace)
     with context.snapshot() as tx:
         agents, authors = reports.writers(tx, wanted, "agent_id"), reports.writers(tx, wanted, "author")
-    total = sum(agents.values())
-    if unnamed := agents.pop(None, 0):
-        agents["unattributed"] = agents.get("unattributed", 0) + unnamed
-    authors.pop(None, 0)
-    return {"by_agent": agents, "by_author": authors, "total": total}
+    by_agent = {agent: count for agent, count in agents.items() if agent is not None}
+    if unnamed := agents.get(None):
+        by_agent["unattributed"] = by_agent.get("unattributed", 0) + unnamed
+    by_author = {author: count for author, count in authors.items() if author is not None}
+    return {"by_agent": by_agent, "by_author": by_author, "total": sum(agents.values())}

@@ -1,6 +1,6 @@
-"""What an agent keeps about its own sessions. These memories are found by name, and pass no gate."""
+"""What an agent keeps about its own sessions. These memories are found by name, and are not checked for duplicates."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
 
@@ -8,7 +8,7 @@ from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_CONTENT, Content, FilledName, Line, Metadata, Name, doc
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, compact_json, memory_record
+from memwell.operations.core.results import Reply, compact_json, memory_record
 from memwell.operations.writing import changing
 from memwell.operations.writing.drafts import draft
 from memwell.operations.writing.secrets import without_secrets
@@ -17,6 +17,12 @@ from memwell.storage import memories, writes
 from memwell.storage.session_start import NO_BRANCH, for_branch, saved_state
 
 Lines = Annotated[list[Line], Field(max_length=1_000)]
+
+
+class SessionNote(Reply):
+    memory_id: str
+    created: bool
+    appended: bool
 
 
 @operation("memory_session_note", Effect.WRITE, tool_set="full")
@@ -28,7 +34,7 @@ def note(
     title: Annotated[Line, doc("Counts on the first call only")] | None = None,
     scope: Scope | None = None,
     namespace: Name | None = None,
-) -> Result:
+) -> SessionNote:
     """Add to the running log of a session. All notes with one session_id go into one memory."""
     session_id, text, title = without_secrets(context, (session_id, text, title))
     source = f"session:{session_id}"
@@ -55,6 +61,25 @@ def _extended(memory: Memory, text: str) -> dict[str, str]:
     return {"content": content}
 
 
+class SavedState(Reply):
+    action: Literal["save"]
+    saved: bool
+    session_key: str
+    memory_id: str
+    version: int
+    unchanged: NotRequired[bool]
+
+
+class ResumedState(Reply):
+    action: Literal["resume"]
+    found: bool
+    session_key: str
+    memory_id: NotRequired[str]
+    version: NotRequired[int]
+    state: NotRequired[dict[str, Any]]
+    content: NotRequired[str]
+
+
 @operation("memory_session_state", Effect.WRITE, tool_set="core")
 def state(
     context: Context,
@@ -69,7 +94,7 @@ def state(
     extra: Metadata | None = None,
     scope: Scope | None = None,
     namespace: Name | None = None,
-) -> Result:
+) -> SavedState | ResumedState:
     """Save where you are before you stop, or resume from there. A save replaces the whole state under its key."""
     is_named = bool(session_key or branch)
     if not is_named and context.workspace.project:
@@ -87,7 +112,7 @@ def state(
     if action == "save":
         taken = {*given, "_vault"}
         extras = {name: value for name, value in without_secrets(context, extra or {}).items() if name not in taken}
-        return {"action": action, "saved": True, "session_key": key} | _save(context, given | extras, scope, namespace)
+        return _save(context, given | extras, scope, namespace)
     if any((summary, next_steps, open_questions, files_touched, extra)):
         context.warn('Nothing was saved. To save this state, call again with action "save".')
     scope, namespace = context.place(scope, namespace, claim=False)
@@ -98,10 +123,12 @@ def state(
             key, memory = for_branch(tx, key, scope, namespace)
     if branch and not is_named and key != branch:
         context.warn(f"No state was saved on {branch}. This one names no branch, and may be of other work.")
-    result = {"action": action, "found": memory is not None, "session_key": key}
     if memory is None:
-        return result
-    return result | {
+        return {"action": action, "found": False, "session_key": key}
+    return {
+        "action": action,
+        "found": True,
+        "session_key": key,
         "memory_id": memory.id,
         "version": memory.version,
         "state": memory_record(memory)["metadata"] or {},
@@ -109,7 +136,7 @@ def state(
     }
 
 
-def _save(context: Context, state: dict[str, Any], scope: Scope | None, namespace: str | None) -> Result:
+def _save(context: Context, state: dict[str, Any], scope: Scope | None, namespace: str | None) -> SavedState:
     key, content = state["session_key"], _rendered(state)
     if len(content) > MAX_CONTENT:
         raise InvalidInput(f"The state is longer than {MAX_CONTENT} characters. Shorten it; nothing was saved.")
@@ -124,21 +151,29 @@ def _save(context: Context, state: dict[str, Any], scope: Scope | None, namespac
             )
         else:
             memory = writes.insert(tx, new, prepared)
-    unchanged = {"unchanged": True} if old and old.version == memory.version else {}
-    return {"memory_id": memory.id, "version": memory.version} | unchanged
+    result: SavedState = {
+        "action": "save",
+        "saved": True,
+        "session_key": key,
+        "memory_id": memory.id,
+        "version": memory.version,
+    }
+    if old and old.version == memory.version:
+        result["unchanged"] = True
+    return result
 
 
 def _rendered(state: dict[str, Any]) -> str:
     lines = []
     for name, value in state.items():
         label = "Session" if name == "session_key" else name.replace("_", " ").capitalize()
-        items = (
-            [item if isinstance(item, str) else compact_json(item) for item in value]
-            if isinstance(value, list)
-            else None
-        )
-        if items:
-            lines += [f"{label}:", *(f"- {item}" for item in items)]
-        elif items is None:
-            lines.append(f"{label}: {value if isinstance(value, str) else compact_json(value)}")
+        if not isinstance(value, list):
+            lines.append(f"{label}: {_as_text(value)}")
+        elif value:
+            lines.append(f"{label}:")
+            lines.extend(f"- {_as_text(item)}" for item in value)
     return "\n".join(lines)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else compact_json(value)

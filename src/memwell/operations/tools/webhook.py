@@ -2,36 +2,65 @@
 
 import threading
 import uuid
-from typing import Annotated, Literal, cast, get_args
+from typing import Annotated, Literal, NotRequired, get_args
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, doc
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, time_or_none
+from memwell.operations.core.results import Reply, time_or_none
 from memwell.records import Scope
 from memwell.storage import webhooks
 from memwell.storage.webhooks import Target
 from memwell.webhooks import network
 from memwell.webhooks.dispatch import Dispatcher
 
+Action = Literal["register", "list", "delete", "dispatch"]
 Url = Annotated[str, Field(max_length=2_000, description="A public http(s) URL")]
 Events = Annotated[
     Name, doc("Comma-separated: memory.created, .updated, .superseded, .forgotten, .deleted. Default: * for all")
 ]
 
 _EVENTS = tuple(f"memory.{kind}" for kind in ("created", "updated", "superseded", "forgotten", "deleted"))
+_SCOPES: dict[str, Scope] = {scope: scope for scope in get_args(Scope)}
 _MOST_TARGETS = 100
 # A dispatch keeps one of a server's few worker threads while receivers answer, and writes need the others.
 _DISPATCHES = threading.BoundedSemaphore(2)
 
 
+class TargetRecord(TypedDict):
+    id: str
+    url: str
+    has_secret: bool
+    events: str
+    scope: str | None
+    namespace: str | None
+    active: bool
+    failure_count: int
+    circuit_open_until: str | None
+    created_at: str | None
+    last_delivery_at: str | None
+
+
+class WebhookReply(Reply):
+    """Has the one optional key that belongs to the action, or `message` when webhooks are off."""
+
+    action: Action
+    enabled: bool
+    message: NotRequired[str]
+    targets: NotRequired[list[TargetRecord]]
+    target: NotRequired[TargetRecord]
+    dispatch: NotRequired[dict[str, int]]
+    deleted: NotRequired[bool]
+
+
 @operation("memory_webhook", Effect.WRITE, tool_set="full", is_open_world=True)
 def webhook(
     context: Context,
-    action: Literal["register", "list", "delete", "dispatch"] = "list",
+    action: Action = "list",
     *,
     url: Url | None = None,
     secret: Annotated[Name, doc("Signs each delivery")] | None = None,
@@ -39,7 +68,7 @@ def webhook(
     scope: Name | None = None,
     namespace: Name | None = None,
     id: Annotated[Name, doc("The target to delete")] | None = None,
-) -> Result:
+) -> WebhookReply:
     """Have another server told when memories change: register, list or delete targets, or send what is queued.
 
     An event holds ids and labels, never text.
@@ -58,7 +87,7 @@ def webhook(
 
 
 @operation("list_webhooks", Effect.READ, rest="GET /api/webhooks")
-def list_webhooks(context: Context, *, namespace: Name | None = None) -> Result:
+def list_webhooks(context: Context, *, namespace: Name | None = None) -> WebhookReply:
     """List the webhook targets."""
     if not context.settings.sends_webhooks:
         return _turned_off("list")
@@ -76,7 +105,7 @@ def register_webhook(
     events: Events | None = None,
     scope: Scope | None = None,
     namespace: Name | None = None,
-) -> Result:
+) -> WebhookReply:
     """Register a webhook target."""
     if not context.settings.sends_webhooks:
         return _turned_off("register")
@@ -85,7 +114,7 @@ def register_webhook(
 
 
 @operation("dispatch_webhooks", Effect.WRITE, rest="POST /api/webhooks/dispatch")
-def dispatch_webhooks(context: Context, *, namespace: Name | None = None) -> Result:
+def dispatch_webhooks(context: Context, *, namespace: Name | None = None) -> WebhookReply:
     """Send one batch of the deliveries that are due."""
     if not context.settings.sends_webhooks:
         return _turned_off("dispatch")
@@ -93,7 +122,7 @@ def dispatch_webhooks(context: Context, *, namespace: Name | None = None) -> Res
 
 
 @operation("delete_webhook", Effect.DESTRUCTIVE, rest="DELETE /api/webhooks/{id}")
-def delete_webhook(context: Context, *, id: FilledName) -> Result:
+def delete_webhook(context: Context, *, id: FilledName) -> WebhookReply:
     """Delete a webhook target, with all that is queued for it."""
     if not context.settings.sends_webhooks:
         return _turned_off("delete")
@@ -106,15 +135,15 @@ def delete_webhook(context: Context, *, id: FilledName) -> Result:
     return {"action": "delete", "enabled": True, "deleted": bool(found)}
 
 
-def _turned_off(action: str) -> Result:
+def _turned_off(action: Action) -> WebhookReply:
     return {"action": action, "enabled": False, "message": "Webhooks are off. Set MCP_WEBHOOKS=1 on the server."}
 
 
 def _scope(given: str | None) -> Scope | None:
-    scope = (given or "").strip().lower() or None
-    if scope and scope not in get_args(Scope):
-        raise InvalidInput(f"`scope` must be one of: {', '.join(get_args(Scope))}.", {"scope": ["Unknown scope"]})
-    return cast(Scope | None, scope)
+    name = (given or "").strip().lower()
+    if name and name not in _SCOPES:
+        raise InvalidInput(f"`scope` must be one of: {', '.join(_SCOPES)}.", {"scope": ["Unknown scope"]})
+    return _SCOPES.get(name)
 
 
 def _dispatch(context: Context) -> dict[str, int]:
@@ -132,7 +161,8 @@ def _register(
 ) -> Target:
     if not url:
         raise InvalidInput("`url` is required to register.", {"url": ["Field required"]})
-    named = list(dict.fromkeys(filter(None, (events or "").lower().replace(" ", "").split(",")))) or ["*"]
+    listed = (events or "").lower().replace(" ", "").split(",")
+    named = [event for event in dict.fromkeys(listed) if event] or ["*"]
     if not set(named) <= {"*", *_EVENTS}:
         raise InvalidInput(f"`events` must be * or some of: {', '.join(_EVENTS)}.", {"events": ["Unknown event"]})
     url = network.check(url.strip(), context.courier.resolve).url
@@ -147,7 +177,7 @@ def _register(
     return target
 
 
-def _record(target: Target) -> Result:
+def _record(target: Target) -> TargetRecord:
     return {
         "id": target.id,
         "url": target.url,

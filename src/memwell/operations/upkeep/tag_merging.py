@@ -3,17 +3,44 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from typing_extensions import TypedDict
+
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Name, Share, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.writing import changing
 from memwell.retrieval.tag_matching import Canon
 from memwell.storage import memories, tagging
 from memwell.storage.engine import Transaction
 from memwell.storage.tagging import Saved, Snapshot, Tagging
 from memwell.text.tags import weight
+
+TagChange = TypedDict("TagChange", {"from": str, "to": str, "affected_memories": int})
+
+
+class TagUse(TypedDict):
+    tag: str
+    memories: int
+    weight: float
+
+
+class TagList(Reply):
+    tags: list[TagUse]
+
+
+class MergePreview(Reply):
+    changes: list[TagChange]
+
+
+class AppliedMerge(MergePreview):
+    memories_updated: int
+
+
+class UndoneMerge(Reply):
+    memories_updated: int
+    changed_since: int
 
 
 def canon(context: Context, canonical: Iterable[str]) -> Canon:
@@ -29,7 +56,7 @@ def affected(state: Iterable[Tagging], mapping: Mapping[str, str]) -> list[Saved
     return [Saved(key, tags, merged(tags, mapping)) for key, _, tags in state if not mapping.keys().isdisjoint(tags)]
 
 
-def changes(mapping: Mapping[str, str], counts: Counter[str]) -> list[Result]:
+def changes(mapping: Mapping[str, str], counts: Counter[str]) -> list[TagChange]:
     most_first = sorted(mapping, key=lambda tag: (-counts[tag], tag))
     return [{"from": tag, "to": mapping[tag], "affected_memories": counts[tag]} for tag in most_first]
 
@@ -45,7 +72,7 @@ def retag(context: Context, tx: Transaction, tags_by_key: Mapping[int, tuple[str
 
 
 @operation("list_tags", Effect.READ, command="tags")
-def list_tags(context: Context, *, namespace: Name | None = None) -> Result:
+def list_tags(context: Context, *, namespace: Name | None = None) -> TagList:
     with context.snapshot() as tx:
         counts = tagging.in_use(tx, top_level(None, namespace))
     most_first = sorted(counts, key=lambda tag: (-counts[tag], tag))
@@ -62,12 +89,12 @@ def _plan(context: Context, namespace: str | None, threshold: float) -> tuple[di
 
 
 @operation("preview_merge", Effect.READ, command="tags")
-def preview_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
+def preview_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> MergePreview:
     return {"changes": changes(*_plan(context, namespace, threshold))}
 
 
 @operation("apply_merge", Effect.WRITE, command="tags")
-def apply_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> Result:
+def apply_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> AppliedMerge:
     mapping, counts = _plan(context, namespace, threshold)
     with context.write() as tx:
         entries = affected(tagging.taggings(tx, top_level(None, namespace)), mapping)
@@ -78,7 +105,7 @@ def apply_merge(context: Context, *, namespace: Name | None = None, threshold: S
 
 
 @operation("undo_merge", Effect.WRITE, command="tags")
-def undo_merge(context: Context) -> Result:
+def undo_merge(context: Context) -> UndoneMerge:
     """The latest merge that is not undone yet. Tags that someone has changed since then stay."""
     with context.write() as tx:
         if (stored := tagging.find(tx, None)) is None:

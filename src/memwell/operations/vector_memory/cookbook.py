@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, NotRequired
+
+from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Line, doc
 from memwell.operations.core.registry import Effect
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.vector_memory import cookbook_chapters
 from memwell.operations.vector_memory.cookbook_chapters import Chapter, Marks
 from memwell.operations.vector_memory.shared import Refusal, tool
@@ -20,6 +22,68 @@ MARKS = {
 }
 MAX_LIMIT = 50
 NO_MATCH = "Nothing in the cookbook matches. Try other words or fewer filters."
+
+
+class Filters(TypedDict, total=False):
+    query: str | None
+    priority: str | None
+    cognitive: str | None
+    strict: str | None
+
+
+class Category(TypedDict):
+    key: str
+    title: str
+    description: str
+
+
+class CategoryPage(TypedDict):
+    categories: list[Category]
+    keys: list[str]
+    total: int
+    count: int
+    offset: int
+    usage: str
+
+
+class Docs(TypedDict):
+    level: int
+    level_name: str
+    content: str
+
+
+class Cases(Filters, total=False):
+    categories: list[str] | list[Category]
+    count: int
+    content: str
+    usage: str
+    error: str
+    available_keys: list[str]
+    available_titles: list[str]
+
+
+class Resource(TypedDict, total=False):
+    levels: list[int]
+    level_names: list[str]
+    categories: list[Category]
+    count: int
+    values: list[str]
+    usage: str
+
+
+class Guidance(Reply, Filters):
+    level: int
+    include: str
+    limit: int
+    offset: int
+    critical: NotRequired[str]
+    warning: NotRequired[str]
+    quick_start: NotRequired[str]
+    available_resources: NotRequired[dict[str, Resource]]
+    docs: NotRequired[Docs]
+    categories: NotRequired[CategoryPage]
+    cases: NotRequired[Cases]
+    message: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -51,20 +115,28 @@ def cookbook(
     strict: Annotated[Line | None, doc("For cases, any of relaxed,standard,strict,paranoid")] = None,
     limit: Annotated[int, doc("Matches or categories in a page, 1..50")] = 10,
     offset: int = 0,
-) -> Result:
+) -> Guidance:
     """Read short guidance on using these tools well, with example calls. Without arguments, it gives a quick start."""
     if include not in MODES:
         raise Refusal("Invalid include", f"`include` must be one of {', '.join(MODES)}.")
     levels = cookbook_chapters.read("levels")
     if not 0 <= level < len(levels):
         raise Refusal("Invalid level", f"`level` must be from 0 to {len(levels) - 1}.")
-    filters = {"query": query, "priority": priority, "cognitive": cognitive, "strict": strict}
-    marks = {name: values for name in MARKS if (values := _allowed(name, filters[name]))}
+    filters: Filters = {"query": query, "priority": priority, "cognitive": cognitive, "strict": strict}
+    given_marks = {"priority": priority, "cognitive": cognitive, "strict": strict}
+    marks = {name: values for name, text in given_marks.items() if (values := _allowed(name, text))}
     for_cases = _Selection((query or "").strip().lower(), marks, min(max(limit, 1), MAX_LIMIT), max(offset, 0))
     for_docs = replace(for_cases, marks={name: values for name, values in marks.items() if name == "priority"})
-    answer: Result = {"level": level, "include": include, **filters, "limit": for_docs.limit, "offset": for_docs.offset}
+    answer: Guidance = {
+        "level": level,
+        "include": include,
+        **filters,
+        "limit": for_docs.limit,
+        "offset": for_docs.offset,
+    }
     if include == "init":
-        return answer | {
+        return {
+            **answer,
             "critical": "Search before you start a task, and store what a later session will need.",
             "warning": "Never store a secret. Deleting a memory cannot be undone.",
             "quick_start": for_docs.content(levels[:1]),
@@ -77,7 +149,7 @@ def cookbook(
         answer["categories"] = _categories(for_cases)
     if include in ("cases", "all"):
         answer["cases"] = _cases(for_cases, _items(case_category), filters)
-    return answer | {"message": f"Read the cookbook: {include}."}
+    return {**answer, "message": f"Read the cookbook: {include}."}
 
 
 def _items(text: str | None) -> set[str]:
@@ -94,16 +166,18 @@ def _title(case: Chapter) -> str:
     return f"{case.name} Scenarios"
 
 
-def _entries() -> list[dict[str, str]]:
+def _entries() -> list[Category]:
     return [
         {"key": case.key, "title": _title(case), "description": case.summary}
         for case in cookbook_chapters.read("cases")
     ]
 
 
-def _categories(selection: _Selection) -> Result:
+def _categories(selection: _Selection) -> CategoryPage:
     found = [
-        entry for entry in _entries() if any(selection.query in entry[key].lower() for key in ("title", "description"))
+        entry
+        for entry in _entries()
+        if selection.query in entry["title"].lower() or selection.query in entry["description"].lower()
     ]
     page = found[selection.offset : selection.offset + selection.limit]
     return {
@@ -116,7 +190,7 @@ def _categories(selection: _Selection) -> Result:
     }
 
 
-def _cases(selection: _Selection, names: set[str], filters: dict[str, str | None]) -> Result:
+def _cases(selection: _Selection, names: set[str], filters: Filters) -> Cases:
     cases = cookbook_chapters.read("cases")
     if names:
         chosen = [case for case in cases if any(name == case.key or name in _title(case).lower() for name in names)]
@@ -128,11 +202,18 @@ def _cases(selection: _Selection, names: set[str], filters: dict[str, str | None
             }
         return {"categories": list(map(_title, chosen)), "count": len(chosen), "content": selection.content(chosen)}
     if selection.query or selection.marks:
-        return {**filters, "content": selection.content(cases), "usage": "Add case_category to keep to one subject."}
+        return {
+            "query": filters["query"],
+            "priority": filters["priority"],
+            "cognitive": filters["cognitive"],
+            "strict": filters["strict"],
+            "content": selection.content(cases),
+            "usage": "Add case_category to keep to one subject.",
+        }
     return {"categories": _entries(), "content": selection.content(cases)}
 
 
-def _resources(levels: Sequence[Chapter]) -> Result:
+def _resources(levels: Sequence[Chapter]) -> dict[str, Resource]:
     entries = _entries()
     return {
         "cookbook_docs": {

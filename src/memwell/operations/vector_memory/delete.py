@@ -1,12 +1,12 @@
 """Erasing one memory, or the least used of the old ones."""
 
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from memwell.errors import StorageError
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import doc
 from memwell.operations.core.registry import Effect
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.tools.forget import Erasure
 from memwell.operations.vector_memory import shared
 from memwell.operations.vector_memory.get import numbered
@@ -16,12 +16,23 @@ from memwell.storage.filters import ANY_STATE
 from memwell.text.times import DAY
 
 _LEAST_KEPT = 100
-# In one transaction, so that other writers get their turn.
+# One transaction erases at most this many, so that other writers get their turn.
 _ERASED_AT_ONCE = 500
 
 
+class Deletion(Reply):
+    memory_id: int
+    message: str
+
+
+class Cleanup(Reply):
+    deleted_count: int
+    remaining_count: NotRequired[int]
+    message: str
+
+
 @tool("delete_by_memory_id", Effect.DESTRUCTIVE, failure="Deletion failed")
-def delete(context: Context, memory_id: int) -> Result:
+def delete(context: Context, memory_id: int) -> Deletion:
     """Erase a memory for good. Its id is never used again."""
     with Erasure(context) as erasure, context.write() as tx:
         erasure.erase(tx, numbered(tx, memory_id, ANY_STATE))
@@ -33,7 +44,7 @@ def clear_old(
     context: Context,
     days_old: Annotated[int, doc("Only memories older than this may go; at least 1")] = 30,
     max_to_keep: Annotated[int, doc("Stop when this many are left; at least 100")] = 1000,
-) -> Result:
+) -> Cleanup:
     """Erase old memories for good, the least used first, until the store is down to `max_to_keep`."""
     if days_old < 1:
         raise Refusal("Invalid parameter", "`days_old` must be 1 or more. Nothing was deleted.")

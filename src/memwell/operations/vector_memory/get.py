@@ -4,18 +4,64 @@ from collections import Counter
 from collections.abc import Sized
 from typing import Annotated
 
+from typing_extensions import TypedDict
+
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import doc
 from memwell.operations.core.registry import Effect
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.vector_memory import shared
-from memwell.operations.vector_memory.shared import Refusal, tool
+from memwell.operations.vector_memory.shared import NumberedMemory, Refusal, tool
 from memwell.records import EVERYTHING, Filter, Memory
 from memwell.storage import integer_ids, memories, tagging
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE
 from memwell.text import categories, tags
 from memwell.text.times import DAY
+
+
+class Listing(Reply):
+    count: int
+    message: str
+
+
+class RecentMemories(Listing):
+    memories: list[NumberedMemory]
+
+
+class TagNames(Listing):
+    tags: list[str]
+
+
+class TagFrequencies(Listing):
+    frequencies: dict[str, int]
+
+
+class TagWeights(Listing):
+    weights: dict[str, float]
+
+
+class FoundMemory(Reply):
+    memory: NumberedMemory
+    message: str
+
+
+class MostUsedMemory(TypedDict):
+    content_preview: str
+    access_count: int
+
+
+class Statistics(Reply):
+    total_memories: int
+    memory_limit: int
+    usage_percentage: float
+    categories: dict[str, int]
+    recent_week_count: int
+    database_size_mb: float | None
+    embedding_model: str
+    embedding_dimensions: int | None
+    top_accessed: list[MostUsedMemory]
+    health_status: str
 
 
 def numbered(tx: Transaction, memory_id: int, wanted: Filter) -> Memory:
@@ -27,15 +73,16 @@ def numbered(tx: Transaction, memory_id: int, wanted: Filter) -> Memory:
 
 
 @tool("list_recent_memories", Effect.READ, failure="Failed to get recent memories")
-def recent(context: Context, limit: Annotated[int, doc("1..50")] = 10) -> Result:
+def recent(context: Context, limit: Annotated[int, doc("1..50")] = 10) -> RecentMemories:
     """List the newest memories."""
     with context.read() as tx:
         page = memories.page(tx, shared.current(context), shared.limited(context, max(1, limit)))
-        return _listing("memories", list(shared.records(tx, page).values()))
+        listed = list(shared.records(tx, page).values())
+    return {"memories": listed, **_listing(listed)}
 
 
 @tool("get_by_memory_id", Effect.READ, failure="Retrieval failed")
-def get(context: Context, memory_id: int) -> Result:
+def get(context: Context, memory_id: int) -> FoundMemory:
     """Read one memory."""
     with context.read() as tx:
         memory = numbered(tx, memory_id, LIVE)
@@ -45,7 +92,7 @@ def get(context: Context, memory_id: int) -> Result:
 
 
 @tool("get_memory_stats", Effect.READ, failure="Failed to get statistics")
-def stats(context: Context) -> Result:
+def stats(context: Context) -> Statistics:
     """Count the memories by category, and see how full the store is and which are used most."""
     wanted, holding, limit = shared.current(context), shared.holding(context), context.settings.memory_limit
     slot, space = context.store.indexer.slot()
@@ -63,7 +110,7 @@ def stats(context: Context) -> Result:
         "usage_percentage": round(usage, 1),
         "categories": dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))),
         "recent_week_count": this_week,
-        # The file's size would tell of hidden memories.
+        # The file's size would reveal that there are hidden memories.
         "database_size_mb": round(context.store.database.size() / 2**20, 2) if context.view == EVERYTHING else None,
         "embedding_model": slot.name,
         "embedding_dimensions": dimensions,
@@ -76,33 +123,41 @@ def stats(context: Context) -> Result:
 
 
 def _health(usage: float) -> str:
-    return "Healthy" if usage < 70 else "Monitor - Consider cleanup" if usage < 90 else "Warning - Near limit"
+    if usage < 70:
+        return "Healthy"
+    if usage < 90:
+        return "Monitor - Consider cleanup"
+    return "Warning - Near limit"
 
 
 @tool("get_unique_tags", Effect.READ, failure="Failed to retrieve tags")
-def unique_tags(context: Context) -> Result:
+def unique_tags(context: Context) -> TagNames:
     """List the tags that memories have now."""
     with context.snapshot() as tx:
-        return _listing("tags", sorted(tagging.in_use(tx, shared.current(context))))
+        listed = sorted(tagging.in_use(tx, shared.current(context)))
+    return {"tags": listed, **_listing(listed)}
 
 
 @tool("get_canonical_tags", Effect.READ, failure="Failed to retrieve canonical tags")
-def canonical_tags(context: Context) -> Result:
+def canonical_tags(context: Context) -> TagNames:
     """List the canonical tags: the spellings into which new tags merge."""
-    return _listing("tags", sorted(_frequencies(context)))
+    listed = sorted(_frequencies(context))
+    return {"tags": listed, **_listing(listed)}
 
 
 @tool("get_tag_frequencies", Effect.READ, failure="Failed to retrieve tag frequencies")
-def tag_frequencies(context: Context) -> Result:
+def tag_frequencies(context: Context) -> TagFrequencies:
     """Count the memories that were stored with each canonical tag, the most first."""
-    return _listing("frequencies", _frequencies(context))
+    listed = _frequencies(context)
+    return {"frequencies": listed, **_listing(listed)}
 
 
 @tool("get_tag_weights", Effect.READ, failure="Failed to retrieve tag weights")
-def tag_weights(context: Context) -> Result:
+def tag_weights(context: Context) -> TagWeights:
     """Weigh each canonical tag by its rarity, as 1 / ln(1 + frequency). A rare tag in a query helps the most."""
     rarest_first = sorted(_frequencies(context).items(), key=lambda item: item[1])
-    return _listing("weights", {tag: tags.weight(frequency) for tag, frequency in rarest_first})
+    listed = {tag: tags.weight(frequency) for tag, frequency in rarest_first}
+    return {"weights": listed, **_listing(listed)}
 
 
 def _frequencies(context: Context) -> dict[str, int]:
@@ -110,5 +165,5 @@ def _frequencies(context: Context) -> dict[str, int]:
         return tagging.frequencies(tx)
 
 
-def _listing(field: str, entries: Sized) -> Result:
-    return {field: entries, "count": len(entries), "message": f"Listed {len(entries)}."}
+def _listing(entries: Sized) -> Listing:
+    return {"count": len(entries), "message": f"Listed {len(entries)}."}

@@ -1,6 +1,6 @@
 """Searching, with this set's filters and pages."""
 
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 
@@ -9,9 +9,9 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import MAX_TAGS, LongText, doc
 from memwell.operations.core.registry import Effect
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.vector_memory import shared, store
-from memwell.operations.vector_memory.shared import Refusal, tool
+from memwell.operations.vector_memory.shared import NumberedMemory, Refusal, tool
 from memwell.records import Filter
 from memwell.retrieval.confidence import LIKELY
 from memwell.retrieval.ranking import Depth
@@ -22,8 +22,22 @@ from memwell.text.tags import LONGEST_TAG, cleaned, spelling
 
 _USUAL_LIMIT = 10
 _LAST_OFFSET = 10_000
-# The same for every page, so that no memory is on two.
+# Every page searches to the same depth, so that no memory appears on two pages.
 _TO_THE_END = Depth(nearest=_LAST_OFFSET + shared.MOST_RESULTS, matching=0, postings=0)
+
+
+class SearchHit(NumberedMemory):
+    distance: float
+    similarity: float
+
+
+class SearchResults(Reply):
+    query: NotRequired[str]
+    results: list[SearchHit]
+    total: int
+    count: int
+    no_good_match: NotRequired[bool]
+    message: str
 
 
 @tool("search_memories", Effect.READ, failure="Search failed")
@@ -34,7 +48,7 @@ def search(
     category: Annotated[LongText, doc("Only this category")] | None = None,
     offset: Annotated[int, doc("0..10000")] = 0,
     tags: Annotated[list[LongText], Field(max_length=MAX_TAGS), doc("Only memories with any of these")] | None = None,
-) -> Result:
+) -> SearchResults:
     """Recall what is known, by meaning and by keyword. Use it before starting a task, deciding or debugging.
 
     Results come best first. `no_good_match` means that none is likely to answer the query.
@@ -61,11 +75,18 @@ def search(
     results = [_result(records[hit.memory.key], hit) for hit in hits if hit.memory.key in records]
     context.store.usage.note_reads((hit.memory for hit in hits), "search", context.now())
     context.store.usage.note_chance_hits(hit.memory for hit in hits if hit.confidence < LIKELY)
-    page = {"results": results, "total": total, "count": len(results)}
     if not results:
-        return page | {"message": "No memories found."}
-    doubt = {} if has_good_match else {"no_good_match": True}
-    return {"query": query, **page, **doubt, "message": f"Showing {len(results)} of {total}."}
+        return {"results": [], "total": total, "count": 0, "message": "No memories found."}
+    page: SearchResults = {
+        "query": query,
+        "results": results,
+        "total": total,
+        "count": len(results),
+        "message": f"Showing {len(results)} of {total}.",
+    }
+    if not has_good_match:
+        page["no_good_match"] = True
+    return page
 
 
 def _spellings(context: Context, given: list[str]) -> tuple[str, ...]:
@@ -96,8 +117,12 @@ def _beyond_ranking(context: Context, text: str, wanted: Filter, whole: Options)
     return [hit for hit in find(context, text, wanted, deep).hits if hit.memory.key not in ranked]
 
 
-def _result(record: Result, hit: Hit) -> Result:
+def _result(record: NumberedMemory, hit: Hit) -> SearchHit:
     # A memory that waits for its vector was found by keywords, and has no cosine yet.
     similarity = hit.ranked.closeness.cosine if hit.ranked.closeness else hit.confidence
-    measures = {"distance": round(1 - similarity, 3), "similarity": round(similarity, 3)}
-    return record | {"access_count": record["access_count"] + 1} | measures
+    return {
+        **record,
+        "access_count": record["access_count"] + 1,
+        "distance": round(1 - similarity, 3),
+        "similarity": round(similarity, 3),
+    }

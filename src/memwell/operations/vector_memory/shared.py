@@ -1,10 +1,10 @@
 """How a tool of this set is defined, and how it refuses.
 
     @tool("get_by_memory_id", Effect.READ, failure="Retrieval failed")
-    def get(context: Context, memory_id: int) -> Result:
+    def get(context: Context, memory_id: int) -> FoundMemory:
         if memory_id < 1:
             raise Refusal("Invalid parameter", "`memory_id` must be 1 or more.")
-        return {"memory": ...}
+        return {"memory": ..., "message": "Found."}
 
 The envelope adds `success`. Only arguments that do not fit the schema are errors to MCP.
 """
@@ -14,10 +14,12 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Concatenate
 
+from typing_extensions import TypedDict
+
 from memwell.errors import InvalidInput, MemwellError
 from memwell.operations.core.context import Context
 from memwell.operations.core.registry import Effect, Offer, Operation, Parameters
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.core.schemas import coerce
 from memwell.records import Filter, Memory, Scope
 from memwell.settings.options import VECTOR_DATABASE
@@ -27,9 +29,26 @@ from memwell.storage.integer_ids import Holding
 from memwell.storage.sqlite import own_file_beside
 from memwell.text import categories
 
+MOST_RESULTS = 50
+
+_PREVIEW = 100
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_OWN_FILES = (VECTOR_DATABASE.name, own_file_beside(VECTOR_DATABASE).name)
+
+
+class NumberedMemory(TypedDict):
+    id: int
+    content: str
+    category: str
+    tags: list[str]
+    created_at: str
+    updated_at: str
+    access_count: int
+    content_hash: str
+
 
 class Refusal(MemwellError):
-    """`label` is a fixed string that clients compare. `fields` join it in the answer."""
+    """`label` is a fixed string that clients compare. `fields` are added to the answer."""
 
     def __init__(self, label: str, message: str, **fields: object) -> None:
         super().__init__(message)
@@ -37,9 +56,9 @@ class Refusal(MemwellError):
         self.fields = fields
 
 
-class Tool(Operation[Parameters, Result]):
+class Tool(Operation[Parameters, Mapping[str, object]]):
     def __init__(
-        self, name: str, effect: Effect, function: Callable[Concatenate[Context, Parameters], Result], failure: str
+        self, name: str, effect: Effect, function: Callable[Concatenate[Context, Parameters], Reply], failure: str
     ) -> None:
         super().__init__(name, effect, function, Offer("vector"))
         self._failure = failure
@@ -53,9 +72,9 @@ class Tool(Operation[Parameters, Result]):
                 raise InvalidInput(f'`{name}` must be a list, such as ["a", "b"].')
         return super().validate(arguments)
 
-    def answer(self, work: Callable[[], Result]) -> Result:
+    def answer(self, work: Callable[[], Mapping[str, object]]) -> Mapping[str, object]:
         try:
-            return {"success": True} | work()
+            return {"success": True, **work()}
         except Refusal as refusal:
             return {"success": False, "error": refusal.label, "message": str(refusal), **refusal.fields}
         except MemwellError as error:
@@ -67,21 +86,14 @@ TOOLS: dict[str, Tool[...]] = {}
 
 def tool(
     name: str, effect: Effect, *, failure: str
-) -> Callable[[Callable[Concatenate[Context, Parameters], Result]], Tool[Parameters]]:
+) -> Callable[[Callable[Concatenate[Context, Parameters], Reply]], Tool[Parameters]]:
     """`failure` labels any of Memwell's errors that is not a `Refusal`."""
 
-    def register(function: Callable[Concatenate[Context, Parameters], Result]) -> Tool[Parameters]:
+    def register(function: Callable[Concatenate[Context, Parameters], Reply]) -> Tool[Parameters]:
         TOOLS[name] = defined = Tool(name, effect, function, failure)
         return defined
 
     return register
-
-
-MOST_RESULTS = 50
-
-_PREVIEW = 100
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_OWN_FILES = (VECTOR_DATABASE.name, own_file_beside(VECTOR_DATABASE).name)
 
 
 def _has_own_database(context: Context) -> bool:
@@ -121,13 +133,13 @@ def digest(text: str) -> str:
 
 
 def time_of(millis: int, micros: int | None = None) -> str:
-    """`micros` is an imported time, which holds for as long as `millis` has not moved."""
+    """`micros` is the more exact time of an imported memory. It is used as long as it agrees with `millis`."""
     exact = micros if micros is not None and micros // 1000 == millis else 1000 * millis
     return (_EPOCH + timedelta(microseconds=exact)).isoformat()
 
 
-def records(tx: Transaction, batch: Sequence[Memory]) -> dict[int, Result]:
-    """By key, in the order given."""
+def records(tx: Transaction, batch: Sequence[Memory]) -> dict[int, NumberedMemory]:
+    """The record of each memory, by its key and in the order given."""
     numbered = integer_ids.of(tx, batch)
     return {
         memory.key: {

@@ -1,12 +1,12 @@
 """Storing a memory."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import LongText, doc
 from memwell.operations.core.registry import Effect
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import Reply
 from memwell.operations.vector_memory import shared
 from memwell.operations.vector_memory.shared import Refusal, tool
 from memwell.operations.writing.drafts import draft
@@ -19,13 +19,27 @@ from memwell.text import categories, tags
 from memwell.text.tags import cleaned
 
 
+class StoredMemory(Reply):
+    memory_id: int
+    content_preview: str
+    category: str
+    tags: list[str]
+    created_at: str
+
+
+class NotStored(Reply):
+    success: Literal[False]
+    message: str
+    memory_id: int | None
+
+
 @tool("store_memory", Effect.WRITE, failure="Storage failed")
 def store(
     context: Context,
     content: Annotated[LongText, doc("One self-contained fact, with its reason")],
     category: Annotated[LongText, doc(f"One of {', '.join(categories.ANCHORS)}")] = categories.OTHER,
     tags: Annotated[list[LongText], doc("Up to 10, such as postgresql or type:bug")] | None = None,
-) -> Result:
+) -> StoredMemory | NotStored:
     """Remember a solution, decision or lesson that a later session will need.
 
     A tag that means the same as an earlier one takes its spelling. The same text is never stored twice.
@@ -56,8 +70,12 @@ def store(
     for tag in spelt:
         if forms.get(tag, tag) != tag:
             context.warn(f"The tag `{tag}` was stored as `{forms[tag]}`, an earlier tag that is much like it.")
-    return {"memory_id": record["id"], "content_preview": shared.preview(memory.content)} | {
-        name: record[name] for name in ("category", "tags", "created_at")
+    return {
+        "memory_id": record["id"],
+        "content_preview": shared.preview(memory.content),
+        "category": record["category"],
+        "tags": record["tags"],
+        "created_at": record["created_at"],
     }
 
 
@@ -74,7 +92,7 @@ def category_of(context: Context, given: str) -> str:
 
 
 def valid_tags(context: Context, given: Sequence[str]) -> list[str]:
-    """With a warning for all that is cut or dropped."""
+    """The tags as they can be stored. Each one that is cut or dropped gives a warning."""
     if len(given) > tags.MOST_TAGS:
         context.warn(f"A memory takes {tags.MOST_TAGS} tags, so the last {len(given) - tags.MOST_TAGS} were dropped.")
     valid = []

@@ -6,7 +6,7 @@ from typing import Annotated
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Line, Name, doc
 from memwell.operations.core.registry import Effect
-from memwell.operations.core.results import Result, compact_json
+from memwell.operations.core.results import Reply, compact_json
 from memwell.operations.upkeep import tag_merging
 from memwell.operations.vector_memory import shared
 from memwell.operations.vector_memory.shared import Refusal, tool
@@ -22,8 +22,48 @@ MaxChanges = Annotated[int, doc("The most tags to replace")]
 _CHANGES_SHOWN = 20
 
 
+class CreatedSnapshot(Reply):
+    snapshot_id: str
+    memory_count: int
+    created_at: str
+
+
+class RestoredSnapshot(Reply):
+    snapshot_id: str
+    restored_count: int
+    message: str
+
+
+class Preview(Reply):
+    preview_id: str
+    total_memories_scanned: int
+    unique_tags_before: int
+    unique_tags_after: int
+    planned_updates_count: int
+    affected_memories_count: int
+    changes: list[tag_merging.TagChange]
+    threshold: float
+
+
+class Applied(Reply):
+    preview_id: str
+    snapshot_id: str
+    memories_updated: int
+    tags_replaced: int
+    unique_tags_after: int
+    changes: list[tag_merging.TagChange]
+    message: str
+
+
+class NothingToApply(Reply):
+    applied_count: int
+    memories_updated: int
+    tags_replaced: int
+    message: str
+
+
 @tool("snapshot_create", Effect.WRITE, failure="Snapshot creation failed")
-def create(context: Context, description: Line = "") -> Result:
+def create(context: Context, description: Line = "") -> CreatedSnapshot:
     """Record the tags of every memory, so that snapshot_restore can bring them back."""
     description = without_secrets(context, description)
     with context.write() as tx:
@@ -35,7 +75,7 @@ def create(context: Context, description: Line = "") -> Result:
 
 
 @tool("snapshot_restore", Effect.WRITE, failure="Restore failed")
-def restore(context: Context, snapshot_id: Name) -> Result:
+def restore(context: Context, snapshot_id: Name) -> RestoredSnapshot:
     """Give the memories of a snapshot the tags that they had then. Later memories stay as they are."""
     with context.write() as tx:
         stored = _snapshot(tx, snapshot_id)
@@ -45,7 +85,7 @@ def restore(context: Context, snapshot_id: Name) -> Result:
 
 
 @tool("tag_normalize_preview", Effect.READ, failure="Preview failed")
-def preview(context: Context, threshold: Threshold = USUAL_SIMILARITY, max_changes: MaxChanges = 200) -> Result:
+def preview(context: Context, threshold: Threshold = USUAL_SIMILARITY, max_changes: MaxChanges = 200) -> Preview:
     """Show which tags that are not canonical would merge into one that is. It changes nothing."""
     mapping = _plan(context, threshold, max_changes)
     with context.snapshot() as tx:
@@ -70,7 +110,7 @@ def apply(
     snapshot_id: Name,
     threshold: Threshold = USUAL_SIMILARITY,
     max_changes: MaxChanges = 200,
-) -> Result:
+) -> Applied | NothingToApply:
     """Carry out a preview, given its id and arguments. Call snapshot_create first, for a way back."""
     with context.snapshot() as tx:
         _snapshot(tx, snapshot_id)
