@@ -20,7 +20,7 @@ def communities(names: Sequence[str], ties: Iterable[Tie]) -> list[list[str]]:
     labels = list(range(len(names)))
     unsettled = set(neighbours)
     for _ in range(_ROUNDS):
-        # The rarest choose first, so that a hub's label does not flood groups before they have formed.
+        # The least mentioned go first, so that a hub's label does not spread before small groups have formed.
         turn, unsettled = sorted(unsettled, reverse=True), set()
         for node in turn:
             votes = Counter[int]()

@@ -48,7 +48,7 @@ def connected_memories(tx: Transaction, query: str, wanted: Filter) -> dict[int,
     """The keys of the searchable memories that the graph leads to, and their scores."""
     named = [mention.entity for mention in entities.named_in(tx, query)]
     counts = entities.count_mentions(tx, named, _MOST_MENTIONS)
-    seeds = sorted((name for name in named if counts[name]), key=counts.__getitem__)[:_SEEDS]
+    seeds = sorted((name for name in named if counts[name]), key=lambda name: counts[name])[:_SEEDS]
     if not seeds:
         return {}
     # The walk may pass through memories that the filter leaves out of the results.
@@ -74,9 +74,9 @@ def _searched_parts(tx: Transaction, memory: Memory, ranks: Mapping[str, float])
     """The memory itself or, of a document, the chunks that name the highest-ranked entities."""
     if index.is_searchable(tx, memory):
         return [memory.key]
-    held = Counter[int]()
+    weights = Counter[int]()
     names = [entity for _, entity, _ in entities.of_memories(tx, [memory.key]) if entity in ranks]
     for chunk in memories.chunks(tx, memory)[:200]:
         letters = normalized(chunk.content)
-        held[chunk.key] = round(1e6 * sum(ranks[name] for name in names if name in letters))
-    return [key for key, _ in (+held).most_common(_CHUNKS)]
+        weights[chunk.key] = round(1e6 * sum(ranks[name] for name in names if name in letters))
+    return [key for key, weight in weights.most_common(_CHUNKS) if weight > 0]

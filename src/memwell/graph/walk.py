@@ -1,4 +1,4 @@
-"""A breadth-first walk along links, which does not pass through hubs."""
+"""Breadth-first walks: along the links between memories, and along the ties between entities."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Node(NamedTuple):
 
 
 def walk(tx: Transaction, seeds: Sequence[int], wanted: Filter, max_hops: int) -> list[Node]:
-    """The starting nodes, and then the others by degree."""
+    """The starting nodes, and then the others by degree. A hub, which has unusually many links, is not expanded."""
     nodes: dict[int, Node] = {}
     frontier: dict[int, Edge | None] = dict.fromkeys(seeds)
     for hops in range(max_hops + 1):
@@ -43,7 +43,7 @@ def walk(tx: Transaction, seeds: Sequence[int], wanted: Filter, max_hops: int) -
 
 
 def _highest_ordinary_degree(degrees: list[int]) -> int:
-    """The 99th percentile, with the largest set aside so that a hub cannot vouch for itself."""
+    """The 99th percentile, without the largest degree, so that a single hub does not raise the limit for itself."""
     others = sorted(degrees)[:-1]
     return max(_LEAST_HUB_DEGREE, others[len(others) * 99 // 100] if others else 0)
 
@@ -66,7 +66,7 @@ def idf_strength(evidence: int, mentions: int, other_mentions: int) -> float:
 def around(
     tx: Transaction, start: Sequence[str], wanted: Filter, *, depth: int, most: int, sample: int
 ) -> Neighbourhood:
-    """At most `most` entities within `depth` hops, the best attested first, and the ties among them."""
+    """At most `most` entities within `depth` hops, those with the most evidence first, and the ties among them."""
     depths = dict.fromkeys(start[:most], 0)
     evidence: dict[tuple[str, str, str], int] = {}
     frontier = list(depths)

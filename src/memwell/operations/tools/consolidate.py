@@ -95,7 +95,7 @@ def consolidate(
 
 @operation("nightly", Effect.WRITE, command="consolidate")
 def nightly(context: Context, *, dry_run: bool = False) -> Consolidation:
-    """A run over the whole store by the config file's thresholds, which also wipes erased text from the database files."""
+    """Tidy the whole store by the config file's thresholds, and wipe erased text from the database files."""
     context.settings.check_vault()
     settings = context.settings
     run = Run(context, TOP_LEVEL, settings.similarity_threshold, settings.max_operations, dry_run)

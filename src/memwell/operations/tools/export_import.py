@@ -83,7 +83,7 @@ class ImportReport(Reply):
     remapped: int
     core_memory_imported: NotRequired[int]
     problems: NotRequired[list[ImportProblem]]
-    secrets_seen: NotRequired[list[str]]
+    secrets_seen: NotRequired[int]
 
 
 @operation("memory_import", Effect.DESTRUCTIVE, tool_set="full")

@@ -140,7 +140,8 @@ def unlinked_mentions(
         }
         for other, cosine in near or ()
         if other.key not in linked and (cosine >= min_similarity or shared[other.key])
-    ][:limit]
+    ]
+    mentions = mentions[:limit]
     return {"mentions": mentions, "count": len(mentions)}
 
 

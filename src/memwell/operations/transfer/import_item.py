@@ -39,11 +39,11 @@ _OVERWRITTEN = (
     "trigger",
 )
 _FLAGS = ("importance_is_fixed", "is_muted")
-# Details that are fields of a memory. A new row gets the first kind at once, and sets the second kind itself.
+# Details that are fields of a memory. Inserting a row overwrites those of _SET_AFTER, so they are set afterwards.
 _SET_BEFORE = (*_FLAGS, "version", "stability", "is_stale", "code")
 _SET_AFTER = ("asserted_at", "first_importance")
-# These are untrue of any other text than the one that was exported.
-_OF_THE_TEXT = ("chunks", "original", "signature", "file_digest")
+# These details describe the exported text, so they are dropped if it was edited.
+_TEXT_DETAILS = ("chunks", "original", "signature", "file_digest")
 
 
 class Arrival(NamedTuple):
@@ -64,7 +64,7 @@ def read(item: dict[str, Any], *, has_local_times: bool = False, is_chunk: bool 
     fields, unreadable = read_item(record, has_local_times=has_local_times)
     memory = new_memory(fields)._replace(**{name: details[name] for name in _SET_BEFORE if name in details})
     if "text_digest" in details and details["text_digest"] != text_digest(memory.content):
-        details = {name: value for name, value in details.items() if name not in _OF_THE_TEXT}
+        details = {name: value for name, value in details.items() if name not in _TEXT_DETAILS}
     if "file_digest" in details:
         memory = memory._replace(
             metadata=(memory.metadata or {}) | {document_chunks.FILE_DIGEST: details["file_digest"]}
@@ -88,7 +88,7 @@ def put(
         stored = changing.edit(
             context, tx, old, changes, seen=None, editor="import", prepared=prepared, is_from_outside=True
         )
-    _put_belongings(tx, stored, arrival)
+    _put_related_rows(tx, stored, arrival)
     return stored
 
 
@@ -157,7 +157,7 @@ def _add_chunks(
             access_level=parent.access_level,
             valid_to=tx.now if source.details.get("is_forgotten") else None,
         )
-        _put_belongings(tx, _add(context, tx, chunk, source, keep_holds), source)
+        _put_related_rows(tx, _add(context, tx, chunk, source, keep_holds), source)
     given = arrival.details.get("document", {})
     if "source" in given:
         stored_documents.set_source(tx, parent.key, given["source"])
@@ -165,10 +165,10 @@ def _add_chunks(
         stored_documents.set_checksum(tx, parent, given.get("checksum"))
 
 
-def _put_belongings(tx: Transaction, stored: Memory, arrival: Arrival) -> None:
+def _put_related_rows(tx: Transaction, stored: Memory, arrival: Arrival) -> None:
     details = dict(arrival.details)
     if _origin(stored) != _origin(arrival.memory):
-        # The signature covers these, and would read as tampering.
+        # The signature covers the id, place, agent and time. With one of them changed, it would report tampering.
         details.pop("signature", None)
     export_rows.put_back(tx, stored, details)
     if "entities" in details:
@@ -235,8 +235,9 @@ def put_core_memory(tx: Transaction, item: object) -> bool:
     if new.content == old.content:
         return False
     if len(new.content) > new.char_limit:
+        owner = f" of {namespace}" if namespace else ""
         raise InvalidInput(
-            f"The {old.scope} core memory{f' of {namespace}' if namespace else ''} would have {len(new.content):,} "
+            f"The {old.scope} core memory{owner} would have {len(new.content):,} "
             f"characters, and holds {new.char_limit:,}. Shorten it here or in the export, and import again"
         )
     core_memory.save(tx, new)

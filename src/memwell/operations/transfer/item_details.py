@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from memwell.errors import InvalidInput
 from memwell.operations.core.parameters import Content, FilledName, Line, Name, Share
 from memwell.operations.core.registry import problems
-from memwell.operations.core.results import Result, memory_record
+from memwell.operations.core.results import memory_record
 from memwell.operations.core.schemas import Schema, coerce, portable
 from memwell.operations.writing import document_chunks
 from memwell.records import ConflictType, EntityType, Memory
@@ -138,7 +138,7 @@ class _Details(TypedDict, total=False):
     conflicts: list[_Conflict]
     document: _Document
     file_digest: Name
-    # Of the text that the other details were made for, in case someone edits the export.
+    # A hash of the exported text, which shows whether someone has edited it since.
     text_digest: Name
     # Items that give only the fields in which they differ from their document.
     chunks: list[dict[str, Any]]
@@ -146,17 +146,21 @@ class _Details(TypedDict, total=False):
     is_forgotten: bool
 
 
-def items_of(tx: Transaction, page: Sequence[Memory]) -> list[Result]:
+def items_of(tx: Transaction, page: Sequence[Memory]) -> list[dict[str, Any]]:
     owned = export_rows.of(tx, [memory.key for memory in page])
     items = []
     for memory in page:
         details = _own_details(memory) | owned[memory.key]
         if details.keys() & {"document", "original", "signature"}:
             details["text_digest"] = text_digest(memory.content)
-        record = memory_record(memory._replace(hold=False))
+        record: dict[str, Any] = dict(memory_record(memory._replace(hold=False)))
         if "document" in details:
-            details["chunks"] = [_differing(chunk, record) for chunk in items_of(tx, memories.chunks(tx, memory))]
-        items.append(record | {DETAILS: details} if details else record)
+            details["chunks"] = [
+                _fields_that_differ(chunk, record) for chunk in items_of(tx, memories.chunks(tx, memory))
+            ]
+        if details:
+            record[DETAILS] = details
+        items.append(record)
     return items
 
 
@@ -164,13 +168,13 @@ def text_digest(text: str) -> str:
     return hashlib.sha256(sanitize(text).encode()).hexdigest()
 
 
-def _own_details(memory: Memory) -> Result:
-    """Those that differ from what an import assumes."""
+def _own_details(memory: Memory) -> dict[str, Any]:
+    """The details that differ from what an import assumes."""
     details = {
-        "version": memory.version > 1 and memory.version,
-        "asserted_at": memory.asserted_at != memory.updated_at and memory.asserted_at,
+        "version": memory.version if memory.version > 1 else None,
+        "asserted_at": memory.asserted_at if memory.asserted_at != memory.updated_at else None,
         "importance_is_fixed": bool(memory.importance_is_fixed),
-        "stability": memory.stability != 1 and memory.stability,
+        "stability": memory.stability if memory.stability != 1 else None,
         "is_stale": memory.is_stale,
         "is_muted": memory.is_muted,
         "hold": memory.hold,
@@ -186,7 +190,7 @@ def _own_details(memory: Memory) -> Result:
     return details
 
 
-def _differing(chunk: Result, document: Result) -> Result:
+def _fields_that_differ(chunk: dict[str, Any], document: dict[str, Any]) -> dict[str, Any]:
     chunk = {"files": None, "trigger": None} | chunk
     implied = ("parent_id", "chunk_index", "valid_from", "valid_to")
     return {name: value for name, value in chunk.items() if name not in implied and value != document.get(name)}

@@ -19,7 +19,7 @@ from memwell.text.traits import derive_volatility, initial_importance
 from memwell.workspace.code import within
 
 _IDS_FROM_CONTENT = uuid.UUID("6b0f3a52-7d1e-4c59-9a43-2f8e5d6c1b70")
-# Labels that we do not know are dropped, since the memory is worth more than they are.
+# An unknown value in one of these fields is dropped, so that the memory can still be imported.
 _LABELS = {"provenance": Provenance, "volatility": Volatility, "verification_tier": VerificationTier}
 _TIMES = ("created_at", "updated_at", "expires_at", "last_accessed_at")
 # Any other field is kept in the metadata. Vectors are made afresh.
@@ -64,7 +64,9 @@ def read_item(item: dict[str, Any], *, has_local_times: bool = False) -> tuple[d
     item = {str(key).strip().lower(): value for key, value in item.items() if value not in (None, "")}
     given = coerce(schema, item, unknown=[])
     times, unreadable = {}, []
-    for name in filter(item.__contains__, _TIMES):
+    for name in _TIMES:
+        if name not in item:
+            continue
         try:
             times[name] = read_time(item[name], is_local=has_local_times, end_of_day=name == "expires_at")
         except ValueError:

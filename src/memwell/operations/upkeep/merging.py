@@ -10,7 +10,7 @@ from memwell.storage.engine import Transaction
 from memwell.text.sameness import is_same_text
 
 _MOST_LINKS = 20_000
-# Having none of these says something too: that it never expires, say.
+# For these fields an empty value has a meaning too, such as that the memory never expires.
 _MUST_BE_EQUAL = ("access_level", "expires_at", "trigger", "hold", "language", "volatility", "is_muted")
 # The keeper takes these over where it has none.
 _FILLED_IN = (
@@ -53,7 +53,7 @@ def can_merge(tx: Transaction, one: Memory, other: Memory) -> bool:
 
 
 def _is_plain_note(tx: Transaction, memory: Memory) -> bool:
-    """There is more than its text to a user's own file, a document and a condensed memory."""
+    """False for a user's own file, a document and a condensed memory, which hold more than their text."""
     return (
         all(file.kind == "written" for file in vault_files.of_memory(tx, memory.id))
         and index.is_searchable(tx, memory)
@@ -85,13 +85,13 @@ def keeper_first(one: Memory, other: Memory) -> list[Memory]:
 
 def merge(context: Context, tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
     """The keeper's text stays as it is. The other is retired, so that it can be restored."""
-    weightier = max(keeper, absorbed, key=lambda memory: (memory.importance_is_fixed, memory.importance_score))
+    more_important = max(keeper, absorbed, key=lambda memory: (memory.importance_is_fixed, memory.importance_score))
     merged = {name: getattr(keeper, name) or getattr(absorbed, name) for name in (*_FILLED_IN, "code", "is_stale")}
     merged |= {
         "tags": tuple(dict.fromkeys(keeper.tags + absorbed.tags)),
         "metadata": (absorbed.metadata or {}) | (keeper.metadata or {}),
-        "importance_score": weightier.importance_score,
-        "importance_is_fixed": bool(weightier.importance_is_fixed),
+        "importance_score": more_important.importance_score,
+        "importance_is_fixed": bool(more_important.importance_is_fixed),
         "confidence_score": max(keeper.confidence_score, absorbed.confidence_score),
         "asserted_at": max(keeper.asserted_at, absorbed.asserted_at),
     }

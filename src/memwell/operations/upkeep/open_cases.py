@@ -15,10 +15,10 @@ from memwell.text.sameness import is_same_text
 Kind = Literal["conflict", "earlier_merge", "vault_clash", "forgotten_and_edited", "stale", "near_duplicate"]
 RECORDED_KINDS: tuple[cases.Kind, ...] = get_args(cases.Kind)
 
-_PAIR = {"new": "Retire the old one", "old": "Retire the new one", "both": "Both are true"}
+_PAIR_VERDICTS = {"new": "Retire the old one", "old": "Retire the new one", "both": "Both are true"}
 # What can be kept in each kind of case, and what that does.
 VERDICTS: dict[Kind, dict[str, str]] = {
-    "conflict": _PAIR,
+    "conflict": _PAIR_VERDICTS,
     "earlier_merge": {
         "both": "Bring the merged one back",
         "merged": "Bring it back and retire the kept one",
@@ -27,7 +27,7 @@ VERDICTS: dict[Kind, dict[str, str]] = {
     "vault_clash": {"live": "Leave the memory as it is", "other": "Take the other side"},
     "forgotten_and_edited": {"live": "Keep the correction", "none": "Forget it"},
     "stale": {"live": "It is still true", "none": "Forget it"},
-    "near_duplicate": _PAIR,
+    "near_duplicate": _PAIR_VERDICTS,
 }
 # The names of a case's sides.
 ROLES: dict[Kind, tuple[str, ...]] = {
@@ -71,11 +71,11 @@ def every(tx: Transaction, wanted: Filter, threshold: float, kind: Kind | None =
 
 
 def find(tx: Transaction, id: str, threshold: float) -> Case | None:
-    """Editing or repeating the old one of a pair makes it the new one. An id names the two in the order shown."""
+    """An edit can change which memory of a pair is newer, so a pair is returned in the order that its id names."""
     for case in every(tx, TOP_LEVEL, threshold):
         if case.id == id:
             return case
-        if VERDICTS[case.kind] is _PAIR and _id_for(case.memories[1].id, case.memories[0].id) == id:
+        if VERDICTS[case.kind] is _PAIR_VERDICTS and _id_for(case.memories[1].id, case.memories[0].id) == id:
             return case._replace(id=id, memories=case.memories[::-1])
     return None
 

@@ -130,7 +130,10 @@ def cookbook(
     answer: Guidance = {
         "level": level,
         "include": include,
-        **filters,
+        "query": query,
+        "priority": priority,
+        "cognitive": cognitive,
+        "strict": strict,
         "limit": for_docs.limit,
         "offset": for_docs.offset,
     }
