@@ -87,6 +87,25 @@ class HitRecord(TypedDict):
     freshness_warning: str | None
 
 
+class LinkRecord(TypedDict):
+    id: str
+    source_memory_id: str
+    target_memory_id: str
+    relation: str
+    confidence: str
+    confidence_score: float
+    source_kind: str
+    evidence_count: int
+    created_at: str
+    last_seen_at: str
+    metadata: None
+    valid_from: str
+    valid_to: None
+    tx_expired: None
+    scope: Scope
+    namespace: str
+
+
 class Page(Reply, Generic[Item]):
     items: list[Item]
     total: int
@@ -164,7 +183,11 @@ def memory_record(memory: Memory) -> MemoryRecord:
 
 
 def level(share: float) -> Level:
-    return "high" if share >= 0.7 else "medium" if share >= 0.4 else "low"
+    if share >= 0.7:
+        return "high"
+    if share >= 0.4:
+        return "medium"
+    return "low"
 
 
 def hit_record(memory: Memory, score: float, confidence: float, match_type: SearchMode, now: int) -> HitRecord:
@@ -235,7 +258,7 @@ def opening(memory: Memory) -> str:
     return memory.content[:200]
 
 
-def link_record(link: Link) -> Result:
+def link_record(link: Link) -> LinkRecord:
     created_at = to_iso(link.created_at)
     return {
         "id": link_id(link),

@@ -17,15 +17,17 @@ from memwell.operations.core.parameters import (
     between,
     doc,
     end_of,
+    only,
     start_of,
     top_level,
 )
-from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, compact_json, memory_record, page_record
-from memwell.records import Memory, Scope
+from memwell.operations.core.registry import Effect, Route, operation
+from memwell.operations.core.results import MemoryRecord, Page, Result, compact_json, memory_record, page_record
+from memwell.operations.tools.get import AsOf
+from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories
 from memwell.storage.filters import no_higher_than
-from memwell.storage.memories import SortOrder
+from memwell.storage.memories import SortKey, SortOrder
 from memwell.text.sanitize import sanitize
 from memwell.trust.scores import age_days
 
@@ -59,6 +61,33 @@ class Conditions(TypedDict, total=False):
 class Sort(TypedDict, total=False):
     by: Literal["created_at", "updated_at", "importance_score", "title"]
     order: SortOrder
+
+
+@operation(
+    "memory_list",
+    Effect.READ,
+    tool_set="full",
+    rest=Route("GET /api/memories", "list_memories", highest={"offset": 100_000}),
+    command="list",
+)
+def browse(
+    context: Context,
+    *,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    department: Name | None = None,
+    document_type: Name | None = None,
+    limit: Annotated[int, between(1, 100, 20)] = 20,
+    offset: Offset = 0,
+    sort_by: SortKey = "created_at",
+    sort_order: SortOrder = "desc",
+    as_of: AsOf | None = None,
+) -> Page[MemoryRecord]:
+    """Browse memories a page at a time, newest first by default. To find something, use memory_search."""
+    wanted = Filter(scope, only(namespace), department or None, document_type or None, as_of=end_of(as_of))
+    with context.read() as tx:
+        items = memories.page(tx, wanted, limit, offset, sort_by, sort_order)
+        return page_record([memory_record(memory) for memory in items], memories.count(tx, wanted), limit, offset)
 
 
 @operation("memory_query_structured", Effect.READ, tool_set="full")

@@ -10,6 +10,7 @@ from memwell.operations.core.parameters import Line, MemoryId, Name, Offset, bet
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, level, memory_record, page_record, time_or_none
 from memwell.operations.tools import get
+from memwell.operations.tools.stats import stats as memory_stats
 from memwell.operations.upkeep import open_cases
 from memwell.operations.writing.document_chunks import location_of
 from memwell.records import EVERYTHING, Filter, Memory, Scope, SearchMode
@@ -80,7 +81,7 @@ def choices(context: Context, *, namespace: Name | None = None) -> Result:
 def overview(context: Context, *, namespace: Name | None = None) -> Result:
     """Counts, growth, the latest updates, and what needs attention."""
     wanted = top_level(None, namespace)
-    stats = get.stats(context, namespace=namespace)
+    stats = memory_stats(context, namespace=namespace)
     with context.read() as tx:
         growth, total = [], 0
         for day, count in reports.created_by_day(tx, wanted):
