@@ -210,3 +210,8 @@ def test_metadata_is_scrubbed_at_any_depth_and_entries_count_as_assignments():
 def test_scrubbing_twice_changes_nothing_more(text):
     scrubbed, _ = scrub(text)
     assert scrub(scrubbed) == (scrubbed, [])
+
+
+def test_the_shortest_vendor_token_is_found_between_spaces():
+    token = "xoxb-" + "1a2B3c4D5e"
+    assert scrub(f"see {token} there") == ("see [REDACTED:slack_token] there", ["slack_token"])

@@ -62,6 +62,8 @@ _PREFIXES = (
 _PREFIXED_TOKEN = rf"(?:{_PREFIXES})(?P<tail>[\w-]{{20,}}+)"
 # In JSON and in logs, the letter before a token may be that of an escaped line break.
 _TOKEN_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
+# Every token is at least this long, and holds its cue and no space, so the rest of a text is not searched.
+_LONG_RUN = r"\S{15,}+"
 _SAMPLE_TOKEN = r"(?i)x{8}|[-_]your[-_]"
 
 _KEY_LABEL = r"[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -79,14 +81,17 @@ def find(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" in text:
         for match in regex(_PRIVATE_KEY).finditer(text):
             yield SecretSpan("private_key", *match.span())
+    runs = list(regex(_LONG_RUN).finditer(text))
+    joined = " ".join(run[0] for run in runs)
     for kind, cue, pattern in _TOKENS:
-        if cue in text:
-            for match in regex(rf"{_TOKEN_START}{pattern}(?![A-Za-z\d])").finditer(text):
-                if not regex(_SAMPLE_TOKEN).search(match[0]):
-                    yield SecretSpan(kind, *match.span())
-    # Most prose has no run as long as a token's tail, which is quicker to see than that it has none of the prefixes.
-    if not regex(r"[\w-]{20}").search(text):
-        return
-    for match in regex(_TOKEN_START + _PREFIXED_TOKEN).finditer(text):
-        if is_generated(match["tail"]) and not regex(_SAMPLE_TOKEN).search(match[0]):
-            yield SecretSpan("api_token", *match.span())
+        if cue not in joined:
+            continue
+        for run in runs:
+            if cue in run[0]:
+                for match in regex(rf"{_TOKEN_START}{pattern}(?![A-Za-z\d])").finditer(text, *run.span()):
+                    if not regex(_SAMPLE_TOKEN).search(match[0]):
+                        yield SecretSpan(kind, *match.span())
+    for run in runs:
+        for match in regex(_TOKEN_START + _PREFIXED_TOKEN).finditer(text, *run.span()):
+            if is_generated(match["tail"]) and not regex(_SAMPLE_TOKEN).search(match[0]):
+                yield SecretSpan("api_token", *match.span())
