@@ -1,4 +1,4 @@
-"""A vault on disk. No read follows a link, and no write leaves it."""
+"""A vault on disk, and the names of its files. Symbolic links are not followed, so no access leaves the vault."""
 
 import hashlib
 import os
@@ -16,6 +16,12 @@ from memwell.text.times import to_millis
 from memwell.text.unicode import normal
 from memwell.workspace.projects import real_path
 
+TOMBSTONES = ".memory/deleted"
+
+_TITLE_UNITS = 80
+_LONGEST_ID = 64
+# File systems allow 255 bytes, and a name that is taken gets a suffix.
+_LONGEST_NAME = 240
 # Room for the longest memory in any script, and its header.
 _LARGEST_NOTE = 6_000_000
 # The graph file holds the text of every memory.
@@ -25,7 +31,7 @@ _LARGEST_OTHER = 1_000_000_000
 class Listing(NamedTuple):
     # The stamp of each Markdown file, by its path in NFC.
     stamps: dict[str, str]
-    # Folders that could not be listed, and why. What they held has not gone.
+    # Folders that could not be listed, and why. Their notes must not be taken for deleted.
     closed: dict[str, str]
 
 
@@ -87,7 +93,7 @@ class Folder:
         while folders:
             folder = folders.pop()
             try:
-                with os.scandir(self._place(folder)) as entries:
+                with os.scandir(self._full_path(folder)) as entries:
                     for entry in (entry for entry in entries if not entry.name.startswith(".")):
                         spelt = f"{folder}/{entry.name}".lstrip("/")
                         if entry.is_dir(follow_symlinks=False):
@@ -95,20 +101,20 @@ class Folder:
                         elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
                             # One that an editor is renaming must not hide the rest of its folder.
                             with suppress(FileNotFoundError):
-                                listing.stamps[self._known_as(spelt)] = _stamp(entry.stat(follow_symlinks=False))
+                                listing.stamps[self._normalized_path(spelt)] = _stamp(entry.stat(follow_symlinks=False))
             except FileNotFoundError:
                 continue
             except OSError as error:
-                listing.closed[self._known_as(folder)] = error.strerror or str(error)
+                listing.closed[self._normalized_path(folder)] = error.strerror or str(error)
         return listing
 
-    def _known_as(self, spelt: str) -> str:
+    def _normalized_path(self, spelt: str) -> str:
         path = unicodedata.normalize("NFC", spelt.encode(errors="replace").decode())
         if path != spelt:
             self._spellings[path] = spelt
         return path
 
-    def _place(self, path: str) -> Path:
+    def _full_path(self, path: str) -> Path:
         place = self.root
         for part in filter(None, self._spellings.get(path, path).split("/")):
             place /= part
@@ -120,17 +126,17 @@ class Folder:
         """The file's bytes and its stamp; None if there is none."""
         for spelt in dict.fromkeys((path, unicodedata.normalize("NFD", path))):
             with suppress(FileNotFoundError, NotADirectoryError):
-                place = self._place(spelt)
+                place = self._full_path(spelt)
                 status = place.stat()
                 if status.st_size > (most := _LARGEST_NOTE if path.lower().endswith(".md") else _LARGEST_OTHER):
                     raise OSError(0, f"it is larger than {most} bytes", str(place))
-                self._known_as(spelt)
+                self._normalized_path(spelt)
                 return place.read_bytes(), _stamp(status)
         return None
 
     def write(self, path: str, data: bytes) -> str:
         """Replace the file in one step, and return its stamp."""
-        place = self._place(path)
+        place = self._full_path(path)
         place.parent.mkdir(parents=True, exist_ok=True)
         draft = place.with_name(f".memwell-{os.urandom(6).hex()}.tmp")
         try:
@@ -143,15 +149,7 @@ class Folder:
         return _stamp(place.stat())
 
     def remove(self, path: str) -> None:
-        self._place(path).unlink(missing_ok=True)
-
-
-TOMBSTONES = ".memory/deleted"
-
-_TITLE_UNITS = 80
-_LONGEST_ID = 64
-# File systems allow 255 bytes, and a name that is taken gets a suffix.
-_LONGEST_NAME = 240
+        self._full_path(path).unlink(missing_ok=True)
 
 
 def _cleaned(text: str) -> str:

@@ -103,7 +103,11 @@ def _scalar(node: Node) -> object:
             return number
     except ValueError:
         return text
-    return None if kind == "null" else text.lower() == "true" if kind == "bool" else text
+    if kind == "null":
+        return None
+    if kind == "bool":
+        return text.lower() == "true"
+    return text
 
 
 class _Representer(SafeRepresenter):
@@ -194,7 +198,7 @@ def _with_items(header: str, old: SequenceNode, items: list[Any], ending: str) -
 
 
 def _end_of(node: Node) -> int:
-    """A list or map in block style claims the comments after it too, so its last value is asked."""
+    """A list or map in block style claims the comments after it too, so the end of its last value is used."""
     while not isinstance(node, ScalarNode) and node.value and not getattr(node, "flow_style", False):
         node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
     return int(node.end_mark.index)

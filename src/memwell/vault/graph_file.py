@@ -83,15 +83,20 @@ def merge(ours: Record, theirs: Record, base: Record | None = None) -> Record:
     """The same whichever side is ours. `base` is their common ancestor, if it is known."""
     ancestors = {memory["id"]: memory for memory in base["memories"]} if base else {}
     both = {part: ours[part] + theirs[part] for part in _IDENTITIES}
-    entities = _united(both["entities"], _identity("entities"), _busier)
-    by_name = _united(entities, lambda one: (str(one.get("normalized_name")), str(one.get("namespace") or "")), _busier)
+    entities = _one_per_key(both["entities"], _identity("entities"), _more_mentioned)
+    by_name = _one_per_key(
+        entities, lambda one: (str(one.get("normalized_name")), str(one.get("namespace") or "")), _more_mentioned
+    )
     stamps = [graph["exported_at"] for graph in (ours, theirs) if "exported_at" in graph]
-    return {
+    merged: Record = {
         "version": max(number(ours["version"]), number(theirs["version"])),
-        "memories": _united(both["memories"], _identity("memories"), partial(_merged, ancestors)),
-        "links": _united(both["links"], _identity("links"), _stronger),
+        "memories": _one_per_key(both["memories"], _identity("memories"), partial(_merge_memory, ancestors)),
+        "links": _one_per_key(both["links"], _identity("links"), _stronger),
         "entities": sorted(by_name, key=_identity("entities")),
-    } | ({"exported_at": max(stamps, key=lambda stamp: (moment(stamp), str(stamp)))} if stamps else {})
+    }
+    if stamps:
+        merged["exported_at"] = max(stamps, key=lambda stamp: (moment(stamp), str(stamp)))
+    return merged
 
 
 def in_step_with(ours: Record, earlier: Record) -> Record:
@@ -111,7 +116,7 @@ def _identity(part: str) -> Callable[[Record], tuple[str, ...]]:
     return lambda record: tuple(record[key] for key in _IDENTITIES[part])
 
 
-def _united(
+def _one_per_key(
     records: Iterable[Record], key: Callable[[Record], tuple[str, ...]], winner: Callable[[Record, Record], Record]
 ) -> list[Record]:
     groups: dict[tuple[str, ...], list[Record]] = {}
@@ -121,7 +126,7 @@ def _united(
     return [reduce(winner, sorted(groups[identity], key=json.dumps)) for identity in sorted(groups)]
 
 
-def _merged(ancestors: dict[str, Record], one: Record, other: Record) -> Record:
+def _merge_memory(ancestors: dict[str, Record], one: Record, other: Record) -> Record:
     base = ancestors.get(one["id"])
     if base in (one, other):
         return other if base == one else one
@@ -129,7 +134,7 @@ def _merged(ancestors: dict[str, Record], one: Record, other: Record) -> Record:
     if len(retired) == 1:
         live = other if retired[0] is one else one
         if base and not base.get("valid_to"):
-            is_unseen = _said(live) != _said(base)
+            is_unseen = _comparable_fields(live) != _comparable_fields(base)
         else:
             # A tombstone keeps the `updated_at` of the state that was forgotten.
             is_unseen = moment(live.get("updated_at")) > moment(retired[0].get("updated_at")) > 0
@@ -137,14 +142,14 @@ def _merged(ancestors: dict[str, Record], one: Record, other: Record) -> Record:
     if retired or base is None:
         return _current(one, other)
     latest = {"updated_at": _current(one, other).get("updated_at")}
-    fields, clashes = three_way.merge(_said(base), _said(one), _said(other))
+    fields, clashes = three_way.merge(_comparable_fields(base), _comparable_fields(one), _comparable_fields(other))
     merged = {name: value for name, value in (one | latest | fields).items() if name != OTHER_SIDES}
     for side in (*_other_sides(one), *_other_sides(other), *([other] if clashes else [])):
         merged = _with_other_side(merged, side)
     return merged
 
 
-def _said(memory: Record) -> Record:
+def _comparable_fields(memory: Record) -> Record:
     return {name: value for name, value in memory.items() if name not in ("updated_at", OTHER_SIDES)}
 
 
@@ -184,5 +189,5 @@ def _stronger(one: Record, other: Record) -> Record:
     return max(one, other, key=strength) | greatest | {"last_seen_at": max(one, other, key=seen).get("last_seen_at")}
 
 
-def _busier(one: Record, other: Record) -> Record:
+def _more_mentioned(one: Record, other: Record) -> Record:
     return min(one, other, key=lambda entity: (-number(entity.get("mention_count")), entity["id"]))

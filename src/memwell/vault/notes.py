@@ -87,7 +87,9 @@ def trimmed(text: str) -> str:
 
 
 def tags_of(values: object) -> tuple[str, ...]:
-    listed = values.split(",") if isinstance(values, str) else values if isinstance(values, list | tuple) else [values]
+    if isinstance(values, str):
+        values = values.split(",")
+    listed = values if isinstance(values, list | tuple) else [values]
     texts = (_text(value) or "" for value in listed)
     tags = (re.sub(r"^[#\s]+", "", text).strip().lower()[:_LONGEST_NAME] for text in texts)
     return tuple(dict.fromkeys(filter(None, tags)))[:_MOST_TAGS]
@@ -100,11 +102,9 @@ def _text(value: object) -> str | None:
 
 
 def _own_metadata(metadata: object) -> dict[str, Any] | None:
-    return (
-        {key: value for key, value in metadata.items() if key not in _BOOKKEEPING} or None
-        if isinstance(metadata, dict)
-        else None
-    )
+    if not isinstance(metadata, dict):
+        return None
+    return {key: value for key, value in metadata.items() if key not in _BOOKKEEPING} or None
 
 
 def stated(memory: Memory) -> dict[str, Any]:
@@ -140,10 +140,14 @@ def header_keys(memory: Memory) -> dict[str, Any]:
     fields = stated(memory)
     content, keys = fields.pop("content"), dict[str, Any](id=memory.id)
     for name, value in fields.items():
-        if value not in (None, "", ()):
-            keys[name] = (
-                Timestamp(to_iso(value)) if name in TIMES else list(value) if isinstance(value, tuple) else value
-            )
+        if value in (None, "", ()):
+            continue
+        if name in TIMES:
+            keys[name] = Timestamp(to_iso(value))
+        elif isinstance(value, tuple):
+            keys[name] = list(value)
+        else:
+            keys[name] = value
     if markers := _markers(content):
         keys[_QUOTED] = len(markers)
     if not memory.is_live:
@@ -157,7 +161,8 @@ def render(memory: Memory) -> str:
     # Keys that someone added to the file stay in it.
     derived = (memory.metadata or {}).get("_vault")
     added = derived.get("frontmatter") if isinstance(derived, dict) else None
-    keys |= {key: value for key, value in added.items() if key.lower() not in _KNOWN} if isinstance(added, dict) else {}
+    if isinstance(added, dict):
+        keys |= {key: value for key, value in added.items() if key.lower() not in _KNOWN}
     return f"---\n{frontmatter.dump(keys)}---\n\n{content}\n"
 
 

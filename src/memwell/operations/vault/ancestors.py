@@ -85,7 +85,11 @@ def last_agreed(tx: Transaction, folder: Folder, memory: Memory) -> Fields:
 def _is_from_an_earlier_commit(tx: Transaction, folder: Folder, memory: Memory, at: int) -> bool:
     """Whether the note was last seen in a state that the branch now checked out does not have yet."""
     here, recorded = _states_in_vault(tx, folder, memory), _on_record(tx, folder, memory)
-    last = here[0].fields.get("updated_at") if here else recorded and recorded[1]
+    last = None
+    if here:
+        last = here[0].fields.get("updated_at")
+    elif recorded:
+        last = recorded[1]
     return bool(last and at < last and last in folder.times_ahead)
 
 

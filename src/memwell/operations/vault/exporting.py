@@ -53,7 +53,8 @@ def export_notes(context: Context, folder: Folder, policy: Policy, wanted: Filte
                     export.errors.append(f"{memory.id}: not written, since {getattr(error, 'strerror', error)}")
                     continue
                 if outcome != "left out":
-                    (export.kept if outcome == "kept" else export.files).append(writer.paths[memory.id])
+                    paths = export.kept if outcome == "kept" else export.files
+                    paths.append(writer.paths[memory.id])
                     export.namespaces.add(memory.namespace)
                     leaves.append(integrity.leaf(memory._replace(content=notes.trimmed(memory.content))))
     if writer.own_elsewhere:

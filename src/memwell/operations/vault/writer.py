@@ -59,7 +59,7 @@ class Writer:
         """Raises OSError or InvalidInput if the file cannot be read or written. `paths` gets where it lies."""
         everywhere = vault_files.of_memory(tx, memory.id)
         here = [file for file in everywhere if file.vault == self.folder.key and file.kind != "erased"]
-        known = next(iter(here), None)
+        known = here[0] if here else None
         if known and known.kind == "own":
             if not self.is_export and memory.is_live and known.state != state_of(memory):
                 edit_own_note(tx, self.merger, memory, known)
@@ -147,7 +147,7 @@ class Writer:
         return "left out"
 
     def _take_hand_edit(self, tx: Transaction, memory: Memory, note: notes.Note) -> Memory:
-        # A tombstone is no edit to a live memory. `rebuild` weighs it.
+        # A tombstone is not merged as an edit, because `rebuild` decides whether it retires the memory.
         if self.hand_edits == "overwrite" or "valid_to" in note.fields:
             return note_memories.keep_unread_edit(tx, memory, note)
         return self.merger.take(tx, memory, note, file_wins=False).memory
