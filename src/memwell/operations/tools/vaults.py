@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
@@ -36,7 +35,7 @@ Globs = Annotated[list[Name], Field(max_length=100), doc("Globs on the path with
 _MOST_ERRORS = 200
 
 
-class SyncCounts(TypedDict):
+class SyncCounts(Reply):
     files_added: int
     files_updated: int
     files_deleted: int
@@ -48,7 +47,7 @@ class SyncCounts(TypedDict):
     errors: list[str]
 
 
-class SyncResult(Reply, SyncCounts):
+class SyncResult(SyncCounts):
     vault_path: str
     vault_name: str
     duration_ms: int
