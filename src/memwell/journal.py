@@ -9,10 +9,10 @@ from typing import Any
 
 from memwell.workspace.projects import CONFIG_FILE
 
-# Past this many bytes a journal starts again, and its last round is kept beside it.
-_LARGEST = 2_000_000
+# A journal larger than this is renamed to end in ".1", and a new one is started.
+_MAX_BYTES = 2_000_000
 
-# So many failed reviews in a row pause them for a day.
+# After this many failures in a row, reviews are paused for a day.
 FAILURES_BEFORE_PAUSE = 3
 
 
@@ -36,13 +36,14 @@ def searches(home: Path) -> Path:
 
 def write_private(path: Path, text: str, *, append: bool = False) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | (os.O_APPEND if append else os.O_TRUNC), 0o600)
+    mode = os.O_APPEND if append else os.O_TRUNC
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | mode, 0o600)
     with os.fdopen(descriptor, "wb") as file:
         file.write(text.encode(errors="replace"))
 
 
 def write_whole(path: Path, value: object) -> None:
-    """A JSON file that no reader sees half written."""
+    """Write a JSON file in one step, so that no reader sees it half written."""
     draft = path.with_name(f".{os.getpid()}.draft")
     write_private(draft, json.dumps(value))
     draft.replace(path)
@@ -50,7 +51,7 @@ def write_whole(path: Path, value: object) -> None:
 
 def append(path: Path, record: dict[str, object]) -> None:
     with suppress(OSError):
-        if path.stat().st_size > _LARGEST:
+        if path.stat().st_size > _MAX_BYTES:
             path.replace(f"{path}.1")
     write_private(path, json.dumps(record, ensure_ascii=False) + "\n", append=True)
 
@@ -61,7 +62,7 @@ def note(path: Path, **fields: object) -> None:
 
 
 def read(path: Path) -> list[dict[str, Any]]:
-    """The records that are whole, oldest first."""
+    """Return the records, oldest first. Lines that are not JSON objects are skipped."""
     records = []
     with suppress(FileNotFoundError):
         for line in path.read_bytes().splitlines():

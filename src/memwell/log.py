@@ -13,11 +13,12 @@ from typing import Literal
 Level = Literal["debug", "info", "warn", "error"]
 LEVELS: tuple[Level, ...] = ("debug", "info", "warn", "error")
 
+# The value of a field whose name matches this pattern is masked.
 _SECRET_KEY = (
     r"(?i)token(?!izer)|secret|pass(word|wd|phrase)|credential|authorization|bearer|cookie"
     r"|(api|access|private|signing)[-_ ]?key|database[-_]?url|^(auth|pwd|dsn)$"
 )
-# The limit also ends a structure that contains itself.
+# Deeper values are cut off, so a structure that contains itself cannot cause endless recursion.
 _MAX_DEPTH = 16
 
 _threshold = LEVELS.index("info")
