@@ -87,6 +87,40 @@ class HitRecord(TypedDict):
     freshness_warning: str | None
 
 
+class VersionRecord(TypedDict):
+    id: str
+    memory_id: str
+    version: int
+    content: str
+    title: str | None
+    metadata: str | None
+    changed_by: str | None
+    changed_at: str
+    changed_fields: list[str]
+    # These are absent from a version of which only the text, title and metadata were kept.
+    tags: NotRequired[list[str]]
+    expires_at: NotRequired[str | None]
+    files: NotRequired[list[str]]
+    trigger: NotRequired[str | None]
+    hold: NotRequired[bool]
+    importance_score: NotRequired[float]
+    importance_is_fixed: NotRequired[bool]
+    confidence_score: NotRequired[float]
+    volatility: NotRequired[Volatility]
+    verification_tier: NotRequired[VerificationTier | None]
+    verification_detail: NotRequired[str | None]
+    document_type: NotRequired[str | None]
+    source: NotRequired[str | None]
+    author: NotRequired[str | None]
+    department: NotRequired[str | None]
+    language: NotRequired[str]
+    agent_id: NotRequired[str | None]
+    provenance: NotRequired[Provenance]
+    scope: NotRequired[Scope]
+    namespace: NotRequired[str | None]
+    access_level: NotRequired[AccessLevel]
+
+
 class LinkRecord(TypedDict):
     id: str
     source_memory_id: str
@@ -205,7 +239,7 @@ def hit_record(memory: Memory, score: float, confidence: float, match_type: Sear
     }
 
 
-def _editable_values(memory: Memory) -> Result:
+def _editable_values(memory: Memory) -> dict[str, Any]:
     values = {**memory_record(memory), "files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
     return {name: values[name] if name in values else bool(getattr(memory, name)) for name in EDITABLE}
 
@@ -216,26 +250,53 @@ def field_changes(old: Memory, new: Memory) -> dict[str, FieldChange]:
     return {name: {"from": before[name], "to": after[name]} for name in EDITABLE if before[name] != after[name]}
 
 
-def version_record(version: Version) -> Result:
+def version_record(version: Version) -> VersionRecord:
     state = version.state
-    values = _editable_values(state)
+    shown = memory_record(state)
     # Once encoded, an escape character is plain text that the output filter no longer sees.
-    metadata = sanitize_all(values["metadata"])
-    return {
+    metadata = sanitize_all(shown["metadata"])
+    record: VersionRecord = {
         "id": f"{state.id}_v{state.version}",
         "memory_id": state.id,
         "version": state.version,
-        **({"content": state.content, "title": state.title} if version.is_partial else values),
+        "content": state.content,
+        "title": state.title,
         "metadata": compact_json(metadata) if metadata else None,
         "changed_by": version.changed_by,
         "changed_at": to_iso(version.changed_at),
         "changed_fields": list(version.changed),
     }
+    if version.is_partial:
+        return record
+    return {
+        **record,
+        "tags": shown["tags"],
+        "expires_at": shown["expires_at"],
+        "files": list(state.files),
+        "trigger": state.trigger,
+        "hold": state.hold,
+        "importance_score": shown["importance_score"],
+        "importance_is_fixed": bool(state.importance_is_fixed),
+        "confidence_score": shown["confidence_score"],
+        "volatility": shown["volatility"],
+        "verification_tier": shown["verification_tier"],
+        "verification_detail": shown["verification_detail"],
+        "document_type": shown["document_type"],
+        "source": shown["source"],
+        "author": shown["author"],
+        "department": shown["department"],
+        "language": shown["language"],
+        "agent_id": shown["agent_id"],
+        "provenance": shown["provenance"],
+        "scope": shown["scope"],
+        "namespace": shown["namespace"],
+        "access_level": shown["access_level"],
+    }
 
 
-def version_records(versions: Iterable[Version], limit: int) -> list[Result]:
+def version_records(versions: Iterable[Version], limit: int) -> list[VersionRecord]:
     """The first `limit` versions, or fewer if they are long, but at least one."""
-    records: list[Result] = []
+    records: list[VersionRecord] = []
     size = 0
     for version in islice(versions, limit):
         record = version_record(version)
