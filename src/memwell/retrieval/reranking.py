@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 PASSAGES = 12
 
 _PER_MEMORY = 3
-# What one unit of the model's logit adds to a score. Alone, it orders technical notes worse than we do.
+# What one unit of the model's logit adds to a score. It is small because the model alone
+# orders technical notes worse than the first ranking does.
 _WEIGHT = 0.02
 _CLOSE_CALL = 0.1
 
 
 def is_likely_to_help(query: Query, results: Sequence[Ranked]) -> bool:
-    """It pays on long, conversational text, and there only when the first ranking was a close call."""
+    """Reranking helps on long, conversational text, and there only when the first ranking was a close call."""
     return (
         len(results) > 1
         and results[0].score - results[1].score < _CLOSE_CALL
@@ -40,9 +41,9 @@ def rerank(tx: Transaction, model: "CrossEncoder", query: Query, results: Sequen
     chosen = _choose(results[:passages], passages)
     loaded = memories.by_key(tx, list({result.key for result, _ in chosen}))
     texts = [passage_text(loaded[result.key], result.candidate.entry.span(number)) for result, number in chosen]
-    verdicts: list[float] = model.logits([(query.text, text) for text in texts])[:, -1].tolist()
-    for (result, number), verdict in zip(chosen, verdicts, strict=True):
-        result.reranked[number] = verdict
+    logits: list[float] = model.logits([(query.text, text) for text in texts])[:, -1].tolist()
+    for (result, number), logit in zip(chosen, logits, strict=True):
+        result.reranked[number] = logit
     read = [result for result in results if result.reranked]
     least = min(max(result.reranked.values()) for result in read)
     for result in read:

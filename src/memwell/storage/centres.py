@@ -13,7 +13,7 @@ _SCALE = 2**14
 
 
 def shift(tx: Transaction, shelf: int, vectors: Vectors, sign: int) -> None:
-    """Add a memory to the shelf's sum or, with a `sign` of -1, take it away. A long one counts once, too."""
+    """Add a memory to the shelf's sum or, with a `sign` of -1, take it away. Each memory has equal weight."""
     rows = np.frombuffer(vectors.data, np.int8).reshape(-1, vectors.dimensions).astype(np.float64)
     units = np.rint(rows * (_SCALE / np.maximum(1, np.sqrt((rows * rows).sum(axis=1, keepdims=True)))))
     # The last number counts the memories.
