@@ -19,7 +19,7 @@ from memwell.operations.core.parameters import (
     doc,
 )
 from memwell.operations.core.registry import Effect, Route, operation
-from memwell.operations.core.results import Result, field_changes, memory_record, version_records
+from memwell.operations.core.results import Result, VersionRecord, field_changes, memory_record, version_records
 from memwell.operations.tools.update import Edit
 from memwell.operations.writing import changing
 from memwell.operations.writing.secrets import without_secrets
@@ -67,7 +67,7 @@ def history(
     return {"memory_id": memory.id, "exists": True, "timeline": timeline, "versions": earlier} | paging
 
 
-def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[Result], Result]:
+def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[VersionRecord], Result]:
     records = version_records(past.visible(tx, memory, offset), limit)
     total, end = past.count(tx, memory), offset + len(records)
     return records, {"has_more": True, "next_offset": end, "total": total} if end < total else {}

@@ -22,7 +22,7 @@ from memwell.operations.core.parameters import (
     top_level,
 )
 from memwell.operations.core.registry import Effect, Route, operation
-from memwell.operations.core.results import MemoryRecord, Page, Result, compact_json, memory_record, page_record
+from memwell.operations.core.results import MemoryRecord, Page, Reply, compact_json, memory_record, page_record
 from memwell.operations.tools.get import AsOf
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories
@@ -33,17 +33,31 @@ from memwell.trust.scores import age_days
 
 DatasetFormat = Literal["pairs", "chatml", "alpaca"]
 
-_IN_MANIFEST = (
-    "id",
-    "title",
-    "scope",
-    "namespace",
-    "document_type",
-    "tags",
-    "importance_score",
-    "access_count",
-    "updated_at",
-)
+
+class ManifestEntry(TypedDict):
+    id: str
+    title: str | None
+    scope: Scope
+    namespace: str | None
+    document_type: str | None
+    tags: list[str]
+    importance_score: float
+    access_count: int
+    updated_at: str
+    age_days: int
+
+
+class Manifest(Reply):
+    entries: list[ManifestEntry]
+    total: int
+    has_more: bool
+
+
+class Dataset(Reply):
+    format: DatasetFormat
+    count: int
+    samples: list[dict[str, object]]
+    jsonl: str
 
 
 class Conditions(TypedDict, total=False):
@@ -99,7 +113,7 @@ def query_structured(
     fields: Annotated[list[Name], Field(max_length=100), doc("Return only these keys")] | None = None,
     limit: Annotated[int, between(1, 500, 20)] = 20,
     offset: Offset = 0,
-) -> Result:
+) -> Page[dict[str, object]]:
     """List the memories that meet exact conditions, such as all decisions with a tag since a date."""
     given, sort = filter or {}, sort or {}
     wanted = top_level(given.get("scope"), given.get("namespace"))._replace(
@@ -131,16 +145,29 @@ def manifest(
     document_type: Name | None = None,
     limit: Annotated[int, between(1, 1000, 500)] = 500,
     offset: Offset = 0,
-) -> Result:
+) -> Manifest:
     """Get an index of what is stored: titles and tags without content, the most important first."""
     wanted = top_level(scope, namespace)._replace(department=department or None, document_type=document_type or None)
     with context.read() as tx:
         found, total = memories.page(tx, wanted, limit, offset, "importance_score"), memories.count(tx, wanted)
-    entries = [
-        {name: record[name] for name in _IN_MANIFEST} | {"age_days": age_days(memory, tx.now)}
-        for memory, record in zip(found, map(memory_record, found), strict=True)
-    ]
+    entries = [_manifest_entry(memory, tx.now) for memory in found]
     return {"entries": entries, "total": total, "has_more": offset + len(entries) < total}
+
+
+def _manifest_entry(memory: Memory, now: int) -> ManifestEntry:
+    record = memory_record(memory)
+    return {
+        "id": record["id"],
+        "title": record["title"],
+        "scope": record["scope"],
+        "namespace": record["namespace"],
+        "document_type": record["document_type"],
+        "tags": record["tags"],
+        "importance_score": record["importance_score"],
+        "access_count": record["access_count"],
+        "updated_at": record["updated_at"],
+        "age_days": age_days(memory, now),
+    }
 
 
 @operation("memory_export_dataset", Effect.READ, tool_set="full")
@@ -153,7 +180,7 @@ def export_dataset(
     min_importance: Share | None = None,
     min_confidence: Share | None = None,
     limit: Annotated[int, between(1, 10_000, 1000)] = 1000,
-) -> Result:
+) -> Dataset:
     """Turn lessons, decisions and insights into training pairs. It writes no file."""
     wanted = top_level(scope, namespace)._replace(min_importance=min_importance, min_confidence=min_confidence)
     with context.read() as tx, no_higher_than(tx, context.settings.dataset_ceiling):
@@ -169,7 +196,7 @@ def _pair(memory: Memory) -> tuple[str, str]:
     return sanitize(memory.title or sentence).strip(), answer
 
 
-def _sample(format: DatasetFormat, prompt: str, answer: str) -> Result:
+def _sample(format: DatasetFormat, prompt: str, answer: str) -> dict[str, object]:
     if format == "chatml":
         return {"messages": [{"role": "user", "content": prompt}, {"role": "assistant", "content": answer}]}
     if format == "alpaca":
