@@ -27,7 +27,7 @@ def copied(file: Path, server: str) -> Iterator[str]:
         admin.execute(f"CREATE EXTENSION IF NOT EXISTS vector SCHEMA public; CREATE SCHEMA {schema}".encode())
         try:
             with closing(Runtime(SettingsSource(db_path=file))) as runtime:
-                maintenance.copy(runtime, url, lambda *_: None)
+                runtime.run(maintenance.copy, {"to": url})
             # Autovacuum would get to it within minutes.
             for (table,) in admin.execute("SELECT tablename FROM pg_tables WHERE schemaname = %s", [schema]).fetchall():
                 admin.execute(f"VACUUM {schema}.{table}".encode())

@@ -21,10 +21,10 @@ def run(folder, random, long):
             for number in range(20 if long else 2):
                 load.wait_for(random.randint(1, 20))
                 before = dict(load.acknowledged)
-                taken[maintenance.back_up(bench.runtime, folder / f"{number}.db")] = before
+                taken[bench.runtime.run(maintenance.back_up, {"out": folder / f"{number}.db"})["path"]] = before
         expect_texts(bench.path, held := load.acknowledged)
         for snapshot, before in taken.items():
-            kept = maintenance.restore(bench.runtime, snapshot)
+            kept = bench.runtime.run(maintenance.restore, {"snapshot": snapshot})["kept"]
             expect_texts(kept, held)
             expect_texts(bench.path, held := before)
             id, text = random.choice(list(before.items()))
@@ -36,13 +36,13 @@ def run(folder, random, long):
 def _restore_beside_writers(folder, random, times):
     """Each acknowledged write is in the store, or in a file that a restore kept."""
     with closing(Bench(folder)) as bench, ExitStack() as stack:
-        snapshot = maintenance.back_up(bench.runtime, folder / "empty.db")
+        snapshot = bench.runtime.run(maintenance.back_up, {"out": folder / "empty.db"})["path"]
         files = [bench.path]
         writers = [stack.enter_context(Memwell(bench.path)) for _ in range(3)]
         with Load().running([partial(_store, writer) for writer in writers], random) as load:
             for _ in range(times):
                 load.wait_for(random.randint(1, 10))
-                files.append(maintenance.restore(bench.runtime, snapshot))
+                files.append(bench.runtime.run(maintenance.restore, {"snapshot": snapshot})["kept"])
     held = set()
     for file in files:
         audit(file)

@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell.errors import StorageError
-from memwell.importers.formats import opened
 from memwell.operations.admin import api_keys, maintenance
-from memwell.operations.admin.imports import Import
-from memwell.operations.core import takeover
+from memwell.operations.admin.imports import import_path
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
@@ -99,8 +97,7 @@ def _import(file, random, count):
     file.write_text(json.dumps([{"id": f"i{number}", "content": note(random)} for number in range(count)]))
 
     def do(bench):
-        with opened(file, takeover.product_of) as source:
-            Import(source.format, overwrite=False).add(bench.runtime.context(), source, ("global", ""), lambda *_: 0)
+        bench.runtime.run(import_path, {"path": file})
 
     return Step("import a file", do)
 
@@ -120,7 +117,7 @@ def _sync(vault, random, numbers):
 
 def _reembed(bench):
     with closing(Runtime(SettingsSource(db_path=str(bench.path), model="ollama:other"))) as runtime:
-        maintenance.switch_model(runtime)
+        runtime.run(maintenance.switch_model, {})
     _embed(bench)
 
 
@@ -128,7 +125,7 @@ def _back_up(bench):
     target = bench.folder / "backup.db"
     # Whatever has the name is whole.
     if not target.exists():
-        maintenance.back_up(bench.runtime, target)
+        bench.runtime.run(maintenance.back_up, {"out": target})["path"]
     expect_same(audit(target), audit(bench.path))
     assert not list(bench.folder.glob("*partial*"))
 
@@ -173,14 +170,26 @@ def build(folder: Path, random, size):
         "consolidation": ([Step("consolidate", _consolidate)], _fill(random, 2, _untidy(random, size // 3))),
         "vault sync": ([_sync(vault, random, range(first, first + size)) for first in (0, 1)], _fill(random, 2)),
         "reembedding": ([Step("reembed", _reembed)], _fill(random, size)),
-        "reindexing": ([Step("reindex", lambda bench: maintenance.reindex(bench.runtime.store()))], _fill(random, 6)),
+        "reindexing": (
+            [Step("reindex", lambda bench: bench.runtime.run(maintenance.reindex, {})["count"])],
+            _fill(random, 6),
+        ),
         "takeover": ([opening], lambda bench: memory_graph.build(bench.path, memory_graph.sample())),
         "backup": (
             [
                 Step("back up", _back_up),
                 _call("memory_forget", id="m0"),
-                Step("restore", lambda bench: maintenance.restore(bench.runtime, bench.folder / "backup.db")),
-                Step("restore format 1", lambda bench: maintenance.restore(bench.runtime, old), is_atomic=True),
+                Step(
+                    "restore",
+                    lambda bench: bench.runtime.run(maintenance.restore, {"snapshot": bench.folder / "backup.db"})[
+                        "kept"
+                    ],
+                ),
+                Step(
+                    "restore format 1",
+                    lambda bench: bench.runtime.run(maintenance.restore, {"snapshot": old})["kept"],
+                    is_atomic=True,
+                ),
             ],
             _fill(random, 2),
         ),

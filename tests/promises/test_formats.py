@@ -48,7 +48,7 @@ def test_it_answers_as_it_did(version, old):
 def test_a_copy_in_postgres_answers_alike(version, old):
     with postgres.empty_store() as url:
         with opened(old) as runtime:
-            maintenance.copy(runtime, url, lambda *_: None)
+            runtime.run(maintenance.copy, {"to": url})
         check_answers(version, url)
 
 

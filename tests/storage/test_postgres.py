@@ -106,10 +106,10 @@ def test_reindexing_and_a_change_of_model(url, tmp_path):
         for _ in range(4):
             assert best(other, "pool") == id
         sql(url, "TRUNCATE postings, passages")
-        assert maintenance.reindex(runtime.store()) == 1
+        assert runtime.run(maintenance.reindex, {})["count"] == 1
         assert best(other, "pool", search_mode="keyword") == best(other, "connections", search_mode="vector") == id
     with opened(url, model=str(shutil.copytree(model_folder(), tmp_path / "model"))) as runtime:
-        maintenance.switch_model(runtime)
+        runtime.run(maintenance.switch_model, {})
         assert runtime.store().indexer.catch_up() == 1
         assert best(runtime, "connections", search_mode="vector") == id
     assert sql(url, "SELECT count(*), to_regclass('passages_nearest') IS NOT NULL FROM passages") == [(1, True)]
@@ -175,13 +175,13 @@ def test_a_copy_there_and_back_keeps_every_row(url, db_path, tmp_path, monkeypat
         pool, token = fill(first)
         rows = contents(first)
         assert [table for table in rows if not rows[table]] == []
-        maintenance.copy(first, url, lambda *_: None)
+        first.run(maintenance.copy, {"to": url})
     with opened(url) as second:
-        maintenance.copy(second, back, lambda *_: None)
+        second.run(maintenance.copy, {"to": back})
     for address in url, back:
         with opened(address, flags=flags) as copied, opened(db_path) as first:
             with pytest.raises(InvalidInput, match="in use already"):
-                maintenance.copy(first, address, lambda *_: None)
+                first.run(maintenance.copy, {"to": address})
             assert contents(copied) == rows
             assert api_keys.look_up(copied.store().database, token)[0].principal == "on-call"
             assert copied.call("memory_store", {"content": "Lunch is at noon"})["operation"] == "ADD"
@@ -199,6 +199,6 @@ def test_a_copy_names_the_row_that_postgres_refuses(url, db_path, field):
         id = runtime.call("memory_ingest", document)["parent_id"]
 
         with pytest.raises(InvalidInput, match=f"memory {id} .*{long[:20]}.*3,960 bytes.*under 1,000 bytes"):
-            maintenance.copy(runtime, url, lambda *_: None)
+            runtime.run(maintenance.copy, {"to": url})
 
     assert sql(url, "SELECT count(*) FROM memories") == [(0,)]

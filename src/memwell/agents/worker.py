@@ -16,12 +16,9 @@ from memwell.agents.hooks.sessions import file_name
 from memwell.errors import InvalidInput, MemwellError
 from memwell.importers.transcripts import spoken_text
 from memwell.journal import FAILURES_BEFORE_PAUSE
-from memwell.operations.core.caller import Caller
+from memwell.operations.admin.learnings import store_reviewed_learning
 from memwell.operations.runtime import Runtime
-from memwell.operations.tools.lessons import store_or_corroborate
-from memwell.operations.vault.mirror import mirroring
-from memwell.operations.writing.drafts import draft
-from memwell.records import View
+from memwell.operations.tools.lessons import extract_learnings as memory_extract_learnings
 from memwell.settings import Settings, SettingsSource
 from memwell.text.learnings import confidence_of
 from memwell.trust.redaction import scrub
@@ -31,7 +28,6 @@ _LEAST_CHARACTERS = 500
 _MOST_REVIEWED_BYTES = 200_000
 _MOST_READ_BYTES = 15_000_000
 _GIVE_UP_SECONDS = 7 * _DAY
-_CONFIDENCE = 0.6
 
 
 class Job(BaseModel):
@@ -50,10 +46,11 @@ def main() -> None:
     home = SettingsSource().home
     folder = jobs_folder(home)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # One waits, in case the running worker has already passed its job by. Any more would have nothing to add.
+    # A second worker waits, since the running one may have listed the jobs already. A third is not needed.
     with suppress(Timeout):
         with FileLock(folder.parent / "next.lock", timeout=0):
-            (working := FileLock(folder.parent / "worker.lock")).acquire(timeout=2 * review.SECONDS)
+            working = FileLock(folder.parent / "worker.lock")
+            working.acquire(timeout=2 * review.SECONDS)
         try:
             for file in sorted(folder.glob("*.json")):
                 _take_up(file, home)
@@ -123,8 +120,12 @@ def _extract(runtime: Runtime, job: Job, settings: Settings) -> None:
     unread = _Unread(settings.home, job.transcript, "extracted")
     categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
     if unread.text.strip() and categories:
-        arguments = {"transcript": unread.text, "categories": categories, "source": f"session-{job.session}"}
-        runtime.call("memory_extract_learnings", dict(arguments))
+        arguments: dict[str, object] = {
+            "transcript": unread.text,
+            "categories": categories,
+            "source": f"session-{job.session}",
+        }
+        runtime.run(memory_extract_learnings, arguments)
     unread.mark_read()
 
 
@@ -152,9 +153,14 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
     try:
         if not failure:
             unread.mark_read()
-            with mirroring(runtime.context()):
-                for learning in outcome.learnings:
-                    stored += _store(runtime, job, learning)
+            for learning in outcome.learnings:
+                arguments = {
+                    "title": learning.title,
+                    "content": learning.content,
+                    "category": learning.category,
+                    "session": job.session,
+                }
+                stored += len(runtime.run(store_reviewed_learning, arguments)["stored"])
     except (MemwellError, OSError) as error:
         failure = str(error)
     journal.note(
@@ -166,24 +172,6 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
         cost_usd=outcome.cost_usd,
     )
     return not failure
-
-
-def _store(runtime: Runtime, job: Job, learning: review.Learning) -> int:
-    context = runtime.context(Caller(View((job.pin,) if job.pin else None)))
-    new = draft(
-        context,
-        learning.content,
-        None,
-        job.pin,
-        title=learning.title,
-        tags=["auto-extracted", learning.category],
-        document_type=learning.category,
-        source=f"session-{job.session}",
-        provenance="learning_extraction",
-        confidence_score=_CONFIDENCE,
-        metadata={"learning_type": learning.category, "extraction_confidence": _CONFIDENCE, "corroboration_count": 0},
-    )
-    return len(store_or_corroborate(context, new))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,6 @@ from memwell.cli import (
     sharing,
     tags,
     transfer,
-    upkeep,
     vault,
 )
 from memwell.cli.output import PlainConsole
@@ -50,7 +49,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     },
     "Database": {
         "stats": reading.stats,
-        "consolidate": upkeep.consolidate,
+        "consolidate": maintenance.consolidate,
         "backup": maintenance.backup,
         "restore": maintenance.restore,
         "migrate": maintenance.migrate,
@@ -79,7 +78,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "uninstall": setup.uninstall,
         "doctor": setup.doctor,
         "demo": demo.demo,
-        "download": upkeep.download,
+        "download": maintenance.download,
     },
 }
 

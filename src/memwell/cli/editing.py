@@ -36,10 +36,12 @@ def add(
     json: Json = False,
 ) -> None:
     """Store a note, and show the notes that are like it."""
+    from memwell.operations.tools.store import store as memory_store
+
     content = _read_stdin() if text is None else text
     with Session(db) as session:
-        result = session.call(
-            "memory_store",
+        result = session.run(
+            memory_store,
             content=content,
             title=title,
             tags=tags,
@@ -90,8 +92,11 @@ def edit(
 
     With no change given, its text opens in $VISUAL or $EDITOR.
     """
+    from memwell.operations.tools.get import get as memory_get
+    from memwell.operations.tools.update import update as memory_update
+
     given = {"content": _read_stdin() if content == "-" else content, "title": title, "tags": tags}
-    given |= {"files": files and [file for file in files if file], "trigger": trigger}
+    given |= {"files": None if files is None else [file for file in files if file], "trigger": trigger}
     given |= {"supersedes": supersedes, "coexists_with": coexists_with}
     changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
     if hold is not None:
@@ -99,7 +104,7 @@ def edit(
     if expires is not None:
         changes["expires_at"] = expires or None
     with Session(db) as session:
-        old = session.call("memory_get", id=id)["memory"]
+        old = session.run(memory_get, id=id)["memory"]
         draft = None if changes else _from_editor(old["content"])
         if draft is not None:
             changes["content"] = draft
@@ -108,7 +113,7 @@ def edit(
             return
         version = old["version"] if expected_version is None else expected_version
         try:
-            result = session.call("memory_update", id=old["id"], expected_version=version, **changes)
+            result = session.run(memory_update, id=old["id"], expected_version=version, **changes)
         except MemwellError:
             if draft:
                 # The editor's file is gone, so this is the only copy of what was typed.
@@ -131,16 +136,19 @@ def forget(
     json: Json = False,
 ) -> int:
     """Retire a memory, so that searches stop finding it. It stays in the history."""
+    from memwell.operations.tools.forget import forget as memory_forget
+    from memwell.operations.tools.history import restore as memory_restore
+
     if hard and undo:
         raise InvalidInput("Give --hard or --undo, not both. What was erased cannot be brought back.")
     with Session(db) as session:
         if undo:
-            result = session.call("memory_restore", id=id)
-            output.report(result, result["message"], json=json)
-            return 0 if result["restored"] else 1
+            undone = session.run(memory_restore, id=id)
+            output.report(undone, undone["message"], json=json)
+            return 0 if undone["restored"] else 1
         if hard and not yes and sys.stdin.isatty():
             id = _confirmed(session, id)
-        result = session.call("memory_forget", id=id, hard=hard)
+        result = session.run(memory_forget, id=id, hard=hard)
     short = output.short_id(id)
     if json or result["forgotten"]:
         summary = f"Erased {short}." if hard else f"Forgot {short}. `memwell forget --undo {short}` brings it back."
@@ -157,10 +165,12 @@ def delete(
     json: Json = False,
 ) -> int:
     """Erase a memory and its history, for good."""
+    from memwell.operations.tools.forget import delete as memory_delete
+
     with Session(db) as session:
         if not yes and sys.stdin.isatty():
             id = _confirmed(session, id)
-        result = session.call("memory_delete", id=id)
+        result = session.run(memory_delete, id=id)
     # When nothing matched, the tool's warning has said so.
     if json or result["deleted"]:
         output.report(result, f"Deleted {output.short_id(id)}.", json=json)
@@ -169,15 +179,17 @@ def delete(
 
 def _confirmed(session: Session, id: str) -> str:
     """The whole id of the memory that the user saw and agreed to erase."""
+    from memwell.operations.tools.get import get as memory_get
+
     try:
-        memory = session.call("memory_get", id=id)["memory"]
+        memory = session.run(memory_get, id=id)["memory"]
     except NotFound:
         raise NotFound(f"Nothing was deleted: no memory has the id {id}.") from None
     output.note(output.headline(memory))
     print("Erase it and its history? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise InvalidInput("Nothing was deleted.")
-    return str(memory["id"])
+    return memory["id"]
 
 
 def _read_stdin() -> str:

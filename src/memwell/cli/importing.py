@@ -2,7 +2,6 @@
 
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -12,14 +11,14 @@ from cyclopts import Parameter
 from memwell.cli import output
 from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.errors import InvalidInput
-from memwell.importers.rows import Progress, Report
 from memwell.operations.core.caller import Caller
-from memwell.records import Scope, View
-from memwell.settings import Settings, SettingsSource
+from memwell.records import Scope
+from memwell.settings import Settings
 from memwell.workspace import Workspace
 
 if TYPE_CHECKING:
-    from memwell.operations.core.context import Context
+    from memwell.operations.admin.imports import Imported
+    from memwell.operations.core.registry import Operation, Shape
 
 
 def load(
@@ -40,24 +39,34 @@ def load(
 
     It is safe to repeat, and fails if any row was bad, after storing the rest.
     """
-    from memwell.operations.admin.imports import import_claude
+    from memwell.operations.admin.imports import import_claude, import_path
 
     if claude == (path is not None) or (transcripts and not claude):
         raise InvalidInput("Give either a PATH, or --claude with or without --transcripts.")
     if claude and (namespace or scope):
         raise InvalidInput("--claude puts each memory in its project's namespace. Leave out --namespace and --scope.")
+    own = read_settings(db)
     with ExitStack() as stack:
         stores = _Stores(stack, path, dry_run=dry_run)
         with output.progress("Importing") as progress:
             if path:
-                report = _import_path(
-                    path, stores, read_settings(db), scope, namespace, overwrite, keep_holds, progress
+                result = stores.run(
+                    import_path,
+                    own.current(),
+                    own.workspace(),
+                    path=path,
+                    default_scope=scope,
+                    default_namespace=namespace,
+                    overwrite=overwrite,
+                    keep_holds=keep_holds,
+                    progress=progress,
                 )
             else:
-                report = import_claude(read_settings(db), db, stores.context, transcripts, overwrite, progress)
-        _show(report, dry_run=dry_run, json=json)
-        stores.finish()
-    return 1 if report.failed else 0
+                result = import_claude(own, db, stores, transcripts, overwrite, progress)
+        _show(result, dry_run=dry_run, json=json)
+        if not dry_run:
+            stores.embed_waiting()
+    return 1 if result["failed"] else 0
 
 
 class _Stores:
@@ -66,18 +75,17 @@ class _Stores:
     def __init__(self, stack: ExitStack, source: Path | None, *, dry_run: bool) -> None:
         self._stack, self._source, self._dry_run = stack, source, dry_run
         self._sessions: dict[Path | str, Session] = {}
-        self._contexts: list[tuple[Session, Context]] = []
 
-    def context(self, settings: Settings, workspace: Workspace) -> "Context":
+    def run(
+        self, operation: "Operation[..., Shape]", settings: Settings, workspace: Workspace, /, **arguments: object
+    ) -> "Shape":
         if settings.database not in self._sessions:
             address = self._copy(settings.database) if self._dry_run else settings.database
             self._sessions[settings.database] = self._stack.enter_context(Session(str(address)))
         if self._dry_run:
             settings = settings._replace(vault=None, sign_memories=False, sends_webhooks=False)
-        session, view = self._sessions[settings.database], View((settings.pin,) if settings.pin else None)
-        context = replace(session.runtime.context(Caller(view, workspace=workspace)), settings=settings)
-        self._contexts.append((session, context))
-        return context
+        caller = Caller(workspace=workspace, settings=settings)
+        return self._sessions[settings.database].run(operation, caller, **arguments)
 
     def _copy(self, address: Path | str) -> Path:
         from memwell.operations.core import takeover
@@ -85,16 +93,13 @@ class _Stores:
 
         scratch = Path(self._stack.enter_context(TemporaryDirectory(prefix="memwell-")), "memory.db")
         copy_to(scratch, address, _now)
-        if takeover.is_due(address) and not (self._source and self._source.samefile(address)):
+        if takeover.is_due(address) and not (self._source and self._source.exists() and self._source.samefile(address)):
             with output.progress("Reading") as progress:
                 takeover.fill(scratch, address, _now, progress)
         return scratch
 
-    def finish(self) -> None:
-        for session, context in self._contexts:
-            for warning in context.warnings:
-                session.warn(warning)
-        for session in () if self._dry_run else self._sessions.values():
+    def embed_waiting(self) -> None:
+        for session in self._sessions.values():
             session.embed_waiting()
 
 
@@ -102,61 +107,21 @@ def _now() -> int:
     return round(time.time() * 1000)
 
 
-def _import_path(
-    path: Path,
-    stores: _Stores,
-    own: SettingsSource,
-    scope: Scope | None,
-    namespace: str | None,
-    overwrite: bool,
-    keep_holds: bool,
-    progress: Progress,
-) -> Report:
-    from memwell.importers.formats import opened
-    from memwell.importers.rows import Source
-    from memwell.operations.admin.imports import Import
-    from memwell.operations.core import takeover
-    from memwell.operations.core.parameters import MAX_NAME
-    from memwell.operations.vault.mirror import mirroring
-
-    settings = own.current()
-    if namespace and not (namespace.isprintable() and len(namespace) <= MAX_NAME):
-        raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")
-    with opened(path, takeover.product_of) as source:
-        if isinstance(source, Source):
-            context, run = (
-                stores.context(settings, own.workspace()),
-                Import(source.format, overwrite=overwrite, keep_holds=keep_holds),
-            )
-            run.add(
-                context, source, context.place(scope or ("project" if namespace else "global"), namespace), progress
-            )
-            return run.finish()
-        if scope or namespace or overwrite or settings.pin:
-            raise InvalidInput(
-                f"{path} is taken over whole, as it is. "
-                "Leave out --namespace, --scope and --overwrite, and unset MCP_API_NAMESPACE."
-            )
-        context = stores.context(settings, own.workspace())
-        with mirroring(context):
-            return takeover.take(source, context.store.database, progress)
-
-
-def _show(report: Report, *, dry_run: bool, json: bool) -> None:
-    counts = {"imported": report.imported, "skipped": report.skipped, "failed": report.failed}
+def _show(result: "Imported", *, dry_run: bool, json: bool) -> None:
+    counts = {"imported": result["imported"], "skipped": result["skipped"], "failed": result["failed"]}
     if json:
-        details = {"problems": [problem._asdict() for problem in report.problems], "notes": report.notes}
-        output.say(output.as_json({"format": report.format, "dry_run": dry_run} | counts | details))
+        details = {"problems": result["problems"], "notes": result["notes"]}
+        output.say(output.as_json({"format": result["format"], "dry_run": dry_run} | counts | details))
         return
-    for place, reason in report.problems:
-        output.note(f"Error: {place}: {reason}")
-    if unlisted := report.failed.total() - len(report.problems):
+    for problem in result["problems"]:
+        output.note(f"Error: {problem['place']}: {problem['reason']}")
+    if unlisted := sum(result["failed"].values()) - len(result["problems"]):
         output.note(f"{unlisted:,} more failed.")
     kinds = dict.fromkeys(kind for counted in counts.values() for kind in counted)
-    output.say(f"Source: {report.format}" + ("" if kinds else ", with nothing to import."))
+    output.say(f"Source: {result['format']}" + ("" if kinds else ", with nothing to import."))
     for kind in kinds:
-        output.say(f"  {kind}: " + ", ".join(f"{counted[kind]:,} {word}" for word, counted in counts.items()))
-    for note in report.notes:
+        output.say(f"  {kind}: " + ", ".join(f"{counted.get(kind, 0):,} {word}" for word, counted in counts.items()))
+    for note in result["notes"]:
         output.say(note)
     if dry_run:
         output.note("This was a dry run: nothing was changed.")

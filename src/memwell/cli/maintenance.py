@@ -1,6 +1,6 @@
-"""Backups, upgrades and repair. Operations are imported on use, since `--help` must not load them."""
+"""Backups, upgrades, repair and the nightly run. Operations are imported on use, since `--help` must not load them."""
 
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +24,7 @@ def backup(
     from memwell.operations.admin import maintenance
 
     with Session(db) as session:
-        path = maintenance.back_up(session.runtime, out)
+        path = session.run(maintenance.back_up, out=out)["path"]
     output.report({"path": str(path)}, f"Backed up to {path}", json=json)
 
 
@@ -37,7 +37,7 @@ def restore(
 
     # A session would refuse a database that is damaged.
     with closing(Runtime(read_settings(db))) as runtime:
-        kept = maintenance.restore(runtime, backup)
+        kept = runtime.run(maintenance.restore, {"snapshot": backup})["kept"]
     summary = f"Restored {backup}" + (f"\nThe state before is kept in {kept}" if kept else "")
     output.report({"restored": str(backup), "kept": str(kept) if kept else None}, summary, json=json)
 
@@ -52,28 +52,25 @@ def migrate(
     json: Json = False,
 ) -> None:
     """Upgrade the database to the present format, keeping a copy first. Servers do so too, when they start."""
-    from memwell.records import EVERYTHING
-    from memwell.storage import FORMAT_VERSION, outside_copies
+    from memwell.operations.admin import maintenance
+    from memwell.storage import FORMAT_VERSION
 
     with Session(db) as session:
-        store = session.runtime.store()
-        path, found = store.database.name, store.database.format_found
-        lines = store.take_notices()
-        if found == FORMAT_VERSION:
-            lines.append(f"{path} is up to date, at format {found}.")
-        elif not found:
-            lines.append(f"Created {path}, at format {FORMAT_VERSION}.")
-        elif not lines:
-            lines.append(f"Upgraded {path} from format {found} to {FORMAT_VERSION}.")
-        if save_copy:
-            outside_copies.save_kept(store.database, save_copy)
-            lines.append(f"Saved the copy from before the upgrade as {save_copy}")
-        if drop_copy:
-            dropped = outside_copies.drop_kept(store.database)
-            lines.append(f"Removed {', '.join(dropped)}" if dropped else "There was no copy to remove.")
-        with store.database.read(EVERYTHING) as tx:
-            kept = outside_copies.kept_by_upgrades(tx, store.configured)
-    result = {"path": str(path), "format_found": found, "format": FORMAT_VERSION, "copies": kept}
+        migrated = session.run(maintenance.migrate, save_copy=save_copy, drop_copy=drop_copy)
+    path, found, lines = migrated["path"], migrated["format_found"], migrated["notices"]
+    if found == FORMAT_VERSION:
+        lines.append(f"{path} is up to date, at format {found}.")
+    elif not found:
+        lines.append(f"Created {path}, at format {FORMAT_VERSION}.")
+    elif not lines:
+        lines.append(f"Upgraded {path} from format {found} to {FORMAT_VERSION}.")
+    if save_copy:
+        lines.append(f"Saved the copy from before the upgrade as {save_copy}")
+    if migrated["dropped"]:
+        lines.append(f"Removed {', '.join(migrated['dropped'])}")
+    elif drop_copy:
+        lines.append("There was no copy to remove.")
+    result = {"path": path, "format_found": found, "format": FORMAT_VERSION, "copies": migrated["copies"]}
     output.report(result, "\n".join(lines), json=json)
 
 
@@ -82,7 +79,7 @@ def reindex(*, db: Db = None, json: Json = False) -> None:
     from memwell.operations.admin import maintenance
 
     with Session(db) as session, output.progress("Indexing") as progress:
-        count = maintenance.reindex(session.runtime.store(), progress)
+        count = session.run(maintenance.reindex, progress=progress)["count"]
     output.report({"reindexed": count}, f"Reindexed {output.counted(count)}.", json=json)
 
 
@@ -105,13 +102,62 @@ def reembed(
 
     configured = read_settings(db).current().model
     with Session(db, model) as session:
-        name = maintenance.switch_model(session.runtime, force=force)
+        name = session.run(maintenance.switch_model, force=force)["model"]
         if configured not in (None, name):
             session.warn(f"MCP_MEMORY_MODEL still names {configured}. Unset it, or the database will be refused.")
         try:
             with output.progress("Embedding") as progress:
-                count = session.runtime.store().indexer.catch_up(progress)
+                count = session.run(maintenance.embed_waiting, progress=progress)["count"]
         except ModelError as error:
             raise ModelError(f"{error} Nothing is lost: `memwell reembed --model {name}` goes on from here.") from error
     summary = f"Embedded {output.counted(count)} with {name}." if count else f"Nothing waits; the model is {name}."
     output.report({"model": name, "embedded": count}, summary, json=json)
+
+
+def consolidate(
+    *,
+    dry_run: Annotated[bool, Parameter(help="Only report what would be done.")] = False,
+    db: Db = None,
+    json: Json = False,
+) -> int:
+    """Rescore, retire what has expired, merge identical texts, and put the best lessons into core memory.
+
+    Nothing is erased. It names each memory that it retires, and `memwell forget --undo` brings that back.
+    """
+    from memwell.agents.nightly import alone, record
+    from memwell.operations.tools.consolidate import nightly
+
+    with Session(db) as session:
+        settings = session.runtime.settings.current()
+        with nullcontext() if dry_run else alone(settings):
+            result = session.run(nightly, dry_run=dry_run)
+            if not dry_run:
+                record(settings, "failed" if result["errors"] else "ok")
+    result.pop("warnings", None)
+    if json:
+        output.say(output.as_json(result))
+    else:
+        output.note("Consolidation complete" + (" (a dry run: nothing was changed)" if dry_run else ""))
+        for name, value in result.items():
+            if isinstance(value, int):
+                output.note(f"  {name.replace('_', ' ')}: {value:,}")
+        for memory in result["retired"]:
+            output.note(
+                f'{"Would retire" if dry_run else "Retired"} {output.short_id(memory["id"])} "{memory["label"]}"'
+            )
+            kept = f" {output.short_id(memory['merged_into'])} stays." if memory["merged_into"] else ""
+            output.note(f"  {memory['reason']}{kept} To bring it back: {memory['undo']}")
+        if result["left_for_review"]:
+            output.note("Memories that are close but not the same were left alone. `memwell review` lists them.")
+        for line in (*result["knowledge_gaps"], *(f"Error: {error}" for error in result["errors"])):
+            output.note(line)
+    return 1 if result["errors"] else 0
+
+
+def download(*, db: Db = None, json: Json = False) -> None:
+    """Fetch and prepare every model now, instead of on first need. After that, no network is used."""
+    from memwell.operations.admin import maintenance
+
+    with Session(db) as session:
+        names = session.run(maintenance.download_models)["models"]
+    output.report({"models": names}, "\n".join(f"{name} is ready." for name in names), json=json)

@@ -35,9 +35,11 @@ def search(
     json: Json = False,
 ) -> None:
     """Find memories by meaning and by keyword."""
+    from memwell.operations.tools.search import search as memory_search
+
     with Session(db) as session:
-        result = session.call(
-            "memory_search",
+        result = session.run(
+            memory_search,
             query=" ".join(words),
             limit=limit,
             offset=offset,
@@ -78,9 +80,11 @@ def browse(
     json: Json = False,
 ) -> None:
     """List memories, newest first."""
+    from memwell.operations.tools.listing import browse as memory_list
+
     with Session(db) as session:
-        page = session.call(
-            "memory_list",
+        page = session.run(
+            memory_list,
             limit=limit,
             offset=offset,
             document_type=document_type,
@@ -110,10 +114,13 @@ def browse(
 
 def show(id: Id, /, *, db: Db = None, json: Json = False) -> None:
     """Show a memory in full, with its earlier versions."""
+    from memwell.operations.tools.get import get as memory_get
+    from memwell.operations.tools.history import versions as memory_versions
+
     with Session(db) as session:
-        result = session.call("memory_get", id=id)
+        result = session.run(memory_get, id=id)
         memory = result["memory"]
-        history = session.call("memory_versions", id=memory["id"], limit=_MOST_VERSIONS)["history"]
+        history = session.run(memory_versions, id=memory["id"], limit=_MOST_VERSIONS)["history"]
     if json:
         output.say(output.as_json(result | {"history": history}))
         return
@@ -127,8 +134,10 @@ def show(id: Id, /, *, db: Db = None, json: Json = False) -> None:
 
 def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = None, json: Json = False) -> None:
     """Count the memories, and give the database's place and size."""
+    from memwell.operations.tools.stats import stats as memory_stats
+
     with Session(db) as session:
-        result = session.call("memory_stats", scope=scope, namespace=namespace)
+        result = session.run(memory_stats, scope=scope, namespace=namespace)
         path = session.runtime.store().database.name
     if json:
         output.say(output.as_json(result))
@@ -255,11 +264,11 @@ def recalls(
         raise InvalidInput("Give --mute or --unmute, not both.")
     with Session(db) as session:
         if mute or unmute:
-            result = session.runtime.run(receipts.mute, {"id": mute or unmute, "muted": bool(mute)})
+            muted = session.run(receipts.mute, id=mute or unmute, muted=bool(mute))
             verdict = "leave out {}; searches still find it" if mute else "may show {} again"
-            output.report(result, f"Hooks {verdict.format(output.short_id(result['id']))}.", json=json)
+            output.report(muted, f"Hooks {verdict.format(output.short_id(muted['id']))}.", json=json)
             return
-        result = session.runtime.run(receipts.list_recalls, {"limit": limit, "offset": offset, "namespace": namespace})
+        result = session.run(receipts.list_recalls, limit=limit, offset=offset, namespace=namespace)
     if json:
         output.say(output.as_json(result))
         return
@@ -268,16 +277,10 @@ def recalls(
         when = recall["at"][5:16].replace("T", " ")
         rest = recall["tokens"] - sum(memory["tokens"] for memory in recall["memories"])
         rows.append((when, recall["hook"], "", str(rest), recall["also"]))
-        rows += (
-            (
-                when,
-                recall["hook"],
-                output.short_id(one["id"]),
-                str(one["tokens"]),
-                f"{one['label']} ({one['reason']}{', muted now' * one['muted']})",
-            )
-            for one in recall["memories"]
-        )
+        for memory in recall["memories"]:
+            reason = f"{memory['reason']}, muted now" if memory["muted"] else memory["reason"]
+            what = f"{memory['label']} ({reason})"
+            rows.append((when, recall["hook"], output.short_id(memory["id"]), str(memory["tokens"]), what))
     output.table(("When (UTC)", "Hook", "Id", "Tokens", "What, and why"), rows)
     week = result["last_7_days"].values()
     times, tokens = sum(one["times"] for one in week), sum(one["tokens"] for one in week)

@@ -1,6 +1,6 @@
 """A command's use of the database."""
 
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from cyclopts import Parameter
 
@@ -9,7 +9,11 @@ from memwell.cli import output
 from memwell.errors import ModelError
 from memwell.inference.models import BEFORE_WAITING
 from memwell.log import set_level
+from memwell.operations.core.caller import OWNER, Caller
 from memwell.settings import SettingsSource
+
+if TYPE_CHECKING:
+    from memwell.operations.core.registry import Operation, Shape
 
 
 def read_settings(db: str | None, model: str | None = None) -> SettingsSource:
@@ -50,13 +54,14 @@ class Session:
         BEFORE_WAITING.reset(self._announcing)
         self.runtime.close()
 
-    def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
-        """Call a tool and pass on its warnings. An argument that is None counts as not given."""
-        result = self.runtime.call(tool, arguments)
-        for warning in result.get("warnings", ()):
-            # That advice is for agents. `add` gives its own.
-            if "`coexists_with`" not in warning:
-                self.warn(warning)
+    def run(self, operation: "Operation[..., Shape]", caller: Caller = OWNER, /, **arguments: object) -> "Shape":
+        """Run an operation and pass on its warnings. An argument that is None counts as not given."""
+        result = self.runtime.run(operation, arguments, caller)
+        if isinstance(warnings := result.get("warnings"), list):
+            for warning in warnings:
+                # That advice is for agents. `add` gives its own.
+                if "`coexists_with`" not in warning:
+                    self.warn(warning)
         return result
 
     def warn(self, text: str) -> None:
@@ -64,17 +69,19 @@ class Session:
 
     def finish_embedding(self, *ids: str) -> None:
         """Embed what waits if these memories are among it, so that a small write is not held up by others' backlog."""
-        from memwell.operations.admin.maintenance import lacks_vectors
+        from memwell.operations.admin import maintenance
 
-        if any(lacks_vectors(self.runtime.store(), id) for id in ids):
+        if ids and self.run(maintenance.check_embedding, ids=ids)["is_waiting"]:
             self.embed_waiting()
 
     def embed_waiting(self) -> None:
+        from memwell.operations.admin import maintenance
+
         # Reopening ends the background indexer, whose share of the work the bar would not count.
         self.runtime.close()
         try:
             with output.progress("Embedding") as progress:
-                self.runtime.store().indexer.catch_up(progress)
+                self.run(maintenance.embed_waiting, progress=progress)
         except ModelError as error:
             if not any(str(error) in line for line in self._said):
                 self.warn(f"{error} The memories are stored; until the model is ready, only keywords find them.")

@@ -11,10 +11,10 @@ from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.errors import InvalidInput
 from memwell.records import AccessLevel
 from memwell.settings import SettingsSource
-from memwell.text.times import to_iso, to_millis
+from memwell.text.times import to_millis
 
 if TYPE_CHECKING:
-    from memwell.storage.keys import Key
+    from memwell.operations.admin.api_keys import KeyRecord
 
 
 def serve(
@@ -54,7 +54,7 @@ def ui(
 
     # Keys close the dashboard too, and none of them sees all that the database's owner may.
     with Session(db) as session:
-        has_keys = api_keys.look_up(session.runtime.store().database, None)[1]
+        has_keys = any(key["revoked_at"] is None for key in session.run(api_keys.list_all)["keys"])
         token = secrets.token_urlsafe() if has_keys and not session.runtime.settings.http().token else None
 
     def announce(url: str) -> None:
@@ -86,12 +86,17 @@ def create_key(
     except ValueError as error:
         raise InvalidInput(f"--expires: {error}") from None
     with Session(db) as session:
-        database = session.runtime.store().database
-        key, token = api_keys.create_key(database, principal, namespaces.split(","), max_access_level, expires_at)
+        new = session.run(
+            api_keys.create,
+            principal=principal,
+            namespaces=namespaces.split(","),
+            ceiling=max_access_level,
+            expires_at=expires_at,
+        )
     if json:
-        output.say(output.as_json(_record(key) | {"token": token}))
+        output.say(output.as_json({**new["key"], "token": new["token"]}))
     else:
-        output.fields(_cells(key) | {"token": token})
+        output.fields(_cells(new["key"]) | {"token": new["token"]})
         output.note("Keep the token now: it cannot be shown again.")
 
 
@@ -100,12 +105,12 @@ def list_keys(*, db: Db = None, json: Json = False) -> None:
     from memwell.operations.admin import api_keys
 
     with Session(db) as session:
-        keys = api_keys.list_keys(session.runtime.store().database)
+        keys = session.run(api_keys.list_all)["keys"]
     if json:
-        output.say(output.as_json({"keys": list(map(_record, keys))}))
+        output.say(output.as_json({"keys": keys}))
     elif keys:
-        rows = [list((_cells(key) | {"id": output.short_id(key.id)}).values()) for key in keys]
-        output.table(keys[0]._fields, rows)
+        rows = [list((_cells(key) | {"id": output.short_id(key["id"])}).values()) for key in keys]
+        output.table(list(keys[0]), rows)
     else:
         output.note("There are no keys. `memwell keys create` makes one.")
 
@@ -121,18 +126,15 @@ def revoke_key(
     from memwell.operations.admin import api_keys
 
     with Session(db) as session:
-        key, was_last = api_keys.revoke_key(session.runtime.store().database, id)
-        if was_last:
+        revoked = session.run(api_keys.revoke, id=id)
+        if revoked["was_last"]:
             session.warn("No key is left. Without MCP_AUTH_TOKEN, a loopback server is now open and any other refuses.")
-    output.report({"revoked": key.id}, f"Revoked the key of {key.principal}.", json=json)
+    key = revoked["key"]
+    output.report({"revoked": key["id"]}, f"Revoked the key of {key['principal']}.", json=json)
 
 
-def _record(key: "Key") -> dict[str, object]:
-    return {name: to_iso(value) if isinstance(value, int) else value for name, value in key._asdict().items()}
-
-
-def _cells(key: "Key") -> dict[str, str]:
-    return {name: str(value or "") for name, value in _record(key).items()} | {"namespaces": ",".join(key.namespaces)}
+def _cells(key: "KeyRecord") -> dict[str, str]:
+    return {name: str(value or "") for name, value in key.items()} | {"namespaces": ",".join(key["namespaces"])}
 
 
 def copy(
@@ -149,6 +151,7 @@ def copy(
 
     target = read_settings(to).current().database
     with Session(db) as session, output.progress("Copying") as progress:
-        name, rows = maintenance.copy(session.runtime, target, progress)
+        copied = session.run(maintenance.copy, to=target, progress=progress)
+    name, rows = copied["to"], copied["rows"]
     summary = f"Copied {output.counted(rows['memories'])} to {name}, and verified all {sum(rows.values()):,} rows."
     output.report({"to": name, "verified": True, "rows": rows}, summary, json=json)

@@ -35,6 +35,8 @@ def ingest(
     json: Json = False,
 ) -> int:
     """Store documents, split into searchable chunks. A file that was ingested before is updated."""
+    from memwell.operations.tools.ingest import ingest as memory_ingest
+
     shared = {"content_type": content_type, "tags": tags, "document_type": document_type}
     listing = _listed(paths)
     files = list(dict.fromkeys(listing.files))
@@ -46,7 +48,7 @@ def ingest(
         with output.progress("Ingesting") as progress:
             for done, file in enumerate(files, 1):
                 try:
-                    result = session.call("memory_ingest", path=str(file), scope=scope, namespace=namespace, **shared)
+                    result = session.run(memory_ingest, path=str(file), scope=scope, namespace=namespace, **shared)
                 except InvalidInput as error:
                     problems.append({"file": str(file), "reason": str(error)})
                     output.note(f"Error: {error}" if file.name in str(error) else f"Error: {file}: {error}")
@@ -103,12 +105,14 @@ def export(
 
 
 def _all_pages(session: Session, **filters: object) -> dict[str, Any]:
+    from memwell.operations.tools.export_import import export as memory_export
+
     # By id, since a memory that an agent stores meanwhile pushes another onto the next page as well.
     memories: dict[str, object] = {}
     first_page: dict[str, Any] = {}
     offset = 0
     while True:
-        page = session.call("memory_export", limit=_EXPORT_PAGE, offset=offset, **filters)
+        page = session.run(memory_export, limit=_EXPORT_PAGE, offset=offset, **filters)
         memories |= {memory["id"]: memory for memory in page["memories"]}
         first_page = first_page or page
         offset += page["count"]

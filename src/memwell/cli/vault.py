@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from json import dumps, loads
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,20 +10,12 @@ from cyclopts import Parameter
 from memwell.cli import output
 from memwell.cli.session import Db, Json, OnlyScope, Session
 from memwell.errors import InvalidInput
-from memwell.settings import Settings
 from memwell.workspace.projects import CONFIG_FILE
 
 Vault = Annotated[str | None, Parameter(help="The vault's folder. Default: `MCP_VAULT_PATH`, or vault.path.")]
 
 
-def _run(session: Session, operation: Any, **arguments: object) -> dict[str, Any]:
-    result: dict[str, Any] = session.runtime.run(operation, arguments)
-    for warning in (*result.get("warnings", ()), *result["errors"]):
-        session.warn(warning)
-    return result
-
-
-def _exposed(namespaces: list[str]) -> str:
+def _namespaces_line(namespaces: list[str]) -> str:
     return f"Namespaces in the vault: {', '.join(name or '(no namespace)' for name in namespaces) or 'none'}."
 
 
@@ -41,14 +32,16 @@ def sync(
     from memwell.operations.admin import vault_sharing
 
     with Session(db) as session:
-        result = _run(session, vault_sharing.sync, vault=vault, force=force)
+        result = session.run(vault_sharing.sync, vault=vault, force=force)
+        for error in result["errors"]:
+            session.warn(error)
         for path in result["kept"]:
             session.warn(
                 f"{path} was edited by hand and is kept. To read it, delete .memory/manifest.json and run "
                 "`memwell rebuild`; --force overwrites it."
             )
     summary = f"{output.counted(len(result['files']), 'note is', 'notes are')} in step in {result['vault_path']}."
-    output.report(result, f"{summary}\n{_exposed(result['namespaces'])}", json=json)
+    output.report(result, f"{summary}\n{_namespaces_line(result['namespaces'])}", json=json)
     return 1 if result["errors"] else 0
 
 
@@ -63,9 +56,15 @@ def rebuild(
     from memwell.operations.admin import vault_sharing
 
     with Session(db) as session:
-        result = _run(session, vault_sharing.rebuild, vault=vault, force=force)
-        counts = {"added": "added", "updated": "updated", "deleted": "retired", "unchanged": "unchanged"}
-        parts = [f"{result[f'files_{key}']} {word}" for key, word in counts.items()]
+        result = session.run(vault_sharing.rebuild, vault=vault, force=force)
+        for error in result["errors"]:
+            session.warn(error)
+        parts = [
+            f"{result['files_added']} added",
+            f"{result['files_updated']} updated",
+            f"{result['files_deleted']} retired",
+            f"{result['files_unchanged']} unchanged",
+        ]
         if result["cases_opened"]:
             parts.append(f"{output.counted(result['cases_opened'], 'case', 'cases')} opened for `memwell review`")
         output.report(result, ", ".join(parts), json=json)
@@ -83,35 +82,22 @@ def vault_init(
 ) -> None:
     """Make the vault a git repository that rebuilds after every pull. Run it once in each clone."""
     from memwell.operations.admin import vault_sharing
-    from memwell.vault import git
 
+    shared = None
+    if namespaces is not None:
+        shared = list(dict.fromkeys(name.strip() for name in namespaces.split(",") if name.strip()))
     with Session(db) as session:
-        context = session.runtime.context()
-        folder, shared = vault_sharing.held_namespaces(context, vault)
-        if namespaces is not None:
-            shared = list(dict.fromkeys(filter(None, map(str.strip, namespaces.split(",")))))
-        named = session.runtime.settings.environ.get("MCP_MEMORY_CONFIG_PATH")
-        config = _set_namespaces(context.settings, named, shared)
-        for line in git.set_up_vault(folder, context.store.file):
-            session.warn(line)
-        vault_sharing.write_sidecars(context, folder, shared)
-    result = {"vault_path": folder.key, "namespaces": shared, "config": str(config)}
-    lines = [f"{folder.key} is ready to be shared.", f"{_exposed(shared)} That is vault.namespaces in {config}."]
+        source = session.runtime.settings
+        named = source.environ.get("MCP_MEMORY_CONFIG_PATH")
+        config = source.current().config_path or Path(named or source.home / CONFIG_FILE).expanduser()
+        result = session.run(vault_sharing.init_vault, vault=vault, namespaces=shared, config=config)
+    result.pop("warnings", None)
+    lines = [
+        f"{result['vault_path']} is ready to be shared.",
+        f"{_namespaces_line(result['namespaces'])} That is vault.namespaces in {config}.",
+    ]
     lines.append(f"Next: `memwell sync{' --vault DIR' if vault else ''}`, then commit and push.")
     output.report(result, "\n".join(lines), json=json)
-
-
-def _set_namespaces(settings: Settings, named: str | None, namespaces: list[str]) -> Path:
-    from memwell.journal import write_private
-
-    path = settings.config_path or Path(named or settings.home / CONFIG_FILE).expanduser()
-    try:
-        config = loads(path.read_bytes()) if path.exists() else {}
-        config["vault"] = (config.get("vault") or {}) | {"namespaces": namespaces}
-    except (ValueError, TypeError, AttributeError):
-        raise InvalidInput(f"The config file {path} cannot be read, so nothing was changed. Mend it first.") from None
-    write_private(path, dumps(config, ensure_ascii=False, indent=2) + "\n")
-    return path
 
 
 def export_graph(
@@ -125,14 +111,12 @@ def export_graph(
 ) -> None:
     """Write memories, links and entities as one JSON file that can be committed."""
     from memwell.operations.admin import vault_sharing
-    from memwell.operations.vault import exporting
-    from memwell.vault import graph_file
-    from memwell.vault.folder import Folder
 
     with Session(db) as session:
-        graph = vault_sharing.graph(session.runtime.context(), scope, namespace, everything=everything)
-    exporting.write_file(Folder(out.absolute().parent.resolve()), out.name, graph_file.encode(graph))
-    counts = {part: len(graph[part]) for part in ("memories", "links", "entities")}
+        written = session.run(
+            vault_sharing.export_graph, out=out, scope=scope, namespace=namespace, everything=everything
+        )
+    counts = {"memories": written["memories"], "links": written["links"], "entities": written["entities"]}
     summary = ", ".join(f"{part} {count:,}" for part, count in counts.items())
     output.report({"path": str(out)} | counts, f"Wrote {out}: {summary}.", json=json)
 

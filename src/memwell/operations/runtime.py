@@ -4,7 +4,8 @@ import difflib
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -26,6 +27,9 @@ from memwell.text.sanitize import sanitize, sanitize_all
 from memwell.vault.folder import located
 from memwell.webhooks.network import Courier
 from memwell.workspace import Workspace
+
+# A call that names memories in one of these parameters may reach every namespace that the caller holds.
+_BY_ID = ("id", "memory_id", "memories")
 
 
 class Runtime:
@@ -55,7 +59,9 @@ class Runtime:
         return round(self._clock() * 1000)
 
     def store(self) -> Store:
-        path = self.settings.current().database
+        return self._store_at(self.settings.current().database)
+
+    def _store_at(self, path: Path | str) -> Store:
         with self._lock:
             if path not in self._stores:
                 self._stores[path] = Store(path, self.settings.current, self.now)
@@ -71,20 +77,14 @@ class Runtime:
         take_in_receipts(self.store(), wait=False)
         self.index_in_background()
 
-    def context(self, caller: Caller = OWNER) -> Context:
-        """For work that is not one operation, such as upkeep or rebuilding from a vault."""
-        context = self._context(caller)
-        context.settings.check_vault()
-        return context
-
     def _context(self, caller: Caller) -> Context:
         settings, workspace = self.settings.current_with_workspace()
         if caller.is_remote:
             settings, workspace = settings._replace(problems=()), Workspace()
         return Context(
-            self.store(),
+            partial(self._store_at, settings.database),
             self._governor,
-            settings,
+            caller.settings or settings,
             caller,
             caller.workspace or workspace,
             self.now,
@@ -93,6 +93,7 @@ class Runtime:
         )
 
     def call(self, tool: str, arguments: dict[str, object], caller: Caller = OWNER) -> Result:
+        """Run a tool by the name that a client gave."""
         if (operation := named(tool)) is None:
             close = difflib.get_close_matches(tool, TOOLS, n=1)
             hint = f" Did you mean {close[0]}?" if close else ""
@@ -101,6 +102,7 @@ class Runtime:
         return result
 
     def run(self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER) -> Shape:
+        """The one way in for every caller: MCP, HTTP, Python, commands and workers."""
         try:
             keywords, ignored = operation.validate(arguments)
             return sanitize_all(operation.answer(lambda: self._run(operation, keywords, ignored, caller)))
@@ -113,19 +115,26 @@ class Runtime:
     ) -> Shape:
         view = confine(operation, keywords, caller.view, self.settings.current().pin)
         context = self._context(caller._replace(view=view))
-        if keywords.get("vault_path") and operation.effect is not Effect.READ:
-            context.settings.check_vault()
-        store = context.store
-        store.linker.postpone()
-        with mirroring(context) if operation.effect is not Effect.READ else nullcontext():
-            result = operation(context, **keywords)
-        if operation.effect is not Effect.READ:
-            # The write is committed, so nothing that follows may report it as failed.
-            with suppress(StorageError):
-                self.index_in_background()
-        notices = [] if caller.is_remote or self._is_unattended else store.take_notices()
+        if operation.manages_store:
+            result, notices = operation(context, **keywords), []
+        else:
+            result = self._run_on_store(operation, context, keywords)
+            notices = [] if caller.is_remote or self._is_unattended else context.store.take_notices()
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             return cast(Shape, {**result, "warnings": warnings})
+        return result
+
+    def _run_on_store(self, operation: Operation[..., Shape], context: Context, keywords: dict[str, Any]) -> Shape:
+        context.store.linker.postpone()
+        if operation.effect is Effect.READ:
+            return operation(context, **keywords)
+        if keywords.get("vault_path"):
+            context.settings.check_vault()
+        with mirroring(context):
+            result = operation(context, **keywords)
+        # The write is committed, so nothing that follows may report it as failed.
+        with suppress(StorageError):
+            self.index_in_background()
         return result
 
     def index_in_background(self) -> None:
@@ -142,13 +151,10 @@ class Runtime:
                 self._stores.popitem()[1].close()
 
 
-_BY_ID = ("id", "memory_id", "memories")
-
-
 def confine(operation: AnyOperation, keywords: dict[str, Any], view: View, pin: str | None) -> View:
     """Set the namespace among the call's `keywords`, and return the view under which it is to run."""
     is_pinned = view.namespaces is None
-    held = ((pin,) if pin else None) if is_pinned else view.namespaces
+    held = (pin,) if is_pinned and pin else view.namespaces
     if held is None:
         return view
     conditions = keywords.get("filter") or {}
@@ -166,5 +172,6 @@ def confine(operation: AnyOperation, keywords: dict[str, Any], view: View, pin: 
         keywords["filter"] = conditions | {"namespace": chosen}
     if "namespace" in operation.parameters:
         keywords["namespace"] = chosen
-        return view._replace(namespaces=held)
-    return view._replace(namespaces=held if any(map(keywords.get, _BY_ID)) else (chosen,))
+    elif not any(keywords.get(name) for name in _BY_ID):
+        held = (chosen,)
+    return view._replace(namespaces=held)

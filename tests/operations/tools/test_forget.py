@@ -39,7 +39,7 @@ def test_erasing_leaves_no_trace_in_a_busy_store(memory, remember, load, db_path
         )
         memory.call("memory_extract_entities", memory_id=id, entities=[{"name": "Zqgolf", "type": "person"}])
         filler(150)
-        assert nightly(memory._runtime.context())["lessons_promoted"] == 1
+        assert memory._runtime.run(nightly, {})["lessons_promoted"] == 1
         memory.update(id, content="Now it is zqhotel. " * 300, title="zqindia")
         memory.call("memory_condense", memories=[{"id": id, "summary": "In short, zqjuliet"}])
         for query in "zqbravo", "what of zqfoxtrot on mars", "zqhotel", "penguin migration":
@@ -61,7 +61,7 @@ def test_a_reader_that_holds_the_old_pages_is_reported(memory, remember, db_path
     id = remember("The word is zqbravo")
     with held_open(db_path, "BEGIN; SELECT count(*) FROM memories"):
         assert "memwell consolidate" in memory.forget(id, hard=True)["warnings"][0]
-    nightly(memory._runtime.context())
+    memory._runtime.run(nightly, {})
     assert b"zqbravo" not in on_disk()
 
 

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -195,8 +196,9 @@ def test_a_note_that_quotes_conflict_markers_arrives(memory, vault, tmp_path):
         assert runtime_of(other).run(vault_sharing.rebuild, {})["conflicted"] == 1
 
 
-def test_the_graph_file_holds_no_link_that_can_be_derived(memory, load):
+def test_the_graph_file_holds_no_link_that_can_be_derived(memory, load, tmp_path):
     load([{"content": f"PaymentService retries job {number}.", "namespace": "shop"} for number in range(30)])
-    graph = vault_sharing.graph(runtime_of(memory).context(), None, "shop", everything=False)
+    runtime_of(memory).run(vault_sharing.export_graph, {"out": tmp_path / "graph.json", "namespace": "shop"})
+    graph = json.loads((tmp_path / "graph.json").read_bytes())
     assert rows(memory, "SELECT count(*) FROM links")[0][0] > 300
     assert (len(graph["memories"]), graph["links"]) == (30, [])

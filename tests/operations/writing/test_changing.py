@@ -6,6 +6,7 @@ import pytest
 
 from memwell.errors import InvalidInput, VersionConflict
 from memwell.operations.tools.consolidate import nightly
+from memwell.records import EVERYTHING
 
 LOOP = "for f in files:\n    load(f)\n    commit()"
 GUIDE = (
@@ -143,7 +144,7 @@ def test_a_write_against_a_stale_version_is_refused_and_shows_what_changed(memor
 def test_core_memory_follows_an_edited_lesson(memory, remember, route):
     id = remember("Never deploy on Fridays", document_type="lesson", importance_score=0.9)
     memory.update(id, content="Always deploy on Fridays")
-    nightly(memory._runtime.context())
+    memory._runtime.run(nightly, {})
     assert "Always deploy" in memory.call("core_memory_get")["content"]
     if route == "update":
         memory.update(id, content="Never deploy on Fridays")
@@ -158,7 +159,7 @@ def test_core_memory_follows_an_edited_lesson(memory, remember, route):
 
 def test_a_title_that_was_cut_from_the_text_follows_it(memory, read):
     id = memory.call("memory_lesson", fields={"what": "Always deploy on Fridays"}, importance_score=0.9)["memory_id"]
-    nightly(memory._runtime.context())
+    memory._runtime.run(nightly, {})
     memory.update(id, content=read(id)["content"].replace("Always", "Never"))
     assert read(id)["title"] == "lesson: Never deploy on Fridays"
     assert "Always" not in memory.call("core_memory_get")["content"]
@@ -212,7 +213,7 @@ def test_appending_keeps_every_state_in_little_space_and_history_comes_in_pages(
         assert len(json.dumps(page)) < 250_000
         texts += [version["content"] for version in page["versions"]]
     assert texts == ["\n\n".join(notes[:count]) for count in range(19, 0, -1)]
-    with memory._runtime.context().snapshot() as tx:
+    with memory._runtime.store().database.read(EVERYTHING) as tx:
         assert tx.value("SELECT sum(length(content) + length(fields)) FROM versions") < 1_000
 
 

@@ -1,1 +1,1 @@
-"""What only the owner of a store does: keys, maintenance, imports, tags and sharing a vault."""
+"""What only the owner of a store does: keys, maintenance, imports, and sharing and watching a vault."""

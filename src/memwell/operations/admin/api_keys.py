@@ -6,17 +6,80 @@ import unicodedata
 import uuid
 from collections.abc import Sequence
 
+from typing_extensions import TypedDict
+
 from memwell.errors import InvalidInput
+from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_NAME
+from memwell.operations.core.registry import Effect, local_operation
+from memwell.operations.core.results import Reply
 from memwell.records import EVERYTHING, AccessLevel
 from memwell.storage import keys
 from memwell.storage.engine import Database
 from memwell.storage.keys import Key
 from memwell.storage.memories import SHORTEST_ID
+from memwell.text.times import to_iso
 
 TOKEN_PREFIX = "mcpm_"
 
 _NOTE_USE_EVERY = 60_000
+
+
+class KeyRecord(TypedDict):
+    id: str
+    principal: str
+    namespaces: list[str]
+    max_access_level: AccessLevel
+    created_at: str
+    expires_at: str | None
+    revoked_at: str | None
+    last_used_at: str | None
+
+
+class NewKey(Reply):
+    key: KeyRecord
+    token: str
+
+
+class KeyList(Reply):
+    keys: list[KeyRecord]
+
+
+class RevokedKey(Reply):
+    key: KeyRecord
+    was_last: bool
+
+
+@local_operation("create_key", Effect.WRITE, command="keys create", manages_store=True)
+def create(
+    context: Context, principal: str, namespaces: Sequence[str], ceiling: AccessLevel, expires_at: int | None = None
+) -> NewKey:
+    key, token = create_key(context.store.database, principal, namespaces, ceiling, expires_at)
+    return {"key": _record(key), "token": token}
+
+
+@local_operation("list_keys", Effect.READ, command="keys list", manages_store=True)
+def list_all(context: Context) -> KeyList:
+    return {"keys": [_record(key) for key in list_keys(context.store.database)]}
+
+
+@local_operation("revoke_key", Effect.WRITE, command="keys revoke", manages_store=True)
+def revoke(context: Context, id: str) -> RevokedKey:
+    key, was_last = revoke_key(context.store.database, id)
+    return {"key": _record(key), "was_last": was_last}
+
+
+def _record(key: Key) -> KeyRecord:
+    return {
+        "id": key.id,
+        "principal": key.principal,
+        "namespaces": list(key.namespaces),
+        "max_access_level": key.max_access_level,
+        "created_at": to_iso(key.created_at),
+        "expires_at": None if key.expires_at is None else to_iso(key.expires_at),
+        "revoked_at": None if key.revoked_at is None else to_iso(key.revoked_at),
+        "last_used_at": None if key.last_used_at is None else to_iso(key.last_used_at),
+    }
 
 
 def _hash(token: str) -> str:
@@ -28,7 +91,7 @@ def create_key(
 ) -> tuple[Key, str]:
     """The key and its token, which cannot be had again."""
     held = tuple(dict.fromkeys(filter(None, map(str.strip, namespaces))))
-    if not all(0 < len(name) <= MAX_NAME for name in (principal.strip(), *(held or [""]))):
+    if not held or not all(0 < len(name) <= MAX_NAME for name in (principal.strip(), *held)):
         raise InvalidInput(f"A key needs a principal and at least one namespace, each of 1 to {MAX_NAME} characters.")
     if any(unicodedata.category(character) in ("Cc", "Cs") for name in (principal, *held) for character in name):
         raise InvalidInput("A key's principal and namespaces must be UTF-8 text without control characters.")

@@ -1,16 +1,24 @@
 """Storing what a reader found, a batch to a transaction, so that an import can be stopped and run again."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.importers import claude_code
 from memwell.importers.claude_code import Holding
+from memwell.importers.formats import opened
 from memwell.importers.rows import Bad, CoreBlock, Edge, Found, Omitted, Progress, Report, Row, Source
+from memwell.operations.core import takeover
 from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import MAX_NAME
+from memwell.operations.core.registry import AnyOperation, Effect, local_operation
+from memwell.operations.core.results import Reply
 from memwell.operations.tools.export_import import HOLDS_LEFT_OUT, MAX_IMPORT_ITEMS
 from memwell.operations.transfer import import_item
 from memwell.operations.transfer.import_item import Arrival, within_tenant
@@ -30,6 +38,29 @@ from memwell.workspace.projects import Project
 _RESERVED = {"similar_to": "resembles", "co_occurs": "occurs_with"}
 _MOST_NOTES = 100
 _THERE = "in the store already"
+
+
+class ProblemRecord(TypedDict):
+    place: str
+    reason: str
+
+
+class Imported(Reply):
+    format: str
+    # These count rows by their kind, such as "memories" or "links".
+    imported: dict[str, int]
+    skipped: dict[str, int]
+    failed: dict[str, int]
+    problems: list[ProblemRecord]
+    notes: list[str]
+
+
+class Stores(Protocol):
+    """Runs an operation on the database that a project's settings name."""
+
+    def run(
+        self, operation: AnyOperation, settings: Settings, workspace: Workspace, /, **arguments: object
+    ) -> object: ...
 
 
 class _Valid(NamedTuple):
@@ -172,14 +203,67 @@ def _declare(tx: Transaction, memory: Memory, row: Row) -> None:
         entities.relate(tx, memory, source, target, row.relationship)
 
 
+def _result_of(report: Report) -> Imported:
+    return {
+        "format": report.format,
+        "imported": dict(report.imported),
+        "skipped": dict(report.skipped),
+        "failed": dict(report.failed),
+        "problems": [{"place": place, "reason": reason} for place, reason in report.problems],
+        "notes": report.notes,
+    }
+
+
+@local_operation("import_path", Effect.WRITE, command="import", manages_store=True)
+def import_path(
+    context: Context,
+    path: Path,
+    *,
+    default_scope: Scope | None = None,
+    default_namespace: str | None = None,
+    overwrite: bool = False,
+    keep_holds: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Imported:
+    """Import a file, database or folder. The defaults are for memories that name no place of their own."""
+    if default_namespace and not (default_namespace.isprintable() and len(default_namespace) <= MAX_NAME):
+        raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")
+    context.settings.check_vault()
+    with opened(path, takeover.product_of) as source:
+        if isinstance(source, Source):
+            scope = default_scope or ("project" if default_namespace else "global")
+            run = Import(source.format, overwrite=overwrite, keep_holds=keep_holds)
+            run.add(context, source, context.place(scope, default_namespace), progress)
+            return _result_of(run.finish())
+        if default_scope or default_namespace or overwrite or context.settings.pin:
+            raise InvalidInput(
+                f"{path} is taken over whole, as it is. "
+                "Leave out --namespace, --scope and --overwrite, and unset MCP_API_NAMESPACE."
+            )
+        with mirroring(context):
+            return _result_of(takeover.take(source, context.store.database, progress))
+
+
+@local_operation("import_claude_project", Effect.WRITE, command="import", manages_store=True)
+def import_claude_project(context: Context, holding: Holding, run: Import, progress: Progress) -> Reply:
+    """Import what Claude Code has kept for one project, and count it in `run`."""
+    settings = context.settings
+    settings.check_vault()
+    categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
+    place = context.place(None if holding.path else "global", None)
+    run.add(context, claude_code.read(holding, categories), place, progress)
+    return {}
+
+
 def import_claude(
     own: SettingsSource,
     db: str | None,
-    context_for: Callable[[Settings, Workspace], Context],
+    stores: Stores,
     transcripts: bool,
     overwrite: bool,
     progress: Progress,
-) -> Report:
+) -> Imported:
+    """Import project by project, since each may have its own settings and database."""
     run = Import(claude_code.FORMAT, overwrite=overwrite)
     held = [one if transcripts else one._replace(transcripts=[]) for one in claude_code.holdings(own)]
     sizes = [len(one.notes) + len(one.transcripts) for one in held]
@@ -196,14 +280,12 @@ def import_claude(
                 for file in files:
                     run.fail(kind, str(file), obstacle)
             continue
-        context = context_for(settings, workspace)
-        categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
-        place = context.place(None if holding.path else "global", None)
-        run.add(context, claude_code.read(holding, categories), place, partial(advance, sum(sizes[:number])))
+        own_progress = partial(advance, sum(sizes[:number]))
+        stores.run(import_claude_project, settings, workspace, holding=holding, run=run, progress=own_progress)
     report = run.finish()
     if not held:
         report.notes.append(f"Claude Code has kept nothing in {own.claude_folder}.")
-    return report
+    return _result_of(report)
 
 
 def _settings(own: SettingsSource, db: str | None, holding: Holding) -> tuple[Settings, Workspace]:

@@ -2,14 +2,16 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 
 from memwell.errors import InvalidInput
+from memwell.journal import write_private
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
 from memwell.operations.core.parameters import Line, top_level
-from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
-from memwell.operations.tools.vaults import report
+from memwell.operations.core.registry import Effect, local_operation, operation
+from memwell.operations.core.results import Reply
+from memwell.operations.tools.vaults import SyncCounts, report
 from memwell.operations.vault import exporting
 from memwell.operations.vault.reader import Intake
 from memwell.operations.vault.writer import policy_for
@@ -19,10 +21,35 @@ from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.text.times import to_iso
 from memwell.trust import integrity
-from memwell.vault import graph_file
+from memwell.vault import git, graph_file
 from memwell.vault.folder import Folder
 from memwell.vault.graph_file import IN_VAULT, Record
 from memwell.vault.policy import Policy
+
+
+class Synced(Reply):
+    vault_path: str
+    files: list[str]
+    kept: list[str]
+    errors: list[str]
+    namespaces: list[str]
+
+
+class Rebuilt(SyncCounts):
+    vault_path: str
+    links_in_graph: int
+
+
+class VaultReady(Reply):
+    vault_path: str
+    namespaces: list[str]
+    config: str
+
+
+class GraphWritten(Reply):
+    memories: int
+    links: int
+    entities: int
 
 
 def _folder(context: Context, given: str | None, *, create: bool = False) -> Folder:
@@ -41,14 +68,20 @@ def _graph_in(folder: Folder) -> Record | None:
 
 
 @operation("sync", Effect.WRITE, command="sync")
-def sync(context: Context, *, vault: Line | None = None, force: bool = False) -> Result:
+def sync(context: Context, *, vault: Line | None = None, force: bool = False) -> Synced:
     folder = _folder(context, vault, create=True)
     let_linking_finish(context)
     with context.snapshot() as tx:
         policy = policy_for(context, tx, folder)
     export = exporting.export_notes(context, folder, policy, TOP_LEVEL, force=force)
     _write_graph(context, folder, policy)
-    return {"vault_path": folder.key} | vars(export) | {"namespaces": sorted(export.namespaces)}
+    return {
+        "vault_path": folder.key,
+        "files": export.files,
+        "kept": export.kept,
+        "errors": export.errors,
+        "namespaces": sorted(export.namespaces),
+    }
 
 
 def _write_graph(context: Context, folder: Folder, policy: Policy) -> None:
@@ -65,23 +98,41 @@ def _memories_in(folder: Folder) -> list[Memory]:
     return exporting.stated_in(folder, folder.list().stamps)
 
 
-def held_namespaces(context: Context, vault: str | None) -> tuple[Folder, list[str]]:
-    """The vault, and the namespaces that it holds already together with the current project's."""
+@local_operation("init_vault", Effect.WRITE, command="vault-init", manages_store=True)
+def init_vault(context: Context, vault: str | None, namespaces: list[str] | None, config: Path) -> VaultReady:
+    """Make the vault a git repository, and note in the file `config` which namespaces it shares."""
+    context.settings.check_vault()
     folder = _folder(context, vault, create=True)
-    own = context.place(None, None)[1] if context.workspace.project else ""
-    held = {own, *(context.settings.vault_namespaces or ()), *(memory.namespace for memory in _memories_in(folder))}
-    return folder, sorted(held - {""})
-
-
-def write_sidecars(context: Context, folder: Folder, namespaces: list[str]) -> None:
-    """In a fresh clone, the graph file is the team's and must stay."""
+    if namespaces is None:
+        namespaces = _usual_namespaces(context, folder)
+    _save_namespaces(config, namespaces)
+    for warning in git.set_up_vault(folder, context.store.file):
+        context.warn(warning)
+    # In a fresh clone, the graph file is the team's and must stay.
     if not folder.read(IN_VAULT):
         _write_graph(context, folder, Policy(context.settings, frozenset(namespaces), is_shared=True))
     exporting.write_manifest(folder, list(map(integrity.leaf, _memories_in(folder))), context.now())
+    return {"vault_path": folder.key, "namespaces": namespaces, "config": str(config)}
+
+
+def _usual_namespaces(context: Context, folder: Folder) -> list[str]:
+    """Those that the vault holds already, together with the current project's."""
+    own = context.place(None, None)[1] if context.workspace.project else ""
+    held = {own, *(context.settings.vault_namespaces or ()), *(memory.namespace for memory in _memories_in(folder))}
+    return sorted(held - {""})
+
+
+def _save_namespaces(path: Path, namespaces: list[str]) -> None:
+    try:
+        config = json.loads(path.read_bytes()) if path.exists() else {}
+        config["vault"] = (config.get("vault") or {}) | {"namespaces": namespaces}
+    except (ValueError, TypeError, AttributeError):
+        raise InvalidInput(f"The config file {path} cannot be read, so nothing was changed. Mend it first.") from None
+    write_private(path, json.dumps(config, ensure_ascii=False, indent=2) + "\n")
 
 
 @operation("rebuild", Effect.WRITE, command="rebuild")
-def rebuild(context: Context, *, vault: Line | None = None, force: bool = False) -> Result:
+def rebuild(context: Context, *, vault: Line | None = None, force: bool = False) -> Rebuilt:
     folder = _folder(context, vault)
     intake = Intake(context, folder, force=force, is_rebuild=True)
     intake.look()
@@ -96,12 +147,15 @@ def rebuild(context: Context, *, vault: Line | None = None, force: bool = False)
         intake.take_notes(tx, intake.read)
         intake.take_the_rest(tx)
         restored = _restore_links(tx, folder, graph["links"]) if graph else 0
-    return {"vault_path": folder.key, "links_in_graph": restored} | report(intake)
+    return {"vault_path": folder.key, "links_in_graph": restored, **report(intake)}
 
 
 def _check_manifest(intake: Intake) -> None:
     try:
-        expected = json.loads((intake.folder.read(exporting.MANIFEST) or (b"", ""))[0])["memories_merkle_root"]
+        manifest = intake.folder.read(exporting.MANIFEST)
+        if manifest is None:
+            return
+        expected = json.loads(manifest[0])["memories_merkle_root"]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return
     if expected == integrity.root(map(integrity.leaf, _memories_in(intake.folder))):
@@ -137,15 +191,20 @@ def _restore_links(tx: Transaction, folder: Folder, records: list[Record]) -> in
     return restored
 
 
-def graph(context: Context, scope: Scope | None, namespace: str | None, *, everything: bool) -> Record:
-    """It is meant to be committed, so it holds one project unless told otherwise, and `user` scope only if asked."""
+@local_operation("export_graph", Effect.READ, command="export-graph")
+def export_graph(
+    context: Context, out: Path, scope: Scope | None = None, namespace: str | None = None, everything: bool = False
+) -> GraphWritten:
+    """The file is meant to be committed, so it holds one project by default, and `user` scope only if asked."""
     settings = context.settings
-    namespace = (
-        settings.pin or namespace or (None if everything else settings.default_namespace or context.project_namespace())
-    )
+    settings.check_vault()
     if not (namespace or everything):
-        raise InvalidInput("There is no project here. Give --namespace, or --all for every one.")
+        namespace = settings.default_namespace or context.project_namespace()
+        if not namespace:
+            raise InvalidInput("There is no project here. Give --namespace, or --all for every one.")
     let_linking_finish(context)
     with context.snapshot() as tx:
-        found = exporting.graph_of(tx, Policy(settings, is_shared=scope != "user"), top_level(scope, namespace))
-    return found | {"exported_at": to_iso(tx.now)}
+        graph = exporting.graph_of(tx, Policy(settings, is_shared=scope != "user"), top_level(scope, namespace or None))
+    encoded = graph_file.encode(graph | {"exported_at": to_iso(tx.now)})
+    exporting.write_file(Folder(out.absolute().parent.resolve()), out.name, encoded)
+    return {"memories": len(graph["memories"]), "links": len(graph["links"]), "entities": len(graph["entities"])}

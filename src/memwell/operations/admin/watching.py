@@ -5,8 +5,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from memwell.errors import InvalidInput, MemwellError
+from memwell.operations.core.registry import AnyOperation
 from memwell.operations.core.results import Result
 from memwell.operations.runtime import Runtime
+from memwell.operations.tools.forget import forget as memory_forget
+from memwell.operations.tools.ingest import ingest as memory_ingest
+from memwell.operations.tools.vaults import sync as vault_sync
 from memwell.records import EVERYTHING
 from memwell.storage import documents, session_start
 from memwell.workspace import code
@@ -27,7 +31,8 @@ class Watcher:
         self._vault = vault or settings.vault
         listed = (find_project(entry.root, settings.home, [entry]) for entry in settings.projects if entry.watch)
         self._projects = [project for project in listed if project]
-        self.roots = [*filter(None, [self._vault]), *(project.root for project in self._projects)]
+        self.roots = [self._vault] if self._vault else []
+        self.roots += [project.root for project in self._projects]
         if not self.roots:
             raise InvalidInput("There is nothing to watch. Give --vault, or set vault.path or projects[].watch.")
         if missing := [root for root in self.roots if not root.is_dir()]:
@@ -53,7 +58,7 @@ class Watcher:
     def catch_up(self, changed: list[Path] | None = None) -> None:
         """Without `changed`, look at everything. Our own writes are on record, so they come to nothing."""
         if self._vault and (changed is None or any(_within(real_path(self._vault), changed))):
-            self._call(str(self._vault), "vault_sync", vault_path=str(self._vault))
+            self._run_and_tell(str(self._vault), vault_sync, vault_path=str(self._vault))
         for project in self._projects:
             if changed is None or any(
                 _may_be_watched(project, path) for path in _within(project.root, changed, dots=True)
@@ -71,19 +76,21 @@ class Watcher:
         present = [real_path(project.root / path) for path in code.files_matching(project.root, project.watch)]
         for file in dict.fromkeys(present):
             if file.is_relative_to(project.root) and known.get(str(file)) != code.checksum(file):
-                self._call(str(file), "memory_ingest", path=str(file), scope="project", namespace=namespace)
+                self._run_and_tell(str(file), memory_ingest, path=str(file), scope="project", namespace=namespace)
         # With no file left, the drive or the branch is more likely wrong.
-        for source in known if present else ():
+        if not present:
+            return
+        for source in known:
             path = code.within(project.root, source)
             if path and not Path(source).exists() and any(code.matches(glob, path) for glob in project.watch):
                 with store.database.read(EVERYTHING) as tx:
                     document = documents.from_source(tx, source, namespace)
                 if document:
-                    self._call(source, "memory_forget", id=document.id)
+                    self._run_and_tell(source, memory_forget, id=document.id)
 
-    def _call(self, where: str, tool: str, **arguments: object) -> None:
+    def _run_and_tell(self, where: str, operation: AnyOperation, **arguments: object) -> None:
         try:
-            result = self._runtime.call(tool, arguments)
+            result = self._runtime.run(operation, arguments)
         except MemwellError as error:
             self._listener(where, error)
             return

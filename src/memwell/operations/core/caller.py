@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from memwell.records import EVERYTHING, View
+from memwell.settings import Settings
 from memwell.workspace import Workspace
 
 
@@ -15,6 +16,8 @@ class Caller(NamedTuple):
     is_remote: bool = False
     # Without one, a local caller works where this process was started, and a remote caller in no project.
     workspace: Workspace | None = None
+    # For a caller in another project, whose config file applies in place of this process's.
+    settings: Settings | None = None
     # Whom a version names as its editor if neither the call nor a key gives a name.
     editor: str | None = None
 

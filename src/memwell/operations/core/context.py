@@ -37,7 +37,7 @@ Done = TypeVar("Done")
 
 @dataclass
 class Context:
-    store: Store
+    open_store: Callable[[], Store]
     governor: Governor
     settings: Settings
     caller: Caller
@@ -48,6 +48,11 @@ class Context:
     warnings: list[str] = field(default_factory=list)
     # The memories from the user's own files that this call has edited. Their files follow once it has committed.
     edited_notes: list[Memory] = field(default_factory=list)
+
+    @cached_property
+    def store(self) -> Store:
+        """Opened on first use, since restoring a backup must work on a database that cannot be opened."""
+        return self.open_store()
 
     @property
     def view(self) -> View:
@@ -121,8 +126,10 @@ class Context:
     def _vectors_by_passage(self, memory: Memory) -> dict[str, bytes]:
         with self.snapshot() as tx:
             present = memories.with_id(tx, memory.id)
-            held = present and index.vectors_of(tx, present)
-        if not (present and held and self.embedder and held[:2] == (self.embedder.name, self.embedder.dimensions)):
+            held = index.vectors_of(tx, present) if present else None
+        if not (present and held and self.embedder):
+            return {}
+        if held[:2] != (self.embedder.name, self.embedder.dimensions):
             return {}
         texts, rows = passage_texts(present), held.rows()
         return dict(zip(texts, rows, strict=True)) if len(texts) == len(rows) else {}

@@ -44,7 +44,8 @@ class Store:
             # The call that asks has succeeded, so it neither waits nor fails here. A later one tells instead.
             with suppress(StorageError), self.database.write_if_free(EVERYTHING) as tx:
                 if tx:
-                    notices += filter(None, [migrations.take_notice(tx)])
+                    if notice := migrations.take_notice(tx):
+                        notices.append(notice)
                     self._upgrade_notice = None
         return notices
 

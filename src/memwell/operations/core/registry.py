@@ -5,7 +5,7 @@
         ...
 
 The signature gives the schema and the validation, the docstring is what an agent reads, and the return type is the
-shape of the result.
+shape of the result. What only a command on this machine does is declared with `@local_operation`.
 """
 
 import inspect
@@ -21,6 +21,9 @@ from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.schemas import Schema, coerce, portable
 from memwell.settings.options import ToolSet
+
+# The default of a parameter for which null means "clear it".
+KEEP = "keep"
 
 Parameters = ParamSpec("Parameters")
 Shape = TypeVar("Shape", bound=Mapping[str, object])
@@ -60,8 +63,10 @@ class Offer:
 
 
 class Operation(Generic[Parameters, Shape]):
-    # With one, MCP sends the result as structured content too.
+    # If there is an output schema, MCP sends the result as structured content too.
     output_schema: Schema | None = None
+    # If set, the runtime does not open the store, mirror to the vault or index in the background for this operation.
+    manages_store = False
 
     def __init__(
         self,
@@ -142,8 +147,12 @@ class Operation(Generic[Parameters, Shape]):
         return [name for name, parameter in self.parameters.items() if parameter.default == KEEP]
 
 
-# The default of a parameter for which null means "clear it".
-KEEP = "keep"
+class LocalOperation(Operation[Parameters, Shape]):
+    """It is never offered to a client, so it has no schema, and takes Python objects such as paths and callbacks."""
+
+    def validate(self, arguments: Mapping[str, object]) -> tuple[dict[str, Any], list[str]]:
+        return dict(arguments), []
+
 
 AnyOperation = Operation[..., Any]
 
@@ -170,6 +179,20 @@ def operation(
         DECLARED.append(declared)
         if tool_set:
             TOOLS[name] = declared
+        return declared
+
+    return declare
+
+
+def local_operation(
+    name: str, effect: Effect, *, command: str | None = None, manages_store: bool = False
+) -> Callable[[Callable[Concatenate[Context, Parameters], Shape]], Operation[Parameters, Shape]]:
+    """Declare an operation for the owner's commands and workers. It checks its own arguments."""
+
+    def declare(function: Callable[Concatenate[Context, Parameters], Shape]) -> Operation[Parameters, Shape]:
+        declared = LocalOperation(name, effect, function, Offer(command=command))
+        declared.manages_store = manages_store
+        DECLARED.append(declared)
         return declared
 
     return declare

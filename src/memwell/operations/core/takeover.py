@@ -22,7 +22,7 @@ def product_of(source: ForeignDatabase) -> str | None:
 
 def take(source: ForeignDatabase, target: Database, progress: Progress) -> Report:
     """It is safe to repeat, and to interrupt."""
-    from memwell.importers import memory_graph, vector_memory  # A server needs them once in its life.
+    from memwell.importers import memory_graph, vector_memory  # Imported late, since few starts need them.
 
     product = product_of(source)
     if product is None:
@@ -30,7 +30,8 @@ def take(source: ForeignDatabase, target: Database, progress: Progress) -> Repor
     report = Report(product)
     with target.write(EVERYTHING) as tx:
         outside_copies.note_taken_over(tx, source.path)
-    (memory_graph if product == location.MEMORY_GRAPH else vector_memory).take(source, target, report, progress)
+    importer = memory_graph if product == location.MEMORY_GRAPH else vector_memory
+    importer.take(source, target, report, progress)
     return report
 
 
