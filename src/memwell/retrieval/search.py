@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired
+
+from typing_extensions import TypedDict
 
 from memwell.graph.pagerank import connected_memories
 from memwell.records import Filter, Memory, SearchMode
@@ -17,6 +19,8 @@ from memwell.text.entries import needle
 from memwell.text.passages import snippet, split_passages
 from memwell.text.terms import terms_of
 from memwell.trust.scores import groundedness
+
+_MOST_EXPLAINED_TERMS = 20
 
 
 class Options(NamedTuple):
@@ -122,28 +126,44 @@ def latest_first(tx: Transaction, results: list[Ranked], wanted: Filter) -> list
     return ordered
 
 
-_MOST_TERMS = 20
+class Explanation(TypedDict):
+    from_meaning: float
+    from_keywords: float
+    keyword_score: float
+    phrase_score: float
+    confidence: float
+    factors: dict[str, float]
+    matched_terms: list[str]
+    missing_terms: list[str]
+    passage: int
+    passages: int
+    cosine: NotRequired[float]
+    rerank_logit: NotRequired[float]
+    from_rerank: NotRequired[float]
+    from_graph: NotRequired[float]
 
 
-def explanation(hit: Hit) -> dict[str, object]:
+def explanation(hit: Hit) -> Explanation:
     """The parts of the score. `from_meaning` and `from_keywords` add up to the first score."""
     ranked, query = hit.ranked, hit.query
-    is_matched = {term: needle(term) in ranked.candidate.terms for term in query.terms[:_MOST_TERMS]}
-    parts = {
-        "from_meaning": ranked.relevance - ranked.from_keywords,
-        "from_keywords": ranked.from_keywords,
-        "cosine": ranked.closeness and ranked.closeness.cosine,
-        "keyword_score": ranked.keywords.score,
-        "phrase_score": ranked.keywords.phrases,
-        "rerank_logit": max(ranked.reranked.values(), default=None),
-        "from_rerank": ranked.from_rerank if ranked.reranked else None,
-        "from_graph": ranked.from_graph or None,
-        "confidence": hit.confidence,
-    }
-    return {name: round(value, 4) for name, value in parts.items() if value is not None} | {
+    is_matched = {term: needle(term) in ranked.candidate.terms for term in query.terms[:_MOST_EXPLAINED_TERMS]}
+    explained: Explanation = {
+        "from_meaning": round(ranked.relevance - ranked.from_keywords, 4),
+        "from_keywords": round(ranked.from_keywords, 4),
+        "keyword_score": round(ranked.keywords.score, 4),
+        "phrase_score": round(ranked.keywords.phrases, 4),
+        "confidence": round(hit.confidence, 4),
         "factors": {reason: round(factor, 4) for reason, factor in ranked.factors.items() if round(factor, 4) != 1},
         "matched_terms": [term for term, matched in is_matched.items() if matched],
         "missing_terms": [term for term, matched in is_matched.items() if not matched],
         "passage": ranked.best_passage() + 1,
         "passages": ranked.candidate.entry.passage_count,
     }
+    if ranked.closeness:
+        explained["cosine"] = round(ranked.closeness.cosine, 4)
+    if ranked.reranked:
+        explained["rerank_logit"] = round(max(ranked.reranked.values()), 4)
+        explained["from_rerank"] = round(ranked.from_rerank, 4)
+    if ranked.from_graph:
+        explained["from_graph"] = round(ranked.from_graph, 4)
+    return explained

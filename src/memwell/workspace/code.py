@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from memwell.records import Memory
 from memwell.workspace.projects import Project, head_of, real_path
@@ -120,6 +120,15 @@ def narrowed(stamped: dict[str, Any], files: Sequence[str]) -> dict[str, Any]:
     return stamped if kept == checksums else stamped | {"checksums": kept}
 
 
+class CodeLabels(TypedDict, total=False):
+    """How the code has moved since a memory was written."""
+
+    code_status: Literal["unchanged", "changed", "gone"]
+    code_files: list[str]
+    # The branch that it was written on, if that is not part of the present one.
+    branch: str
+
+
 class Checkout(NamedTuple):
     """The project that is at hand."""
 
@@ -132,19 +141,23 @@ class Checkout(NamedTuple):
     def of(cls, project: Project, namespace: str) -> "Checkout":
         return cls(project, namespace, *head_of(project))
 
-    def labels(self, memory: Memory) -> dict[str, Any]:
+    def labels(self, memory: Memory) -> CodeLabels:
         """`code_status` with its `code_files`, and `branch`; each only where it applies."""
         code = memory.code or {}
         if code.get("project") != self.namespace:
             return {}
-        labels: dict[str, Any] = {}
+        labels: CodeLabels = {}
         if checksums := code.get("checksums"):
             now = {path: checksum(self.project.root / path) for path in checksums}
             differing = [path for path in checksums if now[path] != checksums[path]]
-            status = "gone" if not any(now.values()) else "changed" if differing else "unchanged"
-            labels = {"code_status": status, "code_files": differing or list(checksums)}
-        branch, commit = code.get("branch"), code.get("commit")
-        is_elsewhere = branch not in (None, self.branch) and commit not in (None, self.commit)
+            labels = {
+                "code_status": "changed" if differing else "unchanged",
+                "code_files": differing or list(checksums),
+            }
+            if not any(now.values()):
+                labels["code_status"] = "gone"
+        branch, commit = code.get("branch", ""), code.get("commit", "")
+        is_elsewhere = branch not in ("", self.branch) and commit not in ("", self.commit)
         if is_elsewhere and self.commit and not _is_ancestor(self.project.root, commit, self.commit):
             labels["branch"] = branch
         return labels

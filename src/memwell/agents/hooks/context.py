@@ -58,7 +58,7 @@ class HookContext:
                 ordered.setdefault(other.key, (other, other.content, "changes another note that matched"))
             ordered.setdefault(note[0].key, note)
         for memory, text, reason in list(ordered.values())[:most]:
-            labels = self.checkout.labels(memory) if memory.code and self.checkout else {}
+            labels = dict(self.checkout.labels(memory)) if memory.code and self.checkout else {}
             if memory.key in later:
                 labels["outdated_by"] = later[memory.key].later_id[:8]
             if memory.id not in there:

@@ -67,6 +67,7 @@ Metadata = Annotated[dict[str, Any], AfterValidator(_storable)]
 Share = Annotated[float, Field(ge=0, le=1, description="0..1")]
 Offset = Annotated[int, Field(ge=0, le=2**31)]
 Time = Annotated[str, Field(max_length=100, description="ISO date or instant"), AfterValidator(_readable_time)]
+AsOf = Annotated[Time, doc("ISO date or instant: what was valid then")]
 
 
 def between(least: int, most: int, default: int | None = None, what: str = "") -> FieldInfo:

@@ -33,6 +33,14 @@ class Reply(TypedDict):
     warnings: NotRequired[list[str]]
 
 
+class CodeLabels(TypedDict, total=False):
+    """The fields of `workspace.code.CodeLabels`. The hooks use that one, and must not import `typing_extensions`."""
+
+    code_status: Literal["unchanged", "changed", "gone"]
+    code_files: list[str]
+    branch: str
+
+
 Item = TypeVar("Item")
 Level = Literal["high", "medium", "low"]
 FieldChange = TypedDict("FieldChange", {"from": Any, "to": Any})

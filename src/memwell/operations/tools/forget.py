@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from typing_extensions import TypedDict
 
@@ -11,7 +11,13 @@ from memwell.errors import InvalidInput, StorageError
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import ExpectedVersion, FilledName, MemoryId, Time, doc, only, start_of
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, memory_record, version_records
+from memwell.operations.core.results import (
+    MemoryRecord,
+    Reply,
+    VersionRecord,
+    memory_record,
+    version_records,
+)
 from memwell.operations.recall.receipts import take_in_receipts
 from memwell.operations.vault import mirror
 from memwell.operations.writing import changing, promoted_lessons
@@ -26,6 +32,21 @@ _ERASED_AT_ONCE = 500
 _VERSIONS_IN_COPY = 100
 
 
+class LastCopy(TypedDict, total=False):
+    export: MemoryRecord
+    versions: list[VersionRecord]
+
+
+class ForgetResult(Reply, LastCopy):
+    forgotten: bool
+    mode: Literal["hard", "soft"]
+    recoverable: bool
+
+
+class DeleteResult(Reply):
+    deleted: int
+
+
 @operation(
     "memory_forget", Effect.DESTRUCTIVE, tool_set="core", dashboard="POST /memories/{id}/forget", command="forget"
 )
@@ -35,12 +56,12 @@ def forget(
     *,
     hard: Annotated[bool, doc("Erase it and its history for good")] = False,
     expected_version: ExpectedVersion | None = None,
-) -> Result:
+) -> ForgetResult:
     """Retire a wrong or unwanted memory. Searches stop finding it; memory_restore undoes that.
 
     Use `hard` only for text that must not be kept, such as a secret. It returns a last copy.
     """
-    copy: Result = {}
+    copy: LastCopy = {}
     with Erasure(context) as erasure, context.write() as tx:
         memory = memories.find_or_refuse(tx, id)
         if memory is None:
@@ -62,11 +83,13 @@ def forget(
             )
         else:
             context.warn("This memory was retired already.")
-    return {
+    result: ForgetResult = {
         "forgotten": memory is not None and (hard or memory.is_live),
         "mode": "hard" if hard else "soft",
         "recoverable": memory is not None and not hard,
-    } | copy
+    }
+    result.update(copy)
+    return result
 
 
 # Elsewhere an empty name means "any". Here that would erase more than was meant, so it is refused.
@@ -80,7 +103,7 @@ class DeleteFilter(TypedDict, total=False):
 
 
 @operation("memory_delete", Effect.DESTRUCTIVE, tool_set="full", command="delete")
-def delete(context: Context, id: MemoryId | None = None, *, filter: DeleteFilter | None = None) -> Result:
+def delete(context: Context, id: MemoryId | None = None, *, filter: DeleteFilter | None = None) -> DeleteResult:
     """Erase memories for good, with their history: one by `id`, or all that meet every part of `filter`.
 
     This cannot be undone. For a fact that is merely outdated, use memory_forget.

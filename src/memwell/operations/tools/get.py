@@ -1,29 +1,42 @@
 """Reading one memory by its id."""
 
-from typing import Annotated
+from typing import NotRequired
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
-from memwell.operations.core.parameters import MemoryId, Time, doc
+from memwell.operations.core.parameters import MemoryId
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, link_record, memory_record
+from memwell.operations.core.results import (
+    CodeLabels,
+    LinkRecord,
+    MemoryRecord,
+    Reply,
+    link_record,
+    memory_record,
+)
 from memwell.operations.writing.code_ties import labeller
 from memwell.storage import links, memories
-
-AsOf = Annotated[Time, doc("ISO date or instant: what was valid then")]
 
 # In each direction. More would overflow what clients accept as one result.
 _MOST_LINKS = 50
 
 
+class MemoryWithLinks(Reply, CodeLabels):
+    memory: MemoryRecord
+    links: list[LinkRecord]
+    backlinks: list[LinkRecord]
+    links_truncated: NotRequired[bool]
+    chunks: NotRequired[list[MemoryRecord]]
+
+
 @operation("memory_get", Effect.READ, tool_set="core", rest="GET /api/memories/{id}", command="show")
-def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Result:
+def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> MemoryWithLinks:
     """Read one memory in full, with its links. Retired memories can be read too."""
     let_linking_finish(context)
     with context.read() as tx:
         memory = memories.require(tx, id)
         outgoing, incoming = (links.at(tx, memory, end, _MOST_LINKS + 1) for end in ("source", "target"))
-        result: Result = {
+        result: MemoryWithLinks = {
             "memory": memory_record(memory),
             "links": [link_record(link) for link in outgoing[:_MOST_LINKS]],
             "backlinks": [link_record(link) for link in incoming[:_MOST_LINKS]],
@@ -33,4 +46,4 @@ def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Resu
         if include_chunks:
             result["chunks"] = [memory_record(chunk) for chunk in memories.chunks(tx, memory)]
     context.store.usage.note_reads([memory], "get", tx.now)
-    return result | labeller(context)(memory)
+    return {**result, **labeller(context)(memory)}

@@ -19,7 +19,15 @@ from memwell.operations.core.parameters import (
     doc,
 )
 from memwell.operations.core.registry import Effect, Route, operation
-from memwell.operations.core.results import Result, VersionRecord, field_changes, memory_record, version_records
+from memwell.operations.core.results import (
+    FieldChange,
+    MemoryRecord,
+    Reply,
+    VersionRecord,
+    field_changes,
+    memory_record,
+    version_records,
+)
 from memwell.operations.tools.update import Edit
 from memwell.operations.writing import changing
 from memwell.operations.writing.secrets import without_secrets
@@ -27,11 +35,82 @@ from memwell.records import ACCESS_LEVELS, EDITABLE, Memory, changed_fields
 from memwell.storage import memories, vault_files, writes
 from memwell.storage import versions as past
 from memwell.storage.engine import Transaction
-from memwell.text.diffs import diff_lines
+from memwell.text.diffs import Change, diff_lines
 
 VersionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
 
-_TIMELINE = ("created_at", "updated_at", "valid_from", "valid_to", "tx_expired", "superseded_at", "version")
+
+class NextPage(TypedDict, total=False):
+    """These are there only if the answer goes on."""
+
+    has_more: bool
+    next_offset: int
+    total: int
+
+
+class VersionList(Reply, NextPage):
+    current_version: int
+    history: list[VersionRecord]
+
+
+class Timeline(TypedDict):
+    created_at: str
+    updated_at: str
+    valid_from: str
+    valid_to: str | None
+    tx_expired: None
+    superseded_at: str | None
+    version: int
+
+
+class History(Reply, NextPage):
+    memory_id: str
+    exists: bool
+    timeline: NotRequired[Timeline]
+    versions: NotRequired[list[VersionRecord]]
+
+
+class DiffLine(TypedDict):
+    type: Change
+    line: str
+
+
+class DiffSummary(TypedDict):
+    added: int
+    removed: int
+    unchanged: int
+
+
+_ComparedVersions = TypedDict("_ComparedVersions", {"from": int, "to": int})
+
+
+class VersionDiff(Reply, NextPage, _ComparedVersions):
+    memory_id: str
+    diff: list[DiffLine]
+    summary: DiffSummary
+    fields: dict[str, FieldChange]
+    error: NotRequired[str]
+
+
+class VersionRestoreResult(Reply):
+    restored: bool
+    restored_from_version: NotRequired[int]
+    memory: NotRequired[MemoryRecord]
+    reason: NotRequired[str]
+
+
+class CondenseResult(Reply):
+    processed: int
+    condensed: int
+    skipped: int
+    errors: list[str]
+
+
+class RestoreResult(Reply):
+    restored: bool
+    message: str
+    reinstated: NotRequired[bool]
+    uncondensed: NotRequired[bool]
 
 
 @operation(
@@ -42,20 +121,22 @@ _TIMELINE = ("created_at", "updated_at", "valid_from", "valid_to", "tx_expired",
 )
 def versions(
     context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 50, 10)] = 10, offset: Offset = 0
-) -> Result:
+) -> VersionList:
     """List the earlier states of an edited memory, newest first. `next_offset` leads to the next page."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         if memory is None:
             return {"current_version": 0, "history": []}
         earlier, paging = _page(tx, memory, limit, offset)
-    return {"current_version": memory.version, "history": earlier} | paging
+    result: VersionList = {"current_version": memory.version, "history": earlier}
+    result.update(paging)
+    return result
 
 
 @operation("memory_history", Effect.READ, tool_set="full")
 def history(
     context: Context, id: MemoryId, *, limit: Annotated[int, between(1, 200, 100)] = 100, offset: Offset = 0
-) -> Result:
+) -> History:
     """Show when a memory was created, edited and retired, with its earlier versions a page at a time."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
@@ -63,14 +144,27 @@ def history(
             return {"memory_id": id, "exists": False}
         earlier, paging = _page(tx, memory, limit, offset)
     record = memory_record(memory)
-    timeline = {name: record.get(name) for name in _TIMELINE}
-    return {"memory_id": memory.id, "exists": True, "timeline": timeline, "versions": earlier} | paging
+    timeline: Timeline = {
+        "created_at": record["created_at"],
+        "updated_at": record["updated_at"],
+        "valid_from": record["valid_from"],
+        "valid_to": record["valid_to"],
+        "tx_expired": None,
+        "superseded_at": record["superseded_at"],
+        "version": memory.version,
+    }
+    result: History = {"memory_id": memory.id, "exists": True, "timeline": timeline, "versions": earlier}
+    result.update(paging)
+    return result
 
 
-def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[VersionRecord], Result]:
+def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[VersionRecord], NextPage]:
     records = version_records(past.visible(tx, memory, offset), limit)
-    total, end = past.count(tx, memory), offset + len(records)
-    return records, {"has_more": True, "next_offset": end, "total": total} if end < total else {}
+    return records, _next_page(offset + len(records), past.count(tx, memory))
+
+
+def _next_page(end: int, total: int) -> NextPage:
+    return {"has_more": True, "next_offset": end, "total": total} if end < total else {}
 
 
 @operation(
@@ -87,7 +181,7 @@ def version_diff(
     to: Annotated[VersionNumber, doc("Default: the current one")] | None = None,
     limit: Annotated[int, between(1, 20_000, 5_000, "Lines")] = 5_000,
     offset: Offset = 0,
-) -> Result:
+) -> VersionDiff:
     """Compare two versions of a memory: its content line by line, and in `fields` whatever else differs."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
@@ -98,15 +192,18 @@ def version_diff(
         lines = diff_lines(before.content, after.content)
         fields = field_changes(before, after._replace(content=before.content))
     counts = Counter(change for change, _ in lines)
-    return {
+    result: VersionDiff = {
         "memory_id": memory.id if memory else id,
         "from": from_,
         "to": to,
         "diff": [{"type": change, "line": line} for change, line in lines[offset : offset + limit]],
-        **({"has_more": True, "next_offset": offset + limit} if offset + limit < len(lines) else {}),
         "summary": {"added": counts["add"], "removed": counts["del"], "unchanged": counts["ctx"]},
         "fields": fields,
-    } | ({} if lines else {"error": "Version not found" if memory else "Memory not found"})
+    }
+    result.update(_next_page(offset + limit, len(lines)))
+    if not lines:
+        result["error"] = "Version not found" if memory else "Memory not found"
+    return result
 
 
 @operation("memory_version_restore", Effect.DESTRUCTIVE, tool_set="full", dashboard="POST /memories/{id}/revert")
@@ -117,7 +214,7 @@ def version_restore(
     version: VersionNumber,
     changed_by: Name | None = None,
     expected_version: ExpectedVersion | None = None,
-) -> Result:
+) -> VersionRestoreResult:
     """Bring back an earlier version, with all its fields, as a new edit. The present state is kept as a version."""
     with context.snapshot() as tx:
         old = memories.require(tx, id)
@@ -161,16 +258,19 @@ def condense(
     memories: Annotated[list[Summary], Field(min_length=1, max_length=50, description="1..50")],
     *,
     target_level: Literal["summary", "one_liner"] = "summary",
-) -> Result:
+) -> CondenseResult:
     """Replace long memories with shorter text that you wrote. memory_restore brings the original back."""
     errors: list[str] = []
-    texts = [
-        (target_level == "one_liner" and item.get("one_liner", "").strip()) or item["summary"] for item in memories
-    ]
+    texts = [_shorter_text(item, target_level) for item in memories]
     # Under a policy that blocks secrets, this fails before any of them is written.
     texts = without_secrets(context, texts)
     done = sum(_condense(context, item, text, target_level, errors) for item, text in zip(memories, texts, strict=True))
     return {"processed": len(memories), "condensed": done, "skipped": len(memories) - done, "errors": errors}
+
+
+def _shorter_text(item: Summary, level: str) -> str:
+    one_liner = item.get("one_liner", "").strip()
+    return one_liner if one_liner and level == "one_liner" else item["summary"]
 
 
 def _condense(context: Context, item: Summary, text: str, level: str, errors: list[str]) -> bool:
@@ -203,7 +303,7 @@ def _reworded(memory: Memory, text: str) -> dict[str, str]:
 
 
 @operation("memory_restore", Effect.WRITE, tool_set="core", dashboard="POST /memories/{id}/restore")
-def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> Result:
+def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> RestoreResult:
     """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
@@ -216,19 +316,20 @@ def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion
         changing.check_version(tx, memory, expected_version)
         if not memory.is_live and _has_lost_its_document(tx, memory):
             return {"restored": False, "message": f"This is an earlier chunk of {memory.parent_id}; restore that."}
-        done = {"reinstated": not memory.is_live, "uncondensed": bool(original := memories.original(tx, memory))}
+        original = memories.original(tx, memory)
+        if memory.is_live and not original:
+            return {"restored": False, "message": "Nothing to restore: the memory is live and has its full text."}
+        result: RestoreResult = {"restored": True, "message": "The memory is live, with its full text."}
         if not memory.is_live:
             memory = changing.reinstate(context, tx, memory)
+            result["reinstated"] = True
         if original:
             changing.edit(context, tx, memory, _reworded(memory, original), seen=None, prepared=prepared)
             writes.mark_condensed(tx, memory, None, "full")
-    if not any(done.values()):
-        return {"restored": False, "message": "Nothing to restore: the memory is live and has its full text."}
+            result["uncondensed"] = True
     if memory.expires_at is not None and memory.expires_at <= tx.now:
         context.warn("It has expired, so searches still leave it out. Clear `expires_at` with memory_update.")
-    return {"restored": True, "message": "The memory is live, with its full text."} | {
-        name: True for name, is_done in done.items() if is_done
-    }
+    return result
 
 
 def _has_lost_its_document(tx: Transaction, memory: Memory) -> bool:

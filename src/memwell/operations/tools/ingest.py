@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, NotRequired
 
 from memwell.errors import InvalidInput
 from memwell.importers.documents import formats
@@ -10,7 +10,9 @@ from memwell.importers.text_file import read_text_file
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import (
+    Reply,
+)
 from memwell.operations.writing import changing, document_chunks
 from memwell.operations.writing.drafts import draft
 from memwell.operations.writing.secrets import TEXT_FIELDS, redacted, report_secrets
@@ -23,6 +25,14 @@ from memwell.workspace.code import checksum
 
 # `checksum` reads only this much of a file.
 _CHECKSUM_COVERS = 4_000_000
+
+
+class IngestResult(Reply):
+    parent_id: str
+    chunk_count: int
+    chunk_ids: list[str]
+    status: Literal["new", "updated", "unchanged"]
+    skipped: NotRequired[bool]
 
 
 @operation("memory_ingest", Effect.WRITE, tool_set="full", command="ingest")
@@ -44,7 +54,7 @@ def ingest(
     tags: Tags | None = None,
     metadata: Metadata | None = None,
     access_level: AccessLevel | None = None,
-) -> Result:
+) -> IngestResult:
     """Store a long document, such as a spec, runbook or source file, split into searchable chunks.
 
     Give `content` or `path`. For a single fact use memory_store.
@@ -178,13 +188,13 @@ def _revised(old: Memory, new: Memory, access_level: AccessLevel | None) -> Memo
     return changing.revised(old, given | {"access_level": access_level or old.access_level})
 
 
-def _unchanged(context: Context, tx: Transaction, old: Memory, asked: Memory) -> Result:
+def _unchanged(context: Context, tx: Transaction, old: Memory, asked: Memory) -> IngestResult:
     kept, asked = _with_digest(old, None), _with_digest(asked, None)
     if ignored := [name for name in Memory._fields if getattr(asked, name) != getattr(kept, name)]:
         context.warn(f"The text is unchanged, so these were left as they are: {', '.join(ignored)}.")
-    return _ingested(tx, old, "unchanged") | {"skipped": True}
+    return {**_ingested(tx, old, "unchanged"), "skipped": True}
 
 
-def _ingested(tx: Transaction, parent: Memory, status: str) -> Result:
+def _ingested(tx: Transaction, parent: Memory, status: Literal["new", "updated", "unchanged"]) -> IngestResult:
     ids = [chunk.id for chunk in memories.chunks(tx, parent)]
     return {"parent_id": parent.id, "chunk_count": len(ids), "chunk_ids": ids, "status": status}

@@ -3,13 +3,16 @@
 from typing import Annotated, get_args
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.importers.transcripts import spoken_text
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_CONTENT, FilledName, Line, LongText, Name, Share, Tags, doc
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
+from memwell.operations.core.results import (
+    Reply,
+)
 from memwell.operations.writing import gate
 from memwell.operations.writing.drafts import draft, scrubbed
 from memwell.operations.writing.promoted_lessons import corroboration
@@ -17,15 +20,46 @@ from memwell.records import AccessLevel, LearningCategory, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.text import templates
 from memwell.text.learnings import learnings_in
+from memwell.trust.decision import Operation
 
 MAX_TRANSCRIPT = 20_000_000
+
+
+class Template(Reply):
+    document_type: str
+    template: str
+    fields: list[str]
+    known: bool
+
+
+class LessonResult(Reply, gate.Remarks):
+    stored: bool
+    memory_id: str
+    operation: Operation
+    document_type: str
+    template_known: bool
+    fields_used: list[str]
+
+
+class ExtractedLearning(TypedDict):
+    type: LearningCategory
+    title: str
+    content: str
+    tags: list[str]
+    confidence: float
+
+
+class ExtractionResult(Reply):
+    learnings: list[ExtractedLearning]
+    stored_count: int
+    memory_ids: list[str]
 
 
 @operation("memory_template", Effect.READ, tool_set="full")
 def template(
     context: Context,
     document_type: Annotated[FilledName, doc("decision, incident, lesson, bug-fix, meeting, session or any other")],
-) -> Result:
+) -> Template:
     """Get the outline for a kind of note, with the section names that memory_lesson takes."""
     sections, is_known = templates.sections_of(document_type)
     outline = templates.render(templates.fill(sections, {}))
@@ -50,7 +84,7 @@ def lesson(
     source: Line | None = None,
     access_level: AccessLevel | None = None,
     importance_score: Share | None = None,
-) -> Result:
+) -> LessonResult:
     """Store a lesson, incident or decision in a fixed outline. The most useful lessons reach core memory."""
     document_type = document_type.strip().lower()
     sections, is_known = templates.sections_of(document_type)
@@ -74,14 +108,21 @@ def lesson(
         metadata=redactions,
     )
     stored = gate.admit(context, memory, stated=["access_level"] if access_level else [])
-    return {
+    result: LessonResult = {
         "stored": stored["stored"],
         "memory_id": stored["memory"]["id"],
         "operation": stored["operation"],
         "document_type": document_type,
         "template_known": is_known,
         "fields_used": list(sections),
-    } | {name: stored[name] for name in ("conflicts", "similar", "changed") if name in stored}
+    }
+    if "conflicts" in stored:
+        result["conflicts"] = stored["conflicts"]
+    if "similar" in stored:
+        result["similar"] = stored["similar"]
+    if "changed" in stored:
+        result["changed"] = stored["changed"]
+    return result
 
 
 @operation("memory_extract_learnings", Effect.WRITE, tool_set="full")
@@ -96,7 +137,7 @@ def extract_learnings(
     namespace: Name | None = None,
     department: Name | None = None,
     source: Line | None = None,
-) -> Result:
+) -> ExtractionResult:
     """Mine a transcript for up to 20 decisions, fixes and conventions, by cue phrases.
 
     It is rough: what you have learned yourself, write with memory_store.
@@ -104,11 +145,20 @@ def extract_learnings(
     found = learnings_in(spoken_text(transcript), categories or get_args(LearningCategory))
     # All are checked before any is stored, so that a refusal means that nothing was.
     clean = [scrubbed(context, learning.content) for learning in found]
-    learnings, ids = [], []
+    learnings: list[ExtractedLearning] = []
+    ids: list[str] = []
     for learning, (content, redactions) in zip(found, clean, strict=True):
         all_tags = list(dict.fromkeys(["auto-extracted", learning.type, *(tags or ())]))
-        shown = {"type": learning.type, "title": templates.for_learning(content), "content": content, "tags": all_tags}
-        learnings.append(shown | {"confidence": learning.confidence})
+        title = templates.for_learning(content)
+        learnings.append(
+            {
+                "type": learning.type,
+                "title": title,
+                "content": content,
+                "tags": all_tags,
+                "confidence": learning.confidence,
+            }
+        )
         if auto_store:
             noted = {"learning_type": learning.type, "extraction_confidence": learning.confidence}
             new = draft(
@@ -116,7 +166,7 @@ def extract_learnings(
                 content,
                 scope,
                 namespace,
-                title=templates.for_learning(content),
+                title=title,
                 tags=all_tags,
                 document_type=learning.type,
                 department=department,

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import (
+    AsOf,
     Name,
     Offset,
     Share,
@@ -23,7 +24,6 @@ from memwell.operations.core.parameters import (
 )
 from memwell.operations.core.registry import Effect, Route, operation
 from memwell.operations.core.results import MemoryRecord, Page, Reply, compact_json, memory_record, page_record
-from memwell.operations.tools.get import AsOf
 from memwell.records import Filter, Memory, Scope
 from memwell.storage import memories
 from memwell.storage.filters import no_higher_than

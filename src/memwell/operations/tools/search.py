@@ -1,6 +1,7 @@
 """Finding memories by meaning and by keyword."""
 
-from typing import Annotated, Literal, Required
+from collections.abc import Callable
+from typing import Annotated, Literal, NotRequired, Required
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -8,6 +9,7 @@ from typing_extensions import TypedDict
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find, let_indexing_finish
 from memwell.operations.core.parameters import (
+    AsOf,
     Content,
     MemoryId,
     Name,
@@ -22,15 +24,23 @@ from memwell.operations.core.parameters import (
     start_of,
 )
 from memwell.operations.core.registry import Effect, Route, operation
-from memwell.operations.core.results import CHARACTERS_PER_TOKEN, Result, compact_json, hit_record, level
-from memwell.operations.tools.get import AsOf
+from memwell.operations.core.results import (
+    CHARACTERS_PER_TOKEN,
+    CodeLabels,
+    HitRecord,
+    Level,
+    Reply,
+    compact_json,
+    hit_record,
+    level,
+)
 from memwell.operations.writing.code_ties import labeller
 from memwell.operations.writing.document_chunks import location_of
-from memwell.records import AccessLevel, Filter, Scope, SearchMode
+from memwell.records import AccessLevel, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
 from memwell.retrieval.confidence import LIKELY
-from memwell.retrieval.search import Hit, Options, explanation
+from memwell.retrieval.search import Explanation, Hit, Options, explanation
 from memwell.storage import index, memories
 from memwell.storage.search_log import Search
 from memwell.text.times import to_iso
@@ -46,6 +56,56 @@ class TemporalDecay(TypedDict, total=False):
     type: Required[DecayType]
     half_life_days: Annotated[float, Field(gt=0, description="Default 30")]
     max_age_days: Annotated[float, Field(gt=0, description="Default 365")]
+
+
+class _Explained(TypedDict, total=False):
+    explanation: Explanation
+
+
+class _Labelled(_Explained, CodeLabels, total=False):
+    location: str
+    possibly_outdated_by: str
+
+
+class IdHit(_Explained):
+    id: str
+    title: str | None
+    score: float
+
+
+class SummaryHit(IdHit, _Labelled):
+    snippet: str
+    tags: list[str]
+    confidence_level: Level
+    importance_score: float
+    created_at: str
+    freshness_warning: NotRequired[str]
+
+
+class FullHit(HitRecord, _Labelled):
+    pass
+
+
+SearchHit = SummaryHit | FullHit | IdHit
+
+
+class TokenBudget(TypedDict):
+    limit: int
+    estimated_used: int
+
+
+class SearchResult(Reply):
+    results: list[SearchHit]
+    total: int
+    truncated: bool
+    detail_level: Detail
+    no_good_match: NotRequired[bool]
+    token_budget: NotRequired[TokenBudget]
+
+
+class RelatedResult(Reply):
+    related: list[HitRecord]
+    count: int
 
 
 @operation(
@@ -87,7 +147,7 @@ def search(
     explain: Annotated[bool, doc("Say why each result ranks where it does")] = False,
     detail_level: Detail = "summary",
     max_tokens: Annotated[int, between(100, 50_000, what="Size of the results")] | None = None,
-) -> Result:
+) -> SearchResult:
     """Recall what is known, by meaning and by keyword. Use it before starting a task, deciding or debugging.
 
     Results come best first, each with the part that matched; short memories come whole.
@@ -128,15 +188,13 @@ def search(
 
     now = context.now()
     labels = labeller(context)
-    items = [
-        _item(hit, detail_level, now) | ({} if detail_level == "ids_only" else labels(hit.memory)) for hit in found.hits
-    ]
+    items = [_item(hit, detail_level, labels, now) for hit in found.hits]
     if explain:
-        items = [item | {"explanation": explanation(hit)} for item, hit in zip(items, found.hits, strict=True)]
-    extras: Result = {} if found.has_good_match else {"no_good_match": True}
+        for item, hit in zip(items, found.hits, strict=True):
+            item["explanation"] = explanation(hit)
+    used = 0
     if max_tokens:
         items, used = _within_budget(items, max_tokens)
-        extras["token_budget"] = {"limit": max_tokens, "estimated_used": used}
     usage = context.store.usage
     usage.note_reads((hit.memory for hit in found.hits[: len(items)]), "search", now)
     usage.note_chance_hits(hit.memory for hit in found.hits[: len(items)] if hit.confidence < LIKELY)
@@ -144,41 +202,51 @@ def search(
     usage.note_search(
         Search(logged, scope, namespace or "", context.view.ceiling, found.total, found.has_good_match, now)
     )
-    truncated = offset + len(items) < found.total
-    return {
+    result: SearchResult = {
         "results": items,
         "total": found.total,
-        "truncated": truncated,
+        "truncated": offset + len(items) < found.total,
         "detail_level": detail_level,
-    } | extras
+    }
+    if not found.has_good_match:
+        result["no_good_match"] = True
+    if max_tokens:
+        result["token_budget"] = {"limit": max_tokens, "estimated_used": used}
+    return result
 
 
-def _item(hit: Hit, detail: Detail, now: int) -> Result:
+def _item(hit: Hit, detail: Detail, code_labels: Callable[[Memory], CodeLabels], now: int) -> SearchHit:
     memory, score = hit.memory, hit.ranked.score
     if detail == "ids_only":
-        return {"id": memory.id, "title": memory.title, "score": round(score, 4)}
-    outdated = {"possibly_outdated_by": hit.ranked.outdated_by} if hit.ranked.outdated_by else {}
-    located = {"location": location} if (location := location_of(memory)) else {}
+        return IdHit(id=memory.id, title=memory.title, score=round(score, 4))
+    labels: _Labelled = {}
+    labels.update(code_labels(memory))
+    if location := location_of(memory):
+        labels["location"] = location
+    if hit.ranked.outdated_by:
+        labels["possibly_outdated_by"] = hit.ranked.outdated_by
     if detail == "full":
-        return hit_record(memory, score, hit.confidence, hit.ranked.match_type, now) | located | outdated
-    warning = freshness_warning(memory, now)
-    return {
+        full: FullHit = {**hit_record(memory, score, hit.confidence, hit.ranked.match_type, now), **labels}
+        return full
+    summary: SummaryHit = {
         "id": memory.id,
         "title": memory.title,
-        **located,
         "snippet": hit.snippet,
         "tags": list(memory.tags),
         "score": round(score, 4),
         "confidence_level": level(hit.confidence),
         "importance_score": round(memory.importance_score, 4),
         "created_at": to_iso(memory.created_at),
-        **outdated,
-    } | ({"freshness_warning": warning} if warning else {})
+    }
+    summary.update(labels)
+    if warning := freshness_warning(memory, now):
+        summary["freshness_warning"] = warning
+    return summary
 
 
-def _within_budget(items: list[Result], tokens: int) -> tuple[list[Result], int]:
+def _within_budget(items: list[SearchHit], tokens: int) -> tuple[list[SearchHit], int]:
     """The leading items that fit, at least one, and the tokens that they take."""
-    kept: list[Result] = []
+    kept: list[SearchHit] = []
     characters = 1  # The opening bracket; each item brings a comma or the closing one.
     for item in items:
         size = len(compact_json(item)) + 1
@@ -198,7 +266,7 @@ def related(
     *,
     limit: Annotated[int, between(1, 50, 5)] = 5,
     min_similarity: Share | None = None,
-) -> Result:
+) -> RelatedResult:
     """Find the memories closest in meaning to a given one, within its scope and namespace."""
     with context.snapshot() as tx:
         is_waiting = index.count_waiting(tx, at_most=1)

@@ -5,7 +5,6 @@ from typing import Annotated
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, Ids, Line, Metadata, Name, Share, Tags, Time, doc, end_of
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result
 from memwell.operations.writing import gate
 from memwell.operations.writing.code_ties import Files, Hold, Trigger, relative
 from memwell.operations.writing.drafts import draft
@@ -44,7 +43,7 @@ def store(
     volatility: Volatility | None = None,
     verification_tier: VerificationTier | None = None,
     verification_detail: Line | None = None,
-) -> Result:
+) -> gate.StoreResult:
     """Remember a decision, convention, fix or preference that a later session will need.
 
     Storing the same text twice is harmless. The result lists `similar` memories, and `may_conflict`

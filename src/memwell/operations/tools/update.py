@@ -1,6 +1,6 @@
 """Changing a memory in place."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, NotRequired
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
@@ -20,7 +20,11 @@ from memwell.operations.core.parameters import (
     end_of,
 )
 from memwell.operations.core.registry import KEEP, Effect, operation
-from memwell.operations.core.results import Result, memory_record
+from memwell.operations.core.results import (
+    MemoryRecord,
+    Reply,
+    memory_record,
+)
 from memwell.operations.tools.store import Supersedes
 from memwell.operations.writing import changing, document_chunks, gate
 from memwell.operations.writing.code_ties import Files, inherited, relative, tied, warn_of_idle_hold
@@ -33,6 +37,12 @@ from memwell.storage.documents import chunking_of
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.times import to_iso
+
+
+class UpdateResult(Reply):
+    updated: bool
+    memory: MemoryRecord
+    superseded: NotRequired[list[str]]
 
 
 @operation("memory_update", Effect.WRITE, tool_set="core", rest="PATCH /api/memories/{id}", command="edit")
@@ -56,7 +66,7 @@ def update(
     supersedes: Supersedes | None = None,
     coexists_with: Annotated[Ids, doc("Ids of memories flagged as conflicting that are true as well")] | None = None,
     expected_version: ExpectedVersion | None = None,
-) -> Result:
+) -> UpdateResult:
     """Correct or extend a memory in place, keeping a version.
 
     When the fact itself has changed, prefer memory_store with `supersedes`. To settle a conflict, call this
@@ -111,7 +121,10 @@ def update(
             f"`expires_at` was null, which cleared the expiry {to_iso(old.expires_at)}. "
             "If that was not meant, set it again."
         )
-    return {"updated": True, "memory": memory_record(memory)} | ({"superseded": retired} if retired else {})
+    result: UpdateResult = {"updated": True, "memory": memory_record(memory)}
+    if retired:
+        result["superseded"] = retired
+    return result
 
 
 class Edit(NamedTuple):

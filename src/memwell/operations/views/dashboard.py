@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
-from memwell.operations.core.parameters import Line, MemoryId, Name, Offset, between, end_of, only, top_level
+from memwell.operations.core.parameters import AsOf, Line, MemoryId, Name, Offset, between, end_of, only, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Result, level, memory_record, page_record, time_or_none
-from memwell.operations.tools import get
 from memwell.operations.tools.stats import stats as memory_stats
 from memwell.operations.upkeep import open_cases
 from memwell.operations.writing.document_chunks import location_of
@@ -111,7 +110,7 @@ def search(
     document_type: Name | None = None,
     tag: Name | None = None,
     mode: SearchMode = "hybrid",
-    as_of: get.AsOf | None = None,
+    as_of: AsOf | None = None,
     limit: Annotated[int, between(1, 100, 20)] = 20,
     offset: Offset = 0,
 ) -> Result:

@@ -75,11 +75,11 @@ def _own_namespace(context: Context) -> str | None:
     )
 
 
-def labeller(context: Context) -> Callable[[Memory], dict[str, Any]]:
+def labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
     """A function that tells how the code has moved since a memory was written. It reads git's files once."""
     checkouts: list[code.Checkout] = []
 
-    def labels(memory: Memory) -> dict[str, Any]:
+    def labels(memory: Memory) -> code.CodeLabels:
         if not (memory.code and context.workspace.project):
             return {}
         if not checkouts:

@@ -1,15 +1,24 @@
 """The write gate: look around, decide, and carry the decision out in one transaction."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired
+
+from typing_extensions import TypedDict
 
 from memwell.errors import NotFound
 from memwell.operations.core.context import Context
-from memwell.operations.core.results import Result, compact_json, field_changes, memory_record
+from memwell.operations.core.results import (
+    FieldChange,
+    MemoryRecord,
+    Reply,
+    compact_json,
+    field_changes,
+    memory_record,
+)
 from memwell.operations.writing import changing
 from memwell.operations.writing.code_ties import inherited, tied, warn_of_idle_hold
 from memwell.operations.writing.secrets import redacted
-from memwell.records import ACCESS_LEVELS, Memory
+from memwell.records import ACCESS_LEVELS, ConflictType, Memory
 from memwell.retrieval.neighbours import PLAUSIBLE, Neighbour, surroundings
 from memwell.storage import conflicts, memories, writes
 from memwell.storage.engine import Transaction
@@ -17,7 +26,7 @@ from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
 from memwell.storage.writes import Prepared
 from memwell.trust.conflicts import Comparison, compare, statement
-from memwell.trust.decision import Decision, JudgedNeighbour, Policy, decide
+from memwell.trust.decision import Decision, JudgedNeighbour, Operation, Policy, decide
 
 _SIMILAR = 3
 _SINGLE_VALUES = (
@@ -31,6 +40,37 @@ _SINGLE_VALUES = (
 )
 
 
+class FlaggedConflict(TypedDict):
+    type: ConflictType
+    existing_memory_id: str
+    overlap_score: float
+    description: str
+
+
+class SimilarMemory(TypedDict):
+    id: str
+    title: str | None
+    snippet: str
+    may_conflict: bool
+
+
+class Remarks(TypedDict, total=False):
+    """What a caller should know about the memories that were there before."""
+
+    conflicts: list[FlaggedConflict]
+    similar: list[SimilarMemory]
+    changed: dict[str, FieldChange]
+
+
+class StoreResult(Reply, Remarks):
+    stored: bool
+    memory: MemoryRecord
+    operation: Operation
+    operation_reason: str
+    superseded: NotRequired[list[str]]
+    superseded_nothing: NotRequired[bool]
+
+
 class Examined(NamedTuple):
     prepared: Prepared
     findings: list[JudgedNeighbour]
@@ -42,7 +82,7 @@ class Admission(NamedTuple):
     findings: list[JudgedNeighbour]
     retired: list[str]
     # What the call has changed in a memory that was there before.
-    changed: dict[str, Result]
+    changed: dict[str, FieldChange]
 
     @property
     def is_stored(self) -> bool:
@@ -55,7 +95,7 @@ def admit(
     supersedes: Sequence[str] = (),
     policy: Policy = "add",
     stated: Collection[str] = (),
-) -> Result:
+) -> StoreResult:
     """Store `new`. `stated` names the fields that the caller gave, as against those that have their default."""
     examined = examine(context, new, supersedes)
     if supersedes or policy == "supersede":
@@ -63,19 +103,18 @@ def admit(
     with context.write() as tx:
         admission = carry_out(context, tx, examined, supersedes, policy, stated)
     warn_of_idle_hold(context, admission.memory)
-    result = {
+    result: StoreResult = {
         "stored": admission.is_stored,
         "memory": memory_record(admission.memory),
         "operation": admission.decision.operation,
         "operation_reason": admission.decision.reason,
     }
-    in_vain = (supersedes or policy == "supersede") and not admission.retired
-    optional = report(context, admission) | {
-        "changed": admission.changed,
-        "superseded": admission.retired,
-        "superseded_nothing": in_vain,
-    }
-    return result | {key: value for key, value in optional.items() if value}
+    result.update(report(context, admission))
+    if admission.retired:
+        result["superseded"] = admission.retired
+    elif supersedes or policy == "supersede":
+        result["superseded_nothing"] = True
+    return result
 
 
 def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Examined:
@@ -161,7 +200,7 @@ def carry_out(
     return Admission(decision, memory, findings, retired, field_changes(before, memory) if before else {})
 
 
-def report(context: Context, admission: Admission) -> Result:
+def report(context: Context, admission: Admission) -> Remarks:
     """What the caller should know of the neighbours, with a warning for each conflict that is left standing."""
     memory = admission.memory
     standing = [found for found in admission.findings if found.memory.id not in (memory.id, *admission.retired)]
@@ -171,27 +210,29 @@ def report(context: Context, admission: Admission) -> Result:
                 f'{found.description} See {found.memory.id} ("{found.memory.label}"). If that is outdated, call '
                 f"memory_update on {memory.id} with its id in `supersedes`; if both are true, in `coexists_with`."
             )
-    return {
-        "conflicts": [
-            {
-                "type": found.conflict,
-                "existing_memory_id": found.memory.id,
-                "overlap_score": round(found.closeness, 4),
-                "description": found.description,
-            }
-            for found in admission.findings
-            if found.conflict
-        ],
-        "similar": [
+    remarks: Remarks = {}
+    for found in admission.findings:
+        if found.conflict:
+            remarks.setdefault("conflicts", []).append(
+                {
+                    "type": found.conflict,
+                    "existing_memory_id": found.memory.id,
+                    "overlap_score": round(found.closeness, 4),
+                    "description": found.description,
+                }
+            )
+    for found in standing:
+        remarks.setdefault("similar", []).append(
             {
                 "id": found.memory.id,
                 "title": found.memory.title,
                 "snippet": found.snippet,
                 "may_conflict": found.conflict == "contradicted",
             }
-            for found in standing
-        ],
-    }
+        )
+    if admission.changed:
+        remarks["changed"] = admission.changed
+    return remarks
 
 
 def resolve(tx: Transaction, ids: Sequence[str]) -> list[Memory]:
