@@ -1,7 +1,10 @@
-"""The OpenAPI document, made from the endpoints' own signatures."""
+"""The OpenAPI document, made from the endpoints' own signatures and return types."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from memwell import __version__
 from memwell.http.endpoints import REST, Endpoint
@@ -26,18 +29,29 @@ _ERROR = {
 }
 
 
+def result_schemas(endpoints: Sequence[Endpoint]) -> tuple[list[Json], dict[str, Json]]:
+    """The schema of each endpoint's result, and the named shapes that those schemas refer to."""
+    adapters = [TypeAdapter(endpoint.operation.result_type) for endpoint in endpoints]
+    schemas, shared = TypeAdapter.json_schemas(
+        [(place, "serialization", adapter) for place, adapter in enumerate(adapters)],
+        ref_template="#/components/schemas/{model}",
+    )
+    return [schemas[place, "serialization"] for place in range(len(endpoints))], shared["$defs"]
+
+
 @cache
 def document() -> Json:
     paths: dict[str, Json] = {}
-    for endpoint in REST:
-        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
+    results, shapes = result_schemas(REST)
+    for endpoint, result_schema in zip(REST, results, strict=True):
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint, result_schema)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Memwell", "version": __version__, "description": "Memories are created through /mcp."},
         "paths": paths,
         "security": [{"bearer": []}, {}],
         "components": {
-            "schemas": {"Error": _ERROR},
+            "schemas": {"Error": _ERROR, **shapes},
             "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
         },
     }
@@ -47,7 +61,7 @@ def _json(schema: Json) -> Json:
     return {"content": {"application/json": {"schema": schema}}}
 
 
-def _operation(endpoint: Endpoint) -> Json:
+def _operation(endpoint: Endpoint, result_schema: Json) -> Json:
     operation = endpoint.operation
     properties, required = operation.schema["properties"], operation.schema.get("required", [])
     in_path = [name for name in properties if f"{{{name}}}" in endpoint.path]
@@ -68,7 +82,7 @@ def _operation(endpoint: Endpoint) -> Json:
         )
     result = f"The result of the tool {endpoint.tool}" if endpoint.tool else "The result"
     described["responses"] = {
-        "200": {"description": result, **_json({"type": "object"})},
+        "200": {"description": result, **_json(result_schema)},
         **{
             status: {"description": description, **_json({"$ref": "#/components/schemas/Error"})}
             for status, description in (("4XX", "The request was refused"), ("5XX", "The server cannot answer now"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from html import escape
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from markdown_it import MarkdownIt
@@ -15,9 +16,9 @@ from memwell.http.rest import path_arguments
 from memwell.log import log
 from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation
-from memwell.operations.core.results import Result
 from memwell.operations.runtime import Runtime
 from memwell.operations.views import wiki
+from memwell.operations.views.wiki import WikiExcerpt, WikiIndex, WikiPage, WikiTitle
 from memwell.records import ACCESS_LEVELS, View
 from memwell.settings import HttpSettings
 from memwell.text.sanitize import sanitize
@@ -28,7 +29,7 @@ def routes(runtime: Runtime, settings: HttpSettings) -> list[Route]:
     unpublished = tuple(level for level in ACCESS_LEVELS if level not in levels)
     view = View(ceiling=max(levels, key=ACCESS_LEVELS.index, default="public"), without=unpublished)
 
-    def route(path: str, operation: AnyOperation, render: Callable[[str, Result], str] | None = None) -> Route:
+    def route(path: str, operation: AnyOperation, render: Callable[[str, Any], str] | None = None) -> Route:
         def answer(request: Request) -> Response:
             given = {**request.query_params, **path_arguments(request)}
             namespace = given["namespace"]
@@ -107,29 +108,29 @@ def _home(namespace: str) -> str:
     return f"/publish/{quote(namespace, safe='')}"
 
 
-def _listed(namespace: str, pages: Sequence[Result]) -> str:
-    items = (
-        f'<li dir="auto"><a href="{_home(namespace)}/page/{quote(page["id"], safe="")}">{escape(page["title"])}</a>'
-        + (f"<p>{escape(page['excerpt'])}</p>" if "excerpt" in page else "")
-        + "</li>"
-        for page in pages
-    )
+def _listed(namespace: str, pages: Sequence[WikiTitle | WikiExcerpt]) -> str:
+    items = []
+    for page in pages:
+        link = f'<a href="{_home(namespace)}/page/{quote(page["id"], safe="")}">{escape(page["title"])}</a>'
+        excerpt = page.get("excerpt")
+        paragraph = f"<p>{escape(excerpt)}</p>" if isinstance(excerpt, str) else ""
+        items.append(f'<li dir="auto">{link}{paragraph}</li>')
     return f'<ul class="pages">{"".join(items)}</ul>'
 
 
-def index(namespace: str, result: Result) -> str:
+def index(namespace: str, result: WikiIndex) -> str:
     pages = _listed(namespace, result["pages"]) if result["pages"] else "<p>Nothing is published here.</p>"
     more = f'<a href="?offset={result["next_offset"]}">Older pages</a>' if result["next_offset"] else ""
     return _document(namespace, f"<main><h1>{escape(namespace)}</h1>{pages}{more}</main>")
 
 
-def page(namespace: str, result: Result) -> str:
+def page(namespace: str, result: WikiPage) -> str:
     content = result["content"]
     text = _MARKDOWN.render(content) if len(content) <= _LONGEST_RENDERED else f"<pre>{escape(content)}</pre>"
     linked = "".join(
-        f"<h2>{heading}</h2>{_listed(namespace, result[name])}"
-        for name, heading in (("links", "Links"), ("backlinks", "Backlinks"))
-        if result[name]
+        f"<h2>{heading}</h2>{_listed(namespace, pages)}"
+        for heading, pages in (("Links", result["links"]), ("Backlinks", result["backlinks"]))
+        if pages
     )
     return _document(
         result["title"],

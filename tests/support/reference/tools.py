@@ -7,7 +7,7 @@ from tests.support.reference.markdown import parameters, table
 
 SUBJECTS = {
     "Writing": ("store", "update", "ingest", "lessons", "forget"),
-    "Reading": ("search", "get", "listing"),
+    "Reading": ("search", "get", "listing", "stats"),
     "History": ("history",),
     "The graph": ("graph", "linking"),
     "Agent state": ("core_memory", "sessions", "expertise", "reflect"),

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { ago } from "../lib/format";
+import type { Card } from "../lib/results";
 import { href } from "../lib/router";
-import type { Card, Scope } from "../lib/types";
+import type { Scope } from "../lib/types";
 
 export type Tone = "good" | "warn" | "bad";
 

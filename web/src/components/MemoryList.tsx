@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { label } from "../lib/format";
+import type { Card } from "../lib/results";
 import { memoryHref } from "../lib/router";
-import type { Card } from "../lib/types";
 import { ScopeLabel, StateBadges, Time } from "./Badges";
 
 export function MemoryLink({ card }: { card: Pick<Card, "id" | "title" | "opening"> }) {

@@ -1,4 +1,4 @@
-import type { Card } from "./types";
+import type { Card } from "./results";
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const DAY = 86_400;

@@ -1,3 +1,4 @@
+import type { Card } from "../lib/results";
 import "./browse.css";
 import { ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
 import { Data } from "../components/Data";
@@ -11,7 +12,6 @@ import { Select } from "../components/Select";
 import { number } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { useParams } from "../lib/router";
-import type { Card } from "../lib/types";
 import { useData } from "../lib/useData";
 
 export function Browse() {

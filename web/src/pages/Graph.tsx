@@ -1,3 +1,4 @@
+import type { GraphData } from "../lib/results";
 import "./graph/graph.css";
 import { ScopeLabel } from "../components/Badges";
 import { Data } from "../components/Data";
@@ -9,7 +10,6 @@ import { setParams, useParams } from "../lib/router";
 import { SCOPES } from "../lib/types";
 import { useData } from "../lib/useData";
 import { Canvas } from "./graph/Canvas";
-import type { GraphData } from "./graph/layout";
 
 const LIMITS = ["50", "100", "200", "500"];
 

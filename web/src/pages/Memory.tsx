@@ -1,3 +1,4 @@
+import type { Card, MemoryDetail } from "../lib/results";
 import "./memory/memory.css";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
@@ -15,20 +16,18 @@ import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { piecesOf } from "../lib/pieces";
 import { href, memoryHref, navigate, setParams, useParams } from "../lib/router";
 import { toast } from "../lib/toasts";
-import type { Card } from "../lib/types";
 import { useAction } from "../lib/useAction";
 import { useData } from "../lib/useData";
 import { startDraft, useDraft } from "./memory/drafts";
 import { Editor } from "./memory/Editor";
 import { Facts } from "./memory/Facts";
-import type { Detail } from "./memory/types";
 import { Versions } from "./memory/Versions";
 
 // In a small store, even the nearest memories may have nothing in common.
 const LEAST_ALIKE = 0.2;
 
 export function Memory({ id }: { id: string }) {
-  const detail = useData<Detail>(memoryPath(id));
+  const detail = useData<MemoryDetail>(memoryPath(id));
   const draft = useDraft(id);
   if (detail.data) return <Data of={detail}>{(data) => <Shown {...data} />}</Data>;
   return (
@@ -48,7 +47,7 @@ export function Memory({ id }: { id: string }) {
 /** An untitled memory is headed by no more than this, since its text follows. */
 const firstWords = (line: string): string => (line.length > 64 ? `${piecesOf(line, 60)[0]?.trim()}…` : line);
 
-function Shown(detail: Detail) {
+function Shown(detail: MemoryDetail) {
   const { memory, card } = detail;
   const draft = useDraft(memory.id);
   const { edit } = useParams();
@@ -104,7 +103,7 @@ function ChunkActions({ documentId }: { documentId: string }) {
   );
 }
 
-function Actions({ memory, card }: Detail) {
+function Actions({ memory, card }: MemoryDetail) {
   const [run, isBusy] = useAction();
   const isLive = card.state === "live";
   const toggle = () => run(() => (isLive ? forget : restore)(memory));
@@ -138,7 +137,7 @@ function Actions({ memory, card }: Detail) {
 }
 
 /** Why the text may not be the whole truth. */
-function Standing({ memory, card, conflicts }: Detail) {
+function Standing({ memory, card, conflicts }: MemoryDetail) {
   const [run] = useAction();
   const stillTrue = (
     <button type="button" onClick={() => run(() => markStillTrue(memory))}>

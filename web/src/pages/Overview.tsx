@@ -1,3 +1,4 @@
+import type { Stats, Overview as Summary } from "../lib/results";
 import "./overview/overview.css";
 import { Data } from "../components/Data";
 import { MemoryList } from "../components/MemoryList";
@@ -6,29 +7,9 @@ import { Page, Section } from "../components/Page";
 import { bytes, count, number } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { href, useNamespace } from "../lib/router";
-import type { Card } from "../lib/types";
 import { useData } from "../lib/useData";
 import { Breakdown } from "./overview/Breakdown";
-import { Growth, type Point } from "./overview/Growth";
-
-interface Stats {
-  total_documents: number;
-  total_chunks: number;
-  total_content_bytes: number;
-  database_size_bytes: number | null;
-  expired_count: number;
-  waiting_for_embedding: number;
-  by_scope: Record<string, number>;
-  by_department: Record<string, number>;
-  by_document_type: Record<string, number>;
-}
-
-interface Summary {
-  stats: Stats;
-  growth: Point[];
-  latest: Card[];
-  attention: { conflicts: number; cases: number; stale: number; gaps: number };
-}
+import { Growth } from "./overview/Growth";
 
 export function Overview() {
   const summary = useData<Summary>("/overview", { namespace: useNamespace() });

@@ -1,3 +1,4 @@
+import type { Injection, Receipts } from "../lib/results";
 import "./recalls/recalls.css";
 import { Badge, Time } from "../components/Badges";
 import { Data } from "../components/Data";
@@ -10,22 +11,6 @@ import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { href, memoryHref, useNamespace } from "../lib/router";
 import { attempt, toast } from "../lib/toasts";
 import { useData } from "../lib/useData";
-
-interface Recall {
-  at: string;
-  hook: string;
-  session: string;
-  namespace: string | null;
-  tokens: number;
-  /** The parts that are no single memory, with commas between. */
-  also: string;
-  memories: { id: string; title: string | null; opening: string; reason: string; tokens: number; muted: boolean }[];
-}
-
-interface Receipts {
-  recalls: Recall[];
-  last_7_days: Record<string, { times: number; tokens: number }>;
-}
 
 const PER_PAGE = 20;
 const OCCASIONS: Partial<Record<string, string>> = {
@@ -56,7 +41,7 @@ export function Recalls() {
             <>
               <Week totals={last_7_days} />
               {recalls.map((recall) => (
-                <Injection key={`${recall.at} ${recall.session} ${recall.hook}`} {...recall} />
+                <Receipt key={`${recall.at} ${recall.session} ${recall.hook}`} {...recall} />
               ))}
               {!recalls.length && <Empty title="No older recalls">They are kept for 90 days.</Empty>}
               <div class="row">
@@ -109,7 +94,7 @@ async function mute(id: string, muted: boolean): Promise<void> {
   else toast("Hooks may show it again.");
 }
 
-function Injection({ at, hook, session, namespace, tokens, also, memories }: Recall) {
+function Receipt({ at, hook, session, namespace, tokens, also, memories }: Injection) {
   const rest = tokens - memories.reduce((sum, memory) => sum + memory.tokens, 0);
   return (
     <article class="recall">

@@ -1,3 +1,4 @@
+import type { ReviewQueue } from "../lib/results";
 import "./review/review.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Data } from "../components/Data";
@@ -5,25 +6,13 @@ import { Empty, Page, Section } from "../components/Page";
 import { count, number } from "../lib/format";
 import { useShortcuts } from "../lib/keys";
 import { href, useNamespace } from "../lib/router";
-import type { Card } from "../lib/types";
 import { useAction } from "../lib/useAction";
 import { useData } from "../lib/useData";
-import { type Case, type Pair, pairCase, type Recorded, recordedCase, staleCase, type Verdict } from "./review/cases";
-
-interface Due {
-  conflicts: Pair[];
-  conflict_count: number;
-  cases: Recorded[];
-  case_count: number;
-  stale: Card[];
-  stale_count: number;
-  duplicates: Pair[];
-  gaps: { query: string; count: number }[];
-}
+import { type Case, pairCase, recordedCase, staleCase, type Verdict } from "./review/cases";
 
 export function Review() {
   const namespace = useNamespace();
-  const due = useData<Due>("/review", { namespace });
+  const due = useData<ReviewQueue>("/review", { namespace });
   return (
     <Page title="Review" lead="What Memwell cannot decide by itself. A memory that you retire can be restored.">
       <Data of={due}>{(data) => <Queue key={namespace} due={data} />}</Data>
@@ -31,7 +20,7 @@ export function Review() {
   );
 }
 
-function Queue({ due }: { due: Due }) {
+function Queue({ due }: { due: ReviewQueue }) {
   const [run] = useAction();
   const [place, setPlace] = useState(0);
   // What was decided goes at once, so the next key does not have to wait for the next answer.
@@ -136,7 +125,7 @@ function Queue({ due }: { due: Due }) {
   );
 }
 
-function Gaps({ gaps }: Pick<Due, "gaps">) {
+function Gaps({ gaps }: Pick<ReviewQueue, "gaps">) {
   return (
     <Section title="Knowledge gaps" aside="Agents keep searching for these, and find nothing.">
       <ul class="list">

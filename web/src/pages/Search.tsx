@@ -1,3 +1,4 @@
+import type { SearchCard, SearchCards } from "../lib/results";
 import "./search.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Badge, ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
@@ -11,24 +12,7 @@ import { Select } from "../components/Select";
 import { count } from "../lib/format";
 import { ROW_KEYS, stepRow, useShortcuts } from "../lib/keys";
 import { memoryHref, setParams, useParams } from "../lib/router";
-import type { Card } from "../lib/types";
 import { useData } from "../lib/useData";
-
-interface Hit extends Card {
-  passage: { text: string; is_match: boolean }[];
-  confidence: "high" | "medium" | "low";
-  match_type: keyof typeof MATCHED_BY;
-  parent_id: string | null;
-  location: string | null;
-  possibly_outdated_by: string | null;
-}
-
-interface Found {
-  results: Hit[];
-  total: number;
-  no_good_match: boolean;
-  suggestions: string[];
-}
 
 const MATCHED_BY = {
   hybrid: "Found by its words and its meaning",
@@ -41,7 +25,7 @@ export function Search() {
   const { q = "", namespace, mode, as_of } = useParams();
   const filters = useFilters(["mode", "as_of"]);
   const paging = usePaging(20);
-  const found = useData<Found>(q.trim() ? "/search" : null, { q, namespace, ...filters, ...paging });
+  const found = useData<SearchCards>(q.trim() ? "/search" : null, { q, namespace, ...filters, ...paging });
   useShortcuts(ROW_KEYS);
   return (
     <Page title="Search">
@@ -145,7 +129,7 @@ function Suggestions({ queries }: { queries: string[] }) {
   );
 }
 
-function NothingKnown({ hits, hasFilters }: { hits: Hit[]; hasFilters: boolean }) {
+function NothingKnown({ hits, hasFilters }: { hits: SearchCard[]; hasFilters: boolean }) {
   return (
     <>
       <div role="status">
@@ -164,9 +148,9 @@ function NothingKnown({ hits, hasFilters }: { hits: Hit[]; hasFilters: boolean }
   );
 }
 
-const passageOf = (hit: Hit) => hit.passage.map(({ text, is_match }) => (is_match ? <mark>{text}</mark> : text));
+const passageOf = (hit: SearchCard) => hit.passage.map(({ text, is_match }) => (is_match ? <mark>{text}</mark> : text));
 
-function Hits({ hits }: { hits: Hit[] }) {
+function Hits({ hits }: { hits: SearchCard[] }) {
   return (
     <ol class="list hits" aria-label="Results">
       {hits.map((hit) => (

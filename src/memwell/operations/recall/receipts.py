@@ -6,11 +6,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
+from typing_extensions import TypedDict
+
 from memwell.operations.core.context import Context
 from memwell.operations.core.open_store import Store
 from memwell.operations.core.parameters import MemoryId, Name, Offset, between, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, opening
+from memwell.operations.core.results import Reply, opening
 from memwell.operations.writing import changing
 from memwell.records import EVERYTHING
 from memwell.storage import memories, recalls
@@ -30,7 +32,8 @@ def take_in_receipts(store: Store, *, wait: bool = True) -> None:
     files = [] if store.file is None else sorted(spool_of(store.file).glob("*.json"))
     if not files:
         return
-    with (store.database.write if wait else store.database.write_if_free)(EVERYTHING) as tx:
+    write = store.database.write if wait else store.database.write_if_free
+    with write(EVERYTHING) as tx:
         if tx is None:
             return
         for file in files:
@@ -50,14 +53,45 @@ def _take_in(tx: Transaction, file: Path) -> None:
     shared = file.stem, at, hook, str(receipt["session"]), str(receipt["namespace"])
     lines, accesses = [], []
     for id, tokens, reason in receipt["lines"]:
-        memory = id and memories.with_id(tx, str(id))
+        memory = memories.with_id(tx, str(id)) if id else None
         if memory or not id:
             lines.append(Recall(*shared, memory.key if memory else None, int(tokens), str(reason)))
-        # Being among the most important must not in itself make a memory more so.
+        # SessionStart picks memories by importance, so counting it as an access would keep raising the same ones.
         if memory and hook != "SessionStart":
             accesses.append(Access(memory.key, memory.id, "recall", at))
     recalls.save(tx, lines)
     save_accesses(tx, accesses)
+
+
+class RecalledMemory(TypedDict):
+    id: str
+    label: str
+    title: str | None
+    opening: str
+    reason: str
+    tokens: int
+    muted: bool
+
+
+class Injection(TypedDict):
+    at: str
+    hook: str
+    session: str
+    namespace: str | None
+    tokens: int
+    # The parts that are not a single memory, separated by commas.
+    also: str
+    memories: list[RecalledMemory]
+
+
+class HookTotals(TypedDict):
+    times: int
+    tokens: int
+
+
+class Receipts(Reply):
+    recalls: list[Injection]
+    last_7_days: dict[str, HookTotals]
 
 
 @operation("list_recalls", Effect.READ, dashboard="GET /recalls", command="recalls")
@@ -67,7 +101,7 @@ def list_recalls(
     namespace: Name | None = None,
     limit: Annotated[int, between(1, 200, 20)] = 20,
     offset: Offset = 0,
-) -> Result:
+) -> Receipts:
     """What hooks put before agents: when, why, and at what cost in tokens."""
     take_in_receipts(context.store)
     wanted = top_level(None, namespace)
@@ -75,10 +109,11 @@ def list_recalls(
         lines = recalls.latest(tx, wanted, limit, offset)
         shown = memories.by_key(tx, [line.memory for line in lines if line.memory])
         totals = recalls.totals(tx, wanted, tx.now - SUMMED_DAYS * DAY)
-    injections = []
+    injections: list[Injection] = []
     for _, group in groupby(lines, key=lambda line: line.id):
-        first, *_ = parts = list(group)
-        items = [
+        parts = list(group)
+        first = parts[0]
+        items: list[RecalledMemory] = [
             {
                 "id": memory.id,
                 "label": memory.label,
@@ -102,12 +137,17 @@ def list_recalls(
                 "memories": items,
             }
         )
-    week = {hook: {"times": times, "tokens": tokens} for hook, (times, tokens) in totals.items()}
+    week: dict[str, HookTotals] = {hook: {"times": times, "tokens": tokens} for hook, (times, tokens) in totals.items()}
     return {"recalls": injections, "last_7_days": week}
 
 
+class Muted(Reply):
+    id: str
+    muted: bool
+
+
 @operation("mute", Effect.WRITE, dashboard="POST /memories/{id}/mute", command="recalls")
-def mute(context: Context, *, id: MemoryId, muted: bool = True) -> Result:
+def mute(context: Context, *, id: MemoryId, muted: bool = True) -> Muted:
     """Keep a memory out of what hooks show, or let it back in. Searches still find it."""
     with context.write() as tx:
         memory = memories.require(tx, id)

@@ -1,14 +1,26 @@
-"""What the dashboard shows. A person's look counts as no access and no search, and gets only what a page needs."""
+"""What the dashboard shows. Looking is not recorded as an access or a search."""
 
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
+
+from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import AsOf, Line, MemoryId, Name, Offset, between, end_of, only, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, level, memory_record, page_record, time_or_none
+from memwell.operations.core.results import (
+    Level,
+    MemoryRecord,
+    Page,
+    Reply,
+    level,
+    memory_record,
+    page_record,
+    time_or_none,
+)
+from memwell.operations.tools.stats import Stats
 from memwell.operations.tools.stats import stats as memory_stats
 from memwell.operations.upkeep import open_cases
 from memwell.operations.writing.document_chunks import location_of
@@ -31,12 +43,42 @@ _LINKS = 12
 _RELATED = 6
 _GROWTH_POINTS = 120
 
+State = Literal["live", "superseded", "forgotten"]
+
+
+class Card(TypedDict):
+    """A memory as a list shows it."""
+
+    id: str
+    version: int
+    title: str | None
+    opening: str
+    scope: Scope
+    namespace: str | None
+    document_type: str | None
+    tags: list[str]
+    importance: float
+    groundedness: float
+    access_count: int
+    created_at: str
+    updated_at: str
+    expires_at: str | None
+    state: State
+    is_stale: bool
+    is_muted: bool
+
 
 def _clipped(text: str, characters: int) -> str:
-    return text[:characters] + "…" * (len(text) > characters)
+    return text[:characters] + "…" if len(text) > characters else text
 
 
-def card(memory: Memory, characters: int = 200) -> Result:
+def _state(memory: Memory) -> State:
+    if memory.is_live:
+        return "live"
+    return "superseded" if memory.superseded_at else "forgotten"
+
+
+def card(memory: Memory, characters: int = 200) -> Card:
     """A memory as a list shows it."""
     return {
         "id": memory.id,
@@ -53,14 +95,22 @@ def card(memory: Memory, characters: int = 200) -> Result:
         "created_at": to_iso(memory.created_at),
         "updated_at": to_iso(memory.updated_at),
         "expires_at": time_or_none(memory.expires_at),
-        "state": "live" if memory.is_live else "superseded" if memory.superseded_at else "forgotten",
+        "state": _state(memory),
         "is_stale": memory.is_stale,
         "is_muted": memory.is_muted,
     }
 
 
+class Choices(Reply):
+    principal: str | None
+    is_confined: bool
+    namespaces: list[str]
+    departments: list[str]
+    document_types: list[str]
+
+
 @operation("dashboard_choices", Effect.READ, dashboard="GET /choices")
-def choices(context: Context, *, namespace: Name | None = None) -> Result:
+def choices(context: Context, *, namespace: Name | None = None) -> Choices:
     """Who is looking, and the values that filters can take."""
     wanted = top_level(None, namespace)
     with context.snapshot() as tx:
@@ -76,19 +126,41 @@ def choices(context: Context, *, namespace: Name | None = None) -> Result:
         }
 
 
+class GrowthPoint(TypedDict):
+    day: str
+    total: int
+
+
+class Attention(TypedDict):
+    conflicts: int
+    stale: int
+    cases: int
+    gaps: int
+
+
+class Overview(Reply):
+    stats: Stats
+    growth: list[GrowthPoint]
+    latest: list[Card]
+    attention: Attention
+
+
 @operation("dashboard_overview", Effect.READ, dashboard="GET /overview")
-def overview(context: Context, *, namespace: Name | None = None) -> Result:
+def overview(context: Context, *, namespace: Name | None = None) -> Overview:
     """Counts, growth, the latest updates, and what needs attention."""
     wanted = top_level(None, namespace)
     stats = memory_stats(context, namespace=namespace)
     with context.read() as tx:
-        growth, total = [], 0
+        growth: list[GrowthPoint] = []
+        total = 0
         for day, count in reports.created_by_day(tx, wanted):
             total += count
             growth.append({"day": to_iso(day)[:10], "total": total})
+        # The points are thinned out from the end, so that the latest day is always among them.
+        step = len(growth) // _GROWTH_POINTS + 1
         return {
             "stats": stats,
-            "growth": growth[:: -(len(growth) // _GROWTH_POINTS + 1)][::-1],
+            "growth": list(reversed(growth[::-step])),
             "latest": list(map(card, memories.page(tx, wanted, 10, sort_by="updated_at"))),
             "attention": {
                 "conflicts": len(conflicts.unresolved(tx, wanted)),
@@ -97,6 +169,27 @@ def overview(context: Context, *, namespace: Name | None = None) -> Result:
                 "gaps": len(search_log.gaps(tx, wanted, _CHOICES)),
             },
         }
+
+
+class PassagePiece(TypedDict):
+    text: str
+    is_match: bool
+
+
+class SearchCard(Card):
+    passage: list[PassagePiece]
+    confidence: Level
+    match_type: SearchMode
+    parent_id: str | None
+    location: str | None
+    possibly_outdated_by: str | None
+
+
+class SearchCards(Reply):
+    results: list[SearchCard]
+    total: int
+    no_good_match: bool
+    suggestions: list[str]
 
 
 @operation("dashboard_search", Effect.READ, dashboard="GET /search")
@@ -113,15 +206,15 @@ def search(
     as_of: AsOf | None = None,
     limit: Annotated[int, between(1, 100, 20)] = 20,
     offset: Offset = 0,
-) -> Result:
+) -> SearchCards:
     """Results with their passages marked, and other queries to try."""
     moment = end_of(as_of)
     wanted = Filter(scope, only(namespace), department, document_type, tags=only(tag) or (), as_of=moment)
     wanted = wanted._replace(unexpired_at=context.now() if moment is None else moment)
     found = find(context, q, wanted, Options(mode, limit, offset))
-    results = [
-        card(hit.memory, 0 if hit.memory.title else 80)
-        | {
+    results: list[SearchCard] = [
+        {
+            **card(hit.memory, 0 if hit.memory.title else 80),
             "passage": [
                 {"text": text, "is_match": is_match} for text, is_match in marked(hit.snippet, hit.query.terms)
             ],
@@ -152,23 +245,59 @@ def browse(
     sort_order: SortOrder = "desc",
     limit: Annotated[int, between(1, 100, 25)] = 25,
     offset: Offset = 0,
-) -> Result:
+) -> Page[Card]:
     """One page of the table."""
     wanted = Filter(scope, only(namespace), department, document_type, tags=only(tag) or (), top_level=True)
     if state == "retired":
         wanted = wanted._replace(with_retired=True, is_retired=True)
-    wanted = wanted._replace(is_stale=state == "stale" or None)
+    elif state == "stale":
+        wanted = wanted._replace(is_stale=True)
     with context.read() as tx:
         items = memories.page(tx, wanted, limit, offset, sort_by, sort_order)
         return page_record(list(map(card, items)), memories.count(tx, wanted), limit, offset)
 
 
+class VersionSummary(TypedDict):
+    version: int
+    title: str | None
+    changed_fields: list[str]
+    changed_by: str | None
+    changed_at: str
+
+
+class RelatedCard(Card):
+    similarity: float
+
+
+class LinkedCard(Card):
+    relation: str
+    is_outgoing: bool
+
+
+class LinkedCards(TypedDict):
+    replaces: list[LinkedCard]
+    replaced_by: list[LinkedCard]
+    links: list[LinkedCard]
+
+
+class MemoryDetail(Reply, LinkedCards):
+    memory: MemoryRecord
+    card: Card
+    versions: list[VersionSummary]
+    conflicts: list[Card]
+    # None until the memory has been embedded.
+    related: list[RelatedCard] | None
+    code_status: NotRequired[Literal["unchanged", "changed", "gone"]]
+    code_files: NotRequired[list[str]]
+    branch: NotRequired[str]
+
+
 @operation("dashboard_detail", Effect.READ, dashboard="GET /memories/{id}")
-def detail(context: Context, *, id: MemoryId) -> Result:
+def detail(context: Context, *, id: MemoryId) -> MemoryDetail:
     """One memory in full. Its versions come without their text, which a diff brings when it is asked for."""
     with context.read() as tx:
         memory = memories.require(tx, id)
-        earlier = [
+        earlier: list[VersionSummary] = [
             {
                 "version": one.state.version,
                 "title": one.state.title,
@@ -178,62 +307,92 @@ def detail(context: Context, *, id: MemoryId) -> Result:
             }
             for one in islice(versions.visible(tx, memory), _VERSIONS)
         ]
-        open = conflicts.unresolved(tx, keys=[memory.key])[:_LINKS]
-        rivals = memories.by_key(tx, [one.earlier if one.later == memory.key else one.later for one in open])
+        unresolved = conflicts.unresolved(tx, keys=[memory.key])[:_LINKS]
+        rivals = memories.by_key(tx, [one.earlier if one.later == memory.key else one.later for one in unresolved])
         near = neighbours.related(tx, memory, _RELATED, top_level=True)
-        return {
+        related: list[RelatedCard] | None = None
+        if near is not None:
+            related = [{**card(one), "similarity": round(cosine, 2)} for one, cosine in near]
+        linked = _linked_cards(tx, memory)
+        result: MemoryDetail = {
             "memory": memory_record(memory),
             "card": card(memory),
             "versions": earlier,
             "conflicts": list(map(card, rivals.values())),
-            # None until the memory has been embedded.
-            "related": None if near is None else [card(one) | {"similarity": round(cosine, 2)} for one, cosine in near],
-            **_ties(tx, memory),
-            **_code_labels(context, tx, memory),
+            "related": related,
+            "replaces": linked["replaces"],
+            "replaced_by": linked["replaced_by"],
+            "links": linked["links"],
         }
+        checkout = _checkout_of(context, tx, memory)
+        labels = checkout.labels(memory) if checkout else {}
+        if "code_status" in labels:
+            result["code_status"] = labels["code_status"]
+        if "code_files" in labels:
+            result["code_files"] = labels["code_files"]
+        if "branch" in labels:
+            result["branch"] = labels["branch"]
+        return result
 
 
-def _ties(tx: Transaction, memory: Memory) -> Result:
-    ties: Result = {"replaces": [], "replaced_by": [], "links": []}
+def _linked_cards(tx: Transaction, memory: Memory) -> LinkedCards:
+    groups: LinkedCards = {"replaces": [], "replaced_by": [], "links": []}
     outgoing, incoming = links.at(tx, memory, "source", _CHOICES), links.at(tx, memory, "target", _CHOICES)
     for link in (*outgoing, *incoming):
         is_outgoing = link.source_id == memory.id
-        group = ("replaces" if is_outgoing else "replaced_by") if link.relation == "supersedes" else "links"
-        if link.relation == "similar_to" or len(ties[group]) == _LINKS:
+        group = groups["links"]
+        if link.relation == "supersedes":
+            group = groups["replaces"] if is_outgoing else groups["replaced_by"]
+        if link.relation == "similar_to" or len(group) == _LINKS:
             continue
         other = memories.require(tx, link.target_id if is_outgoing else link.source_id)
-        # The link outlasts a restore, after which nothing stands in the restored memory's place.
-        if group == "links" or not (other if is_outgoing else memory).is_live:
-            ties[group].append(card(other) | {"relation": link.relation, "is_outgoing": is_outgoing})
-    return ties
+        target = other if is_outgoing else memory
+        # A restored memory keeps this link, but is no longer replaced by anything.
+        if link.relation == "supersedes" and target.is_live:
+            continue
+        group.append({**card(other), "relation": link.relation, "is_outgoing": is_outgoing})
+    return groups
 
 
-def _code_labels(context: Context, tx: Transaction, memory: Memory) -> Result:
-    """A server has no current project, so it looks where the store saw this one. Its files are no tenant's business."""
-    if memory.code and tx.view == EVERYTHING:
-        for claim in project_claims.all_claims(tx):
-            is_here = claim.namespace == memory.code.get("project") and Path(claim.path).is_dir()
-            if is_here and (
-                project := find_project(Path(claim.path), context.settings.home, context.settings.projects)
-            ):
-                return code.Checkout.of(project, claim.namespace).labels(memory)
-    return {}
+def _checkout_of(context: Context, tx: Transaction, memory: Memory) -> code.Checkout | None:
+    """The folder in which the store saw the memory's project. Only the store's owner may learn about its files."""
+    if not memory.code or tx.view != EVERYTHING:
+        return None
+    for claim in project_claims.all_claims(tx):
+        if claim.namespace == memory.code.get("project") and Path(claim.path).is_dir():
+            project = find_project(Path(claim.path), context.settings.home, context.settings.projects)
+            if project:
+                return code.Checkout.of(project, claim.namespace)
+    return None
+
+
+class GraphNode(TypedDict):
+    id: str
+    label: str
+    scope: Scope
+    importance: float
+
+
+class GraphData(Reply):
+    nodes: list[GraphNode]
+    edges: list[tuple[int, int, float]]
+    total: int
 
 
 @operation("dashboard_graph", Effect.READ, dashboard="GET /graph")
 def graph(
     context: Context, *, namespace: Name | None = None, limit: Annotated[int, between(1, 500, 200)] = 200
-) -> Result:
+) -> GraphData:
     """The most important memories, and their links as pairs of places in `nodes` with a strength."""
     wanted = top_level(None, namespace)
     with context.read() as tx:
         nodes, total = memories.page(tx, wanted, limit, sort_by="importance_score"), memories.count(tx, wanted)
         among = links.among(tx, [node.key for node in nodes])
     places = {node.id: place for place, node in enumerate(nodes)}
-    strengths = {
-        tuple(sorted((places[link.source_id], places[link.target_id]))): round(link.confidence_score, 2)
-        for link in reversed(among[: 4 * limit])
-    }
+    strengths: dict[tuple[int, int], float] = {}
+    for link in reversed(among[: 4 * limit]):
+        first, second = sorted((places[link.source_id], places[link.target_id]))
+        strengths[first, second] = round(link.confidence_score, 2)
     return {
         "nodes": [
             {
@@ -244,6 +403,6 @@ def graph(
             }
             for node in nodes
         ],
-        "edges": [[*ends, strength] for ends, strength in strengths.items()],
+        "edges": [(first, second, strength) for (first, second), strength in strengths.items()],
         "total": total,
     }

@@ -1,21 +1,30 @@
 """What a person should look at, and their verdicts."""
 
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import let_linking_finish
 from memwell.operations.core.parameters import ExpectedVersion, FilledName, MemoryId, Name, Offset, between, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, field_changes, memory_record, page_record
+from memwell.operations.core.results import (
+    FieldChange,
+    MemoryRecord,
+    Page,
+    Reply,
+    field_changes,
+    memory_record,
+    page_record,
+)
 from memwell.operations.tools.forget import warn_of_own_note
-from memwell.operations.tools.reflect import revalidate
+from memwell.operations.tools.reflect import Revalidation, revalidate
 from memwell.operations.upkeep import open_cases
 from memwell.operations.upkeep.open_cases import VERDICTS, Case, Kind
-from memwell.operations.views.dashboard import card
+from memwell.operations.views.dashboard import Card, card
 from memwell.operations.writing import changing
 from memwell.records import EVERYTHING, Memory
 from memwell.storage import cases, conflicts, memories, search_log
@@ -26,8 +35,44 @@ _COMPARED_CHARACTERS = 2_000
 _PLACEMENT = {"scope", "namespace", "access_level"}
 
 
+class CardPair(TypedDict):
+    earlier: Card
+    later: Card
+    description: str
+
+
+class CaseSummary(TypedDict):
+    id: str
+    kind: Kind
+    description: str
+    # The version of each memory, which a verdict sends back.
+    seen: list[int]
+    # In a clash, the fields other than the text in which the two sides differ.
+    fields: NotRequired[dict[str, FieldChange]]
+
+
+class CaseWithCards(CaseSummary):
+    sides: list[Card]
+
+
+class KnowledgeGap(TypedDict):
+    query: str
+    count: int
+
+
+class ReviewQueue(Reply):
+    conflicts: list[CardPair]
+    conflict_count: int
+    cases: list[CaseWithCards]
+    case_count: int
+    stale: list[Card]
+    stale_count: int
+    duplicates: list[CardPair]
+    gaps: list[KnowledgeGap]
+
+
 @operation("dashboard_review", Effect.READ, dashboard="GET /review")
-def review(context: Context, *, namespace: Name | None = None) -> Result:
+def review(context: Context, *, namespace: Name | None = None) -> ReviewQueue:
     """The first cases of each kind and the knowledge gaps, for the dashboard."""
     wanted = top_level(None, namespace)
     with context.read() as tx:
@@ -46,23 +91,42 @@ def review(context: Context, *, namespace: Name | None = None) -> Result:
         }
 
 
-def _pair(case: Case) -> Result:
+def _pair(case: Case) -> CardPair:
     earlier, later = (card(memory, _COMPARED_CHARACTERS) for memory in case.memories)
     return {"earlier": earlier, "later": later, "description": case.description}
 
 
-def _with_cards(case: Case) -> Result:
+def _with_cards(case: Case) -> CaseWithCards:
     sides = [card(side, _COMPARED_CHARACTERS) for side in case.sides]
-    return _summary(case) | {"sides": sides}
+    return {**_summary(case), "sides": sides}
 
 
-def _summary(case: Case) -> Result:
-    """`seen` is what a verdict sends back. `fields` is what else than the text a clash is about."""
-    summary: Result = {"id": case.id, "kind": case.kind, "description": case.description}
+def _summary(case: Case) -> CaseSummary:
+    seen = [memory.version for memory in case.memories]
+    summary: CaseSummary = {"id": case.id, "kind": case.kind, "description": case.description, "seen": seen}
     if case.alternative:
         live = case.memories[0]
         summary["fields"] = field_changes(live, case.alternative._replace(content=live.content))
-    return summary | {"seen": [memory.version for memory in case.memories]}
+    return summary
+
+
+class CaseMemory(MemoryRecord):
+    role: str
+
+
+class Verdict(TypedDict):
+    keep: str
+    effect: str
+    command: str
+
+
+class FullCase(CaseSummary):
+    memories: list[CaseMemory]
+    verdicts: list[Verdict]
+
+
+class CasePage(Page[FullCase]):
+    counts: dict[Kind, int]
 
 
 @operation("list_cases", Effect.READ, command="review")
@@ -73,7 +137,7 @@ def list_cases(
     namespace: Name | None = None,
     limit: Annotated[int, between(1, 100, 20)] = 20,
     offset: Offset = 0,
-) -> Result:
+) -> CasePage:
     """One page of the open cases, with their memories in full."""
     let_linking_finish(context)
     items, counts = [], dict.fromkeys(VERDICTS, 0)
@@ -83,20 +147,28 @@ def list_cases(
             counts[case.kind] += 1
             if offset <= place < offset + limit:
                 items.append(_in_full(case))
-    return page_record(items, sum(counts.values()), limit, offset) | {"counts": counts}
+    return {**page_record(items, sum(counts.values()), limit, offset), "counts": counts}
 
 
-def _in_full(case: Case) -> Result:
+def _in_full(case: Case) -> FullCase:
     summary = _summary(case)
     roles = open_cases.ROLES[case.kind]
     seen = ",".join(map(str, summary["seen"]))
-    return summary | {
-        "memories": [{"role": role} | memory_record(side) for role, side in zip(roles, case.sides, strict=True)],
+    return {
+        **summary,
+        "memories": [{"role": role, **memory_record(side)} for role, side in zip(roles, case.sides, strict=True)],
         "verdicts": [
             {"keep": keep, "effect": effect, "command": f"memwell review {case.id} --keep {keep} --seen {seen}"}
             for keep, effect in VERDICTS[case.kind].items()
         ],
     }
+
+
+class SettledCase(Reply):
+    id: str
+    kind: Kind
+    effect: str
+    retired: str | None
 
 
 @operation("settle_case", Effect.WRITE, dashboard="POST /cases/{id}/settle", command="review")
@@ -106,7 +178,7 @@ def settle_case(
     id: FilledName,
     keep: FilledName,
     seen: Annotated[list[ExpectedVersion], Field(max_length=2)] | None = None,
-) -> Result:
+) -> SettledCase:
     """Give a verdict on a case of any kind. `seen` has the version of each of its memories, as they were shown."""
     with context.snapshot() as tx:
         case = open_cases.find(tx, id, context.settings.similarity_threshold)
@@ -145,6 +217,10 @@ def settle_case(
     return {"id": case.id, "kind": case.kind, "effect": VERDICTS[case.kind][keep], "retired": retired}
 
 
+class SettledPair(Reply):
+    retired: str | None
+
+
 @operation("settle_pair", Effect.WRITE, dashboard="POST /memories/{id}/settle")
 def settle(
     context: Context,
@@ -154,7 +230,7 @@ def settle(
     keep: Literal["new", "old", "both"],
     expected_version: ExpectedVersion | None = None,
     earlier_version: ExpectedVersion | None = None,
-) -> Result:
+) -> SettledPair:
     """Settle the pair of a memory and an earlier one. `retired` names the one that restoring would bring back."""
     with context.write() as tx:
         later, earlier = memories.require(tx, id), memories.require(tx, earlier_id)
@@ -173,7 +249,7 @@ def _settle_pair(context: Context, tx: Transaction, earlier: Memory, later: Memo
         return None
     kept, outdated = (later, earlier) if keep == "new" else (earlier, later)
     _, retired = changing.supersede(context, tx, kept, [outdated])
-    return next(iter(retired), None)
+    return retired[0] if retired else None
 
 
 def _settle_merge(context: Context, tx: Transaction, keeper: Memory, absorbed: Memory, keep: str) -> str | None:
@@ -185,10 +261,10 @@ def _settle_merge(context: Context, tx: Transaction, keeper: Memory, absorbed: M
     if keep == "both":
         return None
     _, retired = changing.supersede(context, tx, absorbed, [keeper])
-    return next(iter(retired), None)
+    return retired[0] if retired else None
 
 
 @operation("confirm_stale", Effect.WRITE, dashboard="POST /memories/{id}/confirm")
-def confirm(context: Context, *, id: MemoryId, expected_version: ExpectedVersion | None = None) -> Result:
+def confirm(context: Context, *, id: MemoryId, expected_version: ExpectedVersion | None = None) -> Revalidation:
     """Say that a stale memory still holds."""
     return revalidate(context, "confirm", id=id, expected_version=expected_version)

@@ -3,16 +3,18 @@
 from typing import Annotated
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from memwell.errors import NotFound
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import FilledName, Offset
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Result, level
+from memwell.operations.core.results import Level, Reply, level
 from memwell.records import Filter, Memory
 from memwell.retrieval.search import Options
 from memwell.storage import links, memories
+from memwell.storage.engine import Transaction
 from memwell.text.times import to_iso
 from memwell.trust.redaction import scrub
 
@@ -26,7 +28,7 @@ _MOST_NODES = 500
 _MASKED_AHEAD = 10_000
 
 
-def _wanted(context: Context) -> Filter:
+def _published(context: Context) -> Filter:
     """The caller's view holds the one namespace, and the levels that are published."""
     return Filter(top_level=True, unexpired_at=context.now(), without_user_scope=True)
 
@@ -39,46 +41,96 @@ def _title(memory: Memory) -> str:
     return _masked(memory.title, 200) if memory.title else _masked(memory.content, 60)
 
 
+class WikiTitle(TypedDict):
+    id: str
+    title: str
+
+
+class WikiExcerpt(WikiTitle):
+    excerpt: str
+
+
+class WikiIndex(Reply):
+    pages: list[WikiExcerpt]
+    next_offset: int | None
+
+
 @operation("publish_index", Effect.READ)
-def index(context: Context, *, offset: Offset = 0) -> Result:
+def index(context: Context, *, offset: Offset = 0) -> WikiIndex:
     with context.snapshot() as tx:
-        found = memories.page(tx, _wanted(context), PAGE_SIZE + 1, offset, "updated_at")
-    pages = [{"id": one.id, "title": _title(one), "excerpt": _masked(one.content, _EXCERPT)} for one in found]
+        found = memories.page(tx, _published(context), PAGE_SIZE + 1, offset, "updated_at")
+    pages: list[WikiExcerpt] = [
+        {"id": one.id, "title": _title(one), "excerpt": _masked(one.content, _EXCERPT)} for one in found
+    ]
     return {"pages": pages[:PAGE_SIZE], "next_offset": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None}
 
 
+class WikiPage(Reply):
+    title: str
+    content: str
+    updated_at: str
+    links: list[WikiTitle]
+    backlinks: list[WikiTitle]
+
+
 @operation("publish_page", Effect.READ)
-def page(context: Context, *, id: FilledName) -> Result:
-    wanted = _wanted(context)
+def page(context: Context, *, id: FilledName) -> WikiPage:
+    wanted = _published(context)
     with context.snapshot() as tx:
-        named = memories.with_id(tx, id)
-        memory = named and memories.by_key(tx, [named.key], wanted).get(named.key)
+        memory = _published_memory(tx, id, wanted)
         if memory is None:
             raise NotFound
         outgoing, incoming = (links.at(tx, memory, end, _MOST_LINKS, wanted) for end in ("source", "target"))
-        ends = {"links": [one.target_id for one in outgoing], "backlinks": [one.source_id for one in incoming]}
-        linked = {
-            name: [{"id": other, "title": _title(memories.require(tx, other))} for other in dict.fromkeys(ids)]
-            for name, ids in ends.items()
+        return {
+            "title": _title(memory),
+            "content": scrub(memory.content)[0],
+            "updated_at": to_iso(memory.updated_at),
+            "links": _titles(tx, [link.target_id for link in outgoing]),
+            "backlinks": _titles(tx, [link.source_id for link in incoming]),
         }
-    shown = {"title": _title(memory), "content": scrub(memory.content)[0], "updated_at": to_iso(memory.updated_at)}
-    return shown | linked
+
+
+def _titles(tx: Transaction, ids: list[str]) -> list[WikiTitle]:
+    return [{"id": id, "title": _title(memories.require(tx, id))} for id in dict.fromkeys(ids)]
+
+
+def _published_memory(tx: Transaction, id: str, wanted: Filter) -> Memory | None:
+    memory = memories.with_id(tx, id)
+    if memory is None:
+        return None
+    return memories.by_key(tx, [memory.key], wanted).get(memory.key)
+
+
+class WikiHit(WikiTitle):
+    snippet: str
+    tags: list[str]
+    score: float
+    confidence_level: Level
+    importance_score: float
+    created_at: str
+
+
+class WikiHits(Reply):
+    results: list[WikiHit]
+    total: int
 
 
 @operation("publish_search", Effect.READ)
-def search(context: Context, *, q: Annotated[str, Field(max_length=512)] = "") -> Result:
+def search(context: Context, *, q: Annotated[str, Field(max_length=512)] = "") -> WikiHits:
     if not q.strip():
         return {"results": [], "total": 0}
-    wanted = _wanted(context)
+    wanted = _published(context)
     # Anyone may ask, so the costly reranker stays out of it.
     hits = find(context, q, wanted._replace(top_level=False), Options(limit=100, rerank=False)).hits
-    results: dict[str, Result] = {}
+    results: dict[str, WikiHit] = {}
     with context.snapshot() as tx:
         for hit in hits:
             # A chunk stands for its document, which is the page.
-            named = memories.with_id(tx, hit.memory.parent_id or hit.memory.id)
-            memory = named and named.id not in results and memories.by_key(tx, [named.key], wanted).get(named.key)
-            if memory and len(results) < _MOST_RESULTS:
+            page_id = hit.memory.parent_id or hit.memory.id
+            if page_id in results or len(results) == _MOST_RESULTS:
+                continue
+            memory = _published_memory(tx, page_id, wanted)
+            if memory:
                 # A passage may begin in the middle of a secret.
                 clean, secrets = scrub(memory.content)
                 results[memory.id] = {
@@ -94,10 +146,21 @@ def search(context: Context, *, q: Annotated[str, Field(max_length=512)] = "") -
     return {"results": list(results.values()), "total": len(results)}
 
 
+class WikiEdge(TypedDict):
+    source: str
+    target: str
+    relation: str
+
+
+class WikiGraph(Reply):
+    nodes: list[WikiTitle]
+    edges: list[WikiEdge]
+
+
 @operation("publish_graph", Effect.READ)
-def graph(context: Context) -> Result:
+def graph(context: Context) -> WikiGraph:
     with context.snapshot() as tx:
-        found = memories.page(tx, _wanted(context), _MOST_NODES, sort_by="importance_score")
+        found = memories.page(tx, _published(context), _MOST_NODES, sort_by="importance_score")
         edges = links.among(tx, [memory.key for memory in found])
     return {
         "nodes": [{"id": memory.id, "title": _title(memory)} for memory in found],

@@ -2,11 +2,12 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ScopeLabel } from "../../components/Badges";
 import { count, percent } from "../../lib/format";
 import { useShortcuts } from "../../lib/keys";
+import type { GraphData } from "../../lib/results";
 import { memoryHref, navigate } from "../../lib/router";
 import { useShared } from "../../lib/shared";
 import { theme } from "../../lib/theme";
 import { listen } from "./gestures";
-import { type GraphData, type Node, type Point, towards } from "./layout";
+import { type Node, type Point, towards } from "./layout";
 import { Scene } from "./scene";
 
 const ARROWS: Partial<Record<string, Point>> = {

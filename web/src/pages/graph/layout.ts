@@ -1,12 +1,5 @@
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
-import type { Scope } from "../../lib/types";
-
-export interface GraphData {
-  /** The most important first. */
-  nodes: { id: string; label: string; scope: Scope; importance: number }[];
-  edges: [source: number, target: number, strength: number][];
-  total: number;
-}
+import type { GraphData } from "../../lib/results";
 
 export interface Point {
   x: number;

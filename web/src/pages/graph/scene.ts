@@ -1,4 +1,5 @@
-import { distance, type GraphData, type Layout, layOut, least, type Node, type Point } from "./layout";
+import type { GraphData } from "../../lib/results";
+import { distance, type Layout, layOut, least, type Node, type Point } from "./layout";
 import { onScreen, painter, radiusOf, type View } from "./painter";
 
 const MARGIN = 36;

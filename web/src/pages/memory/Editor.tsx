@@ -2,11 +2,11 @@ import { useState } from "preact/hooks";
 import { confirm } from "../../components/Confirm";
 import { Notice } from "../../components/Notice";
 import { type ApiError, change, memoryPath } from "../../lib/api";
+import type { MemoryRecord } from "../../lib/results";
 import { toast } from "../../lib/toasts";
 import { ContentField } from "./ContentField";
 import { Diff } from "./Diff";
 import { changesIn, type Draft, discardDraft, type Fields, isChanged, reviseDraft } from "./drafts";
-import type { MemoryRecord } from "./types";
 
 export function Editor({ memory, draft }: { memory: MemoryRecord; draft: Draft }) {
   const [failure, setFailure] = useState<ApiError>();

@@ -3,11 +3,11 @@ import { Badge, ScopeLabel, Tags, Time } from "../../components/Badges";
 import { PlainText } from "../../components/Markdown";
 import { Meter } from "../../components/Meter";
 import { number } from "../../lib/format";
-import type { Detail } from "./types";
+import type { MemoryDetail } from "../../lib/results";
 
 const CODE_TONES = { unchanged: "good", changed: "warn", gone: "bad" } as const;
 
-export function Facts({ memory, card, code_status, code_files, branch }: Detail) {
+export function Facts({ memory, card, code_status, code_files, branch }: MemoryDetail) {
   const time = (at: string | null) => at && <Time at={at} />;
   const files = code_files ?? memory.files;
   const facts: Record<string, ComponentChildren> = {

@@ -3,10 +3,10 @@ import { Badge, Time } from "../../components/Badges";
 import { fieldName } from "../../components/FieldChanges";
 import { Section } from "../../components/Page";
 import { act } from "../../lib/api";
+import type { MemoryRecord, VersionSummary } from "../../lib/results";
 import { toast } from "../../lib/toasts";
 import { useAction } from "../../lib/useAction";
 import { Diff } from "./Diff";
-import type { MemoryRecord, Version } from "./types";
 
 const AT_FIRST = 8;
 
@@ -22,7 +22,7 @@ function credit(editor: string): string {
   return restored ? `, back to version ${restored[1]}` : ` by ${editor}`;
 }
 
-export function Versions({ memory, versions }: { memory: MemoryRecord; versions: Version[] }) {
+export function Versions({ memory, versions }: { memory: MemoryRecord; versions: VersionSummary[] }) {
   const [showsAll, setShowsAll] = useState(false);
   const [open, setOpen] = useState<number>();
   const [run] = useAction();

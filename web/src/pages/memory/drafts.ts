@@ -1,6 +1,6 @@
 import { piecesOf } from "../../lib/pieces";
+import type { MemoryRecord } from "../../lib/results";
 import { Shared, useShared } from "../../lib/shared";
-import type { MemoryRecord } from "./types";
 
 export interface Fields {
   title: string;

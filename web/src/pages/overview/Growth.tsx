@@ -1,14 +1,10 @@
 import { useState } from "preact/hooks";
 import { count, day } from "../../lib/format";
-
-export interface Point {
-  day: string;
-  total: number;
-}
+import type { GrowthPoint } from "../../lib/results";
 
 const DAY = 86_400_000;
 
-export function Growth({ points }: { points: Point[] }) {
+export function Growth({ points }: { points: GrowthPoint[] }) {
   const [pointedAt, setPointedAt] = useState<number | null>(null);
   const first = points[0];
   const last = points.at(-1);
@@ -16,11 +12,11 @@ export function Growth({ points }: { points: Point[] }) {
 
   const start = Date.parse(first.day);
   const end = Math.max(Date.now(), Date.parse(last.day) + DAY);
-  const x = (point: Point) => (100 * (Date.parse(point.day) - start)) / (end - start);
-  const y = (point: Point) => 100 - (96 * point.total) / last.total;
+  const x = (point: GrowthPoint) => (100 * (Date.parse(point.day) - start)) / (end - start);
+  const y = (point: GrowthPoint) => 100 - (96 * point.total) / last.total;
   const line = `M0 100${points.map((point) => `H${x(point)}V${y(point)}`).join("")}H100`;
   const shown = pointedAt === null ? undefined : points.findLast((point) => x(point) <= pointedAt);
-  const memories = (point: Point) => count(point.total, "memory", "memories");
+  const memories = (point: GrowthPoint) => count(point.total, "memory", "memories");
 
   return (
     <figure class="panel growth">

@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { ScopeLabel, StateBadges, Time } from "../../components/Badges";
+import type { Card } from "../../lib/results";
 import { memoryHref } from "../../lib/router";
-import type { Card } from "../../lib/types";
 import { compare, type Piece } from "./words";
 
 /** Two memories next to each other, with the words that differ marked. */

@@ -2,26 +2,10 @@ import type { ComponentChildren } from "preact";
 import { FieldChanges } from "../../components/FieldChanges";
 import { forget, markStillTrue, restore } from "../../lib/actions";
 import { act, change } from "../../lib/api";
+import type { Card, CardPair, CaseWithCards } from "../../lib/results";
 import { memoryHref, navigate } from "../../lib/router";
 import { toast } from "../../lib/toasts";
-import type { Card, Changes } from "../../lib/types";
 import { Side, Sides } from "./Sides";
-
-export interface Pair {
-  earlier: Card;
-  later: Card;
-  description?: string;
-}
-
-/** A case that was recorded when it arose. Its first side is the memory that it is about. */
-export interface Recorded {
-  id: string;
-  kind: "earlier_merge" | "vault_clash" | "forgotten_and_edited";
-  description: string;
-  sides: [Card, Card?];
-  seen: number[];
-  fields?: Changes;
-}
 
 export interface Verdict {
   key: string;
@@ -40,7 +24,7 @@ export interface Case {
   verdicts: Verdict[];
 }
 
-export function pairCase({ earlier, later, description }: Pair): Case {
+export function pairCase({ earlier, later, description }: CardPair): Case {
   const settle = (keep: "new" | "old" | "both") => async () => {
     const verdict = { keep, earlier_id: earlier.id, earlier_version: earlier.version, expected_version: later.version };
     const { retired } = await act<{ retired: string | null }>(later.id, "settle", verdict);
@@ -76,7 +60,8 @@ export function staleCase(card: Card): Case {
   };
 }
 
-export function recordedCase({ id, kind, description, sides: [first, second], seen, fields }: Recorded): Case {
+export function recordedCase({ id, kind, description, sides: [first, second], seen, fields }: CaseWithCards): Case {
+  if (!first) throw new Error(`The case ${id} came without its memory.`);
   const verdict = (key: string, label: string, keep: string, retires?: string): Verdict => ({
     key,
     label,
@@ -88,7 +73,7 @@ export function recordedCase({ id, kind, description, sides: [first, second], se
       else toast("Settled.");
     },
   });
-  const verdicts = {
+  const verdicts: Partial<Record<typeof kind, Verdict[]>> = {
     earlier_merge: [
       verdict("l", "Leave it merged", "kept"),
       verdict("m", "Keep only the merged", "merged", first.id),
@@ -104,5 +89,5 @@ export function recordedCase({ id, kind, description, sides: [first, second], se
       <FieldChanges changes={fields ?? {}} />
     </>
   );
-  return { id, memories: [first.id], body, reason: description, verdicts: verdicts[kind] };
+  return { id, memories: [first.id], body, reason: description, verdicts: verdicts[kind] ?? [] };
 }
