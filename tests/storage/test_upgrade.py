@@ -13,7 +13,7 @@ import apsw
 import pytest
 
 from memwell import Memwell
-from memwell.agents.doctor.store import database_and_models
+from memwell.agents.doctor import check_database_and_models
 from memwell.errors import StorageError
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
@@ -81,7 +81,9 @@ def test_the_copy_is_the_way_back_until_it_is_dropped(old, cli, tmp_path):
     assert checks.format_at(Path("back.db")) == 1
     assert rows_in("back.db") == first_rows(tmp_path)
     assert cli("migrate", "--db", old, "--save-copy", "back.db").failed_with("exists already")
-    assert "copy from before the upgrade" in next(database_and_models(SettingsSource(db_path=str(old)).current()))[2]
+    assert (
+        "copy from before the upgrade" in next(check_database_and_models(SettingsSource(db_path=str(old)).current()))[2]
+    )
     assert cli("migrate", "--db", old, "--drop-copy", "--json").json["copies"] == []
     assert cli("migrate", "--db", old, "--save-copy", "again.db").failed_with("No copy")
 
@@ -214,7 +216,7 @@ def test_looking_and_trying_upgrade_nothing(old, cli, tmp_path):
     file.write_text(json.dumps([{"id": "edited", "content": "Known"}, {"id": "fresh", "content": "Lunch is at noon"}]))
 
     tried = cli("import", file, "--dry-run", "--json", "--db", old)
-    finding = next(database_and_models(SettingsSource(db_path=str(old)).current()))
+    finding = next(check_database_and_models(SettingsSource(db_path=str(old)).current()))
     cli("add", "Something to copy", "--db", "source.db")
 
     assert (tried.json["imported"], tried.json["skipped"], tried.err) == ({"memories": 1}, {"memories": 1}, "")

@@ -10,7 +10,7 @@ from memwell.text.unicode import mended
 
 MOST_BYTES = 16_000_000
 
-_EVENTS = {"BeforeSubmitPrompt": "UserPromptSubmit"}
+_EVENT_ALIASES = {"BeforeSubmitPrompt": "UserPromptSubmit"}
 
 
 class Payload:
@@ -18,13 +18,17 @@ class Payload:
         self._fields = fields
         event = self.text("hook_event_name", "hookEventName")[:60]
         event = event[:1].upper() + event[1:]
-        self.event = _EVENTS.get(event, event)
+        self.event = _EVENT_ALIASES.get(event, event)
         self.session = self.text("session_id", "sessionId", "conversation_id")[:200]
         self.transcript = self.text("transcript_path", "transcriptPath")
         self.tool = self.text("tool_name", "toolName")
 
     def value(self, *names: str) -> object:
-        return next((self._fields[name] for name in names if self._fields.get(name)), None)
+        """The first of these fields that is not empty."""
+        for name in names:
+            if self._fields.get(name):
+                return self._fields[name]
+        return None
 
     def text(self, *names: str) -> str:
         value = self.value(*names)
@@ -40,7 +44,9 @@ class Payload:
     @property
     def cwd(self) -> Path | None:
         roots = self.value("workspace_roots")
-        folder = self.text("cwd") or (roots[0] if isinstance(roots, list) and isinstance(roots[0], str) else "")
+        folder = self.text("cwd")
+        if not folder and isinstance(roots, list) and isinstance(roots[0], str):
+            folder = roots[0]
         return Path(folder) if folder else None
 
 

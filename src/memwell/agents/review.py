@@ -30,9 +30,14 @@ commands and tools concerned. Leave out progress, plans, guesses, anything that 
 that the agent only repeated from its memory, and all secrets. Most sessions teach little or nothing, and an \
 empty list is then the right answer.
 """
-# They would tie the reviewer to the session that it reviews.
+# These variables would tie the reviewer to the session that it reviews.
 _NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
-_GUARDS = ("MCP_MEMORY_REVIEW_IN_PROGRESS", "CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_CLAUDE_MDS")
+# These keep hooks from running in the review, and Claude Code from loading its own memory into it.
+_ISOLATION_VARIABLES = (
+    "MCP_MEMORY_REVIEW_IN_PROGRESS",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS",
+)
 
 
 class Learning(BaseModel):
@@ -63,16 +68,15 @@ def review(text: str, program: str, environ: Mapping[str, str]) -> Outcome:
     located = shutil.which(program, path=environ.get("PATH"))
     if located is None:
         return Outcome([], failure=f"The program {program} was not found. Install Claude Code, or set CLAUDE_BIN.")
-    variables = {name: value for name, value in environ.items() if name not in _NOT_INHERITED} | dict.fromkeys(
-        _GUARDS, "1"
-    )
-    # With -p, a folder's own hooks and servers would run unasked, so it gets an empty one.
+    variables = {name: value for name, value in environ.items() if name not in _NOT_INHERITED}
+    variables |= dict.fromkeys(_ISOLATION_VARIABLES, "1")
+    # With -p, Claude Code runs the hooks and servers of its working folder without asking, so that folder is empty.
     with tempfile.TemporaryDirectory(prefix="memwell-review-", ignore_cleanup_errors=True) as private:
         folder, instructions, given, answered = (Path(private, name) for name in ("empty", "prompt", "in", "out"))
         folder.mkdir()
         instructions.write_text(_INSTRUCTIONS, encoding="utf-8")
         given.write_text(text, encoding="utf-8")
-        # Files, since a pipe would stay open for as long as any child of a hung reviewer lives.
+        # Files are used because a pipe would stay open for as long as any child of a hung reviewer lives.
         with given.open("rb") as stdin, answered.open("wb") as stdout, tempfile.TemporaryFile(dir=private) as stderr:
             try:
                 command = [str(Path(located).absolute()), *_arguments(instructions)]
@@ -92,13 +96,13 @@ def review(text: str, program: str, environ: Mapping[str, str]) -> Outcome:
             except OSError as error:
                 return Outcome([], failure=f"{located} could not be started: {error.strerror}.")
             stderr.seek(0)
-            complaint = stderr.read(300).decode(errors="replace").strip()
+            error_output = stderr.read(300).decode(errors="replace").strip()
         with answered.open("rb") as stdout_again:
-            return _outcome(code, stdout_again.read(1_000_000), complaint)
+            return _outcome(code, stdout_again.read(1_000_000), error_output)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """With its children, since `claude` may be a script that starts the real program."""
+    """Kill the process and its children, since `claude` may be a script that starts the real program."""
     with suppress(OSError):
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
@@ -125,13 +129,13 @@ def _arguments(instructions: Path) -> list[str]:
     return [*switches, *(word for option in options.items() for word in option)]
 
 
-def _outcome(code: int, output: bytes, complaint: str) -> Outcome:
+def _outcome(code: int, output: bytes, error_output: str) -> Outcome:
     try:
         reply = _Reply.model_validate_json(output)
     except ValidationError:
-        return Outcome([], failure=f"It exited with {code}, and its answer was not JSON. {complaint}".strip())
+        return Outcome([], failure=f"It exited with {code}, and its answer was not JSON. {error_output}".strip())
     if code or reply.is_error or reply.subtype != "success":
-        return Outcome([], reply.total_cost_usd, f"It failed ({reply.subtype}): {(reply.result or complaint)[:300]}")
+        return Outcome([], reply.total_cost_usd, f"It failed ({reply.subtype}): {(reply.result or error_output)[:300]}")
     try:
         if reply.structured_output is None:
             return Outcome(_Answer.model_validate_json(reply.result or "").learnings, reply.total_cost_usd)

@@ -1,4 +1,4 @@
-"""What the user asks of init."""
+"""The options of `memwell init`, and the checks of their values."""
 
 import re
 from typing import Literal, NamedTuple
@@ -12,7 +12,7 @@ Times = tuple[tuple[int, int], ...]
 
 class Remote(NamedTuple):
     url: str
-    variable: str | None  # the one that holds the token
+    variable: str | None  # the environment variable that holds the token
     token: str | None
 
 
@@ -25,10 +25,13 @@ class InitChoices(NamedTuple):
 
 
 def times_from(text: str) -> Times:
-    found = [re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", part.strip()) for part in text.split(",")]
-    if not all(found):
-        raise InvalidInput("--schedule takes times of day as HH:MM, such as 03:00 or 03:00,15:30.")
-    return tuple(sorted({(int(time[1]), int(time[2])) for time in found if time}))
+    times = set()
+    for part in text.split(","):
+        match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", part.strip())
+        if match is None:
+            raise InvalidInput("--schedule takes times of day as HH:MM, such as 03:00 or 03:00,15:30.")
+        times.add((int(match[1]), int(match[2])))
+    return tuple(sorted(times))
 
 
 def endpoint(url: str) -> str:
@@ -40,18 +43,18 @@ def endpoint(url: str) -> str:
 
 
 def remote_from(url: str | None, variable: str | None, token: str | None, no_auth: bool) -> Remote | None:
-    ways = (variable is not None) + (token is not None) + no_auth
+    auth_flags = [variable is not None, token is not None, no_auth].count(True)
     if url is None:
-        if ways:
+        if auth_flags:
             raise InvalidInput("--token-env, --token and --no-auth go with --remote URL.")
         return None
-    if ways > 1:
+    if auth_flags > 1:
         raise InvalidInput("Give only one of --token-env, --token and --no-auth.")
     if variable is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
         raise InvalidInput("--token-env takes the name of a variable, such as MEMORY_MCP_TOKEN, not its value.")
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise InvalidInput("--token must be ASCII text without spaces, and not empty.")
     try:
-        return Remote(endpoint(url), variable if ways else "MEMORY_MCP_TOKEN", token)
+        return Remote(endpoint(url), variable if auth_flags else "MEMORY_MCP_TOKEN", token)
     except ValueError:
         raise InvalidInput("--remote takes a URL such as https://memory.example.com.") from None

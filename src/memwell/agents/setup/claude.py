@@ -1,4 +1,4 @@
-"""What Claude Code has of ours in the current project, from all of its scopes."""
+"""Claude Code's settings: finding Memwell's plugin, server and hooks in them, and adding or removing the hooks."""
 
 import re
 import shlex
@@ -15,16 +15,31 @@ from memwell.agents.setup.plan import Part
 from memwell.errors import InvalidInput
 from memwell.settings import SettingsSource
 
+# The hook stops itself sooner than this. Without a timeout, Claude Code gives SessionEnd only 1.5 seconds.
+_TIMEOUT_SECONDS = 10
+_MEMWELL_HOOK = re.compile(rf"""(^|[/\\"']){PROGRAM}(\.exe)?["']?\s*$""", re.IGNORECASE)
+_PREDECESSOR_HOOK = re.compile("memory-(session-start|user-prompt|post-search|pre-compact|stop|session-end)")
+
+
+class Handler(NamedTuple):
+    """One hook command, and where it stands in a settings file."""
+
+    event: str
+    group: int
+    position: int
+    matcher: object
+    command: str
+
 
 def settings_files(machine: Machine, in_project: bool = True) -> list[Path]:
-    """Each overrides those before it."""
+    """The settings files in order of precedence, the lowest first."""
     project = machine.claude_folder(True)
     shared = [project / "settings.json", project / "settings.local.json"] if in_project else []
     return list(dict.fromkeys([machine.claude_folder(False) / "settings.json", *shared]))
 
 
 def readable(path: Path) -> dict[str, Any]:
-    """Claude Code, too, goes on without a file that it cannot parse."""
+    """A file that cannot be parsed counts as empty, as it does for Claude Code."""
     with suppress(InvalidInput):
         return files.read_object(path)
     return {}
@@ -38,7 +53,7 @@ def has_plugin(machine: Machine, in_project: bool = True) -> bool:
 
 
 def registrations(machine: Machine) -> dict[str, Entry]:
-    """The entries under our name by scope, first the one that counts."""
+    """The server entry in each scope that has one. Claude Code uses the first."""
     user = readable(clients.claude_code(machine, False).file)
     projects = files.member(user, "projects")
     local = files.member(projects, str(machine.root)) or files.member(projects, machine.root.as_posix())
@@ -46,35 +61,24 @@ def registrations(machine: Machine) -> dict[str, Entry]:
     is_refused = any(SERVER in str(choice.get("disabledMcpjsonServers")) for choice in choices)
     project = {} if is_refused else readable(clients.claude_code(machine, True).file)
     scopes = {"local": local, "project": project, "user": user}
-    return {scope: entry for scope, held in scopes.items() if (entry := files.member(held, "mcpServers", SERVER))}
+    entries = {scope: files.member(settings, "mcpServers", SERVER) for scope, settings in scopes.items()}
+    return {scope: entry for scope, entry in entries.items() if entry}
 
 
 def has_own_server(source: SettingsSource) -> bool:
     """Whether Claude Code reaches a Memwell here without the plugin."""
-    entry = next(iter(registrations(Machine(source)).values()), {})
-    return clients.runs_memwell(entry) or bool(clients.url_of(entry))
-
-
-# The hook keeps a shorter deadline itself. Naming one also lifts the 1.5 seconds that SessionEnd has by default.
-_TIMEOUT_SECONDS = 10
-_OURS = re.compile(rf"""(^|[/\\"']){PROGRAM}(\.exe)?["']?\s*$""", re.IGNORECASE)
-_PREDECESSORS = re.compile("memory-(session-start|user-prompt|post-search|pre-compact|stop|session-end)")
-
-
-class Handler(NamedTuple):
-    event: str
-    group: int
-    position: int
-    matcher: object
-    command: str
+    entries = list(registrations(Machine(source)).values())
+    if not entries:
+        return False
+    return clients.runs_memwell(entries[0]) or bool(clients.url_of(entries[0]))
 
 
 def is_ours(command: str) -> bool:
-    return bool(_OURS.search(command))
+    return bool(_MEMWELL_HOOK.search(command))
 
 
 def is_predecessors(command: str) -> bool:
-    return bool(_PREDECESSORS.search(command)) and not is_ours(command)
+    return bool(_PREDECESSOR_HOOK.search(command)) and not is_ours(command)
 
 
 def quoted(program: Path) -> str:
@@ -84,17 +88,21 @@ def quoted(program: Path) -> str:
 
 
 def groups(command: str) -> dict[str, dict[str, Any]]:
-    """What each event's list gains."""
-    handlers = [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]
-    return {event: ({"matcher": match} if match else {}) | {"hooks": handlers} for event, match in MATCHERS.items()}
+    """The group to add to each event's list of hooks."""
+    hooks = [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]
+    return {
+        event: {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
+        for event, matcher in MATCHERS.items()
+    }
 
 
 def handlers(settings: dict[str, Any]) -> Iterator[Handler]:
-    for event, listed in files.member(settings, "hooks").items():
-        for number, group in enumerate(listed if isinstance(listed, list) else ()):
-            inner = files.member(group).get("hooks")
-            for position, handler in enumerate(inner if isinstance(inner, list) else ()):
-                if isinstance(command := files.member(handler).get("command"), str):
+    events = files.member(settings, "hooks")
+    for event in events:
+        for number, group in enumerate(files.list_at(events, event)):
+            for position, handler in enumerate(files.list_at(group, "hooks")):
+                command = files.member(handler).get("command")
+                if isinstance(command, str):
                     yield Handler(event, number, position, group.get("matcher"), command)
 
 
@@ -109,15 +117,17 @@ def _add(text: str, command: str) -> str:
         return text
     text = without(text, is_ours)
     for event, group in groups(command).items():
-        listed = files.member(jsonc.loads(text), "hooks").get(event)
-        text = jsonc.put(text, ("hooks", event, len(listed) if isinstance(listed, list) else 0), group)
+        existing = files.list_at(files.member(jsonc.loads(text), "hooks"), event)
+        text = jsonc.put(text, ("hooks", event, len(existing)), group)
     return text
 
 
-def without(text: str, is_meant: Callable[[str], bool]) -> str:
-    """Others' handlers stay, even in a group that they share with one that goes."""
-    meant = [handler for handler in handlers(jsonc.loads(text)) if is_meant(handler.command)]
-    for event, group, position, *_ in reversed(meant):
-        is_alone = len(jsonc.loads(text)["hooks"][event][group]["hooks"]) == 1
-        text = jsonc.remove(text, ("hooks", event, group, *(() if is_alone else ("hooks", position))))
-    return "" if meant and text.strip() == "{}" else text
+def without(text: str, should_remove: Callable[[str], bool]) -> str:
+    """Remove the hooks whose commands match. Other hooks stay, even if they are in the same group."""
+    unwanted = [handler for handler in handlers(jsonc.loads(text)) if should_remove(handler.command)]
+    for event, group, position, *_ in reversed(unwanted):
+        if len(jsonc.loads(text)["hooks"][event][group]["hooks"]) == 1:
+            text = jsonc.remove(text, ("hooks", event, group))
+        else:
+            text = jsonc.remove(text, ("hooks", event, group, "hooks", position))
+    return "" if unwanted and text.strip() == "{}" else text

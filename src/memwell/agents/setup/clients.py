@@ -14,7 +14,19 @@ SERVER = "memory-server"
 Entry = dict[str, Any]
 
 # The keys that say how to reach a server. An entry's other keys, such as a timeout, are the user's.
-_CONNECTING = {"type", "command", "args", "env", "cwd", "url", "httpUrl", "serverUrl", "headers", "http_headers"}
+_CONNECTION_KEYS = {
+    "type",
+    "command",
+    "args",
+    "env",
+    "cwd",
+    "url",
+    "httpUrl",
+    "serverUrl",
+    "headers",
+    "http_headers",
+    "bearer_token_env_var",
+}
 
 
 class Client(NamedTuple):
@@ -24,7 +36,7 @@ class Client(NamedTuple):
     group: str = "mcpServers"
     has_type: bool = False
     url_key: str | None = "url"
-    reference: str = "${env:%s}"  # how it refers to an environment variable
+    variable_syntax: str = "${env:%s}"  # how its settings refer to an environment variable
     arguments: tuple[str, ...] = ()
 
     @property
@@ -36,23 +48,27 @@ class Client(NamedTuple):
         return files.member(files.read_object(self.file, self._loads), self.group, SERVER)
 
     def local_entry(self, command: list[str], env: Mapping[str, str]) -> Entry:
-        """It keeps the variables and the tool set of the entry that it replaces."""
+        """An entry that starts `command`. It keeps the variables and the tool set of the entry that it replaces."""
         old = self.entry()
         tools = flag_of(old, "--tools")
-        arguments = [*command[1:], *(("--tools", tools) if tools else self.arguments)]
-        entry: Entry = ({"type": "stdio"} if self.has_type else {}) | {"command": command[0]}
-        variables = files.member(old, "env") | dict(env)
-        return entry | {"args": arguments} | ({"env": variables} if variables else {}) | _users_keys(old)
+        tool_arguments = ("--tools", tools) if tools else self.arguments
+        entry: Entry = {"type": "stdio"} if self.has_type else {}
+        entry["command"] = command[0]
+        entry["args"] = [*command[1:], *tool_arguments]
+        if variables := files.member(old, "env") | dict(env):
+            entry["env"] = variables
+        return entry | _users_keys(old)
 
     def remote_entry(self, remote: Remote) -> Entry:
         assert self.url_key
-        entry: Entry = ({"type": "http"} if self.has_type else {}) | {self.url_key: remote.url}
+        entry: Entry = {"type": "http"} if self.has_type else {}
+        entry[self.url_key] = remote.url
         if remote.token:
             entry["http_headers" if self.is_toml else "headers"] = {"Authorization": f"Bearer {remote.token}"}
         elif remote.variable and self.is_toml:
             entry["bearer_token_env_var"] = remote.variable
         elif remote.variable:
-            entry["headers"] = {"Authorization": f"Bearer {self.reference % remote.variable}"}
+            entry["headers"] = {"Authorization": f"Bearer {self.variable_syntax % remote.variable}"}
         return entry | _users_keys(self.entry())
 
     def part(self, entry: Entry | None = None, *, is_from_init: bool = True) -> Part:
@@ -78,11 +94,11 @@ class Client(NamedTuple):
 
 
 def _users_keys(entry: Entry) -> Entry:
-    return {key: value for key, value in entry.items() if key not in {*_CONNECTING, "bearer_token_env_var"}}
+    return {key: value for key, value in entry.items() if key not in _CONNECTION_KEYS}
 
 
 def _arguments(entry: Entry) -> list[str]:
-    return list(map(str, entry["args"])) if isinstance(entry.get("args"), list) else []
+    return [str(word) for word in files.list_at(entry, "args")]
 
 
 def runs_memwell(entry: Entry) -> bool:
@@ -95,39 +111,50 @@ def url_of(entry: Entry) -> str | None:
 
 
 def flag_of(entry: Entry, flag: str) -> str | None:
-    words = [part for word in _arguments(entry) for part in (word.split("=", 1) if word[:2] == "--" else [word])]
-    return words[words.index(flag) + 1] if runs_memwell(entry) and flag in words[:-1] else None
+    """The value that the entry passes to Memwell, as `--flag value` or `--flag=value`."""
+    words = []
+    for word in _arguments(entry):
+        words += word.split("=", 1) if word.startswith("--") else [word]
+    if runs_memwell(entry) and flag in words[:-1]:
+        return words[words.index(flag) + 1]
+    return None
 
 
 def claude_code(machine: Machine, in_project: bool) -> Client:
     """The user's file is only ever read. Claude Code rewrites it all the time, so changes go through `claude mcp`."""
     if in_project:
         rules = guidance.section(machine.root / ".claude/CLAUDE.md")
-        return Client("Claude Code", machine.root / ".mcp.json", rules, has_type=True, reference="${%s}")
+        return Client("Claude Code", machine.root / ".mcp.json", rules, has_type=True, variable_syntax="${%s}")
     folder = machine.source.claude_folder if machine.source.environ.get("CLAUDE_CONFIG_DIR") else machine.home
-    return Client("Claude Code", folder / ".claude.json", has_type=True, reference="${%s}")
+    return Client("Claude Code", folder / ".claude.json", has_type=True, variable_syntax="${%s}")
 
 
 def others(machine: Machine, in_project: bool) -> dict[ClientName, Client]:
-    """Those that have settings in this scope."""
-    base = machine.root if in_project else machine.home
-    codex = base / ".codex" if in_project else machine.folder("CODEX_HOME", ".codex")
-    gemini = (base if in_project else machine.folder("GEMINI_CLI_HOME", ".")) / ".gemini"
-    code = base / ".vscode" if in_project else machine.app_folder / "Code/User"
+    """The clients other than Claude Code that have settings in this scope."""
     if in_project:
+        base = machine.root
+        codex, gemini, code = base / ".codex", base / ".gemini", base / ".vscode"
+        codex_rules = guidance.section(base / "AGENTS.md")
+        gemini_rules = guidance.section(base / "GEMINI.md")
         cursor_rules = guidance.rule(base / ".cursor/rules/memwell.mdc", "alwaysApply: true")
         code_rules = guidance.section(base / ".github/copilot-instructions.md")
     else:
+        base = machine.home
+        codex = machine.folder("CODEX_HOME", ".codex")
+        gemini = machine.folder("GEMINI_CLI_HOME", ".") / ".gemini"
+        code = machine.app_folder / "Code/User"
+        codex_rules = guidance.section(codex / "AGENTS.md")
+        gemini_rules = guidance.section(gemini / "GEMINI.md")
         cursor_rules = None
         code_rules = guidance.rule(base / ".copilot/instructions/memwell.instructions.md", 'applyTo: "**"')
-    codex_rules = guidance.section((base if in_project else codex) / "AGENTS.md")
-    gemini_rules = guidance.section((base if in_project else gemini) / "GEMINI.md")
     clients: dict[ClientName, Client] = {
         "codex": Client("Codex", codex / "config.toml", codex_rules, "mcp_servers"),
         # Some versions of Cursor pass on only 40 tools, from all servers together.
         "cursor": Client("Cursor", base / ".cursor/mcp.json", cursor_rules, arguments=("--tools", "core")),
         "vscode": Client("VS Code", code / "mcp.json", code_rules, "servers", has_type=True),
-        "gemini": Client("Gemini CLI", gemini / "settings.json", gemini_rules, url_key="httpUrl", reference="${%s}"),
+        "gemini": Client(
+            "Gemini CLI", gemini / "settings.json", gemini_rules, url_key="httpUrl", variable_syntax="${%s}"
+        ),
     }
     if not in_project:
         windsurf = base / ".codeium/windsurf"
@@ -139,6 +166,9 @@ def others(machine: Machine, in_project: bool) -> dict[ClientName, Client]:
 
 
 def _desktop_folder(machine: Machine) -> Path:
+    usual = machine.app_folder / "Claude"
+    if machine.system != "win32":
+        return usual
     # The packaged build for Windows has a private copy of the roaming folder.
     packaged = machine.folder("LOCALAPPDATA", "AppData/Local").glob("Packages/Claude_*/LocalCache/Roaming/Claude")
-    return min(packaged if machine.system == "win32" else (), default=machine.app_folder / "Claude")
+    return min(packaged, default=usual)

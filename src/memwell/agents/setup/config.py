@@ -32,18 +32,19 @@ _DEFAULTS: dict[str, Any] = {
 
 
 class Config:
-    """`values` starts as the file's own over init's defaults, by dotted key. Flags and answers change it."""
+    """`values` holds the settings by dotted key: init's defaults, overridden by the file, then by flags and answers."""
 
     def __init__(self, machine: Machine, in_project: bool, db: str | None = None) -> None:
         self._machine = machine
         named = None if in_project else machine.source.environ.get(CONFIG_PATH)
-        self.path = self.located(named) if named else (machine.root if in_project else machine.home) / CONFIG_FILE
+        folder = machine.root if in_project else machine.home
+        self.path = self.located(named) if named else folder / CONFIG_FILE
         self.existing = _read(self.path)
         # A relative path moves with its project.
         own_database = {"storage.db_path": ".mcp-memory/memory.db"} if in_project else {}
         self.values = _DEFAULTS | own_database | self.existing
         # Hooks do not see the server's environment or arguments, so only the config can lead both to one database.
-        given = (db or "").strip() or self._in_environment() or self._registered(in_project)
+        given = (db or "").strip() or self._database_in_environment() or self._registered_database(in_project)
         self.database_url = given if given and is_database_url(given) else None
         if given and not self.database_url:
             self.values["storage.db_path"] = str(self.located(given))
@@ -51,11 +52,11 @@ class Config:
     def located(self, path: str) -> Path:
         return Folders(self._machine.home, self._machine.source.start).locate(path)
 
-    def _in_environment(self) -> str:
+    def _database_in_environment(self) -> str:
         environ = self._machine.source.environ
         return environ.get(DATABASE_URL, "").strip() or environ.get(DB_PATH, "").strip()
 
-    def _registered(self, in_project: bool) -> str | None:
+    def _registered_database(self, in_project: bool) -> str | None:
         entry = clients.claude_code(self._machine, in_project).entry()
         env = files.member(entry, "env")
         given = clients.flag_of(entry, "--db") or env.get(DATABASE_URL) or env.get(DB_PATH)
@@ -85,7 +86,7 @@ class Config:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    document = files.read_object(path, _strictly)
+    document = files.read_object(path, _loads_without_comments)
     values = {}
     for key in _DEFAULTS:
         try:
@@ -95,7 +96,7 @@ def _read(path: Path) -> dict[str, Any]:
     return {key: value for key, value in values.items() if not is_unset(value)}
 
 
-def _strictly(text: str) -> dict[str, Any]:
+def _loads_without_comments(text: str) -> dict[str, Any]:
     """The server reads no comments, so init must not accept a file that it would ignore."""
     document = jsonc.loads(text)
     json.loads(text.strip() or "{}")

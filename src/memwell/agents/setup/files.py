@@ -1,4 +1,4 @@
-"""Reading and writing files that belong to someone else."""
+"""Reading and writing the user's and the clients' files, without disturbing their encoding or permissions."""
 
 import os
 import shutil
@@ -10,10 +10,10 @@ from typing import Any
 from memwell.agents.setup import jsonc
 from memwell.errors import InvalidInput
 
-# Sees and returns text without a byte order mark, whose lines end in "\n". Raises ValueError if it cannot parse it.
+# An edit takes and returns text with "\n" line endings and no byte order mark. It raises ValueError for bad syntax.
 Edit = Callable[[str], str]
 
-_MARK = "\ufeff"
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 def read(path: Path) -> str | None:
@@ -32,7 +32,7 @@ def encoded(text: str) -> bytes:
 
 def read_object(path: Path, loads: Callable[[str], dict[str, Any]] = jsonc.loads) -> dict[str, Any]:
     with parsing(path):
-        return loads((read(path) or "").removeprefix(_MARK))
+        return loads((read(path) or "").removeprefix(_BYTE_ORDER_MARK))
 
 
 def member(value: object, *keys: str) -> dict[str, Any]:
@@ -40,6 +40,12 @@ def member(value: object, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def list_at(value: object, key: str) -> list[Any]:
+    """The list under this key, or an empty one if anything else is there."""
+    found = member(value).get(key)
+    return found if isinstance(found, list) else []
 
 
 @contextmanager
@@ -52,18 +58,19 @@ def parsing(path: Path) -> Iterator[None]:
 
 def edited(path: Path, text: str, edit: Edit) -> str:
     """The text after an edit, with the byte order mark and the line endings that it had."""
-    mark = _MARK if text.startswith(_MARK) else ""
+    mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
     # In a file of mixed endings, every line keeps its own.
-    ending = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+    is_all_crlf = "\n" in text and text.count("\r\n") == text.count("\n")
+    ending = "\r\n" if is_all_crlf else "\n"
     with parsing(path):
         if "\0" in text:
             raise ValueError("it is not UTF-8 text")
         result = edit(text.removeprefix(mark).replace(ending, "\n"))
-    return result and mark + result.replace("\n", ending)
+    return mark + result.replace("\n", ending) if result else ""
 
 
 def write(path: Path, data: bytes, *, is_private: bool) -> None:
-    """Replace the file in one step, keeping its mode and owner. `path` has its links resolved, so they stay links."""
+    """Replace the file in one step, keeping its mode and owner. Pass a resolved path, or a link is replaced."""
     path.parent.mkdir(mode=0o700 if is_private else 0o777, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     old = path.stat() if path.exists() else None

@@ -11,20 +11,25 @@ LINE = (
 )
 SKILL = Path(__file__).parent / "skill" / "SKILL.md"
 
-# Markers, not the next heading, bound the section, so that what a person writes below it is never taken for ours.
+# The section ends at a marker, so that text which the user adds below it is never mistaken for part of it.
 _SECTION = f"<!-- memwell:start -->\n## Memwell\n\n{LINE}\n<!-- memwell:end -->"
-_OURS = r"<!-- memwell:start -->(?:(?!<!-- memwell:start -->).)*?<!-- memwell:end -->"
-_PREDECESSORS = re.compile(r"^## MCP Memory (?:Graph|Server)[ \t\r]*$.*?(?=^##? |^<!-- memwell:start|\Z)", re.M | re.S)
+_MARKED_SECTION = r"<!-- memwell:start -->(?:(?!<!-- memwell:start -->).)*?<!-- memwell:end -->"
+_PREDECESSOR_SECTION = re.compile(
+    r"^## MCP Memory (?:Graph|Server)[ \t\r]*$.*?(?=^##? |^<!-- memwell:start|\Z)", re.M | re.S
+)
 _FENCED = re.compile(r"^```.*?^```", re.M | re.S)
 
 
 def section(path: Path) -> Part:
-    return Part(path, _add, lambda text: re.sub(rf"(?:^\n)?{_OURS}\n?", "", text, flags=re.M | re.S))
+    return Part(path, _add, lambda text: re.sub(rf"(?:^\n)?{_MARKED_SECTION}\n?", "", text, flags=re.M | re.S))
 
 
 def _add(text: str) -> str:
-    replaced, count = re.subn(_OURS, _SECTION, text, flags=re.S)
-    return replaced if count else (text.removesuffix("\n") + "\n\n" if text else "") + _SECTION + "\n"
+    replaced, count = re.subn(_MARKED_SECTION, _SECTION, text, flags=re.S)
+    if count:
+        return replaced
+    before = text.removesuffix("\n") + "\n\n" if text else ""
+    return before + _SECTION + "\n"
 
 
 def rule(path: Path, front_matter: str) -> Part:
@@ -39,6 +44,6 @@ def skill(claude_folder: Path) -> Part:
 def without_predecessor(text: str) -> str:
     # A comment in a block of shell code looks like a heading, so such blocks are blanked out for the search.
     blanked = _FENCED.sub(lambda block: "x" * len(block[0]), text)
-    for found in reversed(list(_PREDECESSORS.finditer(blanked))):
+    for found in reversed(list(_PREDECESSOR_SECTION.finditer(blanked))):
         text = text[: found.start()] + text[found.end() :]
     return text

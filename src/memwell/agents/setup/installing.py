@@ -1,4 +1,4 @@
-"""What `memwell init` does."""
+"""Working out the plans for `memwell init` and `memwell uninstall`."""
 
 import os
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from memwell.errors import InvalidInput
 from memwell.settings.kinds import is_database_url
 from memwell.workspace.projects import CONFIG_FILE, real_path
 
-_IGNORED = f"{CONFIG_FILE.parent}/"
+_GITIGNORE_LINE = f"{CONFIG_FILE.parent}/"
 _REINSTALL = "Install Memwell again, with `pipx install --force .` in a checkout."
 
 
@@ -33,7 +33,7 @@ def check_scope(machine: Machine, choices: InitChoices) -> None:
 
 
 def check_hook_runs(machine: Machine) -> None:
-    """As a client started from the desktop would run it. The variable makes it leave as soon as it has loaded."""
+    """Try the hook with the bare PATH of a desktop app. The review variable makes it exit as soon as it has loaded."""
     program = _hook_program(machine)
     environ = machine.source.environ | {"PATH": os.defpath, "MCP_MEMORY_REVIEW_IN_PROGRESS": "1"}
     if cause := failure_of([str(program)], environ, b"{}"):
@@ -50,10 +50,11 @@ def plan_remote(machine: Machine, choices: InitChoices, remote: Remote) -> Plan:
     plan = Plan(machine)
     plan.ledger.projects.add(machine.root)
     plan.edit(machine.claude_folder(True) / "CLAUDE.md", guidance.without_predecessor)
-    connected = [clients.claude_code(machine, True), *_chosen(machine, choices)]
-    for client in connected if choices.registers else ():
-        _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
-    _guide(plan, connected)
+    connected = [clients.claude_code(machine, True), *_chosen_clients(machine, choices)]
+    if choices.registers:
+        for client in connected:
+            _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
+    _add_guidance(plan, connected)
     if remote.token:
         plan.secrets.add(remote.token)
         plan.notes.append("The token itself is in these settings, so do not commit them. --token-env avoids that.")
@@ -63,14 +64,16 @@ def plan_remote(machine: Machine, choices: InitChoices, remote: Remote) -> Plan:
 
 
 def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
-    plan, in_project = Plan(machine), choices.in_project
-    folder, has_plugin = machine.claude_folder(in_project), claude.has_plugin(machine, in_project)
+    plan = Plan(machine)
+    in_project = choices.in_project
+    folder = machine.claude_folder(in_project)
+    has_plugin = claude.has_plugin(machine, in_project)
     env = {} if config.path == machine.home / CONFIG_FILE else {CONFIG_PATH: str(config.path)}
     predecessor.clear(plan, in_project)
     plan.edit(config.path, config.written, is_private=True)
     if in_project:
         plan.ledger.projects.add(machine.root)
-        plan.edit(machine.root / ".gitignore", _ignoring)
+        plan.edit(machine.root / ".gitignore", _add_to_gitignore)
 
     if has_plugin:
         plan.notes.append("The Memwell plugin is enabled, and brings Claude Code's hooks, server and skill itself.")
@@ -83,17 +86,20 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
     else:
         if not has_plugin:
             plan.add(claude.part(folder / "settings.json", claude.quoted(_hook_program(machine))))
-        _tell_of_review(plan, config)
+        _note_review_cost(plan, config)
 
-    _tell_of_sharing(plan, config)
+    _note_sharing_commands(plan, config)
 
-    code, others = clients.claude_code(machine, in_project), _chosen(machine, choices)
+    claude_code = clients.claude_code(machine, in_project)
+    others = _chosen_clients(machine, choices)
     if choices.registers:
-        entry = None if has_plugin else _without_database_path(_entry(plan, code, choices, config, env))
-        _register_with_claude(plan, code, entry, in_project)
+        entry = None if has_plugin else _without_database_path(_local_entry(plan, claude_code, choices, config, env))
+        _register_with_claude(plan, claude_code, entry, in_project)
         for client in others:
-            _register(plan, client, _entry(plan, client, choices, config, env), is_private=bool(config.database_url))
-    _guide(plan, [code, *others])
+            _register(
+                plan, client, _local_entry(plan, client, choices, config, env), is_private=bool(config.database_url)
+            )
+    _add_guidance(plan, [claude_code, *others])
 
     if in_project:
         plan.notes.append("A project has no nightly run of its own. Run `memwell consolidate` here now and then.")
@@ -104,18 +110,18 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
     return plan
 
 
-def _chosen(machine: Machine, choices: InitChoices) -> list[Client]:
+def _chosen_clients(machine: Machine, choices: InitChoices) -> list[Client]:
     known = clients.others(machine, choices.in_project)
     return [known[name] for name in dict.fromkeys(choices.clients)]
 
 
-def _ignoring(text: str) -> str:
-    if any(line.strip().strip("/") == _IGNORED.strip("/") for line in text.splitlines()):
+def _add_to_gitignore(text: str) -> str:
+    if any(line.strip().strip("/") == _GITIGNORE_LINE.strip("/") for line in text.splitlines()):
         return text
-    return (text.removesuffix("\n") + "\n" if text else "") + _IGNORED + "\n"
+    return (text.removesuffix("\n") + "\n" if text else "") + _GITIGNORE_LINE + "\n"
 
 
-def _tell_of_review(plan: Plan, config: Config) -> None:
+def _note_review_cost(plan: Plan, config: Config) -> None:
     switches = (config.values["hooks.review_on_stop"], config.values["capture.auto_capture"])
     if not any(str(switch).lower() in ("false", "off", "0") for switch in switches):
         plan.notes.append(
@@ -124,8 +130,8 @@ def _tell_of_review(plan: Plan, config: Config) -> None:
         )
 
 
-def _tell_of_sharing(plan: Plan, config: Config) -> None:
-    """These answers do nothing by themselves."""
+def _note_sharing_commands(plan: Plan, config: Config) -> None:
+    """The sharing settings take effect only through other commands, so tell the user which to run."""
     if url := config.values["sharing.remote_endpoint"]:
         command = plan.machine.typed(["memwell", "init", "--remote", str(url)])
         plan.notes.append(f"To connect a project to the team's server, run `{command}` in it.")
@@ -133,13 +139,13 @@ def _tell_of_sharing(plan: Plan, config: Config) -> None:
         plan.notes.append("To commit a project's graph, run `memwell git-setup` and `memwell export-graph` in it.")
 
 
-def _entry(plan: Plan, client: Client, choices: InitChoices, config: Config, env: dict[str, str]) -> Entry:
+def _local_entry(plan: Plan, client: Client, choices: InitChoices, config: Config, env: dict[str, str]) -> Entry:
     url = config.database_url
     if url and choices.in_project:
         # A project's settings get committed, and the URL may hold a password.
         how = f"name {DATABASE_URL} under env_vars and set it" if client.is_toml else f"set {DATABASE_URL}"
         plan.notes.append(f"For {client.title}, {how} in the environment that it starts from.")
-        url = None if client.is_toml else client.reference % DATABASE_URL
+        url = None if client.is_toml else client.variable_syntax % DATABASE_URL
     entry = client.local_entry(plan.machine.command, env | ({DATABASE_URL: url} if url else {}))
     for value in map(str, files.member(entry, "env").values()):
         if is_database_url(value):
@@ -148,7 +154,7 @@ def _entry(plan: Plan, client: Client, choices: InitChoices, config: Config, env
 
 
 def _without_database_path(entry: Entry) -> Entry:
-    """It has moved to the config, and left here it would hide a later change there from the server alone."""
+    """The path is now in the config. If it stayed here too, the server would miss a later change to the config."""
     files.member(entry, "env").pop(DB_PATH, None)
     return {key: value for key, value in entry.items() if key != "env" or value}
 
@@ -174,22 +180,22 @@ def _register_with_claude(plan: Plan, client: Client, entry: Entry | None, in_pr
     if entry and all((old.get(key) or None) == (entry.get(key) or None) for key in ("command", "args", "env")):
         return
     if old:
-        run_claude(plan, "remove", "-s", "user", SERVER)
+        _run_claude_mcp(plan, "remove", "-s", "user", SERVER)
     if entry:
         # `-e` takes any number of values, so the name comes before it.
         variables = [word for name, value in entry.get("env", {}).items() for word in ("-e", f"{name}={value}")]
-        run_claude(plan, "add", "-s", "user", SERVER, *variables, "--", entry["command"], *entry["args"])
+        _run_claude_mcp(plan, "add", "-s", "user", SERVER, *variables, "--", entry["command"], *entry["args"])
 
 
-def run_claude(plan: Plan, *arguments: str) -> None:
+def _run_claude_mcp(plan: Plan, *arguments: str) -> None:
     words = [plan.machine.source.current().claude_program, "mcp", *arguments]
     if plan.machine.which(words[0]):
-        plan.commands.append(Command(words, if_failed="Run it yourself once that is fixed.", is_needed=True))
+        plan.commands.append(Command(words, if_failed="Run it yourself once that is fixed.", is_required=True))
     else:
         plan.notes.append(f"`{words[0]}` is not on PATH. For Claude Code, run:\n  {plan.machine.typed(words)}")
 
 
-def _guide(plan: Plan, connected: list[Client]) -> None:
+def _add_guidance(plan: Plan, connected: list[Client]) -> None:
     for client in connected:
         if client.rules:
             plan.add(client.rules)
@@ -198,17 +204,17 @@ def _guide(plan: Plan, connected: list[Client]) -> None:
 
 
 def plan_removal(machine: Machine) -> Plan:
-    """For the user and the current project."""
+    """Remove Memwell from the user's settings and from those of the current project."""
     plan = Plan(machine, is_undoing=True)
     for in_project in (False, True):
-        for part in _parts(plan, in_project):
-            with _going_on(plan):
+        for part in _installed_parts(plan, in_project):
+            with _recording_problems(plan):
                 plan.remove(part)
-    with _going_on(plan):
+    with _recording_problems(plan):
         if clients.runs_memwell(clients.claude_code(machine, False).entry()):
-            run_claude(plan, "remove", "-s", "user", clients.SERVER)
+            _run_claude_mcp(plan, "remove", "-s", "user", SERVER)
     schedule.uninstall(plan)
-    plan.spare_folders += plan.ledger.folders
+    plan.folders_to_delete_if_empty += plan.ledger.folders
     plan.ledger.projects.discard(machine.root)
     for project in sorted(plan.ledger.projects):
         if project.is_dir():
@@ -218,21 +224,23 @@ def plan_removal(machine: Machine) -> Plan:
     return plan
 
 
-def _parts(plan: Plan, in_project: bool) -> Iterator[Part]:
+def _installed_parts(plan: Plan, in_project: bool) -> Iterator[Part]:
     machine = plan.machine
     folder = machine.claude_folder(in_project)
     yield claude.part(folder / "settings.json")
     yield guidance.skill(folder)
     known = list(clients.others(machine, in_project).values())
-    for client in [clients.claude_code(machine, True), *known] if in_project else known:
+    if in_project:
+        known.insert(0, clients.claude_code(machine, True))
+    for client in known:
         yield client.part(is_from_init=real_path(client.file) in plan.ledger)
         if client.rules:
             yield client.rules
 
 
 @contextmanager
-def _going_on(plan: Plan) -> Iterator[None]:
-    """One broken file is no reason to leave our part in all the others."""
+def _recording_problems(plan: Plan) -> Iterator[None]:
+    """Record a broken file as a problem and go on, so that the other files are still cleaned."""
     try:
         yield
     except InvalidInput as error:

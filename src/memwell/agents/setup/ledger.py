@@ -1,7 +1,8 @@
 """What init remembers, so that uninstall can leave each file exactly as it was.
 
-Taking our part out of a file cannot tell whether the file, an empty `"hooks": {}` or a last newline was there before.
-So init tries that at once, and notes the lines in which the result differs from the original.
+Removing Memwell's part from a file cannot tell whether the file itself, an empty `"hooks": {}` or a final newline was
+there before. So init tries the removal straight away, and records the lines in which the result differs from the
+original.
 """
 
 import hashlib
@@ -20,7 +21,7 @@ class Ledger:
         self.path = state_folder(home) / "installed.json"
         document = files.read_object(self.path)
         self._files: dict[str, Any] = files.member(document, "files")
-        # Those that init made, and the projects that it was run in.
+        # The folders that init made, and the projects that it was run in.
         try:
             self.folders = set(map(Path, document.get("folders", ())))
             self.projects = set(map(Path, document.get("projects", ())))
@@ -31,13 +32,14 @@ class Ledger:
         return str(path) in self._files
 
     def remember(self, path: Path, original: str | None, without_ours: str) -> None:
-        lines, wanted = without_ours.splitlines(keepends=True), (original or "").splitlines(keepends=True)
+        lines = without_ours.splitlines(keepends=True)
+        wanted = (original or "").splitlines(keepends=True)
         steps = SequenceMatcher(None, lines, wanted).get_opcodes()
         patch = [[start, end, "".join(wanted[i:j])] for step, start, end, i, j in steps if step != "equal"]
         self._files[str(path)] = {"existed": original is not None, "digest": _digest(without_ours), "patch": patch}
 
     def original(self, path: Path, without_ours: str) -> str | None:
-        """What the file is to hold once our part is out, or None if it is to go. Later edits by others are kept."""
+        """The text to restore after our part is removed, or None to delete the file. Others' later edits are kept."""
         record = files.member(self._files, str(path))
         if record.get("digest") != _digest(without_ours):
             return without_ours or None

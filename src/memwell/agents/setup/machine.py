@@ -1,4 +1,4 @@
-"""Where things are on this computer."""
+"""The folders and programs of this computer that init, uninstall and doctor need."""
 
 import os
 import shlex
@@ -59,5 +59,5 @@ class Machine(NamedTuple):
         return [str(program)] if program else [sys.executable, "-m", "memwell"]
 
     def typed(self, words: Sequence[str]) -> str:
-        """A command as one would type it here."""
+        """The command, quoted for this system's shell."""
         return subprocess.list2cmdline(words) if self.system == "win32" else shlex.join(words)

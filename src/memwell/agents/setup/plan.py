@@ -1,4 +1,4 @@
-"""The changes that init or uninstall would make. Drawing up a plan reads files, and writes and runs nothing."""
+"""The changes that init or uninstall would make. Nothing is written or run until `apply` is called."""
 
 import difflib
 import os
@@ -16,9 +16,11 @@ from memwell.agents.setup.machine import Machine
 from memwell.errors import InvalidInput
 from memwell.workspace.projects import real_path
 
+_COMMAND_SECONDS = 60
+
 
 class Part(NamedTuple):
-    """Something of ours in a file. `remove` gives an empty text when nothing else is left."""
+    """Memwell's part of a file, as a pair of edits. `remove` gives an empty text when nothing else is left."""
 
     path: Path
     add: Edit
@@ -26,7 +28,7 @@ class Part(NamedTuple):
 
 
 def whole_file(path: Path, content: str = "") -> Part:
-    # The launchd job has the same path as mcp-memory-graph's, which uninstall must leave.
+    # Only a file that mentions Memwell is removed, because mcp-memory-graph's launchd job has the same path as ours.
     return Part(path, lambda _: content, lambda text: "" if "memwell" in text.lower() else text)
 
 
@@ -35,12 +37,18 @@ class Change(NamedTuple):
     after: str | None
     is_private: bool = False
 
+    @property
+    def verb(self) -> str:
+        if self.before is None:
+            return "create"
+        return "delete" if self.after is None else "change"
+
 
 class Command(NamedTuple):
     words: Sequence[str]
     is_early: bool = False  # it runs before the files change
     if_failed: str | None = None  # what to tell the user; None if failing is normal
-    is_needed: bool = False  # without it the whole run has failed
+    is_required: bool = False  # if it fails, init or uninstall fails
 
 
 class Plan:
@@ -50,8 +58,8 @@ class Plan:
         self.ledger = Ledger(machine.home)
         self._changes: dict[Path, Change] = {}
         self.commands: list[Command] = []
-        self.doomed_folders: list[Path] = []  # they go with all that they hold
-        self.spare_folders: list[Path] = []  # they go if they are empty
+        self.folders_to_delete: list[Path] = []
+        self.folders_to_delete_if_empty: list[Path] = []
         self.notes: list[str] = []
         self.problems: list[str] = []
         self.secrets: set[str] = set()
@@ -73,7 +81,8 @@ class Plan:
     def edit(self, path: Path, edit: Edit, *, is_private: bool = False) -> bool:
         """Make a change that uninstall does not take back, and tell whether there was anything to change."""
         text = self.text(path) or ""
-        if (result := files.edited(path, text, edit)) != text:
+        result = files.edited(path, text, edit)
+        if result != text:
             self.put(path, result or None, is_private=is_private)
         return result != text
 
@@ -91,7 +100,7 @@ class Plan:
     def remove(self, part: Part) -> None:
         path = real_path(part.path)
         text = self.text(path)
-        # A file that has nothing of ours need not even parse.
+        # A file with nothing of ours is not parsed, so a syntax error in it does not stop the removal.
         if text and (path in self.ledger or "memwell" in text.lower()):
             self.put(path, self._without(part, path, text))
         self.ledger.forget(path)
@@ -106,45 +115,47 @@ class Plan:
         return text
 
 
-_COMMAND_SECONDS = 60
-
-
 def describe(plan: Plan, *, with_diffs: bool) -> Iterator[str]:
     for path, change in plan.changes.items():
-        yield f"{'create' if change.before is None else 'delete' if change.after is None else 'change'}  {path}"
+        yield f"{change.verb}  {path}"
         if with_diffs:
             yield from map(plan.masked, _diff(path, change))
-    yield from (f"delete  {folder}" for folder in plan.doomed_folders)
+    yield from (f"delete  {folder}" for folder in plan.folders_to_delete)
     yield from (f"run     {plan.masked(plan.machine.typed(command.words))}" for command in plan.commands)
 
 
 def _diff(path: Path, change: Change) -> Iterator[str]:
     # Leaving out the NULs is enough to make UTF-16 readable.
-    old, new = (files.encoded(text or "").decode(errors="replace").replace("\0", "") for text in change[:2])
+    old, new = (
+        files.encoded(text or "").decode(errors="replace").replace("\0", "") for text in (change.before, change.after)
+    )
     return difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), n=1, lineterm="")
 
 
 def apply(plan: Plan) -> None:
-    """A command that fails adds to the plan's notes or problems."""
+    """Carry out the plan. A command that fails adds to its notes or problems."""
     for path, change in plan.changes.items():
-        _check(path, change)
+        _check_writable(path, change)
     _run_commands(plan, early=True)
-    # The ledger knows of a change before it is made, and forgets it only after it is undone.
+    # In case of a crash, the ledger records a change before it is made, and drops it only after it is undone.
     if not plan.is_undoing:
         _write(plan.ledger.path, plan.ledger.text(), is_private=True)
     for path, change in plan.changes.items():
         _write(path, change.after, is_private=change.is_private)
-    for folder in plan.doomed_folders:
-        folder.unlink() if folder.is_symlink() else shutil.rmtree(folder)
+    for folder in plan.folders_to_delete:
+        if folder.is_symlink():
+            folder.unlink()
+        else:
+            shutil.rmtree(folder)
     _run_commands(plan, early=False)
-    for folder in sorted(plan.spare_folders, reverse=True):
+    for folder in sorted(plan.folders_to_delete_if_empty, reverse=True):
         with suppress(OSError):
             folder.rmdir()
             plan.ledger.folders.discard(folder)
     _write(plan.ledger.path, plan.ledger.text(), is_private=True)
 
 
-def _check(path: Path, change: Change) -> None:
+def _check_writable(path: Path, change: Change) -> None:
     if files.read(path) != change.before:
         raise InvalidInput(f"{path} has just been changed by another program. Nothing was changed; try again.")
     folder = next(folder for folder in path.parents if folder.exists())
@@ -170,7 +181,10 @@ def _run_commands(plan: Plan, *, early: bool) -> None:
         cause = failure_of([program, *command.words[1:]], plan.machine.source.environ) if program else "not on PATH"
         if cause and command.if_failed:
             message = f"`{plan.machine.typed(command.words)}` failed ({cause}). {command.if_failed}"
-            (plan.problems if command.is_needed else plan.notes).append(message)
+            if command.is_required:
+                plan.problems.append(message)
+            else:
+                plan.notes.append(message)
 
 
 def failure_of(words: Sequence[str], environ: Mapping[str, str], stdin: bytes = b"") -> str | None:
@@ -181,5 +195,7 @@ def failure_of(words: Sequence[str], environ: Mapping[str, str], stdin: bytes = 
         return f"no answer in {_COMMAND_SECONDS} seconds"
     except OSError as error:
         return error.strerror or str(error)
+    if run.returncode == 0:
+        return None
     last_line = (run.stderr or run.stdout).decode(errors="replace").strip().rpartition("\n")[2]
-    return (last_line or f"exit code {run.returncode}") if run.returncode else None
+    return last_line or f"exit code {run.returncode}"

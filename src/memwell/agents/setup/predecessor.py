@@ -1,4 +1,4 @@
-"""Clearing away an installation of mcp-memory-graph, whose hooks and advice would double ours."""
+"""Clearing away an installation of mcp-memory-graph, whose hooks and guidance would duplicate Memwell's."""
 
 from memwell.agents.setup import claude, clients, guidance
 from memwell.agents.setup.plan import Plan
@@ -7,20 +7,23 @@ from memwell.agents.setup.plan import Plan
 def clear(plan: Plan, in_project: bool) -> None:
     machine = plan.machine
     folder = machine.claude_folder(in_project)
-    settings = [folder / "settings.json", *([folder / "settings.local.json"] if in_project else [])]
-    cleared = [
-        plan.edit(path, lambda text: claude.without(text, claude.is_predecessors))
-        for path in settings
-        if claude.is_predecessors(plan.text(path) or "")
-    ]
-    cleared += [
-        plan.edit(path, guidance.without_predecessor)
-        for path in (folder / "CLAUDE.md", *([machine.root / "CLAUDE.md"] if in_project else []))
-        if "## MCP Memory" in (plan.text(path) or "")
-    ]
-    if has_skill := (skill := folder / "skills/mcp-memory-graph").is_dir():
-        plan.doomed_folders.append(skill)
-    if has_skill or any(cleared):
+    settings_files = [folder / "settings.json"]
+    rules_files = [folder / "CLAUDE.md"]
+    if in_project:
+        settings_files.append(folder / "settings.local.json")
+        rules_files.append(machine.root / "CLAUDE.md")
+    was_installed = False
+    for path in settings_files:
+        if claude.is_predecessors(plan.text(path) or ""):
+            was_installed |= plan.edit(path, lambda text: claude.without(text, claude.is_predecessors))
+    for path in rules_files:
+        if "## MCP Memory" in (plan.text(path) or ""):
+            was_installed |= plan.edit(path, guidance.without_predecessor)
+    skill = folder / "skills/mcp-memory-graph"
+    if skill.is_dir():
+        plan.folders_to_delete.append(skill)
+        was_installed = True
+    if was_installed:
         plan.notes.append("Memwell takes the place of mcp-memory-graph here. That program's database is not changed.")
     _point_out_other_scopes(plan, in_project)
 
@@ -28,8 +31,9 @@ def clear(plan: Plan, in_project: bool) -> None:
 def _point_out_other_scopes(plan: Plan, in_project: bool) -> None:
     machine = plan.machine
     for path in claude.settings_files(machine):
-        remains = claude.handlers(claude.readable(path)) if claude.is_predecessors(plan.text(path) or "") else ()
-        if any(claude.is_predecessors(handler.command) for handler in remains):
+        if not claude.is_predecessors(plan.text(path) or ""):
+            continue
+        if any(claude.is_predecessors(handler.command) for handler in claude.handlers(claude.readable(path))):
             command = "memwell init" if in_project else "memwell init --project"
             plan.notes.append(f"mcp-memory-graph also has hooks in {path}. `{command}` replaces those.")
     for scope, entry in claude.registrations(machine).items():

@@ -15,40 +15,41 @@ from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Command, Plan, whole_file
 from memwell.journal import state_folder
 
-_LABEL = "com.mcp-memory.consolidate"
-_NAME = "memwell-consolidate"
+_LAUNCHD_LABEL = "com.mcp-memory.consolidate"
+_JOB_NAME = "memwell-consolidate"
 # A scheduler loads no shell profile, and without these the run would download the models again.
-_OF_MODELS = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "MCP_NLI_DISABLED")
-_CAUGHT_UP = "Until then, a server that starts catches up on the run."
+_MODEL_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "MCP_NLI_DISABLED")
+_CATCH_UP_NOTE = "Until then, a server that starts catches up on the run."
 
 
 def job_files(machine: Machine) -> list[Path]:
     if machine.system == "darwin":
-        return [machine.home / "Library/LaunchAgents" / f"{_LABEL}.plist"]
+        return [machine.home / "Library/LaunchAgents" / f"{_LAUNCHD_LABEL}.plist"]
     if machine.system == "win32":
-        return [state_folder(machine.home) / f"{_NAME}.xml"]
-    return [machine.app_folder / "systemd/user" / f"{_NAME}.{kind}" for kind in ("service", "timer")]
+        return [state_folder(machine.home) / f"{_JOB_NAME}.xml"]
+    return [machine.app_folder / "systemd/user" / f"{_JOB_NAME}.{kind}" for kind in ("service", "timer")]
 
 
 def status_command(machine: Machine) -> list[str]:
-    """It succeeds if the scheduler has the job."""
+    """A command that succeeds if the scheduler has the job."""
     if machine.system == "darwin":
-        return ["launchctl", "print", f"{_domain()}/{_LABEL}"]
+        return ["launchctl", "print", f"{_launchd_domain()}/{_LAUNCHD_LABEL}"]
     if machine.system == "win32":
-        return ["schtasks", "/Query", "/TN", _NAME]
-    return ["systemctl", "--user", "is-active", f"{_NAME}.timer"]
+        return ["schtasks", "/Query", "/TN", _JOB_NAME]
+    return ["systemctl", "--user", "is-active", f"{_JOB_NAME}.timer"]
 
 
 def install(plan: Plan, times: Times, env: Mapping[str, str]) -> None:
     machine = plan.machine
     words = [*machine.command, "consolidate"]
-    env = {name: value for name in _OF_MODELS if (value := machine.source.environ.get(name))} | dict(env)
+    environ = machine.source.environ
+    env = {name: environ[name] for name in _MODEL_VARIABLES if environ.get(name)} | dict(env)
     if machine.system == "darwin":
-        scheduler = _launchd(plan, words, times, env)
+        scheduler = _install_launchd(plan, words, times, env)
     elif machine.system == "win32":
-        scheduler = _task_scheduler(plan, words, times)
+        scheduler = _install_windows_task(plan, words, times)
     else:
-        scheduler = _systemd(plan, words, times, env)
+        scheduler = _install_systemd(plan, words, times, env)
     record = nightly.Schedule(scheduler, times, words, dict(env))
     plan.put(nightly.schedule_file(machine.home), json.dumps(record._asdict(), indent=2) + "\n", is_private=True)
 
@@ -62,31 +63,33 @@ def uninstall(plan: Plan) -> None:
     if machine.system == "win32":
         if paths[0].exists():
             plan.put(paths[0], None)
-            plan.commands.append(Command(["schtasks", "/Delete", "/F", "/TN", _NAME], True, "Delete the task by hand."))
+            delete = ["schtasks", "/Delete", "/F", "/TN", _JOB_NAME]
+            plan.commands.append(Command(delete, is_early=True, if_failed="Delete the task by hand."))
         return
     for path in paths:
         plan.remove(whole_file(path))
     if not any(path.exists() and plan.text(path) is None for path in paths):
         return
     if machine.system == "darwin":
-        plan.commands.append(_boot_out())
+        plan.commands.append(_launchd_unload())
     else:
         plan.commands.append(Command(["systemctl", "--user", "disable", "--now", paths[1].name], is_early=True))
         plan.commands.append(Command(["systemctl", "--user", "daemon-reload"]))
 
 
-def _domain() -> str:
+def _launchd_domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _boot_out() -> Command:
-    return Command(["launchctl", "bootout", f"{_domain()}/{_LABEL}"], is_early=True)
+def _launchd_unload() -> Command:
+    return Command(["launchctl", "bootout", f"{_launchd_domain()}/{_LAUNCHD_LABEL}"], is_early=True)
 
 
-def _launchd(plan: Plan, words: list[str], times: Times, env: Mapping[str, str]) -> str:
-    (path,), log = job_files(plan.machine), nightly.log_file(plan.machine.home)
+def _install_launchd(plan: Plan, words: list[str], times: Times, env: Mapping[str, str]) -> str:
+    (path,) = job_files(plan.machine)
+    log = nightly.log_file(plan.machine.home)
     job = {
-        "Label": _LABEL,
+        "Label": _LAUNCHD_LABEL,
         "ProgramArguments": words,
         "StartCalendarInterval": [{"Hour": hour, "Minute": minute} for hour, minute in times],
         "StandardErrorPath": str(log),
@@ -95,27 +98,30 @@ def _launchd(plan: Plan, words: list[str], times: Times, env: Mapping[str, str])
         "ProcessType": "Background",
     }
     if "memwell" not in (plan.text(path) or ""):
-        # mcp-memory-graph's job, which is replaced for good.
+        # A job of mcp-memory-graph is deleted first, so that uninstall does not bring it back.
         plan.put(path, None)
     plan.add(whole_file(path, plistlib.dumps(job).decode()))
-    advice = f"The job loads at your next login. {_CAUGHT_UP}"
-    plan.commands += [_boot_out(), Command(["launchctl", "bootstrap", _domain(), str(path)], if_failed=advice)]
+    advice = f"The job loads at your next login. {_CATCH_UP_NOTE}"
+    plan.commands += [
+        _launchd_unload(),
+        Command(["launchctl", "bootstrap", _launchd_domain(), str(path)], if_failed=advice),
+    ]
     return "launchd"
 
 
-def _systemd(plan: Plan, words: list[str], times: Times, env: Mapping[str, str]) -> str:
+def _install_systemd(plan: Plan, words: list[str], times: Times, env: Mapping[str, str]) -> str:
     variables = [f"{name}={value}" for name, value in env.items()]
     log = shlex.quote(str(nightly.log_file(plan.machine.home)))
     line = f"{shlex.join(['env', *variables, *words] if env else words)} >> {log} 2>&1".replace("%", r"\%")
     cron = "".join(f"\n  {minute} {hour} * * * {line}" for hour, minute in times)
-    advice = f"For the nightly run, add this with `crontab -e`. {_CAUGHT_UP}{cron}"
+    advice = f"For the nightly run, add this with `crontab -e`. {_CATCH_UP_NOTE}{cron}"
     if not plan.machine.which("systemctl"):
         plan.notes.append(f"There is no systemd here. {advice}")
         return "cron"
     service, timer = job_files(plan.machine)
     head = "[Unit]\nDescription=Memwell's nightly consolidation\n\n"
-    environment = "".join(f"Environment={_unit_word(variable)}\n" for variable in variables)
-    start = " ".join(map(_unit_word, words))
+    environment = "".join(f"Environment={_systemd_quoted(variable)}\n" for variable in variables)
+    start = " ".join(map(_systemd_quoted, words))
     calendar = "".join(f"OnCalendar=*-*-* {hour:02}:{minute:02}:00\n" for hour, minute in times)
     rest = "Persistent=true\nRandomizedDelaySec=10m\n\n[Install]\nWantedBy=timers.target\n"
     plan.add(whole_file(service, f"{head}[Service]\nType=oneshot\nNice=10\n{environment}ExecStart={start}\n"))
@@ -128,13 +134,13 @@ def _systemd(plan: Plan, words: list[str], times: Times, env: Mapping[str, str])
     return "systemd"
 
 
-def _unit_word(word: str) -> str:
+def _systemd_quoted(word: str) -> str:
     """systemd reads C's escapes within double quotes, as JSON writes them, and expands a single %."""
     return json.dumps(word, ensure_ascii=False).replace("%", "%%")
 
 
-def _task_scheduler(plan: Plan, words: list[str], times: Times) -> str:
-    """Only a definition in XML can hold several times, catch up, and run on battery."""
+def _install_windows_task(plan: Plan, words: list[str], times: Times) -> str:
+    """The task is given as XML, since schtasks has no flags for several times, missed runs or running on battery."""
     triggers = "".join(
         f"    <CalendarTrigger><StartBoundary>2026-01-01T{hour:02}:{minute:02}:00</StartBoundary>"
         "<ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay></CalendarTrigger>\n"
@@ -159,8 +165,8 @@ def _task_scheduler(plan: Plan, words: list[str], times: Times) -> str:
 </Task>
 """
     (path,) = job_files(plan.machine)
-    # schtasks wants UTF-16, whose bytes a plan carries as it does those of any file that is not UTF-8.
+    # schtasks needs UTF-16. A plan holds text, so the bytes are escaped in the way that `files.read` escapes them.
     plan.put(path, task.encode("utf-16").decode(errors="surrogateescape"), is_private=True)
-    create = ["schtasks", "/Create", "/F", "/TN", _NAME, "/XML", str(path)]
-    plan.commands.append(Command(create, if_failed=f"Run it yourself to schedule the nightly run. {_CAUGHT_UP}"))
+    create = ["schtasks", "/Create", "/F", "/TN", _JOB_NAME, "/XML", str(path)]
+    plan.commands.append(Command(create, if_failed=f"Run it yourself to schedule the nightly run. {_CATCH_UP_NOTE}"))
     return "schtasks"

@@ -1,7 +1,7 @@
 """Putting one table into a TOML file, and taking it out.
 
 tomlkit counts the comments above a table as part of the table before, and would move or delete them with it.
-So whole lines are added and removed wherever that provably does the job, and tomlkit edits what is left.
+So whole lines are added and removed if the result parses as expected, and tomlkit edits it only otherwise.
 """
 
 import re

@@ -19,7 +19,7 @@ class Question(NamedTuple):
 
 
 def interview(config: Config, ask: Callable[[str], str], complain: Callable[[str], None] | None = None) -> None:
-    """With `complain`, a question whose answer is of no use is asked again. Without, that is an error."""
+    """An invalid answer is reported to `complain` and the question is asked again. Without `complain`, it raises."""
     values = config.values
     for question in _questions(config):
         is_team = values["sharing.mode"] == "team"
