@@ -12,7 +12,7 @@ from memwell.workspace.projects import CONFIG_FILE
 
 _KNOWN_NAMES = {name for option in CONFIG_KEYS for name in option.name.split(".")}
 _GUARDED_NAMES = {name for option in CONFIG_KEYS if option.field in GUARDED_FIELDS for name in option.name.split(".")}
-_ALIKE = 0.85
+_MISSPELLING_SIMILARITY = 0.85
 
 
 class Config(NamedTuple):
@@ -22,16 +22,16 @@ class Config(NamedTuple):
 
 
 def is_there(path: Path) -> bool:
-    """A link to nowhere and a closed folder count, so that they are reported and not passed over."""
-    return os.path.lexists(path) or (os.path.lexists(path.parent) and _is_closed(path.parent))
+    """A broken link or an unreadable folder counts as present, so that it is reported instead of skipped."""
+    return os.path.lexists(path) or (os.path.lexists(path.parent) and _is_inaccessible(path.parent))
 
 
-def _is_closed(folder: Path) -> bool:
+def _is_inaccessible(folder: Path) -> bool:
     return not folder.exists() or (folder.is_dir() and not os.access(folder, os.X_OK))
 
 
 def read_config(path: Path, home: Path, last_good: dict[str, Any]) -> Config:
-    """Whatever is broken keeps its value from `last_good`."""
+    """A setting that cannot be read keeps its value from `last_good`."""
     try:
         document = _read_json_object(path)
     except InvalidInput as error:
@@ -40,19 +40,21 @@ def read_config(path: Path, home: Path, last_good: dict[str, Any]) -> Config:
     folders = Folders(home, path.parent.parent if in_project else path.parent)
     values, broken, problems = {}, set(), []
     for option in CONFIG_KEYS:
-        problem, salvage = None, None
+        problem = fallback = None
         try:
-            if not is_unset(value := look_up(document, option.name)):
+            value = look_up(document, option.name)
+            if not is_unset(value):
                 values[option.field] = option.kind.parse(value, folders)
             elif option.field in GUARDED_FIELDS:
                 problem = _misspelling(document, option.name)
         except Unusable as error:
             problem = _wrong_section(document, option.name) or f"{option.name} must be {option.kind.accepts}"
-            salvage = error.salvage
+            fallback = error.fallback
         if problem:
             broken.add(option.field)
             problems.append(f"In the config file {path}, {problem}.")
-            if (fallback := last_good.get(option.field, salvage)) is not None:
+            fallback = last_good.get(option.field, fallback)
+            if fallback is not None:
                 values[option.field] = fallback
     return Config(values, frozenset(broken), tuple(dict.fromkeys(problems)))
 
@@ -66,14 +68,16 @@ def _wrong_section(document: dict[str, Any], dotted_key: str) -> str | None:
 
 
 def _misspelling(document: dict[str, Any], dotted_key: str) -> str | None:
-    """Unknown keys are ignored, but not one that was plainly meant to be this one."""
+    """Describe a key that was clearly meant to be `dotted_key`, if there is one. Other unknown keys are ignored."""
     names = dotted_key.split(".")
     section = document
     for depth, name in enumerate(names):
         # The last name may also stand in a section above its own, or be written with its dots.
-        meant = {name, ".".join(names[depth:]), *(names[depth + 1 :] if depth else ())}
+        meant = {name, ".".join(names[depth:])}
+        if depth > 0:
+            meant.update(names[depth + 1 :])
         for key in section.keys() - {name}:
-            if key in meant or (key not in _KNOWN_NAMES and name not in section and _is_alike(key, name)):
+            if key in meant or (key not in _KNOWN_NAMES and name not in section and _is_misspelling_of(key, name)):
                 nested = "".join(f'{{"{part}": ' for part in names) + "..." + "}" * len(names)
                 return f"{'.'.join([*names[:depth], key])} is not a setting. Write {nested}, or remove it"
         section = section.get(name) or {}
@@ -82,18 +86,18 @@ def _misspelling(document: dict[str, Any], dotted_key: str) -> str | None:
     return None
 
 
-def _is_alike(key: str, name: str) -> bool:
-    from difflib import SequenceMatcher  # Hooks read the config too, and few files have an unknown key.
+def _is_misspelling_of(key: str, name: str) -> bool:
+    from difflib import SequenceMatcher  # Imported late, since hooks must start fast and seldom need it.
 
-    # People switch a key off by putting a sign before it.
-    return key[:1].isalpha() and SequenceMatcher(None, key.lower(), name).ratio() >= _ALIKE
+    # A key such as "_vault" or "#vault" was switched off on purpose.
+    return key[:1].isalpha() and SequenceMatcher(None, key.lower(), name).ratio() >= _MISSPELLING_SIMILARITY
 
 
 def _read_json_object(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > 1_000_000:
             raise InvalidInput("is larger than 1 MB. Shorten it")
-        document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        document = json.loads(path.read_bytes(), object_pairs_hook=_refuse_repeated_keys)
     except OSError as error:
         raise InvalidInput(f"cannot be read ({error.strerror}). Make it a readable file, or remove it") from None
     except json.JSONDecodeError as error:
@@ -108,7 +112,7 @@ def _read_json_object(path: Path) -> dict[str, Any]:
     return document
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON lets the last of two equal keys win, which would silently drop a limit."""
     section: dict[str, Any] = {}
     for key, value in pairs:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from memwell.records import ACCESS_LEVELS
 from memwell.workspace.projects import ProjectEntry, real_path
 
+_UNIT_BYTES = {"": 1, "k": 1024, "m": 1024**2, "g": 1024**3}
+
 
 class Folders(NamedTuple):
-    """Where the paths in a setting start."""
+    """The folders that `~` and a relative path in a setting refer to."""
 
     home: Path
     base: Path
@@ -23,10 +25,10 @@ class Folders(NamedTuple):
 
 
 class Unusable(Exception):
-    """A value is not of its setting's kind. `salvage` is the part of it that can be used, if any."""
+    """A value is not of its setting's kind. `fallback` is a value to use in its place, if there is one."""
 
-    def __init__(self, salvage: object = None) -> None:
-        self.salvage = salvage
+    def __init__(self, fallback: object = None) -> None:
+        self.fallback = fallback
 
 
 class Kind(NamedTuple):
@@ -34,7 +36,7 @@ class Kind(NamedTuple):
     parse: Callable[[object, Folders], object]
 
 
-def _text(value: object) -> str:
+def _as_text(value: object) -> str:
     if not isinstance(value, str) or not value.strip() or "\0" in value:
         raise Unusable
     return value.strip()
@@ -45,12 +47,12 @@ def is_unset(value: object) -> bool:
 
 
 def choice(*words: str) -> Kind:
-    return meaning({word: word for word in words})
+    return _word_for({word: word for word in words})
 
 
-def meaning(meanings: Mapping[str, object]) -> Kind:
+def _word_for(meanings: Mapping[str, object]) -> Kind:
     def parse(value: object, _: Folders) -> object:
-        word = _text(value).lower()
+        word = _as_text(value).lower()
         if word not in meanings:
             raise Unusable
         return meanings[word]
@@ -71,11 +73,15 @@ def whole_number(least: int, most: int | None = None) -> Kind:
     return Kind(f"a whole number, {least} or more" if most is None else f"a whole number from {least} to {most}", parse)
 
 
-def _positive_number(value: object, _: Folders) -> float:
+def _as_number(value: object) -> float:
     try:
-        number = float(str(value))
+        return float(str(value))
     except ValueError:
         raise Unusable from None
+
+
+def _positive_number(value: object, _: Folders) -> float:
+    number = _as_number(value)
     if not 0 < number < float("inf"):
         raise Unusable
     return number
@@ -83,10 +89,7 @@ def _positive_number(value: object, _: Folders) -> float:
 
 def number_between(least: float, most: float) -> Kind:
     def parse(value: object, _: Folders) -> float:
-        try:
-            number = float(str(value))
-        except ValueError:
-            raise Unusable from None
+        number = _as_number(value)
         if not least <= number <= most:
             raise Unusable
         return number
@@ -98,20 +101,20 @@ def several(kind: Kind, separator: str = ",") -> Kind:
     """A list, or a text that holds one. `separator` is a regular expression."""
 
     def parse(value: object, folders: Folders) -> tuple[object, ...]:
-        parts = value if isinstance(value, list) else re.split(separator, _text(value))
+        parts = value if isinstance(value, list) else re.split(separator, _as_text(value))
         return tuple(kind.parse(part, folders) for part in parts if not is_unset(part))
 
     return Kind(f"a comma-separated list, each part {kind.accepts}", parse)
 
 
-def closing(kind: Kind, strictest: object) -> Kind:
-    """For a setting that keeps memories in: mistyping it must not let more out."""
+def fail_closed(kind: Kind, strictest: object) -> Kind:
+    """For a setting that limits what is shared. A mistyped value falls back to the strictest one."""
 
     def parse(value: object, folders: Folders) -> object:
         try:
             return kind.parse(value, folders)
         except Unusable:
-            raise Unusable(salvage=strictest) from None
+            raise Unusable(fallback=strictest) from None
 
     return Kind(kind.accepts, parse)
 
@@ -127,37 +130,37 @@ def is_database_url(text: str) -> bool:
 
 
 def _database_url(value: object, _: Folders) -> str:
-    if not is_database_url(_text(value)):
+    if not is_database_url(_as_text(value)):
         raise Unusable
-    return _text(value)
+    return _as_text(value)
 
 
 def _database_file(value: object, folders: Folders) -> Path:
-    """Taken for a path, a URL would start an empty store in folders that are named after its password."""
-    if "://" in _text(value):
+    """A URL is refused. Read as a path, it would create an empty store in folders named after its password."""
+    if "://" in _as_text(value):
         raise Unusable
-    return folders.locate(_text(value))
+    return folders.locate(_as_text(value))
 
 
 def _size(value: object, _: Folders) -> int:
-    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kmg]?)i?b?", _text(value).lower())
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([kmg]?)i?b?", _as_text(value).lower())
     if not (match and float(match[1])):
         raise Unusable
-    return int(float(match[1]) * 1024 ** " kmg".index(match[2] or " "))
+    return int(float(match[1]) * _UNIT_BYTES[match[2]])
 
 
 def _origin(value: object, _: Folders) -> str:
-    origin = _text(value).rstrip("/").lower()
+    origin = _as_text(value).rstrip("/").lower()
     if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[\w.:\[\]-]+", origin, re.ASCII):
         raise Unusable
     return origin
 
 
-def _source(value: object, _: Folders) -> str:
-    """It goes into a header, so it must not be able to end the directive that it stands in."""
-    if not re.fullmatch(r"[\w.:/*\[\]-]+", _text(value), re.ASCII):
+def _csp_source(value: object, _: Folders) -> str:
+    """The value goes into the Content-Security-Policy header, so it must not be able to end its directive."""
+    if not re.fullmatch(r"[\w.:/*\[\]-]+", _as_text(value), re.ASCII):
         raise Unusable
-    return _text(value)
+    return _as_text(value)
 
 
 def _switch(value: object, folders: Folders) -> object:
@@ -165,29 +168,32 @@ def _switch(value: object, folders: Folders) -> object:
 
 
 def _level_or_public(value: object, _: Folders) -> str:
-    """A misspelt limit must not let more out than was meant."""
-    return word if (word := _text(value).lower()) in ACCESS_LEVELS else "public"
+    """A misspelt level counts as public, so that a typing error never shares more than was meant."""
+    word = _as_text(value).lower()
+    return word if word in ACCESS_LEVELS else "public"
 
 
 def _ollama_host(value: object, _: Folders) -> str:
     """Ollama's own variable, which may leave out the scheme and then the port."""
-    # The server reads it too, and there 0.0.0.0 stands for every address. Windows cannot connect to that.
-    host = re.sub(r"(^|//)0\.0\.0\.0(?=:|$)", r"\g<1>127.0.0.1", _text(value).rstrip("/"))
+    # Ollama's server reads it too, and takes 0.0.0.0 to mean every address. Windows cannot connect to 0.0.0.0.
+    host = re.sub(r"(^|//)0\.0\.0\.0(?=:|$)", r"\g<1>127.0.0.1", _as_text(value).rstrip("/"))
     if "://" in host:
         return host
     has_port = host.rpartition(":")[2].isdigit() and ":" in host
-    return f"http://{'127.0.0.1' if host.startswith(':') else ''}{host}{'' if has_port else ':11434'}"
+    if host.startswith(":"):
+        host = f"127.0.0.1{host}"
+    return f"http://{host}" if has_port else f"http://{host}:11434"
 
 
 def model_name(value: object, folders: Folders) -> str:
-    name = _text(value)
+    name = _as_text(value)
     # A store records its model, so a folder's name must mean the same from every working directory.
     folder = folders.locate(name)
     return str(real_path(folder)) if name.startswith(("~", ".")) or folder.is_dir() else name
 
 
 def _namespace(value: object) -> str | None:
-    return None if is_unset(value) or _text(value).lower() == "auto" else _text(value)
+    return None if is_unset(value) or _as_text(value).lower() == "auto" else _as_text(value)
 
 
 def _project_entries(value: object, folders: Folders) -> tuple[ProjectEntry, ...]:
@@ -196,15 +202,15 @@ def _project_entries(value: object, folders: Folders) -> tuple[ProjectEntry, ...
     entries = []
     for item in value:
         try:
-            root = real_path(folders.locate(_text(look_up(item, "path"))))
+            root = real_path(folders.locate(_as_text(look_up(item, "path"))))
             watch = look_up(item, "watch") or []
-            patterns = tuple(map(_text, watch if isinstance(watch, list) else [watch]))
+            patterns = tuple(map(_as_text, watch if isinstance(watch, list) else [watch]))
             entries.append(ProjectEntry(root, _namespace(look_up(item, "namespace")), patterns))
         except Unusable:
             continue
     if len(entries) < len(value):
         # One bad entry must not send the other projects' memories elsewhere.
-        raise Unusable(salvage=tuple(entries))
+        raise Unusable(fallback=tuple(entries))
     return tuple(entries)
 
 
@@ -218,9 +224,9 @@ def look_up(document: object, dotted_key: str) -> object:
     return document
 
 
-TEXT = Kind("text", lambda value, _: _text(value))
-PATH = Kind("a path", lambda value, folders: folders.locate(_text(value)))
-_SWITCH_WORDS = meaning({"on": True, "off": False, "true": True, "false": False, "1": True, "0": False})
+TEXT = Kind("text", lambda value, _: _as_text(value))
+PATH = Kind("a path", lambda value, folders: folders.locate(_as_text(value)))
+_SWITCH_WORDS = _word_for({"on": True, "off": False, "true": True, "false": False, "1": True, "0": False})
 SWITCH = Kind(_SWITCH_WORDS.accepts, _switch)
 # The colon of a Windows drive separates nothing.
 PATHS = several(PATH, r",|:(?!\\)")
@@ -234,6 +240,6 @@ DATABASE_FILE = Kind("the path of a file (a URL goes in MCP_MEMORY_DATABASE_URL)
 DATABASE_URL = Kind("a URL that begins with postgresql://", _database_url)
 SIZE = Kind("a size such as 512kb or 8mb", _size)
 ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))
-SOURCES = Kind("origins, separated by spaces", several(Kind("", _source), r"[\s,]").parse)
+SOURCES = Kind("origins, separated by spaces", several(Kind("", _csp_source), r"[\s,]").parse)
 SCHEDULE = Kind("a list of objects, each with an hour and a minute", _schedule)
 LEVEL_OR_PUBLIC = Kind("an access level", _level_or_public)

@@ -16,7 +16,7 @@ DEFAULT_MEMORY_LIMIT = 10_000
 # Where vector-memory-mcp keeps its database, within its working directory.
 VECTOR_DATABASE = Path("memory", "vector_memory.db")
 
-# The fields for which a default is no substitute: they say where writes go, or what may leave for a vault.
+# These fields say where writes go or what a vault may get, so a broken config file must not reset them to defaults.
 PLACE_FIELDS = frozenset({"default_scope", "default_namespace", "projects"})
 VAULT_FIELDS = frozenset({"vault", "writes_through", "vault_namespaces", "egress_ceiling", "egress_denied"})
 GUARDED_FIELDS = PLACE_FIELDS | VAULT_FIELDS | {"db_path"}
@@ -86,21 +86,26 @@ class Settings(NamedTuple):
     def database(self) -> Path | str:
         """The file, or PostgreSQL's URL."""
         if "db_path" in self.in_doubt:
-            raise StorageError(self._stopped("No database was opened, since the config file may name another one."))
+            raise StorageError(
+                self._with_problems("No database was opened, since the config file may name another one.")
+            )
         return self.database_url or self.db_path
 
     def check_place(self, scope: str | None, namespace: str | None) -> None:
         """Refuse to place a new memory by a default that a broken config file may have changed."""
         needed = set() if scope else {"default_scope"}
-        needed |= set() if namespace else {"default_namespace", "projects"}
+        if not namespace:
+            needed |= {"default_namespace", "projects"}
         if needed & self.in_doubt:
-            raise InvalidInput(self._stopped("Nothing was stored, since the config file may name another place."))
+            raise InvalidInput(self._with_problems("Nothing was stored, since the config file may name another place."))
 
     def check_vault(self) -> None:
         if VAULT_FIELDS & self.in_doubt:
-            raise InvalidInput(self._stopped("Nothing was done, since the config file may limit what a vault gets."))
+            raise InvalidInput(
+                self._with_problems("Nothing was done, since the config file may limit what a vault gets.")
+            )
 
-    def _stopped(self, consequence: str) -> str:
+    def _with_problems(self, consequence: str) -> str:
         # A remote caller is not told the problems, which name the server's files.
         return " ".join([consequence, *(self.problems or ["It is broken, and the server's log says where."])])
 
@@ -135,7 +140,7 @@ class Option(NamedTuple):
     field: str
     default: object  # as a user would write it
     kind: Kind
-    flag: str | None = None  # whose value is checked as the variable's is
+    flag: str | None = None  # the command-line flag that overrides the variable, for error messages
 
 
 _GOVERNOR_MODE = choice("off", "warn", "throttle", "block")
@@ -227,9 +232,12 @@ CONFIG_KEYS = (
     Option("extraction.min_confidence", "extraction_floor", 0.4, number_between(0, 1)),
     Option("vault.path", "vault", None, PATH),
     Option("vault.write_through", "writes_through", "true", SWITCH),
-    Option("vault.namespaces", "vault_namespaces", None, kinds.closing(kinds.several(TEXT), ())),
+    Option("vault.namespaces", "vault_namespaces", None, kinds.fail_closed(kinds.several(TEXT), ())),
     Option(
-        "vault.egress.max_access_level", "egress_ceiling", "restricted", kinds.closing(choice(*ACCESS_LEVELS), "public")
+        "vault.egress.max_access_level",
+        "egress_ceiling",
+        "restricted",
+        kinds.fail_closed(choice(*ACCESS_LEVELS), "public"),
     ),
     Option("vault.egress.deny_globs", "egress_denied", None, kinds.several(TEXT)),
     Option("projects", "projects", [], kinds.PROJECTS),

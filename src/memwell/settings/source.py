@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.log import log, set_level
-from memwell.settings.config_file import is_there, read_config
+from memwell.settings.config_file import Config, is_there, read_config
 from memwell.settings.kinds import Folders, Unusable, is_database_url, is_unset, model_name
 from memwell.settings.options import (
     CONFIG_KEYS,
@@ -47,7 +47,8 @@ class SettingsSource:
         folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
         self.home = home
         self._folders = folders
-        self.environ = {**environ, **{name: str(value) for name, value in (flags or {}).items() if value is not None}}
+        given_flags = {name: str(value) for name, value in (flags or {}).items() if value is not None}
+        self.environ = {**environ, **given_flags}
         self._defaults = _defaults((*VARIABLES, *CONFIG_KEYS), folders)
         self._overrides = _read_variables(VARIABLES, self.environ, folders)
         if isinstance(db_path, str) and is_database_url(db_path):
@@ -62,7 +63,7 @@ class SettingsSource:
         set_level((self._defaults | self._overrides)["log_level"])
 
         self._lock = _thread.allocate_lock()  # `threading.Lock`, without the import that hooks would pay for
-        self._watch = _Watch()
+        self._watcher = _FileWatcher()
         self._configured: dict[str, Any] = {}
         self._never_read = GUARDED_FIELDS
         self._settings: Settings | None = None
@@ -71,7 +72,7 @@ class SettingsSource:
     def current(self) -> Settings:
         """The settings now: the same object as last time, unless one of them has changed."""
         with self._lock:
-            if not self._watch.changed() and self._settings is not None:
+            if not self._watcher.changed() and self._settings is not None:
                 return self._settings
             settings = self._load()
             if self._settings is None or settings != self._settings:
@@ -98,15 +99,15 @@ class SettingsSource:
     def _load(self) -> Settings:
         home = real_path(self.home)
         candidates = self._config_candidates(home)
-        self._watch.paths = [*candidates, *deciding_files(self.start, home)]
+        self._watcher.paths = [*candidates, *deciding_files(self.start, home)]
         path = next(filter(is_there, candidates), None)
-        self._configured, broken, problems = (
-            read_config(path, self.home, self._configured) if path else ({}, frozenset[str](), ())
-        )
+        config = read_config(path, self.home, self._configured) if path else Config({}, frozenset(), ())
+        self._configured, broken, problems = config
         values = self._defaults | self._configured | self._overrides
         self._project = project = find_project(self.start, home, values["projects"])
         self._never_read &= broken
-        # Writes may go on going where they went. The vault may not, since the broken edit may have been a new limit.
+        # A broken setting keeps its last good value, if it had one. That is not enough for the vault's settings,
+        # because the broken edit may have been meant to add a limit.
         in_doubt = (self._never_read | (broken & VAULT_FIELDS)) - self._overrides.keys()
         if values["database_url"]:
             in_doubt -= {"db_path"}
@@ -114,7 +115,8 @@ class SettingsSource:
             in_doubt -= {"projects"}
         if in_doubt & VAULT_FIELDS:
             values["writes_through"] = False
-            problems += ("Nothing is written to the vault until the config file is fixed.",) if values["vault"] else ()
+            if values["vault"]:
+                problems += ("Nothing is written to the vault until the config file is fixed.",)
         values.update(config_path=path, home=self.home, problems=problems, in_doubt=in_doubt)
         return Settings._make(values[field] for field in Settings._fields)
 
@@ -134,7 +136,7 @@ class SettingsSource:
 def _working_directory(home: Path) -> Path:
     try:
         return Path.cwd()
-    except OSError:  # An agent may delete the worktree that it stands in.
+    except OSError:  # An agent may have deleted the worktree that is its working directory.
         return home
 
 
@@ -148,7 +150,8 @@ def _defaults(options: Sequence[Option], folders: Folders) -> dict[str, Any]:
 def _read_variables(options: Sequence[Option], environ: Mapping[str, object], folders: Folders) -> dict[str, Any]:
     values = {}
     for option in options:
-        if is_unset(value := environ.get(option.name)):
+        value = environ.get(option.name)
+        if is_unset(value):
             continue
         try:
             values[option.field] = option.kind.parse(value, folders)
@@ -165,7 +168,7 @@ class _Stamp(NamedTuple):
     changed: float
 
 
-class _Watch:
+class _FileWatcher:
     """Tells, by one stat call each, whether any of `paths` may have changed since the last look."""
 
     # File times advance in ticks, so a file this fresh could be written again and keep its stamp.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 OTHER = "other"
 
-# What a name that is none of these is compared with.
+# An unknown category name is compared with these descriptions to find the nearest category.
 ANCHORS = {
     "code-solution": "code solution implementation",
     "bug-fix": "bug fix error correction",
@@ -31,7 +31,7 @@ _ALIASES = {
     "opt": "performance",
     "auth": "security",
     "sec": "security",
-    # At full precision it falls just short of `learning`, and in int8 it just passes.
+    # Its similarity to `learning` is so near the threshold that the result would depend on the model's precision.
     "knowledge": OTHER,
 }
 _LEAST_SIMILARITY = 0.5
@@ -39,14 +39,14 @@ _LEAD_OVER_OTHER = 0.1
 
 
 def by_name(name: str) -> str | None:
-    """`name` is in lower case."""
+    """The category that a lower-case name or alias stands for."""
     return name if name in ANCHORS else _ALIASES.get(name)
 
 
 def by_similarity(similarities: Sequence[float]) -> str:
-    """Given a name's similarity to each of the anchors."""
+    """The category for a name, given its similarity to each of `ANCHORS` in order."""
     scores = dict(zip(ANCHORS, similarities, strict=True))
-    best = max(NAMED, key=scores.__getitem__)
+    best = max(NAMED, key=lambda name: scores[name])
     return best if scores[best] >= max(_LEAST_SIMILARITY, scores[OTHER] + _LEAD_OVER_OTHER) else OTHER
 
 

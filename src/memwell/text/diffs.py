@@ -12,26 +12,30 @@ Change = Literal["ctx", "add", "del"]
 _MOST_COMPARISONS = 3_000_000
 
 
-class _Matcher(SequenceMatcher[str]):
+class _BoundedMatcher(SequenceMatcher[str]):
+    """A matcher that stops looking for matches once it has used up its comparisons."""
+
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
         super().__init__(None, old, new)
-        # difflib passes over a line that makes up more than a hundredth of a long text.
-        counts, most = Counter(new), len(new) // 100 + 1
-        self._costs = [0, *accumulate(1 + counts[line] * (counts[line] <= most) for line in old)]
-        self._left = _MOST_COMPARISONS
+        # A line costs one comparison for each copy in `new`, but difflib skips lines that are over 1% of a long text.
+        counts = Counter(new)
+        most_copies = len(new) // 100 + 1
+        costs = (1 + counts[line] if counts[line] <= most_copies else 1 for line in old)
+        self._costs = [0, *accumulate(costs)]
+        self._comparisons_left = _MOST_COMPARISONS
 
     def find_longest_match(self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None) -> Match:
-        self._left -= self._costs[-1 if ahi is None else ahi] - self._costs[alo]
-        return super().find_longest_match(alo, ahi, blo, bhi) if self._left >= 0 else Match(alo, blo, 0)
+        self._comparisons_left -= self._costs[-1 if ahi is None else ahi] - self._costs[alo]
+        return super().find_longest_match(alo, ahi, blo, bhi) if self._comparisons_left >= 0 else Match(alo, blo, 0)
 
 
 def diff_lines(before: str, after: str) -> list[tuple[Change, str]]:
     old, new = before.split("\n"), after.split("\n")
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
+    head = _common_prefix_length(old, new)
+    tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
     removed, added = old[head : len(old) - tail], new[head : len(new) - tail]
     lines: list[tuple[Change, str]] = [("ctx", line) for line in old[:head]]
-    for step, old_start, old_end, new_start, new_end in _Matcher(removed, added).get_opcodes():
+    for step, old_start, old_end, new_start, new_end in _BoundedMatcher(removed, added).get_opcodes():
         lines += (("ctx" if step == "equal" else "del", line) for line in removed[old_start:old_end])
         if step != "equal":
             lines += (("add", line) for line in added[new_start:new_end])
@@ -39,16 +43,20 @@ def diff_lines(before: str, after: str) -> list[tuple[Change, str]]:
     return lines
 
 
-def _common(one: Sequence[str], other: Sequence[str]) -> int:
+def _common_prefix_length(one: Sequence[str], other: Sequence[str]) -> int:
+    # This counts the equal pairs up to the first unequal one. A Python loop is too slow for long texts.
     return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def first_difference(before: str, after: str, length: int = 160) -> tuple[str, str]:
-    """An excerpt of each text that begins shortly before the two part."""
-    start = max(0, _common(before, after) - length // 4) if max(len(before), len(after)) > length else 0
+    """An excerpt of each text that begins shortly before their first difference."""
+    start = 0
+    if max(len(before), len(after)) > length:
+        start = max(0, _common_prefix_length(before, after) - length // 4)
 
     def excerpt(text: str) -> str:
-        opening, closing = "…" if start else "", "…" if len(text) > start + length else ""
+        opening = "…" if start else ""
+        closing = "…" if len(text) > start + length else ""
         return opening + text[start : start + length] + closing
 
     return excerpt(before), excerpt(after)
@@ -56,5 +64,5 @@ def first_difference(before: str, after: str, length: int = 160) -> tuple[str, s
 
 def changed_span(before: str, after: str) -> tuple[int, int]:
     """How many characters the two texts share at their start, and how many at their end."""
-    head = _common(before, after)
-    return head, _common(before[head:][::-1], after[head:][::-1])
+    head = _common_prefix_length(before, after)
+    return head, _common_prefix_length(before[head:][::-1], after[head:][::-1])

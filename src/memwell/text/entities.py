@@ -14,9 +14,9 @@ from memwell.text.unicode import normal
 MOST_MENTIONS = 100
 GENERIC_TYPES: tuple[EntityType, ...] = ("concept", "file", "pattern")
 
-_SHORTEST, _LONGEST = 3, 60
+_SHORTEST_NAME, _LONGEST_NAME = 3, 60
 _CHARACTERS_READ = 200_000
-_LONGEST_REMEMBERED = 2_000
+_LONGEST_CACHED = 2_000
 _WORDS_LOOKED_UP = 2_000
 _LONGEST_PHRASE = 3
 
@@ -38,45 +38,47 @@ _TOOL_CONFIDENCE = 0.7
 def normalized(name: str) -> str:
     """An entity's identity: `Node.js` and `nodejs` are one, and so are `Postgres` and `PostgreSQL`."""
     tool = tool_named(name.strip())
-    # Without their signs, C, C++ and C# would be one.
+    # The symbols are spelt out, because dropping them would make C, C++ and C# the same entity.
     name = re.sub(r"(?<=\w)#$", "sharp", (tool.name if tool else name).strip().replace("++", "pp"))
-    kept = (sign for sign in normal("NFKC", name).lower() if sign == "-" or _is_letter(sign))
+    kept = (character for character in normal("NFKC", name).lower() if character == "-" or _is_letter(character))
     return "".join(kept) or name.lower()
 
 
-def _is_letter(sign: str) -> bool:
-    return sign.isalnum() or unicodedata.category(sign).startswith("M")
+def _is_letter(character: str) -> bool:
+    return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
 def mentions_in(text: str) -> list[Mention]:
     """The distinct entities of `text`, the most confident first."""
     found: dict[str, Mention] = {}
     paragraphs = text[:_CHARACTERS_READ].split("\n\n")
-    for name, type, confidence in dict.fromkeys(chain.from_iterable(map(_named_in_paragraph, paragraphs))):
-        if _SHORTEST <= len(name) <= _LONGEST:
+    for name, type, confidence in dict.fromkeys(chain.from_iterable(map(_scan_paragraph, paragraphs))):
+        if _SHORTEST_NAME <= len(name) <= _LONGEST_NAME:
             entity = normalized(name)
             found.setdefault(entity, Mention(entity, name, type, confidence))
     return sorted(found.values(), key=lambda mention: -mention.confidence)[:MOST_MENTIONS]
 
 
-def _named_in_paragraph(text: str) -> Iterable[tuple[str, EntityType, float]]:
-    return _named_and_remembered(text) if len(text) <= _LONGEST_REMEMBERED else _named(text)
+def _scan_paragraph(text: str) -> Iterable[tuple[str, EntityType, float]]:
+    return _scan_cached(text) if len(text) <= _LONGEST_CACHED else _scan(text)
 
 
-# When a long memory is appended to, all but its last paragraphs are as they were.
+# The cache saves scanning the unchanged paragraphs again when text is appended to a long memory.
 @lru_cache(maxsize=1_000)
-def _named_and_remembered(text: str) -> tuple[tuple[str, EntityType, float], ...]:
-    return tuple(_named(text))
+def _scan_cached(text: str) -> tuple[tuple[str, EntityType, float], ...]:
+    return tuple(_scan(text))
 
 
-def _named(text: str) -> Iterator[tuple[str, EntityType, float]]:
+def _scan(text: str) -> Iterator[tuple[str, EntityType, float]]:
     for match in _scanner().finditer(text):
         name = match[0]
         if tool := tool_named(name):
             yield tool.name, "tool", _TOOL_CONFIDENCE
         elif match.lastgroup:
             type = next(type for type in _RULES if type == match.lastgroup)
-            yield f"{name[:2]}-{name[2:].lstrip(' -#!')}" if type == "pull_request" else name, type, _RULES[type][0]
+            if type == "pull_request":
+                name = f"{name[:2]}-{name[2:].lstrip(' -#!')}"
+            yield name, type, _RULES[type][0]
 
 
 @cache
@@ -91,7 +93,7 @@ def possible_names(text: str) -> list[str]:
     plain = [word.lower() if word.isalnum() and word.isascii() else normalized(word) for word in words]
     names: dict[str, None] = {}
     for start, first in enumerate(plain):
-        # A possessive may end a name, but starts none: "Dana's team" does not mention Steam.
+        # A name cannot start with a possessive ending, or "Dana's team" would mention Steam.
         if first in STOP_WORDS or words[start][0] in "'’":
             continue
         if first not in ordinary_words():
@@ -99,4 +101,4 @@ def possible_names(text: str) -> list[str]:
         for end in range(start + 2, min(start + _LONGEST_PHRASE, len(plain)) + 1):
             if plain[end - 1] not in STOP_WORDS:
                 names["".join(plain[start:end])] = None
-    return [name for name in names if _SHORTEST <= len(name) <= _LONGEST]
+    return [name for name in names if _SHORTEST_NAME <= len(name) <= _LONGEST_NAME]

@@ -37,8 +37,8 @@ _CUES: dict[LearningCategory, tuple[float, str]] = {
     ),
     "lesson": (0.4, r"lessons? learned|in hindsight|next time|going forward|takeaway(?: is)?(?: that)?"),
 }
-# A cue that is denied or merely asked about ("we have not decided to…") teaches nothing.
-_DOUBT = r"(?i)(?:\b(?:not|never|if|whether|unless|until|nobody)|n['’]t)(?: \w+){0,2} $"
+# A cue is ignored after a negation or a condition, as in "we have not decided to…".
+_NEGATED_OR_CONDITIONAL = r"(?i)(?:\b(?:not|never|if|whether|unless|until|nobody)|n['’]t)(?: \w+){0,2} $"
 _NOT_PROSE = r"\||[-+]{3} |@@|diff --git |[{}\]]|\[\s*(?:[\"{]|$)|\"[^\"]{1,200}\":|\$ |[-+](?:\S|\s{2})|\S*[/\\]\S*$"
 # A fence may open in a list item. Backticks that close on the same line are inline code.
 _FENCE = r"(?:[-*] |\d{1,3}\. )?(?:(`{3,}+)[^`]*+$|(~{3,}+))"
@@ -56,7 +56,7 @@ def confidence_of(category: LearningCategory) -> float:
 
 
 def learnings_in(turns: Iterable[str], categories: Collection[LearningCategory]) -> list[Learning]:
-    """At most one for each sentence, in order, without repeats."""
+    """The learnings in order and without repeats. Each sentence gives at most one."""
     found: dict[str, Learning] = {}
     for sentence in (sentence for turn in turns for sentence in _sentences(turn)):
         if learning := _learning(sentence, categories):
@@ -71,7 +71,8 @@ def _sentences(text: str) -> Iterator[str]:
     for line in sanitize(text).replace("\xa0", " ").splitlines():
         line = line.strip()
         if fence:
-            fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
+            if line.startswith(fence) and not line.strip(fence[0]):
+                fence = ""
         elif opening := re.match(_FENCE, line):
             fence = opening[1] or opening[2]
         elif len(line) > _SHORTEST and not re.match(_NOT_PROSE, line[:1_000]):
@@ -80,16 +81,20 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def _learning(sentence: str, categories: Collection[LearningCategory]) -> Learning | None:
-    for match in islice(_cues().finditer(sentence), _CUES_PER_SENTENCE):
+    for match in islice(_cue_pattern().finditer(sentence), _CUES_PER_SENTENCE):
         category = next(category for category in _CUES if category == match.lastgroup)
         content = sentence[match.end() :].lstrip(" :,-–—").rstrip(" .!")
-        if category in categories and _is_prose(content) and not re.search(_DOUBT, sentence[: match.start()]):
+        if (
+            category in categories
+            and _is_prose(content)
+            and not re.search(_NEGATED_OR_CONDITIONAL, sentence[: match.start()])
+        ):
             return Learning(category, content, _CUES[category][0])
     return None
 
 
 @cache
-def _cues() -> re.Pattern[str]:
+def _cue_pattern() -> re.Pattern[str]:
     cues = "|".join(f"(?P<{category}>{cue})" for category, (_, cue) in _CUES.items())
     return re.compile(rf"(?<![\w-])(?:{cues})\b", re.IGNORECASE)
 
@@ -98,6 +103,6 @@ def _is_prose(text: str) -> bool:
     return (
         _SHORTEST <= len(text) <= _LONGEST
         and len(re.findall(r"\b[^\W\d_]{2,}\b", text)) >= 3
-        and sum(sign.isalpha() or sign == " " for sign in text) >= 0.6 * len(text)
+        and sum(character.isalpha() or character == " " for character in text) >= 0.6 * len(text)
         and not re.search(_CODE, text)
     )

@@ -27,20 +27,20 @@ _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-# The "one" of "twenty one" is no count.
+# The lookbehinds keep "twenty one days ago" from being read as "one day ago".
 _COUNT = rf"(?<!enty )(?<!irty )(?<!orty )(?<!ifty )(?P<count>\d{{1,3}}|{'|'.join([*_COUNTS, *_VAGUE_COUNTS])})"
 _UNIT = rf"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
 _DURING = r"(?:in|during|of|from|this|early|late|mid)[ -]"
 _LAST_YEAR = r"(?P<last_year>,? (?:of )?last year)"
 _FULL_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})"
-# Not within a path, a name, a call or a longer number.
+# A period is not looked for within a path, a name, a call or a longer number.
 _BEFORE, _AFTER = r"(?<![\w./-])(?<!\d,)", r"(?![\w/-]|\(\)|\.\w)"
-# In "3 may fail", nothing but the number speaks for a date.
-_VERB = r"(?<!\bon )(?<!\bOn )(?:\d+ may [a-z]|may \d+ [a-z])"
+# In "3 may fail", "may" is a verb and not the month.
+_MAY_AS_VERB = r"(?<!\bon )(?<!\bOn )(?:\d+ may [a-z]|may \d+ [a-z])"
 _MEASURES = "ms|millisecond|second|byte|[kmg]b|px|row|line|item|file|token|character|request"
 
 _EPOCH = date(1970, 1, 1)
-# Every period holds one of these, so most queries need only this one look.
+# Every period contains one of these, so one search rules out most queries.
 _HINT = rf"(?:19|20)\d\d|day|week|month|year|night|this |{'|'.join([*(month[:3] for month in _MONTHS), *_SEASONS])}"
 
 Days = tuple[date, date]
@@ -66,7 +66,7 @@ def period_in(text: str, now: int) -> Period | None:
                 first, last = read(parts, _EPOCH + timedelta(now // DAY))
             except (ValueError, OverflowError):  # such as 31 February
                 continue
-            # No memory is from the future, but east of Greenwich it may be tomorrow already.
+            # Future periods are ignored. One day is allowed for, since the user's time zone may be ahead of UTC.
             if _millis(first) <= now + DAY:
                 return Period(_millis(first), _millis(last) + DAY, match[0])
     return None
@@ -76,31 +76,38 @@ def _millis(day: date) -> int:
     return (day - _EPOCH).days * DAY
 
 
-def _calendar(parts: Parts, today: date) -> Days:
+def _calendar_period(parts: Parts, today: date) -> Days:
     if "month" not in parts:
         return date(int(parts["year"]), 1, 1), date(int(parts["year"]), 12, 31)
     name = parts["month"]
     month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
     day = int(parts.get("day", 1))
     is_unfinished = (month, day) > (today.month, today.day) or ("last" in parts and month == today.month)
-    year = int(parts.get("year", today.year - (is_unfinished or "last_year" in parts)))
+    latest_year = today.year - 1 if is_unfinished or "last_year" in parts else today.year
+    year = int(parts.get("year", latest_year))
     while (month, day) == (2, 29) and "year" not in parts and not calendar.isleap(year):
         year -= 1
     first = date(year, month, day)
-    return first, first if "day" in parts else first.replace(day=calendar.monthrange(year, month)[1])
+    if "day" in parts:
+        return first, first
+    return first, first.replace(day=calendar.monthrange(year, month)[1])
 
 
 def _season(parts: Parts, today: date) -> Days:
     month = _SEASONS[parts["season"]]
-    year = int(parts.get("year", today.year - (month > today.month)))
+    latest_year = today.year - 1 if month > today.month else today.year
+    year = int(parts.get("year", latest_year))
     if "last" in parts and (today.month - month) % 12 < 3:
         year -= 1
-    return date(year, month, 1), date(year + (month == 12), (month + 3) % 12 or 12, 1) - timedelta(1)
+    next_season = date(year + 1, 3, 1) if month == 12 else date(year, month + 3, 1)
+    return date(year, month, 1), next_season - timedelta(1)
 
 
 def _count(parts: Parts) -> int:
     word = parts.get("count", "a")
-    return int(word) if word.isdigit() else _VAGUE_COUNTS.get(word) or _COUNTS.index(word) + 1
+    if word.isdigit():
+        return int(word)
+    return _VAGUE_COUNTS.get(word) or _COUNTS.index(word) + 1
 
 
 def _ago(parts: Parts, today: date) -> Days:
@@ -133,17 +140,18 @@ def _recent_day(parts: Parts, today: date) -> Days:
         return day, day
     weekday = 6 if name == "weekend" else _WEEKDAYS.index(name)
     day = today - timedelta((today.weekday() - weekday - 1) % 7 + 1)
-    return day - timedelta(name == "weekend"), day
+    first = day - timedelta(1) if name == "weekend" else day
+    return first, day
 
 
 _READERS: tuple[tuple[str, Callable[[Parts, date], Days]], ...] = (
-    (rf"{_YEAR}[-/](?P<month>[01]\d)[-/](?P<day>[0-3]\d)(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?", _calendar),
-    (rf"(?!(?-i:{_VERB})){_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}|{_LAST_YEAR})?", _calendar),
-    (rf"(?!(?-i:{_VERB})){_MONTH} {_DAY}(?:(?:, ?| ){_YEAR}|{_LAST_YEAR})?", _calendar),
-    (rf"{_YEAR}-(?P<month>[01]\d)", _calendar),
-    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+    (rf"{_YEAR}[-/](?P<month>[01]\d)[-/](?P<day>[0-3]\d)(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?", _calendar_period),
+    (rf"(?!(?-i:{_MAY_AS_VERB})){_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR}|{_LAST_YEAR})?", _calendar_period),
+    (rf"(?!(?-i:{_MAY_AS_VERB})){_MONTH} {_DAY}(?:(?:, ?| ){_YEAR}|{_LAST_YEAR})?", _calendar_period),
+    (rf"{_YEAR}-(?P<month>[01]\d)", _calendar_period),
+    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar_period),
     # On their own, "may" and "march" are verbs, and "Jan" is a name.
-    (rf"(?:{_DURING}|(?P<last>last) ){_FULL_MONTH}{_LAST_YEAR}?", _calendar),
+    (rf"(?:{_DURING}|(?P<last>last) ){_FULL_MONTH}{_LAST_YEAR}?", _calendar_period),
     (rf"(?P<season>{'|'.join(_SEASONS)}),? (?:of )?{_YEAR}", _season),
     (rf"(?:(?P<last>last)|this) (?P<season>{'|'.join(_SEASONS)})", _season),
     (rf"{_COUNT} {_UNIT} ago", _ago),
@@ -153,5 +161,5 @@ _READERS: tuple[tuple[str, Callable[[Parts, date], Days]], ...] = (
     (r"(?P<which>this|last) (?P<unit>week|month|year)(?! of\b)", _this_or_last),
     (rf"(?:last|past|on) (?P<name>weekend|{'|'.join(_WEEKDAYS)})", _recent_day),
     (rf"(?P<name>{'|'.join(_DAYS_BACK)})", _recent_day),
-    (rf"(?:in|during|of) {_YEAR}(?! ?(?:{_MEASURES})s?\b)", _calendar),
+    (rf"(?:in|during|of) {_YEAR}(?! ?(?:{_MEASURES})s?\b)", _calendar_period),
 )

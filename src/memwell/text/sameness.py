@@ -16,10 +16,10 @@ def canonical(text: str) -> str:
 
 def is_same_text(one: str, other: str) -> bool:
     """Indentation, word order and letter case count. Line endings, and how a sentence is wrapped, do not."""
-    return _spelling(one) == _spelling(other)
+    return _comparison_form(one) == _comparison_form(other)
 
 
-def _spelling(text: str) -> str:
+def _comparison_form(text: str) -> str:
     lines = (line.rstrip() for line in normal("NFC", text).rstrip().split("\n"))
     exact = "\n".join(lines).lstrip("\n")
     trimmed = exact.lstrip(" ")

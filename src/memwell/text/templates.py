@@ -1,4 +1,4 @@
-"""Outlines for common kinds of note."""
+"""Outlines for common kinds of note, and the titles that are derived from a note's text."""
 
 import re
 from collections.abc import Mapping
@@ -17,17 +17,18 @@ _SECTIONS = {
     "meeting": ("Attendees", "Notes", "Action Items"),
     "session": ("Summary", "Decisions", "Next steps"),
 }
-_ANY_OTHER = ("Summary", "Details", "Notes")
+_DEFAULT_SECTIONS = ("Summary", "Details", "Notes")
+_LONGEST_TITLE = 80
 
 
 def sections_of(document_type: str) -> tuple[tuple[str, ...], bool]:
     """The section names, and whether the type has an outline of its own."""
     known = _SECTIONS.get(document_type.strip().lower())
-    return known or _ANY_OTHER, known is not None
+    return known or _DEFAULT_SECTIONS, known is not None
 
 
 def fill(sections: tuple[str, ...], fields: Mapping[str, str]) -> dict[str, str]:
-    """The text of each section. A field that fits none becomes one, so that nothing is dropped."""
+    """The text of each section. A field that matches no section gets its own, so that nothing is dropped."""
     headings = {_key(section): section for section in sections}
     filled = dict.fromkeys(sections, "")
     for name, text in fields.items():
@@ -51,16 +52,13 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
-_LONGEST = 80
-
-
 def for_learning(content: str) -> str:
-    return content[:_LONGEST]
+    return content[:_LONGEST_TITLE]
 
 
 def for_outline(document_type: str, content: str) -> str:
     heading = f"{document_type}: {' '.join(first_section(content).split())}"
-    return heading if len(heading) <= _LONGEST else f"{heading[: _LONGEST - 3]}..."
+    return heading if len(heading) <= _LONGEST_TITLE else f"{heading[: _LONGEST_TITLE - 3]}..."
 
 
 def outdated_words(old: Memory, new: Memory) -> list[str]:
@@ -72,7 +70,7 @@ def outdated_words(old: Memory, new: Memory) -> list[str]:
 
 
 def after_edit(old: Memory, content: str) -> str | None:
-    """The title for the new text. One that says something of its own stays as it is."""
+    """The title for the new text. A title that was not derived from the old text stays as it is."""
     if not old.title:
         return None
     is_cut_from_text = old.provenance == "learning_extraction" and old.title == for_learning(old.content)

@@ -1,4 +1,4 @@
-"""Instants: ISO-8601 text at the edges, milliseconds since 1970 in UTC everywhere else."""
+"""Converting instants between ISO-8601 text, for input and output, and milliseconds since 1970 in UTC."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -10,7 +10,7 @@ DAY = 86_400_000
 _EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
 _MILLISECOND = timedelta(milliseconds=1)
 _WRITABLE = range(-719_162 * DAY, 2_932_897 * DAY)  # the years 1 to 9999
-_LONGEST_ECHO = 60
+_LONGEST_QUOTED = 60
 
 
 def to_millis(text: str, *, end_of_day: bool = False) -> int:
@@ -19,7 +19,7 @@ def to_millis(text: str, *, end_of_day: bool = False) -> int:
     A bare date is the start of that day, or with `end_of_day` its last millisecond.
     Anything else raises `ValueError`.
     """
-    match = _shape().fullmatch(text.strip().upper())
+    match = _iso_pattern().fullmatch(text.strip().upper())
     if match is None:
         raise _unreadable(text)
     day, clock, offset = match.groups("")
@@ -39,14 +39,14 @@ def to_iso(millis: int) -> str:
 
 
 @cache
-def _shape() -> re.Pattern[str]:
+def _iso_pattern() -> re.Pattern[str]:
     # `fromisoformat` takes any character between date and time, so alone it would read
     # "2026-03-04+02:00" as two in the morning, and some Unix timestamps as dates.
     return re.compile(r"([\dW-]{8,10})(?:[T ](\d[\d:.,]*+) ?(Z|[+-][\d:]++)?)?", re.ASCII)
 
 
 def _unreadable(text: str) -> ValueError:
-    shown = repr(text[: _LONGEST_ECHO + 1])
-    if len(shown) > _LONGEST_ECHO:
-        shown = shown[:_LONGEST_ECHO] + "…"
+    shown = repr(text[: _LONGEST_QUOTED + 1])
+    if len(shown) > _LONGEST_QUOTED:
+        shown = shown[:_LONGEST_QUOTED] + "…"
     return ValueError(f"{shown} is not an ISO-8601 date or instant. Write 2026-03-04 or 2026-03-04T09:30:00Z.")

@@ -14,7 +14,7 @@ _SHORT_NOTE = 100
 
 _VOLATILE_TYPES = {"deploy", "status", "incident", "incident-status", "session", "task-status"}
 _STABLE_TYPES = {"reference", "contract", "policy", "decision", "adr", "spec"}
-_PASSING_STATE = (
+_TEMPORARY_STATE = (
     r"\b(?:deployed|live|production|currently|today|tonight|yesterday|tomorrow|latest|status|passing|failing"
     r"|pending|ongoing|temporarily|this\s(?:week|month|sprint)|in[\s-]progress|(?:right|for)\snow"
     r"|at\sthe\smoment)\b"
@@ -37,7 +37,7 @@ def derive_volatility(content: str, document_type: str | None) -> Literal["volat
     kind = (document_type or "").strip().lower()
     if kind in _STABLE_TYPES:
         return "stable"
-    if kind in _VOLATILE_TYPES or _passing_state().search(content.lower()):
+    if kind in _VOLATILE_TYPES or _temporary_state().search(content.lower()):
         return "volatile"
     return "normal"
 
@@ -48,5 +48,5 @@ def _word() -> re.Pattern[str]:
 
 
 @cache
-def _passing_state() -> re.Pattern[str]:
-    return re.compile(_PASSING_STATE)
+def _temporary_state() -> re.Pattern[str]:
+    return re.compile(_TEMPORARY_STATE)

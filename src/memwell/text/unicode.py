@@ -4,8 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
-# `unicodedata` sorts a run of accents in quadratic time. No language stacks this many, so a cut there harms none.
-_STACK = r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})"
+# `unicodedata` sorts a run of accents in quadratic time. No language stacks 64, so it is safe to split there.
+_LONG_ACCENT_RUN = r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){64})"
 _SHORT = 500
 
 # An escaped backslash and a whole pair are matched too, so that neither is taken for a half.
@@ -17,7 +17,7 @@ _HALF_AS_BYTES = rb"\xed[\xa0-\xbf][\x80-\xbf]"
 
 
 def normal(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
-    pieces = [text] if len(text) < _SHORT or text.isascii() else re.split(_STACK, text)
+    pieces = [text] if len(text) < _SHORT or text.isascii() else re.split(_LONG_ACCENT_RUN, text)
     return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 

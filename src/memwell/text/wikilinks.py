@@ -4,7 +4,7 @@ import re
 
 MOST_TARGETS = 1_000
 
-# Code is matched too, so that it can be passed over: `[[ -f file ]]` and `rows[[1, 2]]` are no links.
+# Code is matched too, so that it can be passed over: `[[ -f file ]]` and `rows[[1, 2]]` are not links.
 _CODE_OR_LINK = r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]{1,500}+`|\[\[([^\[\]\n]{1,500}+)\]\]"
 
 

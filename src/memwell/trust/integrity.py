@@ -1,11 +1,11 @@
-"""Hashes that show whether a set of memories has drifted. They are no signature."""
+"""Hashes that show whether a set of memories has changed. Unlike a signature, anyone can recompute them."""
 
 import hashlib
 from collections.abc import Iterable
 
 from memwell.records import Memory
 
-# JavaScript's idea of whitespace, which the format fixes. Python's differs.
+# The hash format trims what JavaScript counts as white space, which is not the same as in Python.
 WHITESPACE = "\t\n\v\f\r \u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 
 

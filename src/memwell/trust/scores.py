@@ -1,4 +1,4 @@
-"""How a memory's importance fades and recovers from night to night."""
+"""Scores of a memory: its importance from night to night, how far to trust it, and whether it is too old."""
 
 import math
 
@@ -7,10 +7,19 @@ from memwell.storage.reports import Standing
 from memwell.text.times import DAY
 
 _DAILY_DECAY = 0.995
-_LEAST = 0.01
-# By the days since the last access.
+_MIN_IMPORTANCE = 0.01
+# The recency score of a memory that was last read within this many days.
 _RECENCY = ((7, 1.0), (30, 0.7), (90, 0.4))
-_OFTEN_READ = 3
+_READS_TO_KEEP = 3
+
+_TRUST_BY_TIER = {"source_verified": 1.0, "tool_verified": 0.85, "asserted": 0.5, None: 0.4, "unverified": 0.1}
+_FIRST_HAND = ("manual", "vault_sync")
+# Days after which a memory earns a mild and a strong warning.
+_WARNING_DAYS: dict[Volatility, tuple[int, int]] = {
+    "volatile": (2, 7),
+    "normal": (30, 90),
+    "stable": (180, 365),
+}
 
 
 def rescored(standing: Standing, most_accesses: int, now: int) -> float:
@@ -19,7 +28,7 @@ def rescored(standing: Standing, most_accesses: int, now: int) -> float:
     idle_days = max(0, now - (standing.last_accessed_at or standing.updated_at)) / DAY
     importance = standing.importance
     if standing.last_accessed_at is None or idle_days >= 1:
-        importance = max(_LEAST, importance * _DAILY_DECAY**idle_days)
+        importance = max(_MIN_IMPORTANCE, importance * _DAILY_DECAY**idle_days)
     recency = next((value for days, value in _RECENCY if standing.last_accessed_at and idle_days < days), 0.1)
     return 0.3 * importance + 0.4 * min(1.0, standing.access_count / max(1, most_accesses)) + 0.3 * recency
 
@@ -30,24 +39,14 @@ def retention(days: float, stability: float) -> float:
 
 def is_forgotten(standing: Standing, floor: float, now: int) -> bool:
     idle_days = max(0, now - (standing.last_accessed_at or standing.created_at)) / DAY
-    return standing.access_count < _OFTEN_READ and retention(idle_days, standing.stability) < floor
-
-
-_TIERS = {"source_verified": 1.0, "tool_verified": 0.85, "asserted": 0.5, None: 0.4, "unverified": 0.1}
-_FIRST_HAND = ("manual", "vault_sync")
-# Days after which a memory earns a mild and a strong warning.
-_SHELF_LIFE: dict[Volatility, tuple[int, int]] = {
-    "volatile": (2, 7),
-    "normal": (30, 90),
-    "stable": (180, 365),
-}
+    return standing.access_count < _READS_TO_KEEP and retention(idle_days, standing.stability) < floor
 
 
 def groundedness(memory: Memory) -> float:
     trust = (
         0.45 * memory.confidence_score
-        + 0.35 * _TIERS[memory.verification_tier]
-        + 0.15 * (memory.provenance in _FIRST_HAND)
+        + 0.35 * _TRUST_BY_TIER[memory.verification_tier]
+        + (0.15 if memory.provenance in _FIRST_HAND else 0)
         + 0.05 * min(memory.access_count, 10) / 10
     )
     return trust * (1.0 if memory.is_live else 0.5) * (0.7 if memory.is_stale else 1.0)
@@ -59,7 +58,7 @@ def age_days(memory: Memory, now: int) -> int:
 
 def freshness_warning(memory: Memory, now: int) -> str | None:
     age = age_days(memory, now)
-    mild, strong = _SHELF_LIFE[memory.volatility]
+    mild, strong = _WARNING_DAYS[memory.volatility]
     if age > strong:
         return f"{age} days old: check that it still holds before relying on it."
     return f"{age} days old." if age > mild else None

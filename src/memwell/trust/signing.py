@@ -46,11 +46,11 @@ class Signer:
 
     def __call__(self, memory: Memory) -> Envelope:
         signature = self._key.sign(message(memory))
-        return Envelope(_hash(memory), base64.b64encode(signature).decode(), self._pubkey)
+        return Envelope(_content_hash(memory), base64.b64encode(signature).decode(), self._pubkey)
 
 
 def _create(path: Path, data: bytes, mode: int) -> None:
-    """The file appears whole, and of processes that race to create it, the first wins."""
+    """Create the file atomically. If several processes try at once, the first one's file is kept."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)
         with draft.open("wb") as file:
@@ -64,33 +64,37 @@ def _create(path: Path, data: bytes, mode: int) -> None:
 
 def _private_key(path: Path) -> Ed25519PrivateKey:
     with suppress(TypeError, UnsupportedAlgorithm):
-        if isinstance(key := serialization.load_pem_private_key(path.read_bytes(), None), Ed25519PrivateKey):
+        key = serialization.load_pem_private_key(path.read_bytes(), None)
+        if isinstance(key, Ed25519PrivateKey):
             return key
     raise ValueError(path)
 
 
-def _hash(memory: Memory) -> str:
+def _content_hash(memory: Memory) -> str:
     return hashlib.sha256(memory.content.encode()).hexdigest()
 
 
 def message(memory: Memory, spellings: str | None = None) -> bytes:
+    """The bytes that are signed. `spellings` is JSON with the fields as an imported signature spelt them."""
     created_at = to_iso(memory.created_at)
     fields = {
         "agent_id": memory.agent_id,
-        "content_hash": _hash(memory),
+        "content_hash": _content_hash(memory),
         "created_at": created_at,
         "namespace": memory.namespace or None,
         "scope": memory.scope,
         "signed_at": created_at,
         "valid_from": created_at,
     }
-    fields |= {name: value for name, value in json.loads(spellings or "{}").items() if _agrees(memory, name, value)}
+    fields |= {
+        name: value for name, value in json.loads(spellings or "{}").items() if _agrees_with_row(memory, name, value)
+    }
     given = {name: value for name, value in fields.items() if value is not None}
     return json.dumps(given, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-def _agrees(memory: Memory, name: str, spelling: str | None) -> bool:
-    """Another spelling counts only if it says what the row says, or it would hide an altered row."""
+def _agrees_with_row(memory: Memory, name: str, spelling: str | None) -> bool:
+    """A stored spelling is used only if it agrees with the row. Otherwise it could hide a change to the row."""
     match name:
         case "created_at":
             return to_millis(spelling or "") == memory.created_at
@@ -104,7 +108,8 @@ def _agrees(memory: Memory, name: str, spelling: str | None) -> bool:
 def key_bytes(pem: bytes) -> bytes | None:
     """None if `pem` holds no public Ed25519 key."""
     with suppress(ValueError, UnsupportedAlgorithm):
-        if isinstance(key := serialization.load_pem_public_key(pem), Ed25519PublicKey):
+        key = serialization.load_pem_public_key(pem)
+        if isinstance(key, Ed25519PublicKey):
             return key.public_bytes_raw()
     return None
 
@@ -124,7 +129,7 @@ def trusted_keys(key_dir: Path, files: Iterable[Path]) -> set[bytes]:
 def check(memory: Memory, envelope: Envelope | None, trusted: Collection[bytes]) -> Reason:
     if not (envelope and envelope.signature and envelope.pubkey):
         return "unsigned"
-    if envelope.content_hash != _hash(memory):
+    if envelope.content_hash != _content_hash(memory):
         return "content_mismatch"
     key = key_bytes(envelope.pubkey.encode())
     if key is None or key not in trusted:

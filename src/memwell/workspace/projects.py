@@ -97,14 +97,18 @@ def deciding_files(start: Path, home: Path) -> list[Path]:
 
 def head_of(project: Project) -> tuple[str | None, str | None]:
     """The branch that is checked out, and its commit."""
-    git_dir = next(filter(None, map(_git_dir, (project.root, *project.root.parents[:-1]))), None)
-    head = _read(git_dir / "HEAD") if git_dir else ""
-    if not (git_dir and head.startswith("ref: refs/heads/")):
+    git_dir = _nearest_git_dir(project.root)
+    if git_dir is None:
+        return None, None
+    head = _read(git_dir / "HEAD")
+    if not head.startswith("ref: refs/heads/"):
         return None, head or None
-    ref, shared = head.removeprefix("ref: "), git_dir / _read(git_dir / "commondir")
-    commit = _read(shared / ref) or f"{_read(shared / 'packed-refs')}\n".rpartition(f" {ref}\n")[0].rpartition("\n")[2]
-    # A repository that keeps its references in a table names no real branch in this file.
-    return (None, None) if ref.endswith("/.invalid") else (ref.removeprefix("refs/heads/"), commit or None)
+    ref = head.removeprefix("ref: ")
+    # A repository in git's reftable format has only this placeholder in HEAD.
+    if ref.endswith("/.invalid"):
+        return None, None
+    shared_dir = git_dir / _read(git_dir / "commondir")
+    return ref.removeprefix("refs/heads/"), _read(shared_dir / ref) or _packed_commit(shared_dir, ref)
 
 
 def root_commit(project: Project) -> str | None:
@@ -120,7 +124,7 @@ def claim_for(project: Project, claims: Sequence[Claim]) -> Claim:
 
 
 def _folders_upward(start: Path, home: Path) -> Iterator[Path]:
-    # Dotfiles kept in git, and our own home config, must not make one project of all that a user owns.
+    # Stop below the home folder. A dotfiles repository or config file there would make everything one project.
     for folder in (start, *start.parents):
         if folder in (home, folder.parent):
             return
@@ -163,6 +167,19 @@ def _git_dir(folder: Path) -> Path | None:
     return real_path(git_dir) if _read(git_dir / "HEAD") else None
 
 
+def _nearest_git_dir(start: Path) -> Path | None:
+    for folder in (start, *start.parents[:-1]):
+        if git_dir := _git_dir(folder):
+            return git_dir
+    return None
+
+
+def _packed_commit(shared_dir: Path, ref: str) -> str | None:
+    """The commit of `ref` in packed-refs, where each line is a commit, a space and a reference."""
+    before_ref = f"{_read(shared_dir / 'packed-refs')}\n".rpartition(f" {ref}\n")[0]
+    return before_ref.rpartition("\n")[2] or None
+
+
 def _repository(root: Path, git_dir: Path) -> Repository:
     shared_dir = real_path(git_dir / _read(git_dir / "commondir"))
     config = _git_config(_read(shared_dir / "config"))
@@ -171,10 +188,10 @@ def _repository(root: Path, git_dir: Path) -> Repository:
     elif worktree := config.get("core.worktree"):  # a linked worktree of a submodule
         main = real_path(shared_dir / worktree)
     else:
-        # A bare repository has no main worktree: it stands for itself, unless it is hidden, as `.bare` is.
+        # A hidden folder such as `.git` or `.bare` lies in the main worktree. A bare repository stands in for one.
         main = shared_dir.parent if shared_dir.name.startswith(".") else shared_dir
     url = config.get("remote.origin.url")
-    return Repository(root, main, shared_dir / "config", _normal_origin(url, main) if url else None)
+    return Repository(root, main, shared_dir / "config", _normalized_origin(url, main) if url else None)
 
 
 def _git_config(text: str) -> dict[str, str]:
@@ -190,7 +207,7 @@ def _git_config(text: str) -> dict[str, str]:
     return values
 
 
-def _normal_origin(url: str, main_worktree: Path) -> str:
+def _normalized_origin(url: str, main_worktree: Path) -> str:
     """`host/path` for a remote, or the absolute path of a repository on this machine."""
     url = url.removeprefix("file://")
     # Ports are dropped because one server has different ones for SSH and HTTPS.
@@ -237,13 +254,13 @@ def _renewed_claim(project: Project, claims: Sequence[Claim]) -> Claim | None:
     roots = _root_commits(project)
     if roots is None:
         return held if held.root_commit else held._replace(origin=project.origin)
-    if held.root_commit and not _grew_from(project, roots, held.root_commit):
+    if held.root_commit and not _has_commit_in_history(project, roots, held.root_commit):
         return None
     return Claim(held.namespace, project.path, project.origin, roots[0] if roots else None)
 
 
-def _grew_from(project: Project, roots: Sequence[str], commit: str) -> bool:
-    # What was a root may since have been amended, or have gained parents as a shallow clone was deepened.
+def _has_commit_in_history(project: Project, roots: Sequence[str], commit: str) -> bool:
+    # The old root commit may have been amended, or have gained parents when a shallow clone was deepened.
     return commit in roots or commit in (_commits(project, "--reflog") or ())
 
 
@@ -265,19 +282,19 @@ def _new_claim(project: Project, claims: Sequence[Claim]) -> Claim:
     # Repositories made from one template share a root commit, so another origin rules a namespace out.
     foreign = {claim.namespace for claim in claims if project.origin and claim.origin}
     for claim in claims:
-        if claim.namespace not in foreign and _is_earlier_place(claim, project, commit):
+        if claim.namespace not in foreign and _has_moved_from(claim, project, commit):
             return Claim(claim.namespace, project.path, project.origin, commit)
-    return Claim(_free_name(project, commit, claims), project.path, project.origin, commit)
+    return Claim(_unused_namespace(project, commit, claims), project.path, project.origin, commit)
 
 
-def _is_earlier_place(claim: Claim, project: Project, commit: str | None) -> bool:
+def _has_moved_from(claim: Claim, project: Project, commit: str | None) -> bool:
     if claim.root_commit or claim.origin:
         return commit is not None and claim.root_commit == commit
     # A folder without history is known only by its name, and by being gone from where it was.
     return Path(claim.path).name == project.name and not os.access(claim.path, os.F_OK)
 
 
-def _free_name(project: Project, commit: str | None, claims: Sequence[Claim]) -> str:
+def _unused_namespace(project: Project, commit: str | None, claims: Sequence[Claim]) -> str:
     # The suffix comes from the repository's identity, so that it gets the same one if its claim is lost.
     identity = os.fsencode(project.origin or commit or project.path)
     taken = {claim.namespace for claim in claims}
