@@ -46,7 +46,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="TARGET")
     parser.add_argument("--seconds", type=int, default=12, help="for each target")
-    parser.add_argument("--linear", action="store_true", help="time pumped inputs at n and 8n instead")
+    parser.add_argument("--linear", action="store_true", help="time repetitive inputs of size n and 8n instead")
     options = parser.parse_args()
     if options.linear:
         from tests.parsers.growth import check

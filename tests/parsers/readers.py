@@ -13,7 +13,7 @@ from memwell.importers import dates, formats, transcripts, vector_memory
 from memwell.importers.claude_code import Holding
 from memwell.importers.claude_code import read as read_holding
 from memwell.importers.documents.formats import extract
-from memwell.importers.memory_graph.rows import Row as GraphRow
+from memwell.importers.memory_graph.rows import SourceRow
 from memwell.importers.rows import Row
 from memwell.operations.transfer.item_fields import new_memory, read_item
 from memwell.records import LearningCategory, Memory
@@ -27,7 +27,7 @@ from tests.support.documents import docx, pdf, pptx, xlsx
 
 CATEGORIES = get_args(LearningCategory)
 NOW = times.to_millis("2026-03-02")
-ROOM = 1_000_000
+MAX_CHARACTERS = 1_000_000
 
 
 def of_text(read):
@@ -218,12 +218,14 @@ def claude_session(data):
 def vector_row(text):
     row = dict(zip(("content", "tags", "created_at", "tag_data", "category"), text.split("|"), strict=False))
     row |= {"updated_at": row.get("created_at"), "snapshot_id": "1"}
-    assert json.dumps([vector_memory._memory(row)[0].memory, vector_memory._snapshot(row)], ensure_ascii=False).encode()
+    assert json.dumps(
+        [vector_memory._parse_memory(row)[0].memory, vector_memory._parse_snapshot(row)], ensure_ascii=False
+    ).encode()
 
 
 @of_text
 def graph_row(text):
-    for row in (GraphRow(cell=cell) for cell in text.split("|", 3)):
+    for row in (SourceRow(cell=cell) for cell in text.split("|", 3)):
         values = row.text("cell"), row.time("cell"), row.parsed("cell", []), row.parsed("cell", {})
         assert json.dumps(values, ensure_ascii=False, allow_nan=False).encode()
 
@@ -233,8 +235,8 @@ def document(suffix):
     wrap = {"docx": docx, "xlsx": xlsx, "pptx": pptx, "pdf": lambda text: pdf(text).encode()}.get(suffix)
 
     def read(data):
-        text = extract(_saved(f"document.{suffix}", of_text(wrap)(data) if wrap else data), ROOM).text
-        assert 0 < len(text) <= ROOM
+        text = extract(_saved(f"document.{suffix}", of_text(wrap)(data) if wrap else data), MAX_CHARACTERS).text
+        assert 0 < len(text) <= MAX_CHARACTERS
         assert b"\0" not in text.encode()
 
     return read

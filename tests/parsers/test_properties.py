@@ -9,22 +9,22 @@ ROUNDS = 150
 FEWER_ROUNDS = dict.fromkeys(("docx", "xlsx", "pptx"), 25)
 
 
-def mutated(target, chance):
+def mutated(target, rng):
     tokens, pieces = target.tokens, target.pieces
-    for _ in range(chance.choice([1, 1, 2, 4, 12])):
-        at = chance.randrange(len(tokens) + 1)
-        piece = chance.choice(chance.choice([pieces, target.extras or pieces]))
-        tokens[at : at + chance.choice([0, 1, 1, 3])] = [piece * chance.choice([0, 1, 1, 1, 2, 50])]
+    for _ in range(rng.choice([1, 1, 2, 4, 12])):
+        at = rng.randrange(len(tokens) + 1)
+        piece = rng.choice(rng.choice([pieces, target.extras or pieces]))
+        tokens[at : at + rng.choice([0, 1, 1, 3])] = [piece * rng.choice([0, 1, 1, 1, 2, 50])]
     data = "".join(tokens).encode()
-    at = chance.randrange(len(data) + 1)
-    return chance.choices([data, data[:at], data[:at] + chance.randbytes(2) + data[at:]], [8, 1, 1])[0]
+    at = rng.randrange(len(data) + 1)
+    return rng.choices([data, data[:at], data[:at] + rng.randbytes(2) + data[at:]], [8, 1, 1])[0]
 
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_the_sample_is_read_and_changes_to_it_keep_the_invariant_or_are_refused(name):
-    target, chance = TARGETS[name], random.Random(name)
+    target, rng = TARGETS[name], random.Random(name)
     target.read(target.sample.encode())
-    for data in [b"", *(mutated(target, chance) for _ in range(FEWER_ROUNDS.get(name, ROUNDS)))]:
+    for data in [b"", *(mutated(target, rng) for _ in range(FEWER_ROUNDS.get(name, ROUNDS)))]:
         try:
             target.run(data)
         except Exception as error:

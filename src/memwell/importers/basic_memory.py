@@ -1,4 +1,4 @@
-"""A basic-memory project. Each note is a memory, and its relations are links."""
+"""Reads a basic-memory project. Each note is a memory, and its relations are links."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from memwell.text.sameness import folded
 from memwell.text.wikilinks import wikilink_targets
 
 _PRODUCT = "basic-memory"
-_FENCED = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
+_CODE_BLOCK = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
 _RELATION = r'(?:"([^"]{1,100})"|([\w-]{1,100}))\s+(\[\[[^\[\]]+\]\])(?:\s*\(.*\))?'
 # Task boxes, time codes and Markdown links begin with a bracket too.
 _CATEGORY = r"\[(?![ xX/-]\]|[\d:.,]+\])([^\[\]()]+)\]\s+"
@@ -35,12 +35,14 @@ def _steps(folder: Path, files: Sequence[Path]) -> Iterator[Sequence[Found]]:
         except InvalidInput as error:
             yield [Bad(path, str(error))]
             continue
-        permalink = str(note.keys.get("permalink") or path[:-3]).removeprefix(f"{project}/")
+        stem = path[: -len(".md")]
+        permalink = str(note.keys.get("permalink") or stem).removeprefix(f"{project}/")
         # A note that was copied has the permalink of its original.
-        id = id_for(_PRODUCT, project, permalink, *([path] if permalink in taken else []))
+        is_copy = permalink in taken
+        id = id_for(_PRODUCT, project, permalink, path) if is_copy else id_for(_PRODUCT, project, permalink)
         taken.add(permalink)
         title = str(note.keys.get("title") or file.stem)
-        for name in (title, permalink, f"{project}/{permalink}", note.keys.get("permalink"), path, path[:-3]):
+        for name in (title, permalink, f"{project}/{permalink}", note.keys.get("permalink"), path, stem):
             ids.setdefault(folded(str(name or path)), id)
         relations += ((id, type, target) for type, target in _relations(note.body))
         yield [_memory(path, id, title, note)]
@@ -69,7 +71,7 @@ def _memory(path: str, id: str, title: str, note: NoteFile) -> Row:
 
 
 def _list_items(body: str) -> list[str]:
-    prose = re.sub(_FENCED, "", body).replace("\xa0", " ")
+    prose = re.sub(_CODE_BLOCK, "", body).replace("\xa0", " ")
     return [item.strip() for item in re.findall(r"(?m)^[ \t]*[-*+][ \t]+(.+)", prose)]
 
 
@@ -82,13 +84,13 @@ def _observations(body: str) -> Iterator[dict[str, str]]:
 
 
 def _relations(body: str) -> Iterator[tuple[str, str]]:
-    """The type and target of each."""
-    typed = dict.fromkeys(
-        ("_".join((match[1] or match[2]).lower().split()), target)
-        for item in _list_items(body)
-        if (match := re.fullmatch(_RELATION, item))
-        for target in wikilink_targets(match[3])
-    )
-    yield from typed
-    named = {target for _, target in typed}
-    yield from (("links_to", target) for target in wikilink_targets(body) if target not in named)
+    """The type and target of each relation. A wikilink that has no type is a `links_to`."""
+    typed = []
+    for item in _list_items(body):
+        if match := re.fullmatch(_RELATION, item):
+            quoted_type, bare_type, link = match.groups()
+            type = "_".join((quoted_type or bare_type).lower().split())
+            typed += [(type, target) for target in wikilink_targets(link)]
+    yield from dict.fromkeys(typed)
+    typed_targets = {target for _, target in typed}
+    yield from (("links_to", target) for target in wikilink_targets(body) if target not in typed_targets)

@@ -1,9 +1,9 @@
-"""What Claude Code has kept: its auto memory, its subagents' memory, and transcripts."""
+"""Finds and reads what Claude Code has saved: its auto memory, its subagents' memory, and transcripts."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -24,31 +24,34 @@ FORMAT = "Claude Code"
 INDEX = "MEMORY.md"
 
 _LONGEST_NAME = 200
-_TITLE = 80
+_TITLE_LENGTH = 80
 _LINES_TO_PROBE = 50
-# Only a pasted file or picture makes a longer line, and it is passed over.
+# Only a pasted file or picture makes a longer line, and such a line is skipped.
 _LONGEST_LINE = 32_000_000
 _LARGEST_SETTINGS = 200_000_000
 _INDEX_LINE = r"(?m)^[ \t]*(?:[-*+][ \t]+)?\**\[(?=.*\.md\)).{0,1000}?\]\((?!\w+://)[^)\n]{1,1000}\.md\).*\n?"
 
 
 class Holding(NamedTuple):
-    """What was kept for one project, or for all."""
+    """The notes and transcripts of one project, or those that all projects share."""
 
     # Claude Code's name for the project; empty for what belongs to none.
     name: str
-    # None if the name fits no folder that is known.
+    # The project's folder, or None if no known folder matches the name.
     path: Path | None
     notes: list[Path]
     transcripts: list[Path]
 
 
 def holdings(settings: SettingsSource) -> list[Holding]:
+    """Every project for which Claude Code has saved notes or transcripts."""
     top, home = settings.claude_folder, settings.home
-    state = _object((top if settings.environ.get("CLAUDE_CONFIG_DIR") else home) / ".claude.json")
-    projects = state.get("projects")
-    listed = [settings.start, *map(Path, projects if isinstance(projects, dict) else ())]
-    found = {"": Holding("", None, [*_moved(top, home), *notes_under(top / "agent-memory")], [])}
+    state_folder = top if settings.environ.get("CLAUDE_CONFIG_DIR") else home
+    projects = _read_settings(state_folder / ".claude.json").get("projects")
+    listed = [settings.start]
+    if isinstance(projects, dict):
+        listed.extend(map(Path, projects))
+    found = {"": Holding("", None, [*_relocated_notes(top, home), *notes_under(top / "agent-memory")], [])}
     for folder in sorted(top.glob("projects/*/")):
         transcripts = sorted(folder.glob("*.jsonl"))
         path = _path_of(folder.name, listed) or _path_of(folder.name, _working_folders(transcripts))
@@ -56,40 +59,52 @@ def holdings(settings: SettingsSource) -> list[Holding]:
     paths = [*listed, *(holding.path for holding in found.values() if holding.path)]
     for path in dict.fromkeys(paths):
         own = path / ".claude"
-        notes = [*_moved(own, home), *notes_under(own / "agent-memory"), *notes_under(own / "agent-memory-local")]
+        notes = [
+            *_relocated_notes(own, home),
+            *notes_under(own / "agent-memory"),
+            *notes_under(own / "agent-memory-local"),
+        ]
         if notes and real_path(own) != real_path(top):
-            name = next((one.name for one in found.values() if one.path == path), _encoded(path))
+            name = next((one.name for one in found.values() if one.path == path), _project_name(path))
             found.setdefault(name, Holding(name, path, [], [])).notes.extend(notes)
     # Projects that still exist choose their namespaces first.
     kept = (holding for holding in found.values() if holding.notes or holding.transcripts)
     return sorted(kept, key=lambda holding: not (holding.path and holding.path.exists()))
 
 
-def _object(path: Path) -> dict[str, Any]:
-    """Claude Code, too, goes on without a file that it cannot parse."""
+def _read_settings(path: Path) -> dict[str, Any]:
+    """A file that cannot be parsed counts as empty, as it does in Claude Code."""
     with suppress(OSError, ValueError, RecursionError):
         if path.stat().st_size <= _LARGEST_SETTINGS:
-            return value if isinstance(value := json.loads(path.read_bytes()), dict) else {}
+            value = json.loads(path.read_bytes())
+            if isinstance(value, dict):
+                return value
     return {}
 
 
-def _moved(settings_folder: Path, home: Path) -> list[Path]:
-    settings = _object(settings_folder / "settings.json") | _object(settings_folder / "settings.local.json")
+def _relocated_notes(settings_folder: Path, home: Path) -> list[Path]:
+    settings = _read_settings(settings_folder / "settings.json") | _read_settings(
+        settings_folder / "settings.local.json"
+    )
     folder = settings.get("autoMemoryDirectory")
     return list(notes_under(home / folder.removeprefix("~/"))) if folder and isinstance(folder, str) else []
 
 
-def _encoded(path: Path) -> str:
+def _project_name(path: Path) -> str:
+    """The name that Claude Code gives to the project in this folder."""
     # JavaScript counts a character beyond U+FFFF as two.
     return re.sub(r"[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", str(path))
 
 
-def _path_of(name: str, known: Iterator[Path] | Sequence[Path]) -> Path | None:
-    """The name cannot be decoded, so known folders, those above them and their main worktrees are encoded."""
+def _path_of(name: str, known: Iterable[Path]) -> Path | None:
+    """A name cannot be turned back into a path, so try the known folders, their parents and their main worktrees."""
     for start in known:
         repository = find_repository(start, Path(start.anchor))
-        for path in (start, *start.parents, *([repository.main_worktree] if repository else ())):
-            encoded = _encoded(path)
+        candidates = [start, *start.parents]
+        if repository:
+            candidates.append(repository.main_worktree)
+        for path in candidates:
+            encoded = _project_name(path)
             if encoded == name or (len(encoded) > _LONGEST_NAME and name.startswith(encoded[:_LONGEST_NAME])):
                 return path
     return None
@@ -105,7 +120,9 @@ def _working_folders(transcripts: Sequence[Path]) -> Iterator[Path]:
 
 def _lines(transcript: Path) -> Iterator[str]:
     with transcript.open(encoding="utf-8-sig", errors="replace") as file:
-        yield from (line for line in iter(lambda: file.readline(_LONGEST_LINE + 1), "") if len(line) <= _LONGEST_LINE)
+        while line := file.readline(_LONGEST_LINE + 1):
+            if len(line) <= _LONGEST_LINE:
+                yield line
 
 
 def read(holding: Holding, categories: Collection[LearningCategory] = ()) -> Source:
@@ -125,13 +142,14 @@ def _notes(project: str, file: Path) -> Iterator[Found]:
         yield Bad(str(file), str(error))
         return
     agent = file.parent.name if file.parent.parent.name.startswith("agent-memory") else None
-    identity = project, *file.parts[-3 if agent else -2 :]
-    for key, fields in _sections(note) if file.name == INDEX else [("", _topic(file, note))]:
-        shared = {"id": id_for(FORMAT, *identity, key), "source": "claude-code", "agent_id": agent}
+    path_end = file.parts[-3:] if agent else file.parts[-2:]
+    entries = _index_sections(note) if file.name == INDEX else [("", _topic_fields(file, note))]
+    for key, fields in entries:
+        shared = {"id": id_for(FORMAT, project, *path_end, key), "source": "claude-code", "agent_id": agent}
         yield Row(str(file), {"created_at": note.modified} | scrub_all(fields)[0] | shared)
 
 
-def _topic(file: Path, note: NoteFile) -> dict[str, Any]:
+def _topic_fields(file: Path, note: NoteFile) -> dict[str, Any]:
     keys = leftovers(note.keys)
     return {
         "title": keys.get("description") or keys.get("name") or file.stem.replace("_", " "),
@@ -142,12 +160,13 @@ def _topic(file: Path, note: NoteFile) -> dict[str, Any]:
     }
 
 
-def _sections(index: NoteFile) -> Iterator[tuple[str, dict[str, Any]]]:
-    """In older folders the index holds the notes themselves. Each heading's text is one."""
+def _index_sections(index: NoteFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    """In older folders the index holds the notes themselves. The text under each heading is one note."""
     sections: list[tuple[str, list[str]]] = [("", [])]
     in_code = False
     for line in re.sub(_INDEX_LINE, "", index.body).split("\n"):
-        in_code ^= line.lstrip().startswith(("```", "~~~"))
+        if line.lstrip().startswith(("```", "~~~")):
+            in_code = not in_code
         if not in_code and (heading := re.match(r"#{1,6}\s+(.+)", line)):
             sections.append((heading[1].strip(), []))
         else:
@@ -172,7 +191,7 @@ def _learnings(project: str, transcript: Path, categories: Collection[LearningCa
         noted = {"learning_type": learning.type, "extraction_confidence": learning.confidence, "corroboration_count": 0}
         fields = {
             "id": id_for(FORMAT, project, "learning", folded(content)),
-            "title": content[:_TITLE],
+            "title": content[:_TITLE_LENGTH],
             "content": content,
             "tags": ["auto-extracted", learning.type],
             "document_type": learning.type,

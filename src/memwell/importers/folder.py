@@ -20,14 +20,14 @@ _LARGEST_RULES = 1_000_000
 @dataclass
 class Listing:
     files: list[Path] = field(default_factory=list)
-    # By reason. A folder that is not entered counts as one.
+    # How many were skipped for each reason. A folder that is not entered counts as one.
     skipped: Counter[str] = field(default_factory=Counter)
     problems: dict[Path, str] = field(default_factory=dict)
 
 
 class _Rules(NamedTuple):
     folder: Path
-    patterns: "GitIgnoreSpec"
+    patterns: GitIgnoreSpec
 
 
 def add_folder(listing: Listing, root: Path) -> None:
@@ -37,7 +37,9 @@ def add_folder(listing: Listing, root: Path) -> None:
     while waiting:
         folder, rules = waiting.pop()
         try:
-            rules = [*(_rules_above(root) if folder == root else rules), *_rules_in(folder)]
+            if folder == root:
+                rules = _rules_above(root)
+            rules = [*rules, *_rules_in(folder)]
             with os.scandir(folder) as found:
                 entries = sorted(found, key=lambda entry: entry.name)
         except OSError as error:
@@ -84,7 +86,7 @@ def _is_ignored(path: Path, rules: Sequence[_Rules], *, is_folder: bool) -> bool
 
 
 def _rules_above(root: Path) -> list[_Rules]:
-    """Those of the repository around `root`, but for any that ignore `root` itself: it was asked for by name."""
+    """The rules of the repository around `root`. Any that ignore `root` are dropped, since the user asked for it."""
     top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), root)
     above = [rules for folder in reversed(root.parents) if folder.is_relative_to(top) for rules in _rules_in(folder)]
     return [rules for rules in above if not _is_ignored(root, [rules], is_folder=True)]

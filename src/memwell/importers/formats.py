@@ -1,4 +1,4 @@
-"""Telling by its content which program wrote a file or folder."""
+"""Tells from its content which program wrote a file or folder, and chooses the reader."""
 
 import shutil
 import tempfile
@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from memwell.errors import InvalidInput, StorageError
-from memwell.importers import basic_memory, claude_code, mem0, memory_service, server_memory
-from memwell.importers.json_file import Item, JsonFile, Unusable
+from memwell.importers import basic_memory, claude_code, memory_servers
+from memwell.importers.json_file import Item, JsonFile, UnusableFile
 from memwell.importers.note_file import notes_under
 from memwell.importers.rows import CoreBlock, Found, Row, Source
 from memwell.storage.sqlite import foreign
@@ -22,21 +22,21 @@ FORMATS = (
     "and the databases of mcp-memory-graph and vector-memory-mcp."
 )
 
-_SQLITE = b"SQLite format 3\0"
+_SQLITE_HEADER = b"SQLite format 3\0"
 _OUR_TABLES = {"memories", "shelves", "postings"}
 
 
 @contextmanager
 def opened(path: Path, is_predecessor: Callable[[ForeignDatabase], object]) -> Iterator[Source | ForeignDatabase]:
-    """Its rows, or else the database of a product that is taken over whole."""
+    """The rows at `path`, or the open database if `is_predecessor` says that it has an importer of its own."""
     with ExitStack() as stack:
         try:
-            found = _folder(path) if path.is_dir() else _file(path, stack, is_predecessor)
+            found = _open_folder(path) if path.is_dir() else _open_file(path, stack, is_predecessor)
         except FileNotFoundError:
             raise _refusal(path, "there is no such file") from None
         except OSError as error:
             raise _refusal(path, f"it cannot be read ({error.strerror})") from None
-        except Unusable as error:
+        except UnusableFile as error:
             raise _refusal(path, str(error)) from None
         except StorageError as error:
             raise InvalidInput(f"{error}. {FORMATS}".replace(".. ", ". ")) from error
@@ -47,33 +47,34 @@ def _refusal(path: Path, cause: str) -> InvalidInput:
     return InvalidInput(f"Cannot import {path}: {cause}. {FORMATS}")
 
 
-def _folder(path: Path) -> Source:
+def _open_folder(path: Path) -> Source:
     if (path / ".memory").is_dir():
         raise InvalidInput(f"{path} is a vault. Read it with `memwell rebuild`.")
     notes = list(notes_under(path))
     if (path / "config.json").is_file() and (path / "memory.db").is_file():
-        raise Unusable("it holds basic-memory's index. Name a folder that `projects` lists in its config.json")
+        raise UnusableFile("it holds basic-memory's index. Name a folder that `projects` lists in its config.json")
     if not notes:
-        raise Unusable("it is a folder without Markdown files")
+        raise UnusableFile("it is a folder without Markdown files")
     project = path.resolve().parent
-    if path / claude_code.INDEX in notes or (path.resolve().name, project.parent.name) == ("memory", "projects"):
+    is_auto_memory = path.resolve().name == "memory" and project.parent.name == "projects"
+    if is_auto_memory or path / claude_code.INDEX in notes:
         return claude_code.read(claude_code.Holding(project.name, None, [note.absolute() for note in notes], []))
     return basic_memory.read(path, notes)
 
 
-def _file(
+def _open_file(
     path: Path, stack: ExitStack, is_predecessor: Callable[[ForeignDatabase], object]
 ) -> Source | ForeignDatabase:
     file: IO[bytes] = stack.enter_context(path.open("rb"))
     if path.suffix.lower() == ".md":
-        raise Unusable("it is a single note. Name its folder, or use `memwell ingest`")
+        raise UnusableFile("it is a single note. Name its folder, or use `memwell ingest`")
     if not file.seekable():
         pipe, file = file, stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 - the stack closes it
         shutil.copyfileobj(pipe, file)
     file.seek(0)
-    if file.read(len(_SQLITE)) != _SQLITE:
+    if file.read(len(_SQLITE_HEADER)) != _SQLITE_HEADER:
         file.seek(0)
-        return _json(JsonFile(file))
+        return _read_json(JsonFile(file))
     database = stack.enter_context(foreign.reading(path))
     if database.tables >= _OUR_TABLES:
         raise InvalidInput(
@@ -82,9 +83,9 @@ def _file(
         )
     if is_predecessor(database):
         return database
-    if memory_service.is_its_database(database):
-        return memory_service.read_database(database)
-    raise Unusable("it is an SQLite database of a program that is not known here")
+    if memory_servers.is_service_database(database):
+        return memory_servers.read_service_database(database)
+    raise UnusableFile("it is an SQLite database of a program that is not known here")
 
 
 def _core_memory(file: JsonFile) -> list[list[Found]]:
@@ -93,17 +94,17 @@ def _core_memory(file: JsonFile) -> list[list[Found]]:
     return [[CoreBlock(f"core memory {number}", block)] for number, block in enumerate(blocks, 1)]
 
 
-def _json(file: JsonFile) -> Source:
+def _read_json(file: JsonFile) -> Source:
     if "export_metadata" in file.wrapper or {"content", "content_hash", "memory_type"} <= file.keys:
-        return memory_service.read_export(file)
+        return memory_servers.read_service_export(file)
     if "content" in file.keys or (not file.keys and file.list_name == "memories"):
         steps = ([Row(*item) if isinstance(item, Item) else item] for item in file)
         blocks = _core_memory(file)
         return Source("Memwell export", file.count + len(blocks), chain(steps, blocks), is_backup=True)
     if "memory" in file.keys:
-        return mem0.read(file)
+        return memory_servers.read_mem0(file)
     if file.keys:
-        return server_memory.read(file)
+        return memory_servers.read_server_memory(file)
     if file.list_name is not None and not file.count:
         return Source("empty list", 0, [])
-    raise Unusable("it is JSON, but holds no memories in a shape that is known here")
+    raise UnusableFile("it is JSON, but holds no memories in a shape that is known here")

@@ -1,4 +1,4 @@
-"""The rows of a JSON or JSON Lines file of any size, in the shapes that people save it in."""
+"""Reads the rows of a JSON or JSON Lines file of any size, in the shapes that people save it in."""
 
 import io
 import json
@@ -12,8 +12,8 @@ import ijson
 
 from memwell.importers.rows import Bad
 
-_LISTS = ("memories", "data", "results")
-# An object with one of these is a row, and wraps none.
+_LIST_KEYS = ("memories", "data", "results")
+# An object with one of these keys is a row itself, and not a wrapper around a list of rows.
 _ROW_KEYS = {"content", "memory", "entitytype", "relationtype"}
 _LINES_TO_PROBE = 100
 _LONGEST_PROBE = 4_000_000
@@ -24,19 +24,19 @@ _LONGEST_ROW = 32_000_000
 _LONGEST_NUMBER = 4_300
 _HUGE_NUMBER = re.compile(rf"(?<!\d)\d{{{_LONGEST_NUMBER + 1}}}|[eE][-+]?\d{{18}}")
 _ESCAPE = re.compile(r"\\.")
-# Each error costs the length of its line.
+# Building an error takes time in proportion to the line's length, so their number is limited.
 _MOST_ERRORS_IN_A_LINE = 100
 # Files joined with `cat` each bring their own byte order mark.
-_GAP = re.compile("[\\s\ufeff]*")
+_VALUE_START = re.compile("[^\\s\ufeff]")
 # What the `surrogateescape` handler puts in place of a byte that is not UTF-8.
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
-# server-memory is known to go on writing in the middle of a cut line.
-_FRESH_START = re.compile(r'\{\s*"type"\s*:\s*"(?:entity|relation)"')
+# server-memory sometimes appends a new row to a line that was cut short.
+_ROW_START = re.compile(r'\{\s*"type"\s*:\s*"(?:entity|relation)"')
 _DECODER = json.JSONDecoder()
 
 
-class Unusable(Exception):
-    """The whole file is of no use, for the cause that this holds."""
+class UnusableFile(Exception):
+    """Nothing in the file can be imported. The message gives the cause."""
 
 
 class Item(NamedTuple):
@@ -49,13 +49,13 @@ def keys_of(value: object) -> set[str]:
 
 
 class JsonFile:
-    """It is read through once when it is opened, so that a cut file is refused before any of it is stored."""
+    """The file is read through once on opening, so that a truncated one is refused before anything is stored."""
 
     def __init__(self, file: IO[bytes]) -> None:
         start = file.read(1_000)
         encoding = json.detect_encoding(start)
         if "utf-8" in encoding and b"\0" in start:
-            raise Unusable("it is a binary file")
+            raise UnusableFile("it is a binary file")
         # Bad bytes are kept for now, since in JSON Lines they spoil only their own line.
         self._text = io.TextIOWrapper(file, encoding, "surrogateescape" if "utf-8" in encoding else "strict")
         # The fields beside the list of rows, and that list's name if there is one.
@@ -65,48 +65,53 @@ class JsonFile:
         self.keys: set[str] = set()
         self.count = 0
         try:
-            self._is_lines = self._probe()
+            self._is_lines = self._is_json_lines()
             for item in self:
                 self.count += 1
                 if not self.keys and isinstance(item, Item) and keys_of(item.data) & _ROW_KEYS:
                     self.keys = keys_of(item.data)
         except UnicodeError:
-            raise Unusable("it is a binary file, or damaged text") from None
+            raise UnusableFile("it is a binary file, or damaged text") from None
 
     def __iter__(self) -> Iterator[Item | Bad]:
         self._text.seek(0)
-        for place, value in self._lines() if self._is_lines else self._documents():
+        values = self._lines() if self._is_lines else self._documents()
+        for place, value in values:
             if isinstance(value, json.JSONDecodeError):
-                yield Bad(place, f"{_fault(value)} at column {value.colno}.")
+                yield Bad(place, f"{_describe_line_error(value)} at column {value.colno}.")
+            elif isinstance(value, dict):
+                yield Item(place, value)
             else:
-                yield Item(place, value) if isinstance(value, dict) else Bad(place, "It is not a JSON object.")
+                yield Bad(place, "It is not a JSON object.")
 
-    def _probe(self) -> bool:
+    def _is_json_lines(self) -> bool:
         """Whether this is JSON Lines, where a bad line does not spoil the others."""
         self._text.seek(0)
         lines = (self._text.readline(_LONGEST_PROBE) for _ in range(_LINES_TO_PROBE))
-        filled = (text for line in lines if (text := line.strip().lstrip("\ufeff")))
+        stripped = (line.strip().lstrip("\ufeff") for line in lines)
+        filled = (line for line in stripped if line)
         first = next(filled, "")
         if not (first or self._text.read(1)):
-            raise Unusable("it is empty")
+            raise UnusableFile("it is empty")
         # A damaged array may have a row on each line too, but importing part of it would hide the damage.
         if first.startswith("[") or first.endswith(("[", "{")) or len(first) >= _LONGEST_PROBE - 1:
             return False
-        return any(keys_of(value) & _ROW_KEYS for line in chain([first], filled) for value in _values(line))
+        return any(keys_of(value) & _ROW_KEYS for line in chain([first], filled) for value in _values_in_line(line))
 
     def _lines(self) -> Iterator[tuple[str, object]]:
         for number, line in enumerate(iter(lambda: self._text.readline(_LONGEST_ROW + 1), ""), 1):
             if len(line) > _LONGEST_ROW:
                 raise _too_long(number)
-            for value in _values(line.rstrip()):
+            for value in _values_in_line(line.rstrip()):
                 yield f"line {number}", value
 
     def _documents(self) -> Iterator[tuple[str, object]]:
-        feed, numbers = _Feed(self._text), count(1)
+        """The rows of each top-level value, which is an array of rows, an object around one, or a single row."""
+        feed, numbers = _LineFeeder(self._text), count(1)
         try:
             events = ijson.basic_parse(feed, multiple_values=True)
             for event, value in events:
-                place, fields = f"line {feed.line}", dict[str, Any]()
+                place = f"line {feed.line}"
                 feed.row_length = 0
                 if event == "start_array":
                     self.list_name = ""
@@ -114,23 +119,25 @@ class JsonFile:
                 elif event != "start_map":
                     yield place, value
                 else:
+                    fields: dict[str, Any] = {}
                     is_wrapper = False
+                    # Each event here is a key, until the object's end, whose value is None.
                     while (key := next(events)[1]) is not None:
                         event, value = next(events)
-                        if event == "start_array" and key.lower() in _LISTS and not keys_of(fields) & _ROW_KEYS:
+                        if event == "start_array" and key.lower() in _LIST_KEYS and not keys_of(fields) & _ROW_KEYS:
                             self.list_name, is_wrapper = key.lower(), True
                             yield from _elements(events, numbers, feed)
                         else:
-                            fields[key] = _built(events, event, value)
+                            fields[key] = _build_value(events, event, value)
                     if is_wrapper:
                         self.wrapper = fields
                     else:
                         yield place, fields
         except (ijson.JSONError, ValueError) as error:
-            raise Unusable(f"{_cause(error, feed)} at line {feed.line}") from None
+            raise UnusableFile(f"{_describe_file_error(error, feed)} at line {feed.line}") from None
 
 
-class _Feed:
+class _LineFeeder:
     """Hands the parser a line at a time, since it does not count lines itself."""
 
     def __init__(self, text: IO[str]) -> None:
@@ -140,7 +147,7 @@ class _Feed:
         self.has_ended = False
         self.row_length = 0
         # The start of the string or number that the last read ended in.
-        self._open = ""
+        self._unfinished = ""
 
     def read(self, size: int) -> bytes:
         if not size:
@@ -149,8 +156,10 @@ class _Feed:
         text = self._text.readline(max(size, self.row_length))
         self.has_ended = not text
         if text:
-            self.line += self._last == "\n"
-            text = (text.lstrip("\ufeff") or " ") if self._last == "\n" else text
+            if self._last == "\n":
+                self.line += 1
+                # Drop a byte order mark, but return something, since an empty read means the end of the file.
+                text = text.lstrip("\ufeff") or " "
             self._last = text[-1]
             self._check(text)
         return text.encode(errors="surrogateescape")
@@ -159,33 +168,43 @@ class _Feed:
         self.row_length += len(text)
         if self.row_length > _LONGEST_ROW:
             raise _too_long(self.line)
-        parts = _ESCAPE.sub("", self._open + text).split('"')
+        # After splitting at quotes, the parts at even positions are outside strings.
+        parts = _ESCAPE.sub("", self._unfinished + text).split('"')
         if _HUGE_NUMBER.search(" ".join(parts[::2])):
             raise ValueError("too long a number")
         last = parts[-1]
-        self._open = (
-            last[len(last.rstrip("0123456789eE+-")) :][-_LONGEST_NUMBER:] if len(parts) % 2 else '"' + last[-1:]
-        )
+        ends_in_string = len(parts) % 2 == 0
+        if ends_in_string:
+            # The last character may be a backslash that escapes the first one of the next read.
+            self._unfinished = '"' + last[-1:]
+        else:
+            number_start = len(last.rstrip("0123456789eE+-"))
+            self._unfinished = last[number_start:][-_LONGEST_NUMBER:]
 
 
-def _too_long(line: int) -> Unusable:
-    return Unusable(f"a row is longer than {_LONGEST_ROW:,} characters at line {line}")
+def _too_long(line: int) -> UnusableFile:
+    return UnusableFile(f"a row is longer than {_LONGEST_ROW:,} characters at line {line}")
 
 
-def _elements(events: Iterator[tuple[str, Any]], numbers: Iterator[int], feed: _Feed) -> Iterator[tuple[str, object]]:
+def _elements(
+    events: Iterator[tuple[str, Any]], numbers: Iterator[int], feed: _LineFeeder
+) -> Iterator[tuple[str, object]]:
     for event, value in events:
         if event == "end_array":
             return
         feed.row_length = 0
-        yield f"item {next(numbers)}", _built(events, event, value)
+        yield f"item {next(numbers)}", _build_value(events, event, value)
 
 
-def _built(events: Iterator[tuple[str, Any]], event: str, value: object) -> object:
+def _build_value(events: Iterator[tuple[str, Any]], event: str, value: object) -> object:
     """The value that begins with this event."""
     builder, depth = ijson.ObjectBuilder(), 0
     while True:
         builder.event(event, float(value) if isinstance(value, Decimal) else value)
-        depth += event.startswith("start_") - event.startswith("end_")
+        if event.startswith("start_"):
+            depth += 1
+        elif event.startswith("end_"):
+            depth -= 1
         if depth > _DEEPEST:
             raise ValueError("too deeply nested")
         if depth == 0:
@@ -193,24 +212,27 @@ def _built(events: Iterator[tuple[str, Any]], event: str, value: object) -> obje
         event, value = next(events)
 
 
-def _cause(error: Exception, feed: _Feed) -> str:
+def _describe_file_error(error: Exception, feed: _LineFeeder) -> str:
     if feed.has_ended:
         return "the JSON is cut short"
     if isinstance(error, UnicodeError) or "UTF8" in str(error):
         return "the text is not UTF-8"
-    return f"unreadable JSON ({str(error).splitlines()[0].rpartition('error: ')[2].rstrip('.')})"
+    detail = str(error).splitlines()[0].rpartition("error: ")[2].rstrip(".")
+    return f"unreadable JSON ({detail})"
 
 
-def _values(line: str) -> Iterator[object]:
+def _values_in_line(line: str) -> Iterator[object]:
     """The JSON values that follow one another in a line, with an error in place of each that cannot be read."""
     end = errors = 0
-    while (gap := _GAP.match(line, end)) and (start := gap.end()) < len(line):
+    while next_value := _VALUE_START.search(line, end):
+        start = next_value.start()
         try:
             value, end = _decode(line, start)
         except json.JSONDecodeError as error:
             errors += 1
-            fresh = _FRESH_START.search(line, start + 1) if errors < _MOST_ERRORS_IN_A_LINE else None
-            value, end = error, fresh.start() if fresh else len(line)
+            next_row = _ROW_START.search(line, start + 1) if errors < _MOST_ERRORS_IN_A_LINE else None
+            value = error
+            end = next_row.start() if next_row else len(line)
         yield value
 
 
@@ -228,7 +250,7 @@ def _decode(line: str, start: int) -> tuple[object, int]:
     return value, end
 
 
-def _fault(error: json.JSONDecodeError) -> str:
+def _describe_line_error(error: json.JSONDecodeError) -> str:
     if error.msg.startswith("Unterminated string") or error.pos >= len(error.doc):
         return "The JSON is cut short"
     return f"Unreadable JSON ({error.msg.removesuffix(' at')})"

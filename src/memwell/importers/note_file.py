@@ -1,4 +1,4 @@
-"""A Markdown note that another program wrote."""
+"""Finds and reads Markdown notes that another program wrote."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from memwell.errors import InvalidInput
 from memwell.vault import frontmatter
 
-_LARGEST = 8_000_000
+_MAX_BYTES = 8_000_000
 _MOST_HEADERS = 10
 
 
@@ -20,19 +20,22 @@ class NoteFile(NamedTuple):
 
 
 def notes_under(folder: Path) -> Iterator[Path]:
-    """In a stable order, and without hidden ones. A folder that cannot be listed is given too, to fail when read."""
-    closed: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=closed.append):
+    """The Markdown files under a folder, in a stable order and without hidden ones.
+
+    A folder that cannot be listed is included, so that trying to read it reports the cause.
+    """
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".md") and name[0] != ".")
-    yield from (Path(error.filename) for error in closed if not isinstance(error, FileNotFoundError))
+    yield from (Path(error.filename) for error in errors if not isinstance(error, FileNotFoundError))
 
 
 def read_note(path: Path) -> NoteFile:
     try:
         status = path.stat()
-        if status.st_size > _LARGEST:
-            raise InvalidInput(f"It is larger than {_LARGEST // 1_000_000} MB. Use `memwell ingest` for it.")
+        if status.st_size > _MAX_BYTES:
+            raise InvalidInput(f"It is larger than {_MAX_BYTES // 1_000_000} MB. Use `memwell ingest` for it.")
         data = path.read_bytes()
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
@@ -43,7 +46,8 @@ def read_note(path: Path) -> NoteFile:
     body = text.replace("\r\n", "\n").replace("\r", "\n")
     # Some files have two headers in a row. One that is not YAML stays in the text, so that nothing is lost.
     for _ in range(_MOST_HEADERS):
-        if (parts := frontmatter.split(body.lstrip())).header is None:
+        parts = frontmatter.split(body.lstrip())
+        if parts.header is None:
             break
         try:
             keys = frontmatter.load(parts.header.replace("\xa0", " ")) | keys

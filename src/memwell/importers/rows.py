@@ -1,4 +1,4 @@
-"""What a reader makes of another program's data."""
+"""The records that every importer produces, the helpers they share, and the report of an import."""
 
 import json
 import uuid
@@ -10,7 +10,11 @@ from typing import Any, NamedTuple
 from memwell.records import EntityType
 from memwell.text.unicode import normal
 
-_IDS = uuid.UUID("41c7e0b6-8a35-4f92-b7d4-5e19a3c6f208")
+_ID_NAMESPACE = uuid.UUID("41c7e0b6-8a35-4f92-b7d4-5e19a3c6f208")
+_MAX_PROBLEMS = 1_000
+
+# Called with the number of rows that are done, and the total.
+Progress = Callable[[int, int], None]
 
 
 class Row(NamedTuple):
@@ -26,7 +30,7 @@ class Row(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """A link between two memories, by id. It follows both."""
+    """A link between two memories, by id. An importer yields it after both of them."""
 
     source: str
     target: str
@@ -43,13 +47,15 @@ class CoreBlock(NamedTuple):
 
 
 class Bad(NamedTuple):
+    """A row that cannot be read."""
+
     place: str
     reason: str
     kind: str = "memories"
 
 
 class Omitted(NamedTuple):
-    """A row that is of no use by the source's own account."""
+    """A row that is left out on purpose, such as one that the source marks as deleted."""
 
     kind: str
     why: str
@@ -60,21 +66,21 @@ Found = Row | Edge | CoreBlock | Bad | Omitted
 
 class Source(NamedTuple):
     format: str
-    # For showing progress: how many steps there are, each with what was found in one line, row or file.
+    # The number of steps, for showing progress. A step holds what was found in one line, row or file.
     total: int
     steps: Iterable[Iterable[Found]]
     notes: tuple[str, ...] = ()
     # Whether a time without an offset is this computer's, and not UTC.
     has_local_times: bool = False
-    # Whether it is to bring back what was erased here.
+    # Whether importing it restores memories that were erased here.
     is_backup: bool = False
 
 
 def id_for(product: str, *identity: object) -> str:
     """The same row gets the same id, so importing it again adds nothing."""
-    # macOS spells the accents in a file's name as characters of their own.
+    # macOS stores the accents in a file's name as separate characters.
     parts = [normal("NFC", str(part)) for part in (product, *identity)]
-    return str(uuid.uuid5(_IDS, json.dumps(parts)))
+    return str(uuid.uuid5(_ID_NAMESPACE, json.dumps(parts)))
 
 
 def leftovers(data: Mapping[str, Any], *used: str) -> dict[str, Any]:
@@ -82,20 +88,23 @@ def leftovers(data: Mapping[str, Any], *used: str) -> dict[str, Any]:
     others = {key: value for key, value in data.items() if key not in (*used, "metadata") and value is not None}
     own = data.get("metadata")
     if not isinstance(own, dict):
-        return others | ({"metadata": own} if own else {})
-    return own | {f"row_{key}" if own.get(key, value) != value else key: value for key, value in others.items()}
+        if own:
+            others["metadata"] = own
+        return others
+    merged = dict(own)
+    for key, value in others.items():
+        clashes = key in own and own[key] != value
+        merged[f"row_{key}" if clashes else key] = value
+    return merged
 
 
 def tags_in(value: object) -> list[str]:
-    """From a list, or from text with commas."""
-    parts = value if isinstance(value, list) else [] if value is None else str(value).strip("[]").split(",")
-    return [tag for part in parts if part is not None and (tag := str(part).strip(" \t\"'").lstrip("#"))]
-
-
-# Told how many rows are done, and of how many.
-Progress = Callable[[int, int], None]
-
-_MOST_LISTED = 1_000
+    """The tags in a list, or in text that separates them with commas."""
+    if value is None:
+        return []
+    parts = value if isinstance(value, list) else str(value).strip("[]").split(",")
+    tags = (str(part).strip(" \t\"'").lstrip("#") for part in parts if part is not None)
+    return [tag for tag in tags if tag]
 
 
 class Problem(NamedTuple):
@@ -109,14 +118,14 @@ class Report:
 
     format: str
     imported: Counter[str] = field(default_factory=Counter)
-    # In the store already, or of no use by the source's own account.
+    # Rows that are in the store already, or were left out on purpose.
     skipped: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
-    # Why rows failed. Only the first thousand are kept, so that memory stays level.
+    # Why rows failed. Only the first thousand are kept, to limit memory use.
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def fail(self, kind: str, place: str, reason: str) -> None:
         self.failed[kind] += 1
-        if len(self.problems) < _MOST_LISTED:
+        if len(self.problems) < _MAX_PROBLEMS:
             self.problems.append(Problem(place, reason))

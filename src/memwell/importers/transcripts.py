@@ -1,52 +1,60 @@
-"""What people and agents said, out of a Claude Code transcript or plain text."""
+"""Extracts what people and agents said from a Claude Code transcript or from plain text."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from memwell.text.unicode import mended
 
-# What the client or a hook put into a turn, which nobody said. A tag in backticks is only talked about.
+# The client and hooks insert these blocks into a turn. A tag in backticks is kept, since someone is writing about it.
 _INJECTED = re.compile(
     r"(?<!`)<(system-reminder|command-(?:name|message|args)|(?:local-command|bash)-(?:stdout|stderr|caveat|input)"
     r"|task-notification|ide_selection|ide_opened_file|memwell-recall)\b[^<>]*+>.*?(?:</\1>|\Z)",
     re.DOTALL,
 )
-# `type` is too common in JSON that prose quotes to mark a record by itself.
+# These keys mark a transcript record. `type` is not among them, because JSON quoted in prose often has it too.
 _RECORD_KEYS = {"message", "role", "uuid", "leafUuid", "sessionId"}
 
 
 def spoken_text(transcript: str) -> list[str]:
-    """The substantive turns of JSON Lines or of a JSON array, as far as they can be read.
+    """The text of each turn in a transcript, which may be JSON Lines or a JSON array.
 
-    Other lines are noise, unless they far outnumber the records: then the whole text is a turn too.
+    Lines that are not JSON are ignored, unless they far outnumber the records. Then the text is
+    prose, and all of it counts as one more turn.
     """
     transcript = transcript.replace("\ufeff", "")
-    whole = _decoded(transcript, "[")
-    # Unlike splitlines(), this leaves U+2028 alone, which JSON may hold unescaped.
-    lines = [] if isinstance(whole, list) else re.split(r"\r\n?|\n", transcript)
-    values = whole if isinstance(whole, list) else (_decoded(line, "{") for line in lines)
+    array = _parse_json(transcript, "[")
+    if isinstance(array, list):
+        lines: list[str] = []
+        values: Iterable[object] = array
+    else:
+        # Unlike splitlines(), this leaves U+2028 alone, which JSON may hold unescaped.
+        lines = re.split(r"\r\n?|\n", transcript)
+        values = (_parse_json(line, "{") for line in lines)
     records = [value for value in values if isinstance(value, dict) and value.keys() & _RECORD_KEYS]
-    is_prose = sum(bool(line.strip()) and not line.lstrip().startswith("{") for line in lines) > 2 * len(records)
-    turns = ["\n".join(lines)] if is_prose else []
-    turns += (text for record in records for text in _texts(record))
-    return [text for turn in turns if (text := _INJECTED.sub("", mended(turn)).strip())]
+    prose_lines = sum(1 for line in lines if line.strip() and not line.lstrip().startswith("{"))
+    turns = ["\n".join(lines)] if prose_lines > 2 * len(records) else []
+    for record in records:
+        turns.extend(_message_texts(record))
+    cleaned = (_INJECTED.sub("", mended(turn)).strip() for turn in turns)
+    return [text for text in cleaned if text]
 
 
-def _decoded(text: str, opening: str) -> object:
+def _parse_json(text: str, opening: str) -> object:
     try:
         return json.loads(text, strict=False) if text.lstrip().startswith(opening) else None
     except (ValueError, RecursionError):
         return None
 
 
-def _texts(record: dict[str, object]) -> Iterator[str]:
+def _message_texts(record: dict[str, object]) -> Iterator[str]:
     is_aside = any(record.get(mark) for mark in ("isMeta", "isCompactSummary", "isSidechain"))
     message = record.get("message", record)
     if is_aside or record.get("type", record.get("role")) not in ("user", "assistant") or not isinstance(message, dict):
         return
     content = message.get("content")
-    for block in content if isinstance(content, list) else [{"type": "text", "text": content}]:
+    blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    for block in blocks:
         text = block.get("text") if isinstance(block, dict) and block.get("type") == "text" else None
         if isinstance(text, str) and not text.startswith("[Request interrupted by user"):
             yield text

@@ -38,9 +38,11 @@ def is_known(file: Path) -> bool:
 
 
 def is_extracted(file: Path, content_type: ContentType | None) -> bool:
-    """False for a file that is stored as it is. Asking for another way to split makes HTML and CSV such files."""
+    """Whether the file is converted to Markdown. HTML and CSV are not, if another content type is asked for."""
     suffix = file.suffix.lower()
-    return content_type in (None, "markdown") if suffix in _ALSO_TEXT else suffix in _READERS
+    if suffix in _ALSO_TEXT:
+        return content_type in (None, "markdown")
+    return suffix in _READERS
 
 
 def extract(file: Path, limit: int) -> Extracted:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
-from memwell.importers.documents.extracted import Extracted, Unreadable, joined, plain
+from memwell.importers.documents.extracted import Extracted, Unreadable, escape_markdown, join_paragraphs
 
 MAX_PAGES = 5_000
 
@@ -20,21 +20,25 @@ _LOCK = threading.Lock()
 
 
 def read(data: bytes, limit: int) -> Extracted:
-    # PDFium can open what is left of a cut file, and would pass that off as the whole.
+    # PDFium can open what is left of a cut file, and would not report that pages are missing.
     if b"%%EOF" not in data.rstrip(b"\0")[-_END_MARK_WITHIN:]:
         raise Unreadable("is cut short, or no PDF file. Save or fetch it again.")
     blank: list[int] = []
-    with _LOCK, closing(_opened(data)) as document:
+    with _LOCK, closing(_open_document(data)) as document:
         if len(document) > MAX_PAGES:
             raise Unreadable(f"has more than {MAX_PAGES:,} pages. Split it into several files.")
-        text = joined(_pages(document, blank), limit)
+        text = join_paragraphs(_pages(document, blank), limit)
     if not text:
         raise Unreadable("has no text; it is probably a scan. Run it through OCR, such as ocrmypdf, and try again.")
-    named = ", ".join(map(str, blank[:_MOST_NAMED])) + (", …" if len(blank) > _MOST_NAMED else "")
-    return Extracted(text, (f"has pages with no text, which may be scans: {named}.",) if blank else ())
+    if not blank:
+        return Extracted(text)
+    named = ", ".join(map(str, blank[:_MOST_NAMED]))
+    if len(blank) > _MOST_NAMED:
+        named += ", …"
+    return Extracted(text, (f"has pages with no text, which may be scans: {named}.",))
 
 
-def _opened(data: bytes) -> pdfium.PdfDocument:
+def _open_document(data: bytes) -> pdfium.PdfDocument:
     try:
         return pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
@@ -48,6 +52,6 @@ def _pages(document: pdfium.PdfDocument, blank: list[int]) -> Iterator[str]:
         with closing(document[number - 1]) as page, closing(page.get_textpage()) as layer:
             text = layer.get_text_range().translate(_SOFT_HYPHENS).strip()
         if text:
-            yield f"# Page {number}\n\n{plain(text)}"
+            yield f"# Page {number}\n\n{escape_markdown(text)}"
         else:
             blank.append(number)

@@ -9,7 +9,7 @@ from typing import Any
 from openpyxl import load_workbook  # type: ignore[import-untyped]
 
 from memwell.importers.documents import tables
-from memwell.importers.documents.extracted import Extracted, checked_archive, joined, one_line, too_long
+from memwell.importers.documents.extracted import Extracted, checked_archive, join_paragraphs, one_line, too_long
 
 # These are about features that would be lost on saving, which never happens here.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
@@ -18,11 +18,11 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 def read(data: bytes, limit: int) -> Extracted:
     # Read-only mode streams. A reader that builds the grid runs out of memory on one stray cell in a far corner.
     with closing(load_workbook(checked_archive(data), read_only=True, data_only=True, keep_links=False)) as book:
-        return Extracted(joined((_sheet(sheet, limit) for sheet in book.worksheets), limit))
+        return Extracted(join_paragraphs((_sheet(sheet, limit) for sheet in book.worksheets), limit))
 
 
 def _sheet(sheet: Any, limit: int) -> str:
-    body = joined(tables.paragraphs(_rows(sheet, limit)), limit)
+    body = join_paragraphs(tables.paragraphs(_rows(sheet, limit)), limit)
     return f"# Sheet: {one_line(sheet.title)}\n\n{body}" if body else ""
 
 
@@ -35,14 +35,14 @@ def _rows(sheet: Any, limit: int) -> Iterator[list[str]]:
         tables.check_cells(count)
         if not cells:
             continue
-        row = list(map(_shown, cells))
+        row = list(map(_cell_text, cells))
         length += sum(map(len, row))
         if length > limit:
             raise too_long(limit)
         yield row
 
 
-def _shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""

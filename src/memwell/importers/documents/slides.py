@@ -8,12 +8,12 @@ from pptx.shapes.group import GroupShape
 from pptx.slide import Slide
 
 from memwell.importers.documents import tables
-from memwell.importers.documents.extracted import Extracted, checked_archive, joined, one_line, plain
+from memwell.importers.documents.extracted import Extracted, checked_archive, escape_markdown, join_paragraphs, one_line
 
 
 def read(data: bytes, limit: int) -> Extracted:
     slides = Presentation(checked_archive(data)).slides
-    return Extracted(joined((_slide(number, slide, limit) for number, slide in enumerate(slides, 1)), limit))
+    return Extracted(join_paragraphs((_slide(number, slide, limit) for number, slide in enumerate(slides, 1)), limit))
 
 
 def _slide(number: int, slide: Slide, limit: int) -> str:
@@ -22,11 +22,12 @@ def _slide(number: int, slide: Slide, limit: int) -> str:
     blocks = list(_blocks(shape for shape in slide.shapes if not (name and shape == title)))
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
-        blocks.append(f"Notes: {plain(notes.text)}")
-    body = joined(blocks, limit)
+        blocks.append(f"Notes: {escape_markdown(notes.text)}")
+    body = join_paragraphs(blocks, limit)
     if not (name or body):
         return ""
-    return f"# Slide {number}{': ' if name else ''}{name}\n\n{body}"
+    heading = f"Slide {number}: {name}" if name else f"Slide {number}"
+    return f"# {heading}\n\n{body}"
 
 
 def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
@@ -34,7 +35,7 @@ def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
         if isinstance(shape, GroupShape):
             yield from _blocks(shape.shapes)
         elif shape.has_text_frame:
-            yield plain(shape.text_frame.text)
+            yield escape_markdown(shape.text_frame.text)
         elif getattr(shape, "has_table", False):
             yield from tables.paragraphs([cell.text for cell in row.cells] for row in shape.table.rows)
         elif getattr(shape, "has_chart", False):
@@ -43,13 +44,13 @@ def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
 
 def _chart(chart: Any) -> Iterator[str]:
     if chart.has_title:
-        yield plain(chart.chart_title.text_frame.text)
+        yield escape_markdown(chart.chart_title.text_frame.text)
     try:
         for plot in chart.plots:
             for series in plot.series:
                 points = zip(plot.categories, series.values, strict=False)
                 values = "; ".join(f"{label}: {value:.15g}" for label, value in points if value is not None)
-                yield plain(f"{series.name} ({values})" if values else series.name)
+                yield escape_markdown(f"{series.name} ({values})" if values else series.name)
     except (ValueError, NotImplementedError):
         # python-pptx cannot read some kinds of chart, such as those in 3D. That is no reason to refuse the deck.
         yield "(The values of this chart could not be read.)"

@@ -6,13 +6,13 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
 from memwell.importers.documents import tables
-from memwell.importers.documents.extracted import Extracted, Unreadable, joined, one_line, plain
+from memwell.importers.documents.extracted import Extracted, Unreadable, escape_markdown, join_paragraphs, one_line
 
-_UNREAD = ("head", "script", "style", "template", "noscript", "svg", "iframe", "nav", "select")
+_SKIPPED_TAGS = ("head", "script", "style", "template", "noscript", "svg", "iframe", "nav", "select")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PERMALINK_MARKS = "#¶§🔗\u200b \n"
 _WIDEST_SPAN = 100
-# Each tag costs as much as it is deep, and the converter recurses.
+# The converter recurses, and the time that it spends on a tag grows with the tag's depth.
 _DEEPEST = 250
 
 
@@ -22,7 +22,7 @@ def read(data: bytes, limit: int) -> Extracted:
 
 def to_markdown(page: BeautifulSoup, limit: int) -> str:
     _check_depth(page)
-    for tag in page.find_all(_UNREAD):
+    for tag in page.find_all(_SKIPPED_TAGS):
         tag.extract()
     for link in page.select(":is(h1, h2, h3, h4, h5, h6) a"):
         if not link.get_text().strip(_PERMALINK_MARKS):
@@ -37,7 +37,7 @@ def to_markdown(page: BeautifulSoup, limit: int) -> str:
     )
     body = page.find("main") or page
     _flatten_tables(page, body)
-    return joined([converter.convert_soup(body)], limit)
+    return join_paragraphs([converter.convert_soup(body)], limit)
 
 
 def _check_depth(page: BeautifulSoup) -> None:
@@ -51,14 +51,14 @@ def _check_depth(page: BeautifulSoup) -> None:
 class _Converter(MarkdownConverter):
     def escape(self, text: str, parent_tags: set[str]) -> str:
         start = len(text) - len(text.lstrip())
-        return text[:start] + plain(text.strip()) + text[start + len(text.strip()) :]
+        return text[:start] + escape_markdown(text.strip()) + text[start + len(text.strip()) :]
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f" {plain(one_line(str(el.get('alt', ''))))} "
+        return f" {escape_markdown(one_line(str(el.get('alt', ''))))} "
 
 
 def _flatten_tables(page: BeautifulSoup, body: Tag) -> None:
-    """Replace each table by paragraphs. One that holds headings or tables only lays out the page."""
+    """Replace each table by paragraphs. A table that holds headings or tables is page layout, and is unwrapped."""
     layouts = {id(outer) for tag in body.find_all(("table", *_HEADINGS)) for outer in tag.find_parents("table")}
     for table in body.find_all("table"):
         if id(table) in layouts:

@@ -16,7 +16,15 @@ _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _STYLES = "p[style-name='Title'] => h1:fresh\ncomment-reference => sup"
 # How the parts of an equation are written on one line.
-_LINEAR = {"num": "({})", "den": "/({})", "sup": "^({})", "sub": "_({})", "rad": "√({})", "d": "({})", "fName": "{} "}
+_EQUATION_PARTS = {
+    "num": "({})",
+    "den": "/({})",
+    "sup": "^({})",
+    "sub": "_({})",
+    "rad": "√({})",
+    "d": "({})",
+    "fName": "{} ",
+}
 
 
 def read(data: bytes, limit: int) -> Extracted:
@@ -31,9 +39,9 @@ def read(data: bytes, limit: int) -> Extracted:
     notes = page.select_one("li[id^=footnote-], li[id^=endnote-], dt[id^=comment-]")
     if notes and notes.parent:
         notes.parent.insert_before(page.new_tag("h1", string="Notes and comments"))
-    for way_back in page.select("a[href*='-ref-']"):
-        if way_back.string == "↑":
-            way_back.extract()
+    for back_link in page.select("a[href*='-ref-']"):
+        if back_link.string == "↑":
+            back_link.extract()
     return Extracted(to_markdown(page, limit))
 
 
@@ -51,7 +59,7 @@ def _with_equations_as_text(file: BytesIO, limit: int) -> BytesIO:
             return file
         for equation in equations:
             run = etree.Element(f"{_WORD}r")
-            etree.SubElement(run, f"{_WORD}t").text = _linear(equation)
+            etree.SubElement(run, f"{_WORD}t").text = _equation_text(equation)
             equation.getparent().replace(equation, run)
         rewritten = BytesIO()
         with ZipFile(rewritten, "w") as copy:
@@ -60,10 +68,10 @@ def _with_equations_as_text(file: BytesIO, limit: int) -> BytesIO:
     return rewritten
 
 
-def _linear(element: Any) -> str:
+def _equation_text(element: Any) -> str:
     name = str(element.tag).removeprefix(_MATH)
-    text = (element.text or "") if name == "t" else "".join(map(_linear, element))
+    text = (element.text or "") if name == "t" else "".join(map(_equation_text, element))
     if name == "naryPr":  # Holds the sign of a sum or a product. Without one, it is an integral.
         sign = element.find(f"{_MATH}chr")
         return "∫" if sign is None else str(sign.get(f"{_MATH}val", ""))
-    return _LINEAR.get(name, "{}").format(text) if text else ""
+    return _EQUATION_PARTS.get(name, "{}").format(text) if text else ""

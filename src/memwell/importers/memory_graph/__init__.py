@@ -1,14 +1,14 @@
-"""Taking in a database of mcp-memory-graph. No gate runs, no model is called and no event is sent."""
+"""Imports a database of mcp-memory-graph. Rows are copied without the write gate, the models or webhook events."""
 
 from memwell.importers.memory_graph import graph, memories, other_tables
-from memwell.importers.memory_graph.rows import Row, Transfer
+from memwell.importers.memory_graph.rows import SourceRow, Transfer
 from memwell.importers.rows import Progress, Report
 from memwell.records import EVERYTHING, Filter
 from memwell.storage.engine import Database
 from memwell.storage.memories import count
 from memwell.storage.sqlite.foreign import ForeignDatabase
 
-_NEWEST_KNOWN = 19
+_NEWEST_SCHEMA = 19
 _TABLES = (
     "api_keys",
     "core_memory",
@@ -31,18 +31,19 @@ _TABLES = (
 
 
 def take(source: ForeignDatabase, target: Database, report: Report, progress: Progress) -> None:
-    facts = {row.text("key"): row.text("value") for row in map(Row, source.rows("schema_meta"))}
-    version = facts.get("schema_version", "")
-    if version.isdecimal() and float(version) > _NEWEST_KNOWN:
+    schema = {row.text("key"): row.text("value") for row in map(SourceRow, source.rows("schema_meta"))}
+    version = schema.get("schema_version", "")
+    if version.isdecimal() and float(version) > _NEWEST_SCHEMA:
         report.notes.append(
-            f"Its schema version is {version}, and Memwell knows those up to {_NEWEST_KNOWN}. "
+            f"Its schema version is {version}, and Memwell knows those up to {_NEWEST_SCHEMA}. "
             "Tables and columns that were added since are left out."
         )
-    if (model := facts.get("embedding_model")) and not model.endswith("all-MiniLM-L6-v2"):
+    if (model := schema.get("embedding_model")) and not model.endswith("all-MiniLM-L6-v2"):
         report.notes.append(f"It was embedded with {model}. To go on with that, run `memwell reembed --model {model}`.")
     transfer = Transfer(source, target, report, progress, sum(map(source.count, _TABLES)))
-    for part in memories, graph, other_tables:
-        part.carry(transfer)
+    memories.copy_tables(transfer)
+    graph.copy_tables(transfer)
+    other_tables.copy_tables(transfer)
     with target.read(EVERYTHING) as tx:
         public = count(tx, Filter(access_level="public", top_level=True, unexpired_at=tx.now))
     if public:

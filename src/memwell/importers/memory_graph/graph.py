@@ -1,35 +1,37 @@
-"""Links, conflicts and entities. Here, what is known of an entity belongs to the memories that mention it."""
+"""Copies links, conflicts and entities. Memwell stores an entity's details with the memories that mention it."""
 
 from functools import partial
 
-from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
+from memwell.importers.memory_graph.rows import SourceRow, Transfer, UnusableRow
 from memwell.records import EntityType, Mention
 from memwell.storage import imported_rows, links, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.entities import LEADING
 from memwell.text.entities import normalized
 
-# By the source's own ids.
+# The source's entities, by their ids in the source.
 Entities = dict[str, Mention]
 
 
-def carry(transfer: Transfer) -> None:
-    transfer.carry("links", "memory_links", _link)
-    transfer.carry("conflicts", "memory_conflicts", _conflict)
+def copy_tables(transfer: Transfer) -> None:
+    transfer.copy_table("links", "memory_links", _copy_link)
+    transfer.copy_table("conflicts", "memory_conflicts", _copy_conflict)
     entities = {
         row.text("id"): Mention(normalized(name), name, row.label("type", EntityType) or "concept", 1)
-        for row in map(Row, transfer.source.rows("entities"))
+        for row in map(SourceRow, transfer.source.rows("entities"))
         if (name := row.text("name").strip())
     }
-    transfer.carry("mentions", "memory_entities", partial(_mention, entities), "ORDER BY confidence DESC, rowid")
-    transfer.carry("entities", "entities", _is_mentioned)
-    transfer.carry("aliases", "entity_aliases", partial(_alias, entities))
-    transfer.carry("relationships", "entity_relationships", partial(_relationship, entities))
+    transfer.copy_table(
+        "mentions", "memory_entities", partial(_copy_mention, entities), "ORDER BY confidence DESC, rowid"
+    )
+    transfer.copy_table("entities", "entities", _is_mentioned)
+    transfer.copy_table("aliases", "entity_aliases", partial(_copy_alias, entities))
+    transfer.copy_table("relationships", "entity_relationships", partial(_copy_relationship, entities))
 
 
-def _link(tx: Transaction, row: Row) -> bool:
-    source, target = row.memory(tx, "source_memory_id"), row.memory(tx, "target_memory_id")
-    # Our links last as long as their ends, so one that was withdrawn between live memories is left out.
+def _copy_link(tx: Transaction, row: SourceRow) -> bool:
+    source, target = row.memory_key(tx, "source_memory_id"), row.memory_key(tx, "target_memory_id")
+    # Our links last as long as both memories, so a link that was withdrawn between live memories is left out.
     is_withdrawn = row.text("valid_to") or row.text("tx_expired")
     if is_withdrawn and all(end.is_live for end in memories.by_key(tx, [source, target]).values()):
         return False
@@ -49,9 +51,10 @@ def _link(tx: Transaction, row: Row) -> bool:
     )
 
 
-def _conflict(tx: Transaction, row: Row) -> bool:
-    keys = row.memory(tx, "old_memory_id"), row.memory(tx, "new_memory_id")
-    older, newer = map(memories.by_key(tx, keys).__getitem__, keys)
+def _copy_conflict(tx: Transaction, row: SourceRow) -> bool:
+    keys = row.memory_key(tx, "old_memory_id"), row.memory_key(tx, "new_memory_id")
+    found = memories.by_key(tx, keys)
+    older, newer = found[keys[0]], found[keys[1]]
     # A superseded memory may have had other conflicts too.
     is_replacement = row.text("resolved_by") == "supersede" or row.text("conflict_type") == "superseded"
     replaced_at = older.superseded_at if is_replacement else None
@@ -72,14 +75,14 @@ def _conflict(tx: Transaction, row: Row) -> bool:
     return is_added
 
 
-def _entity(entities: Entities, row: Row, column: str = "entity_id") -> Mention:
+def _entity(entities: Entities, row: SourceRow, column: str = "entity_id") -> Mention:
     if row.text(column) not in entities:
-        raise Unusable(f"its entity {row.text(column)} is gone")
+        raise UnusableRow(f"its entity {row.text(column)} is gone")
     return entities[row.text(column)]
 
 
-def _mention(entities: Entities, tx: Transaction, row: Row) -> bool:
-    entity, key = _entity(entities, row), row.memory(tx)
+def _copy_mention(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
+    entity, key = _entity(entities, row), row.memory_key(tx)
     return imported_rows.put(
         tx,
         "mentions",
@@ -94,32 +97,34 @@ def _mention(entities: Entities, tx: Transaction, row: Row) -> bool:
     )
 
 
-def _is_mentioned(tx: Transaction, row: Row) -> bool:
-    """An entity came in with its mentions, if it has any."""
+def _is_mentioned(tx: Transaction, row: SourceRow) -> bool:
+    """Entities have no table here, so one counts as imported if a memory mentions it."""
     entity = normalized(row.required("name").strip())
     return bool(imported_rows.holder(tx, entity, entity, ""))
 
 
-def _holder(tx: Transaction, row: Row, entity: Mention, other: Mention) -> int:
+def _mentioning_memory(tx: Transaction, row: SourceRow, entity: Mention, other: Mention) -> int:
     if key := imported_rows.holder(tx, entity.entity, other.entity, row.text("namespace")):
         return key
-    raise Unusable(f"no memory mentions {entity.name}")
+    raise UnusableRow(f"no memory mentions {entity.name}")
 
 
-def _alias(entities: Entities, tx: Transaction, row: Row) -> bool:
+def _copy_alias(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
     entity, alias = _entity(entities, row), normalized(row.required("alias"))
-    return imported_rows.put(tx, "aliases", alias=alias, memory=_holder(tx, row, entity, entity), entity=entity.entity)
+    return imported_rows.put(
+        tx, "aliases", alias=alias, memory=_mentioning_memory(tx, row, entity, entity), entity=entity.entity
+    )
 
 
-def _relationship(entities: Entities, tx: Transaction, row: Row) -> bool:
-    # These are worked out from the mentions.
+def _copy_relationship(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
+    # Memwell computes co-occurrence from the mentions, and does not store it.
     if row.required("type") == "co_occurs":
         return False
     source, target = _entity(entities, row, "source_entity_id"), _entity(entities, row, "target_entity_id")
     return imported_rows.put(
         tx,
         "relationships",
-        memory=_holder(tx, row, source, target),
+        memory=_mentioning_memory(tx, row, source, target),
         source=source.entity,
         target=target.entity,
         type=row.text("type"),

@@ -1,9 +1,9 @@
-"""What lies around the memories: core memory, vault state, keys, webhooks and logs."""
+"""Copies the remaining tables: core memory, vault state, keys, webhooks and logs."""
 
 import json
 
 from memwell.errors import InvalidInput
-from memwell.importers.memory_graph.rows import Row, Transfer, Unusable
+from memwell.importers.memory_graph.rows import SourceRow, Transfer, UnusableRow
 from memwell.records import EVERYTHING, AccessLevel, Scope
 from memwell.storage import imported_rows, memories, search_log, vault_files, webhooks
 from memwell.storage.core_memory import CHAR_LIMIT
@@ -14,17 +14,17 @@ from memwell.vault.folder import is_named_by_id, located
 from memwell.workspace.projects import real_path
 
 
-def carry(transfer: Transfer) -> None:
-    transfer.carry("core memory blocks", "core_memory", _block)
-    transfer.carry("vault files", "vault_sync_meta", _vault_file)
-    transfer.carry("API keys", "api_keys", _key)
-    transfer.carry("webhook targets", "webhook_targets", _target)
-    transfer.carry("webhook deliveries", "webhook_deliveries", _delivery, "ORDER BY rowid")
-    transfer.carry("accesses", "memory_access_log", _access, "ORDER BY rowid")
-    transfer.carry("searches", "search_log", _search, "ORDER BY rowid")
+def copy_tables(transfer: Transfer) -> None:
+    transfer.copy_table("core memory blocks", "core_memory", _copy_core_block)
+    transfer.copy_table("vault files", "vault_sync_meta", _copy_vault_file)
+    transfer.copy_table("API keys", "api_keys", _copy_api_key)
+    transfer.copy_table("webhook targets", "webhook_targets", _copy_webhook_target)
+    transfer.copy_table("webhook deliveries", "webhook_deliveries", _copy_delivery, "ORDER BY rowid")
+    transfer.copy_table("accesses", "memory_access_log", _copy_access, "ORDER BY rowid")
+    transfer.copy_table("searches", "search_log", _copy_search, "ORDER BY rowid")
 
 
-def _block(tx: Transaction, row: Row) -> bool:
+def _copy_core_block(tx: Transaction, row: SourceRow) -> bool:
     return imported_rows.put(
         tx,
         "core_memory",
@@ -36,11 +36,11 @@ def _block(tx: Transaction, row: Row) -> bool:
     )
 
 
-def _vault_file(tx: Transaction, row: Row) -> bool:
+def _copy_vault_file(tx: Transaction, row: SourceRow) -> bool:
     try:
         vault = str(real_path(located(row.required("vault_path"))))
     except InvalidInput:
-        raise Unusable("it has no vault_path") from None
+        raise UnusableRow("it has no vault_path") from None
     path, id = normal("NFC", row.required("file_path")), row.required("memory_id")
     memory = memories.with_id(tx, id)
     file = VaultFile(vault, path, id, memory.namespace if memory else "", "read" if is_named_by_id(path) else "own")
@@ -49,11 +49,11 @@ def _vault_file(tx: Transaction, row: Row) -> bool:
     return imported_rows.put(tx, "vault_files", **file._asdict())
 
 
-def _key(tx: Transaction, row: Row) -> bool:
-    """What cannot be read never widens what a key may do."""
+def _copy_api_key(tx: Transaction, row: SourceRow) -> bool:
+    """A value that cannot be read must never give the key more rights."""
     namespaces = [name for name in row.parsed("namespaces", []) if name and isinstance(name, str)]
     if not namespaces:
-        raise Unusable("its namespaces cannot be read")
+        raise UnusableRow("its namespaces cannot be read")
     level = row.label("max_access_level", AccessLevel) or ("public" if row.text("max_access_level") else "internal")
     return imported_rows.put(
         tx,
@@ -70,7 +70,7 @@ def _key(tx: Transaction, row: Row) -> bool:
     )
 
 
-def _target(tx: Transaction, row: Row) -> bool:
+def _copy_webhook_target(tx: Transaction, row: SourceRow) -> bool:
     target = webhooks.Target(
         id=row.required("id"),
         url=row.required("url"),
@@ -88,9 +88,9 @@ def _target(tx: Transaction, row: Row) -> bool:
     return imported_rows.put(tx, "webhook_targets", **target._asdict())
 
 
-def _delivery(tx: Transaction, row: Row) -> bool:
+def _copy_delivery(tx: Transaction, row: SourceRow) -> bool:
     if all(target.id != row.text("target_id") for target in webhooks.targets(tx)):
-        raise Unusable(f"its target {row.text('target_id')} is gone")
+        raise UnusableRow(f"its target {row.text('target_id')} is gone")
     return imported_rows.put(
         tx,
         "webhook_deliveries",
@@ -101,21 +101,18 @@ def _delivery(tx: Transaction, row: Row) -> bool:
         status=row.label("status", webhooks.Status) or "dead",
         attempts=row.count("attempts"),
         due_at=row.time("delivered_at") or row.time("next_attempt_at") or tx.now,
-        last_error=row.spelling("last_error"),
+        last_error=row.text_or_none("last_error"),
     )
 
 
-def _access(tx: Transaction, row: Row) -> bool:
-    """The log outlives deleted memories, and then says nothing."""
-    key, kind, at = (
-        imported_rows.key_of(tx, row.text("memory_id")),
-        row.text("access_type", "get"),
-        row.time("accessed_at"),
-    )
+def _copy_access(tx: Transaction, row: SourceRow) -> bool:
+    """The source keeps the accesses of deleted memories too. Those are skipped."""
+    key = imported_rows.key_of(tx, row.text("memory_id"))
+    kind, at = row.text("access_type", "get"), row.time("accessed_at")
     return bool(key and at) and imported_rows.put(tx, "accesses", memory=key, kind=kind, at=at)
 
 
-def _search(tx: Transaction, row: Row) -> bool:
+def _copy_search(tx: Transaction, row: SourceRow) -> bool:
     query, total, at = row.text("query"), row.count("results_count"), row.time("created_at")
     if not (query and at):
         return False

@@ -1,4 +1,4 @@
-"""Reading rows whose columns vary by version, and whose values may be anything that SQLite accepts."""
+"""Reads and copies rows whose columns vary by version, and whose values may be anything that SQLite accepts."""
 
 import json
 import math
@@ -21,22 +21,22 @@ _LARGEST_COUNT = 2**31 - 1
 Shape = TypeVar("Shape", list[Any], dict[str, Any])
 
 
-class Unusable(Exception):
-    """Raised before anything of the row is written."""
+class UnusableRow(Exception):
+    """The row cannot be imported. This must be raised before anything of the row is written."""
 
 
-class Row(dict[str, Any]):
-    def spelling(self, name: str) -> str | None:
+class SourceRow(dict[str, Any]):
+    def text_or_none(self, name: str) -> str | None:
         value = self.get(name)
         # PostgreSQL cannot hold a NUL.
         return None if value is None else str(value).replace("\0", "")
 
     def text(self, name: str, default: str = "") -> str:
-        return self.spelling(name) or default
+        return self.text_or_none(name) or default
 
     def required(self, name: str) -> str:
         if not (text := self.text(name)):
-            raise Unusable(f"it has no {name}")
+            raise UnusableRow(f"it has no {name}")
         return text
 
     def number(self, name: str, default: float) -> float:
@@ -54,7 +54,8 @@ class Row(dict[str, Any]):
 
     def label(self, name: str, labels: object) -> Any:
         """One of the Literal `labels`, or None."""
-        return word if (word := self.text(name).strip().lower()) in get_args(labels) else None
+        word = self.text(name).strip().lower()
+        return word if word in get_args(labels) else None
 
     def parsed(self, name: str, empty: Shape) -> Shape:
         try:
@@ -66,16 +67,16 @@ class Row(dict[str, Any]):
         return value if isinstance(value, type(empty)) else empty
 
     def identity(self) -> list[Any]:
-        """Its id. A number is not enough, since another database has the same ones."""
+        """The values that identify this row. An integer id is not enough, since another database uses the same ids."""
         if isinstance(self.get("id"), str):
             return [self["id"]]
         return [self[name] for name in sorted(self) if name.endswith(("id", "_at", "_path", "namespace"))]
 
-    def memory(self, tx: Transaction, name: str = "memory_id") -> int:
+    def memory_key(self, tx: Transaction, name: str = "memory_id") -> int:
         """The key of the memory that the row refers to."""
         if key := imported_rows.key_of(tx, self.text(name)):
             return key
-        raise Unusable(f"its memory {self.text(name)} is gone")
+        raise UnusableRow(f"its memory {self.text(name)} is gone")
 
 
 @dataclass
@@ -87,19 +88,22 @@ class Transfer:
     total: int
     done: int = 0
 
-    def carry(self, kind: str, table: str, write: Callable[[Transaction, Row], bool], clauses: str = "") -> None:
-        """Pass each row to `write`, which tells whether it added something, unless an earlier import did so."""
-        rows = map(Row, self.source.rows(table, clauses))
+    def copy_table(
+        self, kind: str, table: str, write: Callable[[Transaction, SourceRow], bool], clauses: str = ""
+    ) -> None:
+        """Pass each row that was not imported earlier to `write`, which returns whether it added something."""
+        rows = map(SourceRow, self.source.rows(table, clauses))
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
             with self.target.write(EVERYTHING) as tx:
                 for row in batch:
                     origin = table, *row.identity()
                     try:
                         is_added = not imported_rows.came_before(tx, *origin) and write(tx, row)
-                    except Unusable as cause:
+                    except UnusableRow as cause:
                         self.report.fail(kind, f"{table} row {row['rowid']}", str(cause))
                     else:
                         imported_rows.note(tx, *origin)
-                        (self.report.imported if is_added else self.report.skipped)[kind] += 1
+                        counts = self.report.imported if is_added else self.report.skipped
+                        counts[kind] += 1
             self.done += len(batch)
             self.progress(self.done, self.total)
