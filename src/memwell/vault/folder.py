@@ -64,7 +64,7 @@ class Folder:
         self.root = real_path(path)
         self.key = str(self.root)
         self.name = unicodedata.normalize("NFC", self.root.name)
-        # Where a name on disk is not in NFC.
+        # The names on disk of the paths that are not stored in NFC.
         self._spellings: dict[str, str] = {}
 
     @property
@@ -99,7 +99,7 @@ class Folder:
                         if entry.is_dir(follow_symlinks=False):
                             folders.append(spelt)
                         elif entry.name.lower().endswith(".md") and entry.is_file(follow_symlinks=False):
-                            # One that an editor is renaming must not hide the rest of its folder.
+                            # A file may vanish while an editor renames it. The rest must still be listed.
                             with suppress(FileNotFoundError):
                                 listing.stamps[self._normalized_path(spelt)] = _stamp(entry.stat(follow_symlinks=False))
             except FileNotFoundError:
@@ -123,7 +123,7 @@ class Folder:
         return place
 
     def read(self, path: str) -> tuple[bytes, str] | None:
-        """The file's bytes and its stamp; None if there is none."""
+        """The file's bytes and its stamp, or None if there is no such file."""
         for spelt in dict.fromkeys((path, unicodedata.normalize("NFD", path))):
             with suppress(FileNotFoundError, NotADirectoryError):
                 place = self._full_path(spelt)

@@ -41,7 +41,7 @@ def split(text: str) -> Parts:
 
 class _Scanner(Scanner):
     def fetch_flow_collection_start(self, TokenClass: Any, to_push: str) -> None:
-        # Each token costs as much as it is deep, so this cannot wait until the values are built.
+        # Scanning slows down with depth, so the limit is checked here, before any value is built.
         if self.flow_level > _DEEPEST:
             raise Unreadable("it is nested too deeply")
         super().fetch_flow_collection_start(TokenClass, to_push)
@@ -165,7 +165,7 @@ def _replaced(header: str, key: Node, old: Node, value: Any, ending: str) -> str
             value = _OneLine(value)
         elif value and _has_an_item_a_line(key, old):
             return _with_items(header, old, list(value), ending)
-    # A value that was left out is placed at whatever comes next.
+    # The parser gives an omitted value the position of whatever follows it.
     is_left_out = old.start_mark.index == old.end_mark.index
     stop = len(header[: max(0 if is_left_out else _end_of(old), key.end_mark.index)].rstrip())
     end = header.index("\n", stop) + 1
@@ -198,7 +198,7 @@ def _with_items(header: str, old: SequenceNode, items: list[Any], ending: str) -
 
 
 def _end_of(node: Node) -> int:
-    """A list or map in block style claims the comments after it too, so the end of its last value is used."""
+    """The end of a block list or map includes the comments after it, so the end of its last value is used."""
     while not isinstance(node, ScalarNode) and node.value and not getattr(node, "flow_style", False):
         node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
     return int(node.end_mark.index)

@@ -1,4 +1,4 @@
-"""Setting a repository up for sharing. Whatever its files hold already stays in them."""
+"""Setting a repository up for sharing. Existing content in its files is kept."""
 
 import re
 import shlex
@@ -42,7 +42,7 @@ def add_merge_driver(folder: Folder, graph: str) -> None:
 
 
 def _add_note_driver(folder: Folder) -> None:
-    """Two edits of a note always meet at its `updated_at`, which git alone would call a conflict."""
+    """Any two edits of a note both change its `updated_at`, which git alone would report as a conflict."""
     program = _PROGRAM.replace("%", "%%")
     driver = f"{program} merge-notes %O %A %B || git merge-file -L ours -L base -L theirs %A %O %B"
     git(folder.root, "config", "--local", "merge.memory-note.name", "Memwell's notes, field by field")
@@ -98,7 +98,7 @@ def _add_to_hook(hook: Path, script: str) -> bool:
     if not re.search(r"\b(?:ba|da|z|k)?sh\b", first) or "\0" in text:
         return False
     hook.parent.mkdir(parents=True, exist_ok=True)
-    # Before the rest, which may end in `exit` or `exec`.
+    # Our lines go before the existing script, which may end in `exit` or `exec`.
     hook.write_bytes(f"{first}\n{script}{rest}".encode(errors="surrogateescape"))
     hook.chmod(hook.stat().st_mode | 0o111)
     return True

@@ -17,7 +17,7 @@ IN_VAULT = ".memory/graph.json"
 _IDENTITIES = {"memories": ("id",), "links": ("source", "target", "relation"), "entities": ("id",)}
 # Each store works these links out for itself, and they outnumber the memories many times over.
 _DERIVED = ("similarity", "co_occurrence")
-# The records that a merge could not take into a memory, kept within it.
+# The key under which a memory keeps the conflicting versions that a merge could not combine.
 OTHER_SIDES = "other_sides"
 _STRENGTHS = ("AMBIGUOUS", "INFERRED", "EXTRACTED")
 _LEFT_OUT = object()
@@ -56,7 +56,7 @@ def tombstone(record: Record, valid_to: str) -> Record:
 
 
 def without(graph: Record, ids: Collection[str], now: str) -> Record:
-    """With tombstones for erased memories, and without the names that no text in it has any more."""
+    """The graph with tombstones for these memories, and without the entities that only they mentioned."""
     memories = [tombstone(memory, now) if memory["id"] in ids else memory for memory in graph["memories"]]
     texts = "\n".join(f"{memory.get('title')} {memory.get('content')}" for memory in memories).lower()
     erased = "\n".join(
@@ -80,7 +80,7 @@ def number(value: object) -> float:
 
 
 def merge(ours: Record, theirs: Record, base: Record | None = None) -> Record:
-    """The same whichever side is ours. `base` is their common ancestor, if it is known."""
+    """Merge two graphs, with the same result in either order. `base` is their common ancestor, if it is known."""
     ancestors = {memory["id"]: memory for memory in base["memories"]} if base else {}
     both = {part: ours[part] + theirs[part] for part in _IDENTITIES}
     entities = _one_per_key(both["entities"], _identity("entities"), _more_mentioned)
@@ -100,7 +100,7 @@ def merge(ours: Record, theirs: Record, base: Record | None = None) -> Record:
 
 
 def in_step_with(ours: Record, earlier: Record) -> Record:
-    """Our export, but with what clones date differently taken from the merged file, so that they come to agree."""
+    """Our export, merged with the earlier file's tombstones and links, so that all clones agree on their times."""
     known = {part: set(map(_identity(part), ours[part])) for part in _IDENTITIES}
     retired = {memory["id"] for memory in ours["memories"] if memory["valid_to"]}
     tombstones = [

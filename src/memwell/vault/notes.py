@@ -31,7 +31,7 @@ _LONGEST_VALUE = 10_000
 _LONGEST_NAME = 1_000
 _MOST_TAGS = 1_000
 _FENCED = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
-# Code and maths are matched too, so that they can be passed over.
+# Code and maths are matched too, so that a `#` inside them is not read as a tag.
 _INLINE_TAG = _FENCED + r"|`[^`\n]{1,500}+`|\$\$[^$]{1,5000}+\$\$|(?<!\S)#([^\W\d_][\w/-]{0,200}+)"
 
 
@@ -207,7 +207,7 @@ def _fields(keys: dict[str, Any]) -> dict[str, Any]:
     fields: dict[str, Any] = {name: _text(keys.get(name)) for name in _TEXTS}
     fields |= {name: word for name, words in _LABELS.items() if (word := str(keys.get(name)).lower()) in words}
     if level := _text(keys.get("access_level")):
-        # A level that is not known, such as `private`, is taken for the most guarded.
+        # A level that is not known, such as `private`, is treated as the most restrictive one.
         fields["access_level"] = level.lower() if level.lower() in ACCESS_LEVELS else "restricted"
     for name in TIMES:
         with suppress(ValueError):

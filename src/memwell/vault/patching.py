@@ -51,7 +51,7 @@ def updated(text: str, path: str, memory: Memory) -> str:
 
 
 def merged(base: str, ours: str, theirs: str) -> str | None:
-    """Three versions of a note with an id as one. None if they are something else, or if a field clashes."""
+    """Merge three versions of a note with an id. None if they are not the same note, or if a field clashes."""
     read = [notes.parse(text, "") for text in (base, ours, theirs)]
     if any(not note.id or note.id != read[0].id for note in read) or any(map(notes.is_conflicted, (ours, theirs))):
         return None
@@ -67,7 +67,7 @@ def merged(base: str, ours: str, theirs: str) -> str | None:
     keys.pop("content")
     for name in keys.keys() & notes.TIMES:
         keys[name] = keys[name] and Timestamp(keys[name])
-    # Neither clone has seen this state, so it may not carry the time by which they know one of theirs.
+    # `updated_at` identifies a state, so the merged state needs one that neither clone has used.
     keys["updated_at"] = Timestamp(to_iso(max(note.fields.get("updated_at", 0) for note in read) + 1))
     with suppress(Unreadable):
         return _patched(ours, keys, None if content == sides[1]["content"] else content)
@@ -75,7 +75,7 @@ def merged(base: str, ours: str, theirs: str) -> str | None:
 
 
 def encoded_like(data: bytes, text: str) -> bytes:
-    """With a byte order mark if `data` has one."""
+    """Encode the text as UTF-8, with a byte order mark if `data` has one."""
     return text.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
 
 

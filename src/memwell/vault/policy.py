@@ -10,13 +10,13 @@ from memwell.workspace.code import matches
 
 class Policy(NamedTuple):
     settings: Settings
-    # None for all.
+    # None allows every namespace.
     namespaces: frozenset[str] | None = None
-    # What is shared through git holds nothing that is for one user.
+    # A vault that is shared through git must not hold memories meant for one user.
     is_shared: bool = False
 
     def forbids(self, memory: Memory) -> bool:
-        """Whether even a copy that exists has to go."""
+        """Whether the memory is barred from files, so that an existing copy must be removed too."""
         denied = self.settings.egress_denied or ()
         return (
             memory.access_level not in View(ceiling=self.settings.egress_ceiling).levels

@@ -12,7 +12,7 @@ _SETS = ("tags", "files")
 
 
 class Merged(NamedTuple):
-    # With the first side's value wherever the two clash.
+    # The merged fields. Where the two sides clash, the first side's value is used.
     fields: dict[str, Any]
     clashes: list[str]
 

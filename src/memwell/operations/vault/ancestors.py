@@ -1,7 +1,7 @@
 """Finding the state that a changed note started from.
 
-A note's `updated_at` serves as the name of a state. An editor leaves it as it was, so it tells which state a buffer was
-opened at, in every clone and whatever the clocks say.
+A note's `updated_at` identifies one state of the note. An editor does not change that key, so it shows which state the
+edit started from, in every clone and even when clocks disagree.
 """
 
 from collections import Counter
@@ -24,11 +24,11 @@ _IN_EVERY_VERSION = ("content", "title", "metadata")
 
 
 class Ancestor(NamedTuple):
-    # Without the times. A value is UNKNOWN if no record has it.
+    # The note's fields, except the times. A value that was never recorded is UNKNOWN.
     fields: Fields
     # Whether the file still has the ancestor's `updated_at`.
     is_named: bool = False
-    # Whether it was chosen for its likeness, over a later state.
+    # Whether it was chosen over a later state because it is more like the file.
     is_guessed: bool = False
 
 
@@ -44,7 +44,7 @@ def remember(tx: Transaction, folder: Folder, memory: Memory, said: Fields, *, w
 
 
 def with_unused_time(tx: Transaction, folder: Folder, memory: Memory) -> Memory:
-    """Before a write. Two states of a note may not share an `updated_at`, even if made in one millisecond."""
+    """Give the memory an `updated_at` that no other state of its note has, even one from the same millisecond."""
     named = {state.fields.get("updated_at"): state for state in reversed(_states_in_vault(tx, folder, memory))}
     at, stated = memory.updated_at, without_times(notes.stated(memory))
     while at in named and _fields(tx, memory, named[at]) != stated:
@@ -53,7 +53,7 @@ def with_unused_time(tx: Transaction, folder: Folder, memory: Memory) -> Memory:
 
 
 def find(tx: Transaction, folder: Folder, memory: Memory, said: Fields) -> Ancestor | None:
-    """None for a file from a commit before the state that was last seen, as on an old branch."""
+    """The state that the file was edited from. None if it is older than the one last seen, as on an old branch."""
     at, here = said.get("updated_at"), _states_in_vault(tx, folder, memory)
     if at is not None:
         for state in (*here, *vault_files.newest_first(tx, memory)):
@@ -64,13 +64,13 @@ def find(tx: Transaction, folder: Folder, memory: Memory, said: Fields) -> Ances
         if (version := _version_named(tx, folder, memory, at)) is not None:
             return Ancestor(_of_version(tx, memory, version), is_named=True)
     latest = Ancestor(last_agreed(tx, folder, memory))
-    # What git brings has been merged with the file that was there.
+    # Git has already merged what it pulled into the previous file, so the latest state is the ancestor.
     if at is not None and folder.is_in_git:
         return latest
     now = without_times(said)
     earlier = [_fields(tx, memory, state) for state in _written_over(here)]
     closest = min([latest.fields, *earlier], key=lambda fields: _distance(fields, now))
-    # A file that is just as it was before our write has had that write undone on purpose.
+    # If the file is exactly as it was before our write, the user has undone that write on purpose.
     return latest if closest is latest.fields or closest == now else Ancestor(closest, is_guessed=True)
 
 
@@ -146,7 +146,7 @@ def _on_record(tx: Transaction, folder: Folder, memory: Memory) -> tuple[int, in
 
 
 def _version_named(tx: Transaction, folder: Folder, memory: Memory, at: int) -> int | None:
-    """For a state that is not remembered, such as one from before format 2."""
+    """The version that had this `updated_at`, for states that were not saved, such as those from format 1."""
     recorded = _on_record(tx, folder, memory)
     if recorded and recorded[1] == at:
         return recorded[0]

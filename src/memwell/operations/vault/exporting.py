@@ -23,7 +23,7 @@ from memwell.vault.policy import Policy
 
 MANIFEST = ".memory/manifest.json"
 
-# The version that the manifest's format had when it was fixed.
+# This is part of the manifest's format, and does not follow the database's schema.
 _MANIFEST_SCHEMA = 19
 _AT_ONCE = 200
 
@@ -31,7 +31,7 @@ _AT_ONCE = 200
 @dataclass
 class Export:
     files: list[str] = field(default_factory=list)
-    # Those that were edited by hand since they were last read or written.
+    # Files that were left alone, because they were edited by hand since they were last read or written.
     kept: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     namespaces: set[str] = field(default_factory=set)
@@ -95,7 +95,7 @@ def write_file(folder: Folder, path: str, data: bytes) -> None:
 
 
 def admitted(tx: Transaction, policy: Policy, wanted: Filter) -> Iterator[Memory]:
-    """Oldest first."""
+    """The memories that the policy allows in files, oldest first."""
     offset = 0
     while found := memories.page(tx, wanted, 10 * _AT_ONCE, offset, order="asc"):
         yield from filter(policy.admits, found)
@@ -103,7 +103,7 @@ def admitted(tx: Transaction, policy: Policy, wanted: Filter) -> Iterator[Memory
 
 
 def graph_of(tx: Transaction, policy: Policy, wanted: Filter, folder: Folder | None = None) -> Record:
-    """Within a vault, without the user's own notes and those whose files have merely gone."""
+    """The content of a graph file. For a vault, the user's own notes and those with missing files are left out."""
     aside: set[str] = set()
     if folder:
         missing = (file.memory_id for file in vault_files.in_vault(tx, folder.key) if file.is_missing)

@@ -17,13 +17,13 @@ from memwell.vault.notes import Note
 from memwell.vault.three_way import UNKNOWN
 
 _MOST_WARNINGS = 20
-# What a write to a note of the user's own can change.
+# The only fields that Memwell changes in a note of the user's own.
 _IN_OWN_NOTES = ("content", "title", "tags")
 
 
 class Taken(NamedTuple):
     memory: Memory
-    # Whether the file says all that the memory now does.
+    # Whether the file matches the memory after the merge.
     agrees: bool
 
 
@@ -38,7 +38,7 @@ class Merger:
     def take(
         self, tx: Transaction, old: Memory, note: Note, *, has_returned: bool = False, file_wins: bool = True
     ) -> Taken:
-        """`file_wins` says which side stays live in a clash. It is the one that came last."""
+        """Merge a note into its memory. In a clash the later side stays live, and `file_wins` says which that is."""
         if old.parent_id:
             raise InvalidInput("its id is that of a chunk")
         said = note_memories.said_by(tx, note)
@@ -94,7 +94,7 @@ class Merger:
         self._report_case(memory, description)
 
     def _ancestor(self, tx: Transaction, memory: Memory, note: Note, said: Fields) -> Ancestor | None:
-        """None for a file that is only an earlier state, as on an old branch."""
+        """The base for the merge, or None if the file is only an earlier state, as on an old branch."""
         ancestor = ancestors.find(tx, self.folder, memory, said)
         if ancestor is None or ancestor.is_named or not note.id:
             return ancestor

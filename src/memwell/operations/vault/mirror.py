@@ -1,4 +1,4 @@
-"""Write-through: the configured vault follows the change log. A file's fault never fails a write."""
+"""Keeps the configured vault up to date from the change log. A problem with a file never fails a write."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,7 +39,7 @@ def mirroring(context: Context) -> Iterator[None]:
     settings, database, folder = context.settings, context.store.database, None
     if settings.vault and settings.writes_through:
         with _warn_on_failure(context, "The vault was not updated"):
-            # A vault that was in use and is gone is more likely on a drive that is not mounted.
+            # Only a new vault is created. One that was in use and is gone is probably on an unmounted drive.
             with database.read(EVERYTHING) as tx:
                 is_new = vault_files.mirrored_to(tx, str(settings.vault.resolve())) is None
             folder = Folder(settings.vault, create=is_new)
@@ -60,7 +60,7 @@ def mirroring(context: Context) -> Iterator[None]:
 
 
 def _mirror_batch(context: Context, folder: Folder) -> bool:
-    """Under the write lock, so that of all processes one acts on each change."""
+    """Returns whether more changes remain. It holds the write lock, so only one process acts on each change."""
     database = context.store.database
     with database.read(EVERYTHING) as tx:
         if changes.written_since(tx, vault_files.mirrored_to(tx, folder.key) or 0, 1) == []:

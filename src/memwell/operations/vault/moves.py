@@ -35,14 +35,14 @@ def _name(vault: str) -> str:
 
 
 def _is_there(file: VaultFile) -> bool:
-    """A folder that cannot be looked into has not gone."""
+    """A file that cannot be checked, as in a folder without permission, counts as present."""
     with suppress(OSError):
         return Path(file.vault, file.path).exists()
     return True
 
 
 def _have_come_here(folder: Folder, files: list[VaultFile], known: set[str]) -> bool:
-    """A few notes in common, such as templates, do not make this the vault of a drive that is not mounted."""
+    """Whether most of the files are in this folder. Unrelated vaults may share a few, such as templates."""
     new = folder.list().stamps.keys() - known
     hashes = set()
     for path in new:

@@ -66,7 +66,7 @@ def _is_in_graph_file(folder: Folder, note: Note) -> bool:
 
 
 def said_by(tx: Transaction, note: Note) -> dict[str, Any]:
-    """The fields that a note speaks of. In one with an id, a key that is absent means the default."""
+    """The fields that a note states. In a note with an id, a missing key means the default value."""
     fields = _fields(tx, note)
     if not note.id:
         return {name: value for name, value in fields.items() if name not in ("created_at", "updated_at")}
@@ -146,7 +146,7 @@ def link_notes(tx: Transaction, vault: str) -> None:
     files = [file for file in vault_files.in_vault(tx, vault) if file.kind in NOTE_KINDS]
     found = memories.by_id(tx, [file.memory_id for file in files])
     live = [(file.path[:-3], memory) for file in files if (memory := found.get(file.memory_id)) and memory.is_live]
-    # A file's name wins over a title, and the shallower of two files.
+    # Later entries overwrite earlier ones, so a file name wins over a title, and a shallower file over a deeper one.
     live.sort(key=lambda pair: -pair[0].count("/"))
     targets = {link_key(memory.title or ""): memory.key for _, memory in live}
     targets |= {link_key(name): memory.key for path, memory in live for name in (path.rpartition("/")[2], path)}

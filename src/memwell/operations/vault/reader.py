@@ -23,7 +23,7 @@ from memwell.vault.folder import TOMBSTONES, Folder, digest, is_named_by_id
 DEFAULT_CHUNKING = Chunking("markdown", 1024, 50)
 
 _NOTES_AT_ONCE = 200
-# Where this many notes are known, losing over half at once is more likely a wrong branch or drive.
+# If over half the notes vanish from a vault of at least this size, a wrong branch or drive is the likely cause.
 _TOO_MANY_TO_LOSE = 10
 _MOST_WARNINGS = 20
 
@@ -45,9 +45,9 @@ class Intake:
     stamps: dict[str, str] = field(default_factory=dict)
     known: dict[str, VaultFile] = field(default_factory=dict)
     read: list[NoteFile] = field(default_factory=list)
-    # The known files that are gone, and that no file at another path stands for.
+    # The known files that are gone and were not found at another path.
     gone: dict[str, VaultFile] = field(default_factory=dict)
-    # For a file at a new path: the known one that it is.
+    # The records of the files that were moved, by their new paths.
     moved: dict[str, VaultFile] = field(default_factory=dict)
     tombstones: list[NoteFile] = field(default_factory=list)
 
@@ -86,7 +86,7 @@ class Intake:
         if known and known.stamp == self.stamps[path] and not (known.is_missing or self.force):
             self.counts["unchanged"] += 1
         elif found := self._read(path):
-            # With its id out of reach, one of our files would pass for a note of the user's own.
+            # If the header of one of our files is unreadable, it must not be mistaken for a note of the user's own.
             is_ours = known.kind != "own" if known else is_named_by_id(path)
             if found.note.problem and is_ours:
                 self._skip_file(path, InvalidInput(found.note.problem))
@@ -108,7 +108,7 @@ class Intake:
         self.errors.append(f"{path}: skipped, since {error}")
 
     def _drop_repeated_ids(self) -> None:
-        """The file that had an id before keeps it."""
+        """When two files have the same id, the one that had it first keeps it, and the other is skipped."""
         changed = {found.path: found.note.id for found in self.read}
         holders = {
             file.memory_id: path
@@ -125,7 +125,7 @@ class Intake:
         self.read = kept
 
     def _follow_moves(self) -> None:
-        """A note with an id is known by it. One without is known by its bytes, or else by its file name."""
+        """Match new files to vanished ones: by id, or for notes without one, by content and then by file name."""
         by_id = {file.memory_id: file for file in self.gone.values()}
         for found in self.read:
             if found.note.id in by_id:
@@ -157,7 +157,7 @@ class Intake:
             self.gone = {}
 
     def take_in_steps(self) -> None:
-        """In short transactions, so that other writers get their turn."""
+        """Write the notes in short transactions, so that other writers get their turn."""
         for start in range(0, len(self.read), _NOTES_AT_ONCE):
             with self.context.write() as tx:
                 self.take_notes(tx, self.read[start : start + _NOTES_AT_ONCE])
@@ -201,7 +201,7 @@ class Intake:
             vault_files.remove(tx, file)
         if (earlier := vault_files.at_path(tx, key, found.path)) and earlier.memory_id != memory.id and note.id:
             self._displace(tx, earlier)
-        # A file that lacks something agrees with no state of the memory, so the next export brings it in step.
+        # If the file lacks something that the memory has, no state is recorded, so the next export rewrites it.
         state = state_of(memory) if agrees else ""
         record = VaultFile(key, found.path, memory.id, memory.namespace, "read" if note.id else "own")
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash, state=state), instead_of=known)
@@ -261,7 +261,7 @@ class Intake:
             memory = self._add(tx, found)
             self._count(tx, None, memory, found)
             self.merger.forgotten_and_edited(tx, memory)
-        # One that names another project's memory retires nothing.
+        # A tombstone for an unknown memory, or for another project's, is ignored.
         elif old is None or old.namespace != note.fields.get("namespace", ""):
             return
         elif buried := self.merger.merge_tombstone(tx, old, note):
@@ -276,7 +276,7 @@ class Intake:
         vault_files.save(tx, record._replace(stamp=found.stamp, hash=found.hash))
 
     def _retire_unless_edited(self, tx: Transaction, memory: Memory) -> None:
-        """Whoever removed the file cannot have meant an edit that it never had."""
+        """An edit that never reached the file stays live, since whoever removed the file did not see it."""
         if self.merger.has_unshared_edit(tx, memory):
             self.merger.forgotten_and_edited(tx, memory)
         else:

@@ -1,4 +1,4 @@
-"""Bringing a memory's file in step with it. Nothing that a person wrote is lost on the way."""
+"""Bringing a memory's file in step with it. Edits that a person made to the file are never lost."""
 
 import zlib
 from contextlib import suppress
@@ -22,7 +22,7 @@ Outcome = Literal["in step", "kept", "left out"]
 
 
 def policy_for(context: Context, tx: Transaction, folder: Folder, asked: str | None = None) -> Policy:
-    """`asked` is a namespace that the caller named, which counts for any folder but the configured vault."""
+    """`asked` is a namespace that the caller named, which applies to every folder except the configured vault."""
     settings, is_shared = context.settings, folder.is_in_git
     is_configured = settings.vault is not None and located(settings.vault).resolve() == folder.root
     namespaces: set[str] | None = None
@@ -56,7 +56,7 @@ class Writer:
         return self.merger.folder
 
     def update_file(self, tx: Transaction, memory: Memory) -> Outcome:
-        """Raises OSError or InvalidInput if the file cannot be read or written. `paths` gets where it lies."""
+        """Raises OSError or InvalidInput if the file cannot be read or written. Its path is recorded in `paths`."""
         everywhere = vault_files.of_memory(tx, memory.id)
         here = [file for file in everywhere if file.vault == self.folder.key and file.kind != "erased"]
         known = here[0] if here else None
@@ -91,7 +91,7 @@ class Writer:
             return known.kind == "tombstone" and not known.state
         if known.is_missing or known.state == state_of(memory):
             return True
-        # Forgetting the memory here, or making it more guarded than its file says, does withdraw the file.
+        # Forgetting the memory here, or raising its access level above the file's, does remove the file.
         if not (memory.is_live and self.folder.read(known.path)):
             return False
         said = note_memories.read_note(self.folder, known.path).note.fields
@@ -117,12 +117,12 @@ class Writer:
                     self.paths[memory.id] = present
                     return "kept"
                 memory = self._take_hand_edit(tx, memory, note)
-                # The edit may have made the note more guarded, or moved it to another namespace.
+                # The edit may have raised the note's access level, or moved it to another namespace.
                 if not self.policy.admits(memory):
                     return "left out"
             # Keys that someone added to the file stay in it, whether or not they were read yet.
             memory = memory._replace(metadata=note_memories.with_derived(memory.metadata, note))
-            # A file stays where the user has put it, for as long as its title and namespace do.
+            # A file stays where the user has put it, until its title or namespace changes.
             is_named_alike = (note.fields.get("title"), note.fields.get("namespace", "")) == (
                 memory.title,
                 memory.namespace,
@@ -132,7 +132,7 @@ class Writer:
         return "in step"
 
     def _write_tombstone(self, tx: Transaction, memory: Memory, here: list[VaultFile]) -> Outcome:
-        """Only a memory that had a file gets a tombstone, and not for a file that has merely gone."""
+        """Replace the memory's file by a tombstone. None is written if there was no file, or it is missing."""
         for file in (file for file in here if file.kind != "tombstone" and not file.is_missing):
             present = self._find(tx, memory, file)
             if present and _is_edited(self.folder, present, file):
@@ -160,7 +160,7 @@ class Writer:
             data = patching.encoded_like(found[0], patching.updated(found[0].decode("utf-8-sig"), present, memory))
         else:
             data = notes.render(memory).encode()
-        # Removed first: where letter case does not count, the old name and the new may be one file.
+        # On a file system that ignores case, the old and new names are the same file, so remove it before writing.
         if present and present != path and present.casefold() == path.casefold():
             self.folder.remove(present)
         stamp = self.folder.write(path, data)
