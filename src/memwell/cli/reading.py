@@ -1,7 +1,7 @@
 """Finding and looking at memories."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from cyclopts import Parameter
 from rich.filesize import decimal
@@ -10,6 +10,10 @@ from memwell.cli import output
 from memwell.cli.session import AsOf, Db, DocumentType, Id, Json, Limit, Offset, OnlyNamespace, OnlyScope, Session, Tags
 from memwell.errors import InvalidInput
 from memwell.records import SearchMode
+
+if TYPE_CHECKING:
+    from memwell.operations.core.results import CodeLabels, MemoryRecord
+    from memwell.operations.tools.search import SummaryHit
 
 _MOST_VERSIONS = 50
 _MOST_FILES = 3
@@ -56,7 +60,8 @@ def search(
     if json:
         output.say(output.as_json(result))
         return
-    hits = result["results"]
+    # That is what a search gives unless another detail level is asked for.
+    hits = cast("list[SummaryHit]", result["results"])
     rows = [(output.short_id(hit["id"]), hit["confidence_level"], _labelled(hit)) for hit in hits]
     if explain and hits:
         output.say("\n\n".join(_explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
@@ -142,10 +147,11 @@ def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = 
     if json:
         output.say(output.as_json(result))
         return
+    size = result["database_size_bytes"]
     output.fields(
         {
             "Database": path,
-            "Size": decimal(result["database_size_bytes"]),
+            "Size": None if size is None else decimal(size),
             "Model": result["embedding_model"],
             "Memories": result["total_documents"],
             "Document chunks": result["total_chunks"],
@@ -158,7 +164,7 @@ def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = 
     )
 
 
-def _described(memory: dict[str, Any]) -> dict[str, object]:
+def _described(memory: "MemoryRecord") -> dict[str, object]:
     return {
         "Id": memory["id"],
         "Title": memory["title"],
@@ -179,7 +185,7 @@ def _described(memory: dict[str, Any]) -> dict[str, object]:
     }
 
 
-def _code_status(result: dict[str, Any]) -> str | None:
+def _code_status(result: "CodeLabels") -> str | None:
     status: str | None = result.get("code_status")
     if status in (None, "unchanged"):
         return status
@@ -188,19 +194,19 @@ def _code_status(result: dict[str, Any]) -> str | None:
     return f"{status}: {', '.join(files[:_MOST_FILES])}{more}"
 
 
-def _doubts(hit: dict[str, Any]) -> str:
+def _doubts(hit: "SummaryHit") -> str:
     """How the code has moved since the memory was written; empty if it has not."""
     doubts = [f"code {_code_status(hit)}"] if hit.get("code_status") in ("changed", "gone") else []
     doubts += [f"from branch {hit['branch']}"] if "branch" in hit else []
     return f"[{'; '.join(doubts)}]" if doubts else ""
 
 
-def _labelled(hit: dict[str, Any]) -> str:
+def _labelled(hit: "SummaryHit") -> str:
     where = f"({hit['location']})" if hit.get("location") else ""
     return " ".join(filter(None, [_doubts(hit), where, output.headline(hit)]))
 
 
-def _explained(rank: int, hit: dict[str, Any]) -> str:
+def _explained(rank: int, hit: "SummaryHit") -> str:
     return f"{explained(rank, hit)}\n   {_doubts(hit)} {hit.get('location') or ''}".rstrip()
 
 

@@ -35,12 +35,13 @@ def ingest(
     json: Json = False,
 ) -> int:
     """Store documents, split into searchable chunks. A file that was ingested before is updated."""
+    from memwell.operations.tools.ingest import IngestResult
     from memwell.operations.tools.ingest import ingest as memory_ingest
 
     shared = {"content_type": content_type, "tags": tags, "document_type": document_type}
     listing = _listed(paths)
     files = list(dict.fromkeys(listing.files))
-    stored = []
+    stored: dict[str, IngestResult] = {}
     problems = [{"file": str(folder), "reason": reason} for folder, reason in listing.problems.items()]
     for problem in problems:
         output.note(f"Error: {problem['reason']}")
@@ -53,21 +54,22 @@ def ingest(
                     problems.append({"file": str(file), "reason": str(error)})
                     output.note(f"Error: {error}" if file.name in str(error) else f"Error: {file}: {error}")
                 else:
-                    stored.append({"file": str(file)} | result)
+                    stored[str(file)] = result
                 progress(done, len(files))
         if json:
-            output.say(output.as_json({"documents": stored, "problems": problems, "skipped": listing.skipped}))
+            documents = [{"file": file, **result} for file, result in stored.items()]
+            output.say(output.as_json({"documents": documents, "problems": problems, "skipped": listing.skipped}))
         else:
             rows = [
-                (output.short_id(one["parent_id"]), one["status"], str(one["chunk_count"]), one["file"])
-                for one in stored
+                (output.short_id(one["parent_id"]), one["status"], str(one["chunk_count"]), file)
+                for file, one in stored.items()
             ]
             output.table(("Id", "Status", "Chunks", "File"), rows)
             if counts := [f"{listing.skipped[key]:,} {why}" for key, why in _SKIPPED.items() if listing.skipped[key]]:
                 output.note(f"Skipped {', '.join(counts)}.")
             if not (files or problems):
                 output.note("There are no files to ingest.")
-        session.finish_embedding(*(one["parent_id"] for one in stored))
+        session.finish_embedding(*(one["parent_id"] for one in stored.values()))
     return 1 if problems else 0
 
 
@@ -114,7 +116,7 @@ def _all_pages(session: Session, **filters: object) -> dict[str, Any]:
     while True:
         page = session.run(memory_export, limit=_EXPORT_PAGE, offset=offset, **filters)
         memories |= {memory["id"]: memory for memory in page["memories"]}
-        first_page = first_page or page
+        first_page = first_page or dict(page)
         offset += page["count"]
         if not page["has_more"]:
             first_page.pop("warnings", None)

@@ -88,8 +88,7 @@ def forget(
         "mode": "hard" if hard else "soft",
         "recoverable": memory is not None and not hard,
     }
-    result.update(copy)
-    return result
+    return {**result, **copy}
 
 
 # Elsewhere an empty name means "any". Here that would erase more than was meant, so it is refused.

@@ -129,8 +129,7 @@ def versions(
             return {"current_version": 0, "history": []}
         earlier, paging = _page(tx, memory, limit, offset)
     result: VersionList = {"current_version": memory.version, "history": earlier}
-    result.update(paging)
-    return result
+    return {**result, **paging}
 
 
 @operation("memory_history", Effect.READ, tool_set="full")
@@ -154,8 +153,7 @@ def history(
         "version": memory.version,
     }
     result: History = {"memory_id": memory.id, "exists": True, "timeline": timeline, "versions": earlier}
-    result.update(paging)
-    return result
+    return {**result, **paging}
 
 
 def _page(tx: Transaction, memory: Memory, limit: int, offset: int) -> tuple[list[VersionRecord], NextPage]:
@@ -200,7 +198,7 @@ def version_diff(
         "summary": {"added": counts["add"], "removed": counts["del"], "unchanged": counts["ctx"]},
         "fields": fields,
     }
-    result.update(_next_page(offset + limit, len(lines)))
+    result = {**result, **_next_page(offset + limit, len(lines))}
     if not lines:
         result["error"] = "Version not found" if memory else "Memory not found"
     return result

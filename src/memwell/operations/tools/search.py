@@ -220,7 +220,7 @@ def _item(hit: Hit, detail: Detail, code_labels: Callable[[Memory], CodeLabels],
     if detail == "ids_only":
         return IdHit(id=memory.id, title=memory.title, score=round(score, 4))
     labels: _Labelled = {}
-    labels.update(code_labels(memory))
+    labels = {**labels, **code_labels(memory)}
     if location := location_of(memory):
         labels["location"] = location
     if hit.ranked.outdated_by:
@@ -238,7 +238,7 @@ def _item(hit: Hit, detail: Detail, code_labels: Callable[[Memory], CodeLabels],
         "importance_score": round(memory.importance_score, 4),
         "created_at": to_iso(memory.created_at),
     }
-    summary.update(labels)
+    summary = {**summary, **labels}
     if warning := freshness_warning(memory, now):
         summary["freshness_warning"] = warning
     return summary

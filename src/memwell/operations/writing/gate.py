@@ -109,7 +109,7 @@ def admit(
         "operation": admission.decision.operation,
         "operation_reason": admission.decision.reason,
     }
-    result.update(report(context, admission))
+    result = {**result, **report(context, admission)}
     if admission.retired:
         result["superseded"] = admission.retired
     elif supersedes or policy == "supersede":
