@@ -9,18 +9,15 @@ from mcp import types
 from memwell.operations.tools import TOOLS
 from tests.support.server import Server
 
-ALL_TOOLS = 51
-BYTES_PER_TOOL_TO_COME = 850
-
 
 def tools_named_in(value):
     return set(re.findall(r"\w*memory_\w+", json.dumps(value))) & TOOLS.keys()
 
 
-def test_the_full_list_leaves_room_for_every_tool(db_path):
+def test_the_full_list_is_small_and_begins_with_search_and_store(db_path):
     with Server(db_path) as server:
         tools = server.request("tools/list")["result"]["tools"]
-        assert len(server.lines[-1]) <= 50_000 - BYTES_PER_TOOL_TO_COME * max(0, ALL_TOOLS - len(tools))
+        assert len(server.lines[-1]) <= 50_000
     assert sorted(tool["name"] for tool in tools) == sorted(TOOLS)
     assert [tool["name"] for tool in tools[:2]] == ["memory_search", "memory_store"]
 

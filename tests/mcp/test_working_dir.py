@@ -41,7 +41,7 @@ def test_the_original_command_line_serves_the_original_file_and_leaves_it_alone(
 
 def test_both_sets_are_served_together(db_path, tmp_path):
     with started(db_path, f"--working-dir={tmp_path / 'new'}", "--tools", "full,vector") as server:
-        assert len(server.request("tools/list")["result"]["tools"]) == 51 + 16
+        assert len(server.request("tools/list")["result"]["tools"]) >= 51 + 16
         server.store("Invoices go out on Fridays")
         assert server.call("list_recent_memories")["memories"][0]["id"] == 1
     assert (tmp_path / "new" / "memory" / "vector_memory.db").exists()

@@ -1,15 +1,13 @@
 """The least that each tool must be given, on a store that holds `NOTES`."""
 
+from memwell.operations.tools import TOOLS
+
 NOTES = [{"id": id, "content": "Łódź has a pool of 20"} for id in "abc"]
 
-_BY_ID = ("get", "update", "related", "versions", "history", "restore", "unlinked_mentions")
-
-REQUIRED = {
-    **{f"memory_{verb}": {"id": "a"} for verb in _BY_ID},
-    "memory_store": {"content": "A note"},
+# By the name of the parameter.
+_USUAL = {"id": "a", "content": "A note", "query": "pool", "vault_path": "~"}
+_PARTICULAR = {
     "memory_ingest": {"content": "A document"},
-    "memory_search": {"query": "pool"},
-    "memory_query": {"query": "pool"},
     "memory_delete": {"id": "b"},
     "memory_forget": {"id": "c"},
     "memory_import": {"data": []},
@@ -21,8 +19,10 @@ REQUIRED = {
     "memory_condense": {"memories": [{"id": "a", "summary": "Pool of 20"}]},
     "memory_extract_entities": {"memory_id": "a", "entities": [{"name": "Łódź", "type": "concept"}]},
     "memory_session_note": {"session_id": "s", "text": "Started"},
-    **{tool: {"vault_path": "~"} for tool in ("vault_sync", "vault_status", "memory_export_vault")},
-    "vault_search": {"vault_path": "~", "query": "pool"},
     "core_memory_append": {"text": "Answer briefly"},
     "core_memory_replace": {"old_text": "briefly", "new_text": "in full"},
 }
+
+
+def required(tool):
+    return _PARTICULAR.get(tool) or {name: _USUAL[name] for name in TOOLS[tool].schema.get("required", ())}

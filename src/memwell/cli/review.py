@@ -2,13 +2,16 @@
 
 import re
 import shlex
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 from memwell.cli import output
 from memwell.cli.session import Db, Json, Limit, Offset, OnlyNamespace, Session
 from memwell.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from memwell.operations.views.review import CasePage, FullCase
 from memwell.text.diffs import first_difference
 
 Kind = Literal["conflict", "earlier_merge", "vault_clash", "forgotten_and_edited", "stale", "near_duplicate"]
@@ -32,27 +35,26 @@ def review(
     json: Json = False,
 ) -> None:
     """List what Memwell cannot decide by itself, with the commands that settle each case."""
-    from memwell.operations.views import review as reviewing
+    from memwell.operations.views.review import list_cases, settle_case
 
     if (case is None) != (keep is None) or (seen and case is None):
         raise InvalidInput("To settle a case, give its id and --keep. `memwell review` lists the commands for each.")
     if seen is not None and not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9})?", seen):
         raise InvalidInput("--seen takes one version, or two with a comma between them, such as 1,3.")
-    with Session(db) as session:
-        if case is None:
-            wanted: dict[str, object] = {"kind": kind, "namespace": namespace, "limit": limit, "offset": offset}
-            result = session.runtime.run(reviewing.list_cases, wanted)
-        else:
-            versions = [int(number) for number in seen.split(",")] if seen else None
-            result = session.runtime.run(reviewing.settle_case, {"id": case, "keep": keep, "seen": versions})
-        for warning in result.get("warnings", ()):
-            session.warn(warning)
     # A URL may hold a password, so it is not printed.
     same_store = f" --db {shlex.quote(db)}" if db and "://" not in db else ""
+    with Session(db) as session:
+        if case is None:
+            page = session.run(list_cases, kind=kind, namespace=namespace, limit=limit, offset=offset)
+            if json:
+                output.say(output.as_json(page))
+            else:
+                _say_page(page, same_store)
+            return
+        versions = [int(number) for number in seen.split(",")] if seen else None
+        result = session.run(settle_case, id=case, keep=keep, seen=versions)
     if json:
         output.say(output.as_json(result))
-    elif case is None:
-        _say_page(result, same_store)
     elif retired := result["retired"]:
         short = output.short_id(retired)
         output.say(f"Settled, and retired {short}. `memwell forget --undo {short}{same_store}` brings it back.")
@@ -60,7 +62,7 @@ def review(
         output.say("Settled.")
 
 
-def _say_page(page: dict[str, Any], same_store: str) -> None:
+def _say_page(page: "CasePage", same_store: str) -> None:
     for case in page["items"]:
         _say_case(case, same_store)
     if not page["total"]:
@@ -72,7 +74,7 @@ def _say_page(page: dict[str, Any], same_store: str) -> None:
         output.note(f"For the next page, add --offset {page['offset'] + len(page['items'])}.")
 
 
-def _say_case(case: dict[str, Any], same_store: str) -> None:
+def _say_case(case: "FullCase", same_store: str) -> None:
     output.say(f"{case['id']}  {case['kind']}: {output.one_line(case['description'])}")
     sides = case["memories"]
     # Of long texts, the part where they begin to differ is shown.

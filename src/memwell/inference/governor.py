@@ -33,7 +33,7 @@ class Governor:
                 self._spent = min(settings.governor_capacity, self._spent + cost)
         return is_within
 
-    def window(self) -> dict[str, object] | None:
+    def status(self) -> dict[str, object] | None:
         settings = self._settings()
         if settings.governor_mode == "off":
             return None

@@ -38,13 +38,13 @@ def break_ties(result: Ranked, project: str | None) -> None:
         result.scale("project", 1 + _PROJECT)
 
 
-def for_graph(result: Ranked, rank: float) -> None:
+def add_graph_boost(result: Ranked, rank: float) -> None:
     """Add for a PageRank score. The root keeps a memory two hops away within reach of the first page."""
     result.from_graph = _GRAPH * math.sqrt(rank)
     result.score += result.from_graph
 
 
-def for_period(result: Ranked, period: Period) -> float:
+def period_factor(result: Ranked, period: Period) -> float:
     """The factor for having been written in a period, or soon after, when what happened is written down."""
     created_at = result.candidate.created_at
     days_early, days_late = max(0, period.start - created_at) / DAY, max(0, created_at - period.end) / DAY

@@ -71,12 +71,12 @@ def search(
     results, searched = rank(tx, query, begun, list(connected))
     if connected:
         for result in results:
-            boosts.for_graph(result, connected.get(result.key, 0.0))
+            boosts.add_graph_boost(result, connected.get(result.key, 0.0))
         results = in_order(results)
     confidence = Confidence(query, searched)
     if query.period:
         for result in results:
-            result.scale("date", boosts.for_period(result, query.period))
+            result.scale("date", boosts.period_factor(result, query.period))
         results = in_order(results)
     rerank(results)
     for result in results:

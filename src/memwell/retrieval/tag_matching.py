@@ -34,7 +34,7 @@ def nearest_category(embedder: "Embedder", name: str) -> str:
     return categories.by_similarity(_similarities(embedder, anchors, name).tolist())
 
 
-class Canon:
+class CanonicalTags:
     """Canonical tags, into which others may merge."""
 
     def __init__(self, embedder: "Embedder", canonical: Iterable[str]) -> None:

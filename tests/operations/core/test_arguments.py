@@ -6,7 +6,7 @@ import pytest
 
 from memwell.errors import InvalidInput, NotFound
 from memwell.operations.tools import TOOLS
-from tests.support.calls import NOTES, REQUIRED
+from tests.support.calls import NOTES, required
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_every_optional_argument_may_be_null(memory, load):
     load(NOTES)
     for tool, operation in TOOLS.items():
         nulls = dict.fromkeys(operation.schema["properties"])
-        assert "warnings" not in memory.call(tool, **nulls | REQUIRED.get(tool, {})), tool
+        assert "warnings" not in memory.call(tool, **nulls | required(tool)), tool
 
 
 def test_an_empty_name_counts_as_not_given(memory, found, listed):
@@ -109,7 +109,7 @@ def nested(depth):
 )
 def test_a_bad_argument_is_refused_with_its_name_and_limit(memory, tool, field, value, hint):
     with pytest.raises(InvalidInput, match=f"`{field}.*{hint}"):
-        memory.call(tool, **REQUIRED.get(tool, {}) | {field: value})
+        memory.call(tool, **required(tool) | {field: value})
     assert memory.list()["total"] == 0
 
 

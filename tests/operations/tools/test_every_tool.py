@@ -126,7 +126,8 @@ def call(address, clock, monkeypatch):
             call.uncalled.discard(tool)
             return having(FIELDS[tool], result)
 
-        call.uncalled = {tool.name for tool in portal.call(client.list_tools).tools}
+        # The tools of the two products that Memwell replaces. A newer tool has a test of its own.
+        call.uncalled = {tool.name for tool in portal.call(client.list_tools).tools} & FIELDS.keys()
         yield call
 
 

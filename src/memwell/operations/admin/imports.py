@@ -21,7 +21,7 @@ from memwell.operations.core.registry import AnyOperation, Effect, local_operati
 from memwell.operations.core.results import Reply
 from memwell.operations.tools.export_import import HOLDS_LEFT_OUT, MAX_IMPORT_ITEMS
 from memwell.operations.transfer import import_item
-from memwell.operations.transfer.import_item import Arrival, within_tenant
+from memwell.operations.transfer.import_item import ImportItem, within_tenant
 from memwell.operations.vault.mirror import mirroring
 from memwell.operations.writing import changing
 from memwell.records import Link, Memory, Mention, Scope
@@ -65,7 +65,7 @@ class Stores(Protocol):
 
 class _Valid(NamedTuple):
     row: Row
-    arrival: Arrival
+    arrival: ImportItem
 
 
 class Import:
@@ -155,7 +155,7 @@ class Import:
         elif unreadable:
             self._remarks["More rows with a time that cannot be read: {}."] += 1
 
-    def _settle_holds(self, context: Context, tx: Transaction, stored: Memory, arrival: Arrival) -> None:
+    def _settle_holds(self, context: Context, tx: Transaction, stored: Memory, arrival: ImportItem) -> None:
         if lost := import_item.settle_holds(context, tx, stored, arrival, keep_holds=self._keep_holds):
             self._remarks[HOLDS_LEFT_OUT.format(count="{}", option="--keep-holds")] += lost
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from memwell.errors import InvalidInput
 from memwell.journal import write_private
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import let_linking_finish
+from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import Line, top_level
 from memwell.operations.core.registry import Effect, local_operation, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.tools.vaults import SyncCounts, report
 from memwell.operations.vault import exporting
-from memwell.operations.vault.reader import Intake
+from memwell.operations.vault.reader import VaultSync
 from memwell.operations.vault.writer import policy_for
 from memwell.records import Link, Memory, Scope
 from memwell.storage import links, memories, vault_files
@@ -70,7 +70,7 @@ def _graph_in(folder: Folder) -> Record | None:
 @operation("sync", Effect.WRITE, command="sync")
 def sync(context: Context, *, vault: Line | None = None, force: bool = False) -> Synced:
     folder = _folder(context, vault, create=True)
-    let_linking_finish(context)
+    wait_for_links(context)
     with context.snapshot() as tx:
         policy = policy_for(context, tx, folder)
     export = exporting.export_notes(context, folder, policy, TOP_LEVEL, force=force)
@@ -134,38 +134,38 @@ def _save_namespaces(path: Path, namespaces: list[str]) -> None:
 @operation("rebuild", Effect.WRITE, command="rebuild")
 def rebuild(context: Context, *, vault: Line | None = None, force: bool = False) -> Rebuilt:
     folder = _folder(context, vault)
-    intake = Intake(context, folder, force=force, is_rebuild=True)
-    intake.look()
-    _check_manifest(intake)
-    intake.check_losses()
+    vault_sync = VaultSync(context, folder, force=force, is_rebuild=True)
+    vault_sync.scan()
+    _check_manifest(vault_sync)
+    vault_sync.check_losses()
     graph = None
     try:
         graph = _graph_in(folder)
     except InvalidInput as error:
-        intake.errors.append(str(error))
+        vault_sync.errors.append(str(error))
     with context.write() as tx:
-        intake.take_notes(tx, intake.read)
-        intake.take_the_rest(tx)
+        vault_sync.apply_notes(tx, vault_sync.read)
+        vault_sync.apply_removals_and_links(tx)
         restored = _restore_links(tx, folder, graph["links"]) if graph else 0
-    return {"vault_path": folder.key, "links_in_graph": restored, **report(intake)}
+    return {"vault_path": folder.key, "links_in_graph": restored, **report(vault_sync)}
 
 
-def _check_manifest(intake: Intake) -> None:
+def _check_manifest(vault_sync: VaultSync) -> None:
     try:
-        manifest = intake.folder.read(exporting.MANIFEST)
+        manifest = vault_sync.folder.read(exporting.MANIFEST)
         if manifest is None:
             return
         expected = json.loads(manifest[0])["memories_merkle_root"]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return
-    if expected == integrity.root(map(integrity.leaf, _memories_in(intake.folder))):
+    if expected == integrity.root(map(integrity.leaf, _memories_in(vault_sync.folder))):
         return
-    known = intake.known | intake.moved
-    added = sum(found.path not in known for found in intake.read)
-    changed = sum(found.path in known and known[found.path].hash != found.hash for found in intake.read)
+    known = vault_sync.known | vault_sync.moved
+    added = sum(found.path not in known for found in vault_sync.read)
+    changed = sum(found.path in known and known[found.path].hash != found.hash for found in vault_sync.read)
     raise InvalidInput(
         f"VaultIntegrityError: the notes differ from the last full export ({added} added, {changed} changed, "
-        f"{len(intake.gone)} removed and {len(intake.errors)} corrupt since they were last read or written). "
+        f"{len(vault_sync.gone)} removed and {len(vault_sync.errors)} corrupt since they were last read or written). "
         f"Nothing was changed. Deleting {exporting.MANIFEST} accepts the files as they are."
     )
 
@@ -202,7 +202,7 @@ def export_graph(
         namespace = settings.default_namespace or context.project_namespace()
         if not namespace:
             raise InvalidInput("There is no project here. Give --namespace, or --all for every one.")
-    let_linking_finish(context)
+    wait_for_links(context)
     with context.snapshot() as tx:
         graph = exporting.graph_of(tx, Policy(settings, is_shared=scope != "user"), top_level(scope, namespace or None))
     encoded = graph_file.encode(graph | {"exported_at": to_iso(tx.now)})

@@ -24,7 +24,7 @@ def find(context: Context, text: str, wanted: Filter, options: Options) -> Found
     query = read_query(text, now=wanted.as_of or context.now(), shorten=context.settings.shorten_queries)
     embedder = None if options.mode == "keyword" else context.embedder
     embedding = context.in_other_thread(partial(query.embedded, embedder)) if embedder else None
-    let_indexing_finish(context, by_meaning=embedder is not None)
+    wait_for_indexing(context, by_meaning=embedder is not None)
     with context.snapshot() as tx:
         begun = None
         if embedder and embedding:
@@ -53,7 +53,7 @@ def _rerank(context: Context, tx: Transaction, query: Query, options: Options, r
             reranking.rerank(tx, model, query, results, options.rerank_passages)
 
 
-def let_indexing_finish(context: Context, *, by_meaning: bool) -> None:
+def wait_for_indexing(context: Context, *, by_meaning: bool) -> None:
     def queue() -> tuple[int, bool]:
         with context.snapshot() as tx:
             waiting = index.count_waiting(tx, _SHORT_QUEUE + 1)
@@ -70,7 +70,7 @@ def let_indexing_finish(context: Context, *, by_meaning: bool) -> None:
         context.warn(f"{count} memories are waiting to be embedded; until then only keywords find them.")
 
 
-def let_linking_finish(context: Context) -> None:
+def wait_for_links(context: Context) -> None:
     """Before links are read: make those that are still due, if they are few."""
     with context.snapshot() as tx:
         due, is_embedding = len(derived_links.unlinked(tx, _SHORT_QUEUE + 1)), index.count_waiting(tx, at_most=1)

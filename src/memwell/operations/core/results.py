@@ -24,6 +24,7 @@ from memwell.text.sanitize import sanitize_all
 from memwell.text.times import to_iso
 from memwell.trust.scores import age_days, freshness_warning, groundedness
 
+# The result of a tool that was called by its name, so that its shape is not known beforehand.
 Result = dict[str, Any]
 
 

@@ -17,7 +17,7 @@ from typing_extensions import TypedDict
 
 from memwell.errors import MemwellError, StorageError
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import let_indexing_finish
+from memwell.operations.core.finding import wait_for_indexing
 from memwell.operations.core.parameters import Name, Share, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
@@ -195,7 +195,7 @@ class Run:
         with self.context.snapshot() as tx:
             is_due = derived_links.unlinked(tx, 1)
         if is_due:
-            let_indexing_finish(self.context, by_meaning=self.context.embedder is not None)
+            wait_for_indexing(self.context, by_meaning=self.context.embedder is not None)
         while is_due and self.context.store.linker.step():
             self._check_time(share=0.5)
 

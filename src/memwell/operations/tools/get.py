@@ -3,7 +3,7 @@
 from typing import NotRequired
 
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import let_linking_finish
+from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import MemoryId
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import (
@@ -14,7 +14,7 @@ from memwell.operations.core.results import (
     link_record,
     memory_record,
 )
-from memwell.operations.writing.code_ties import labeller
+from memwell.operations.writing.code_ties import code_labeller
 from memwell.storage import links, memories
 
 # In each direction. More would overflow what clients accept as one result.
@@ -32,7 +32,7 @@ class MemoryWithLinks(Reply, CodeLabels):
 @operation("memory_get", Effect.READ, tool_set="core", rest="GET /api/memories/{id}", command="show")
 def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> MemoryWithLinks:
     """Read one memory in full, with its links. Retired memories can be read too."""
-    let_linking_finish(context)
+    wait_for_links(context)
     with context.read() as tx:
         memory = memories.require(tx, id)
         outgoing, incoming = (links.at(tx, memory, end, _MOST_LINKS + 1) for end in ("source", "target"))
@@ -46,4 +46,4 @@ def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> Memo
         if include_chunks:
             result["chunks"] = [memory_record(chunk) for chunk in memories.chunks(tx, memory)]
     context.store.usage.note_reads([memory], "get", tx.now)
-    return {**result, **labeller(context)(memory)}
+    return {**result, **code_labeller(context)(memory)}

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from memwell.graph.walk import Node, walk
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import find, let_linking_finish
+from memwell.operations.core.finding import find, wait_for_links
 from memwell.operations.core.parameters import Content, MemoryId, Name, Share, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import CHARACTERS_PER_TOKEN, Reply, opening
@@ -53,7 +53,7 @@ def query(
     namespace: Name | None = None,
 ) -> GatheredContext:
     """Gather context on a broad question: the best matches and what they link to, as one text within a budget."""
-    let_linking_finish(context)
+    wait_for_links(context)
     wanted = top_level(scope, namespace)._replace(
         top_level=False, unexpired_at=context.now(), without_user_scope=scope is None
     )
@@ -118,7 +118,7 @@ def unlinked_mentions(
     min_similarity: Annotated[Share, doc("0..1, default 0.6")] = 0.6,
 ) -> SuggestedLinks:
     """Suggest links: memories that are close to this one, or name the same things, and are not linked to it."""
-    let_linking_finish(context)
+    wait_for_links(context)
     with context.snapshot() as tx:
         memory = memories.require(tx, id)
         linked = {edge.other for edge in links.edges(tx, [memory.key]) if edge.relation != "similar_to"}

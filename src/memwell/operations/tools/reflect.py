@@ -20,7 +20,7 @@ from memwell.operations.core.parameters import (
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply, opening
 from memwell.operations.writing import changing, gate
-from memwell.operations.writing.code_ties import labeller, tied
+from memwell.operations.writing.code_ties import code_labeller, with_code_state
 from memwell.operations.writing.drafts import draft
 from memwell.records import ACCESS_LEVELS, Memory, Scope
 from memwell.storage import links, memories
@@ -179,7 +179,7 @@ def _confirm(context: Context, id: str, seen: int | None) -> bool:
     """Clear the stale flag and record the current code. Returns whether the memory was stale or its code changed."""
     with context.snapshot() as tx:
         memory = memories.require(tx, id)
-    labels, code = labeller(context)(memory), tied(context, memory, finds_paths=False).code
+    labels, code = code_labeller(context)(memory), with_code_state(context, memory, finds_paths=False).code
     code_changed = "branch" in labels or labels.get("code_status") in ("changed", "gone")
     with context.write() as tx:
         memory = memories.require(tx, memory.id)

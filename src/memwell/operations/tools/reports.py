@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import let_linking_finish
+from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import Name, between, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
@@ -126,7 +126,7 @@ def questions(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
 ) -> Questions:
     """List what is worth confirming or writing down next: doubtful links, gaps, stale notes, duplicates, orphans."""
-    let_linking_finish(context)
+    wait_for_links(context)
     with context.snapshot() as tx:
         asked = _questions(tx, top_level(scope, namespace), context.settings.similarity_threshold, limit)
         found: list[Question] = [

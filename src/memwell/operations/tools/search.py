@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import find, let_indexing_finish
+from memwell.operations.core.finding import find, wait_for_indexing
 from memwell.operations.core.parameters import (
     AsOf,
     Content,
@@ -34,7 +34,7 @@ from memwell.operations.core.results import (
     hit_record,
     level,
 )
-from memwell.operations.writing.code_ties import labeller
+from memwell.operations.writing.code_ties import code_labeller
 from memwell.operations.writing.document_chunks import location_of
 from memwell.records import AccessLevel, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
@@ -187,7 +187,7 @@ def search(
     found = find(context, query, wanted, options)
 
     now = context.now()
-    labels = labeller(context)
+    labels = code_labeller(context)
     items = [_item(hit, detail_level, labels, now) for hit in found.hits]
     if explain:
         for item, hit in zip(items, found.hits, strict=True):
@@ -271,7 +271,7 @@ def related(
     with context.snapshot() as tx:
         is_waiting = index.count_waiting(tx, at_most=1)
     if is_waiting:
-        let_indexing_finish(context, by_meaning=context.embedder is not None)
+        wait_for_indexing(context, by_meaning=context.embedder is not None)
     with context.read() as tx:
         memory = memories.find(tx, id)
         if memory is None:

@@ -55,7 +55,7 @@ def stats(
         "embedding_model": model,
         "waiting_for_embedding": waiting,
     }
-    if window := context.governor.window():
+    if window := context.governor.status():
         result["compute_window"] = window
     return result
 

@@ -27,7 +27,7 @@ from memwell.operations.core.results import (
 )
 from memwell.operations.tools.store import Supersedes
 from memwell.operations.writing import changing, document_chunks, gate
-from memwell.operations.writing.code_ties import Files, inherited, relative, tied, warn_of_idle_hold
+from memwell.operations.writing.code_ties import Files, inherited, relative, warn_of_idle_hold, with_code_state
 from memwell.operations.writing.gate import judge
 from memwell.operations.writing.secrets import redacted_edit, without_secrets
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
@@ -141,7 +141,7 @@ class Edit(NamedTuple):
         has_new_text = draft.content != old.content
         if draft != old:
             # Whoever edits a memory has looked at it again, so the code as it is now becomes the measure.
-            draft = tied(context, draft, finds_paths=has_new_text and not old.parent_id)
+            draft = with_code_state(context, draft, finds_paths=has_new_text and not old.parent_id)
             ties = {name: getattr(draft, name) for name in ("files", "code")}
             changes = changes | {name: value for name, value in ties.items() if value != getattr(old, name)}
             warn_of_idle_hold(context, draft)

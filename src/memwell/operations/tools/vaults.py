@@ -9,13 +9,13 @@ from pydantic import Field
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import find, let_linking_finish
+from memwell.operations.core.finding import find, wait_for_links
 from memwell.operations.core.parameters import Content, Line, Name, Offset, Share, Tags, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import HitRecord, Reply, hit_record, link_id, time_or_none
 from memwell.operations.vault import exporting
 from memwell.operations.vault.note_memories import NOTE_KINDS
-from memwell.operations.vault.reader import Intake
+from memwell.operations.vault.reader import VaultSync
 from memwell.operations.vault.writer import policy_for
 from memwell.records import EVERYTHING, Filter, Scope, SearchMode
 from memwell.retrieval.search import Options
@@ -115,20 +115,20 @@ def sync(
         return is_included and not any(matches(glob.strip("/"), path) for glob in exclude_patterns or ())
 
     started, folder = time.monotonic(), _folder(context, vault_path)
-    intake = Intake(context, folder, Chunking("markdown", chunk_size, chunk_overlap), force, is_wanted)
-    intake.look()
-    intake.check_losses()
-    intake.take_in_steps()
+    vault_sync = VaultSync(context, folder, Chunking("markdown", chunk_size, chunk_overlap), force, is_wanted)
+    vault_sync.scan()
+    vault_sync.check_losses()
+    vault_sync.apply_in_batches()
     return {
         "vault_path": folder.key,
         "vault_name": folder.name,
-        **report(intake),
+        **report(vault_sync),
         "duration_ms": round(1000 * (time.monotonic() - started)),
     }
 
 
-def report(intake: Intake) -> SyncCounts:
-    counts, errors = intake.counts, intake.errors
+def report(vault_sync: VaultSync) -> SyncCounts:
+    counts, errors = vault_sync.counts, vault_sync.errors
     if len(errors) > _MOST_ERRORS:
         errors = [*errors[:_MOST_ERRORS], f"And {len(errors) - _MOST_ERRORS} more."]
     return {
@@ -138,7 +138,7 @@ def report(intake: Intake) -> SyncCounts:
         "files_unchanged": counts["unchanged"],
         "files_errored": counts["errored"],
         "conflicted": counts["conflicted"],
-        "cases_opened": len(intake.merger.cases),
+        "cases_opened": len(vault_sync.merger.cases),
         "total_memories": counts["rows"],
         "errors": errors,
     }
@@ -241,7 +241,7 @@ def canvas(
 ) -> CanvasResult:
     """Draw memories and their links as a JSON Canvas, which Obsidian opens."""
     folder = _folder(context, vault_path, create=True) if vault_path else None
-    let_linking_finish(context)
+    wait_for_links(context)
     with context.snapshot() as tx:
         policy = policy_for(context, tx, folder, namespace) if folder else Policy(context.settings)
         nodes = list(islice(exporting.admitted(tx, policy, top_level(scope, namespace)), limit))

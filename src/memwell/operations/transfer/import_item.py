@@ -46,7 +46,7 @@ _SET_AFTER = ("asserted_at", "first_importance")
 _TEXT_DETAILS = ("chunks", "original", "signature", "file_digest")
 
 
-class Arrival(NamedTuple):
+class ImportItem(NamedTuple):
     """An item that has been read and found valid."""
 
     memory: Memory
@@ -55,10 +55,10 @@ class Arrival(NamedTuple):
     unreadable: list[str]
     details: dict[str, Any]
     entry: Entry
-    chunks: list["Arrival"]
+    chunks: list["ImportItem"]
 
 
-def read(item: dict[str, Any], *, has_local_times: bool = False, is_chunk: bool = False) -> Arrival:
+def read(item: dict[str, Any], *, has_local_times: bool = False, is_chunk: bool = False) -> ImportItem:
     details = read_details(item)
     record = {name: value for name, value in item.items() if name != DETAILS}
     fields, unreadable = read_item(record, has_local_times=has_local_times)
@@ -70,11 +70,11 @@ def read(item: dict[str, Any], *, has_local_times: bool = False, is_chunk: bool 
             metadata=(memory.metadata or {}) | {document_chunks.FILE_DIGEST: details["file_digest"]}
         )
     chunks = [] if is_chunk else [read(record | chunk, is_chunk=True) for chunk in details.get("chunks", ())]
-    return Arrival(memory, fields, unreadable, details, Entry.of(memory), chunks)
+    return ImportItem(memory, fields, unreadable, details, Entry.of(memory), chunks)
 
 
 def put(
-    context: Context, tx: Transaction, old: Memory | None, new: Memory, arrival: Arrival, *, keep_holds: bool
+    context: Context, tx: Transaction, old: Memory | None, new: Memory, arrival: ImportItem, *, keep_holds: bool
 ) -> Memory:
     """Add `new`, which is the arrival's memory in its place, or edit `old` by the fields that the item gave."""
     if old is None:
@@ -92,7 +92,7 @@ def put(
     return stored
 
 
-def settle_holds(context: Context, tx: Transaction, stored: Memory, arrival: Arrival, *, keep_holds: bool) -> int:
+def settle_holds(context: Context, tx: Transaction, stored: Memory, arrival: ImportItem, *, keep_holds: bool) -> int:
     """Set the holds that the item asks for, if the importer has agreed. Returns how many are not set.
 
     It also serves a memory that came in earlier, so that an import can be repeated for its holds alone.
@@ -115,7 +115,7 @@ def _held_for(memory: Memory) -> tuple[object, ...]:
     return memory.title, memory.content, memory.files, memory.trigger
 
 
-def _add(context: Context, tx: Transaction, new: Memory, arrival: Arrival, keep_holds: bool) -> Memory:
+def _add(context: Context, tx: Transaction, new: Memory, arrival: ImportItem, keep_holds: bool) -> Memory:
     details = arrival.details
     chunking = None if new.parent_id else _chunking(arrival)
     new = new._replace(hold=keep_holds and details.get("hold", False))
@@ -130,7 +130,7 @@ def _add(context: Context, tx: Transaction, new: Memory, arrival: Arrival, keep_
     return stored
 
 
-def _chunking(arrival: Arrival) -> Chunking | None:
+def _chunking(arrival: ImportItem) -> Chunking | None:
     if given := arrival.details.get("document"):
         return Chunking(given["content_type"], given["chunk_size"], given["chunk_overlap"])
     # Older exports do not say how a document was cut, so it is cut as `ingest` would.
@@ -140,7 +140,7 @@ def _chunking(arrival: Arrival) -> Chunking | None:
 
 
 def _add_chunks(
-    context: Context, tx: Transaction, parent: Memory, arrival: Arrival, chunking: Chunking, keep_holds: bool
+    context: Context, tx: Transaction, parent: Memory, arrival: ImportItem, chunking: Chunking, keep_holds: bool
 ) -> None:
     if arrival.chunks:
         stored_documents.save(tx, parent, chunking)
@@ -165,7 +165,7 @@ def _add_chunks(
         stored_documents.set_checksum(tx, parent, given.get("checksum"))
 
 
-def _put_related_rows(tx: Transaction, stored: Memory, arrival: Arrival) -> None:
+def _put_related_rows(tx: Transaction, stored: Memory, arrival: ImportItem) -> None:
     details = dict(arrival.details)
     if _origin(stored) != _origin(arrival.memory):
         # The signature covers the id, place, agent and time. With one of them changed, it would report tampering.

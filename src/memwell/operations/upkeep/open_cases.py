@@ -63,7 +63,7 @@ class Case(NamedTuple):
         return {name: getattr(other, name) for name in changed_fields(self.memories[0], other)}
 
 
-def every(tx: Transaction, wanted: Filter, threshold: float, kind: Kind | None = None) -> Iterator[Case]:
+def of_every_kind(tx: Transaction, wanted: Filter, threshold: float, kind: Kind | None = None) -> Iterator[Case]:
     found = chain(
         in_conflict(tx, wanted), recorded(tx, wanted), _stale(tx, wanted), near_duplicates(tx, wanted, threshold)
     )
@@ -72,7 +72,7 @@ def every(tx: Transaction, wanted: Filter, threshold: float, kind: Kind | None =
 
 def find(tx: Transaction, id: str, threshold: float) -> Case | None:
     """An edit can change which memory of a pair is newer, so a pair is returned in the order that its id names."""
-    for case in every(tx, TOP_LEVEL, threshold):
+    for case in of_every_kind(tx, TOP_LEVEL, threshold):
         if case.id == id:
             return case
         if VERDICTS[case.kind] is _PAIR_VERDICTS and _id_for(case.memories[1].id, case.memories[0].id) == id:

@@ -11,7 +11,7 @@ from memwell.operations.core.parameters import Name, Share, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.writing import changing
-from memwell.retrieval.tag_matching import Canon
+from memwell.retrieval.tag_matching import CanonicalTags
 from memwell.storage import memories, tagging
 from memwell.storage.engine import Transaction
 from memwell.storage.tagging import Saved, Snapshot, Tagging
@@ -43,9 +43,9 @@ class UndoneMerge(Reply):
     changed_since: int
 
 
-def canon(context: Context, canonical: Iterable[str]) -> Canon:
+def canonical_tags(context: Context, canonical: Iterable[str]) -> CanonicalTags:
     """It fails without the model, since an empty plan would say that there is nothing to merge."""
-    return Canon(context.store.indexer.embedder(wait_for_download=context.wait_for_downloads), canonical)
+    return CanonicalTags(context.store.indexer.embedder(wait_for_download=context.wait_for_downloads), canonical)
 
 
 def merged(tags: Iterable[str], mapping: Mapping[str, str]) -> tuple[str, ...]:
@@ -84,7 +84,7 @@ def _plan(context: Context, namespace: str | None, threshold: float) -> tuple[di
     with context.snapshot() as tx:
         counts, canonical = tagging.in_use(tx, top_level(None, namespace)), tagging.frequencies(tx).keys()
     strays = sorted(counts.keys() - canonical, key=lambda tag: (-counts[tag], tag != tag.lower(), len(tag), tag))
-    outcome = canon(context, sorted(canonical)).absorb(strays, threshold) if strays else {}
+    outcome = canonical_tags(context, sorted(canonical)).absorb(strays, threshold) if strays else {}
     return {tag: kept for tag, kept in outcome.items() if tag != kept}, counts
 
 

@@ -29,8 +29,8 @@ _MOST_WARNINGS = 20
 
 
 @dataclass
-class Intake:
-    """One pass over a vault. `look` reads the files, and the `take` methods write what it found."""
+class VaultSync:
+    """One pass over a vault. `scan` reads the files, and the `apply` methods write what it found."""
 
     context: Context
     folder: Folder
@@ -55,7 +55,7 @@ class Intake:
     def merger(self) -> Merger:
         return Merger(self.context, self.folder)
 
-    def look(self) -> None:
+    def scan(self) -> None:
         moves.follow_move(self.context, self.folder)
         listing = self.folder.list()
         with self.context.snapshot() as tx:
@@ -156,16 +156,16 @@ class Intake:
             )
             self.gone = {}
 
-    def take_in_steps(self) -> None:
+    def apply_in_batches(self) -> None:
         """Write the notes in short transactions, so that other writers get their turn."""
         for start in range(0, len(self.read), _NOTES_AT_ONCE):
             with self.context.write() as tx:
-                self.take_notes(tx, self.read[start : start + _NOTES_AT_ONCE])
+                self.apply_notes(tx, self.read[start : start + _NOTES_AT_ONCE])
         if self.read or self.tombstones or not all(file.is_missing for file in self.gone.values()):
             with self.context.write() as tx:
-                self.take_the_rest(tx)
+                self.apply_removals_and_links(tx)
 
-    def take_notes(self, tx: Transaction, batch: Sequence[NoteFile]) -> None:
+    def apply_notes(self, tx: Transaction, batch: Sequence[NoteFile]) -> None:
         for found in batch:
             try:
                 self._apply_note(tx, found)
@@ -231,7 +231,7 @@ class Intake:
             self.counts["warned"] += 1
             self.context.warn(f"{found.path}: {found.note.problem}.")
 
-    def take_the_rest(self, tx: Transaction) -> None:
+    def apply_removals_and_links(self, tx: Transaction) -> None:
         """Once all notes are in: retire what has gone, and resolve the links."""
         present = {found.note.id for found in self.read}
         for found in self.tombstones:

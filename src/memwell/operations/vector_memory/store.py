@@ -12,7 +12,7 @@ from memwell.operations.vector_memory.shared import Refusal, tool
 from memwell.operations.writing.drafts import draft
 from memwell.operations.writing.secrets import redacted, without_secrets
 from memwell.records import Filter
-from memwell.retrieval.tag_matching import Canon, nearest_category
+from memwell.retrieval.tag_matching import CanonicalTags, nearest_category
 from memwell.storage import integer_ids, tagging, writes
 from memwell.storage.integer_ids import Numbering
 from memwell.text import categories, tags
@@ -119,5 +119,5 @@ def canonical_forms(context: Context, spelt: Sequence[str]) -> dict[str, str]:
     forms = {tag: tag for tag in known}
     if new and context.embedder:
         with context.without_model_on_failure("New tags were not merged."):
-            forms |= Canon(context.embedder, canonical).absorb(new)
+            forms |= CanonicalTags(context.embedder, canonical).absorb(new)
     return forms

@@ -149,7 +149,7 @@ def _plan(context: Context, threshold: float, max_changes: int) -> dict[str, str
         strays = sorted(tagging.in_use(tx, shared.current(context)).keys() - canonical)
     if not (strays and canonical):
         return {}
-    canon = tag_merging.canon(context, sorted(canonical))
+    canon = tag_merging.canonical_tags(context, sorted(canonical))
     matches = [(tag, match) for tag in strays if (match := canon.match(tag, threshold))]
     if len(matches) > max_changes:
         context.warn(f"{len(matches)} tags could be merged, which is more than `max_changes`.")

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from memwell.errors import NotFound
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import let_linking_finish
+from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import FilledName, Name, Share, between, doc, top_level
 from memwell.operations.core.registry import Effect, Route, operation, takes_parameters_of
 from memwell.operations.core.results import MemoryRecord, Reply, memory_record
@@ -50,7 +50,7 @@ def graph(
     refresh: Annotated[bool, doc("Has no effect, since nothing is cached")] = False,
 ) -> MemoryGraph:
     """The most important memories as `nodes`, the links among them as `edges`, and their `total`."""
-    let_linking_finish(context)
+    wait_for_links(context)
     wanted = top_level(None, namespace)._replace(min_importance=min_importance)
     with context.read() as tx:
         nodes = memories.page(tx, wanted, limit, sort_by="importance_score")

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import let_linking_finish
+from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import ExpectedVersion, FilledName, MemoryId, Name, Offset, between, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import (
@@ -139,10 +139,10 @@ def list_cases(
     offset: Offset = 0,
 ) -> CasePage:
     """One page of the open cases, with their memories in full."""
-    let_linking_finish(context)
+    wait_for_links(context)
     items, counts = [], dict.fromkeys(VERDICTS, 0)
     with context.read() as tx:
-        found = open_cases.every(tx, top_level(None, namespace), context.settings.similarity_threshold, kind)
+        found = open_cases.of_every_kind(tx, top_level(None, namespace), context.settings.similarity_threshold, kind)
         for place, case in enumerate(found):
             counts[case.kind] += 1
             if offset <= place < offset + limit:

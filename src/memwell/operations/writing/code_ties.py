@@ -24,7 +24,7 @@ def relative(context: Context, files: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, paths.values())))
 
 
-def tied(context: Context, memory: Memory, *, finds_paths: bool = True) -> Memory:
+def with_code_state(context: Context, memory: Memory, *, finds_paths: bool = True) -> Memory:
     """`memory` with the files that its text names, and with the present state of the project if it belongs there."""
     project, namespace = context.workspace.project, _own_namespace(context)
     if project and namespace is not None and memory.namespace in (namespace, ""):
@@ -75,7 +75,7 @@ def _own_namespace(context: Context) -> str | None:
     )
 
 
-def labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
+def code_labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
     """A function that tells how the code has moved since a memory was written. It reads git's files once."""
     checkouts: list[code.Checkout] = []
 

@@ -16,7 +16,7 @@ from memwell.operations.core.results import (
     memory_record,
 )
 from memwell.operations.writing import changing
-from memwell.operations.writing.code_ties import inherited, tied, warn_of_idle_hold
+from memwell.operations.writing.code_ties import inherited, warn_of_idle_hold, with_code_state
 from memwell.operations.writing.secrets import redacted
 from memwell.records import ACCESS_LEVELS, ConflictType, Memory
 from memwell.retrieval.neighbours import PLAUSIBLE, Neighbour, surroundings
@@ -119,7 +119,7 @@ def admit(
 
 def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Examined:
     """All that needs a model, and so must be done before the write lock is taken."""
-    new = tied(context, redacted(context, new))
+    new = with_code_state(context, redacted(context, new))
     embedder = context.embedder
     preparing = context.in_other_thread(lambda: context.prepare([new])[0])
     with context.snapshot() as tx:
@@ -153,7 +153,7 @@ def _with_inherited_ties(
     # The memory that is repeated comes first, so that it keeps its own trigger.
     first = decide(new, policy, repeat, bool(outdated), examined.findings).target
     if ties := inherited(new, filter(None, [first, *outdated]), stated_ties):
-        new = tied(context, new._replace(**ties), finds_paths=False)
+        new = with_code_state(context, new._replace(**ties), finds_paths=False)
     return examined._replace(prepared=examined.prepared._replace(memory=new))
 
 
