@@ -2,7 +2,7 @@
 
 from memwell.operations.tools import TOOLS
 
-NOTES = [{"id": id, "content": "Łódź has a pool of 20"} for id in "abc"]
+NOTES = [{"id": id, "content": f"Łódź has a pool of 20 in hall {id}"} for id in "abc"]
 
 # By the name of the parameter.
 _USUAL = {"id": "a", "content": "A note", "query": "pool", "vault_path": "~"}
