@@ -53,25 +53,25 @@ def reset_indexes(path):
         index.queue_everything(tx)
 
 
-def act_at_random(memory, chance, notes):
+def act_at_random(memory, rng, notes):
     def text(words):
-        return " ".join(chance.choices(WORDS, k=words))
+        return " ".join(rng.choices(WORDS, k=words))
 
-    content = text(chance.choice([2, 8, 90]))
-    tags = chance.sample(["db", "DB", "ops"], chance.randrange(3))
-    place = {"namespace": chance.choice(["shop", "blog"]), "access_level": chance.choice(["public", "restricted"])}
-    note = chance.choice(notes) if notes else None
-    match chance.choice(["store", "import", "ingest", "repeat", "supersede", "edit", "edit", "delete"]):
+    content = text(rng.choice([2, 8, 90]))
+    tags = rng.sample(["db", "DB", "ops"], rng.randrange(3))
+    place = {"namespace": rng.choice(["shop", "blog"]), "access_level": rng.choice(["public", "restricted"])}
+    note = rng.choice(notes) if notes else None
+    match rng.choice(["store", "import", "ingest", "repeat", "supersede", "edit", "edit", "delete"]):
         case "import":
             memory.call("memory_import", data=[{"content": content, "tags": tags, **place}])
         case "ingest":
-            memory.ingest(text(40), source=chance.choice(["a.md", "b.md"]), chunk_size=150, tags=tags, **place)
+            memory.ingest(text(40), source=rng.choice(["a.md", "b.md"]), chunk_size=150, tags=tags, **place)
         case "repeat" if note:
             memory.store(note["content"], namespace=note["namespace"], tags=tags, access_level="restricted")
         case "supersede" if note:
             memory.store(content, supersedes=[note["id"]], **place)
         case "edit" if note:
-            memory.update(note["id"], **chance.choice([{"content": content}, {"title": text(2)}, {"tags": tags}]))
+            memory.update(note["id"], **rng.choice([{"content": content}, {"title": text(2)}, {"tags": tags}]))
         case "delete" if note:
             memory.delete(note["id"])
         case _:
@@ -80,10 +80,10 @@ def act_at_random(memory, chance, notes):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_indexes_kept_through_random_writes_equal_those_rebuilt_from_the_rows(memory, db_path, clock, seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     for _ in range(60):
         clock.advance(seconds=1)
-        act_at_random(memory, chance, memory.call("memory_export")["memories"])
+        act_at_random(memory, rng, memory.call("memory_export")["memories"])
     memory.embed_waiting()
     kept, kept_vectors = derived(db_path)
 

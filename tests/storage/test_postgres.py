@@ -33,7 +33,7 @@ def opened(address, **options):
     return closing(Runtime(SettingsSource(db_path=address, **options)))
 
 
-def best(runtime, query, **options):
+def best_hit(runtime, query, **options):
     return runtime.call("memory_search", {"query": query, **options})["results"][0]["id"]
 
 
@@ -104,20 +104,21 @@ def test_reindexing_and_a_change_of_model(url, tmp_path):
     with opened(url) as runtime, opened(url) as other:
         id = runtime.call("memory_store", {"content": TEXT})["memory"]["id"]
         for _ in range(4):
-            assert best(other, "pool") == id
+            assert best_hit(other, "pool") == id
         sql(url, "TRUNCATE postings, passages")
         assert runtime.run(maintenance.reindex, {})["count"] == 1
-        assert best(other, "pool", search_mode="keyword") == best(other, "connections", search_mode="vector") == id
+        assert best_hit(other, "pool", search_mode="keyword") == id
+        assert best_hit(other, "connections", search_mode="vector") == id
     with opened(url, model=str(shutil.copytree(model_folder(), tmp_path / "model"))) as runtime:
         runtime.run(maintenance.switch_model, {})
         assert runtime.store().indexer.catch_up() == 1
-        assert best(runtime, "connections", search_mode="vector") == id
+        assert best_hit(runtime, "connections", search_mode="vector") == id
     assert sql(url, "SELECT count(*), to_regclass('passages_nearest') IS NOT NULL FROM passages") == [(1, True)]
 
 
 def test_the_graph_index_stays_correct_under_a_filter(url, monkeypatch):
-    dice = random.Random(1)
-    points = [array("b", (dice.randint(-100, 100) for _ in range(16))) for _ in range(2_000)]
+    rng = random.Random(1)
+    points = [array("b", (rng.randint(-100, 100) for _ in range(16))) for _ in range(2_000)]
     shelves = [1 if key % 20 else 2 if key % 400 else 3 for key in range(len(points))]
     with closing(open_database(url, lambda: 0)) as database, database.write(EVERYTHING) as tx:
         index = tx.vector_index
@@ -186,13 +187,13 @@ def test_a_copy_there_and_back_keeps_every_row(url, db_path, tmp_path, monkeypat
             assert api_keys.look_up(copied.store().database, token)[0].principal == "on-call"
             assert copied.call("memory_store", {"content": "Lunch is at noon"})["operation"] == "ADD"
             copied.store().indexer.catch_up()
-            assert best(copied, "how large is the pool", search_mode="vector") == pool
+            assert best_hit(copied, "how large is the pool", search_mode="vector") == pool
 
 
 @pytest.mark.parametrize("field", ["tags", "source", "namespace"])
 def test_a_copy_names_the_row_that_postgres_refuses(url, db_path, field):
-    dice = random.Random(1)
-    long = "".join(chr(dice.randint(0x20000, 0x2A000)) for _ in range(990))
+    rng = random.Random(1)
+    long = "".join(chr(rng.randint(0x20000, 0x2A000)) for _ in range(990))
     with opened(db_path) as runtime:
         runtime.call("memory_store", {"content": TEXT, "tags": ["short"]})
         document = {"content": "Lunch is at noon", field: [long] if field == "tags" else long}

@@ -49,7 +49,7 @@ def all_ids(memory):
     return {record["id"] for record in memory.call("memory_export", limit=10_000)["memories"]}
 
 
-def verdict(path):
+def integrity_check(path):
     with closing(apsw.Connection(str(path))) as raw:
         return raw.pragma("integrity_check")
 
@@ -65,7 +65,7 @@ def test_processes_that_create_one_file_at_once_and_write_during_backups_lose_no
     with Memwell(path) as memory:
         assert len(stored) == 100
         assert all_ids(memory) == set(stored)
-    assert {verdict(file) for file in (path, *snapshots)} == {"ok"}
+    assert {integrity_check(file) for file in (path, *snapshots)} == {"ok"}
 
 
 def test_a_new_file_opened_many_times_at_once_is_set_up_once(tmp_path):
@@ -88,7 +88,7 @@ def test_what_was_called_stored_survives_a_kill(db_path):
     with Memwell(db_path) as memory:
         assert all_ids(memory) >= set(stored)
         assert memory.stats()["waiting_for_embedding"] == 0
-    assert verdict(db_path) == "ok"
+    assert integrity_check(db_path) == "ok"
 
 
 def test_a_crash_before_the_file_has_its_log_does_not_lock_it_for_good(db_path):

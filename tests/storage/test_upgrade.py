@@ -34,8 +34,8 @@ both_engines = pytest.mark.parametrize("address", ["sqlite", "postgres"], indire
 DIES_BEFORE_THE_COMMIT = """
 import os, sys
 from memwell import Memwell
-from memwell.storage import upgrades
-upgrades.leave_notice = lambda *_: os._exit(9)
+from memwell.storage import migrations
+migrations.leave_notice = lambda *_: os._exit(9)
 Memwell(sys.argv[1])
 """
 ON_A_FULL_DISK = """
@@ -62,24 +62,24 @@ def rows_in(file):
         return {table: set(connection.execute(f"SELECT * FROM {table}")) for table in tables}
 
 
-def first_rows(folder):
+def rows_of_format_1(folder):
     (folder / "first.db").write_bytes(stored(1))
     return rows_in(folder / "first.db")
 
 
-def told(result):
+def upgrade_warnings(result):
     return [warning for warning in result.get("warnings", ()) if "Upgraded" in warning]
 
 
 @both_engines
 def test_the_copy_is_the_way_back_until_it_is_dropped(old, cli, tmp_path):
-    said = cli("migrate", "--db", old).out
-    assert "from format 1 to 2" in said
-    assert (".format-1-" if isinstance(old, Path) else "memwell_format1_") in said
+    output = cli("migrate", "--db", old).out
+    assert "from format 1 to 2" in output
+    assert (".format-1-" if isinstance(old, Path) else "memwell_format1_") in output
     assert "Upgraded" not in cli("migrate", "--db", old, "--save-copy", "back.db").out
 
     assert checks.format_at(Path("back.db")) == 1
-    assert rows_in("back.db") == first_rows(tmp_path)
+    assert rows_in("back.db") == rows_of_format_1(tmp_path)
     assert cli("migrate", "--db", old, "--save-copy", "back.db").failed_with("exists already")
     assert (
         "copy from before the upgrade" in next(check_database_and_models(SettingsSource(db_path=str(old)).current()))[2]
@@ -99,17 +99,17 @@ def test_of_many_that_start_at_once_one_upgrades_and_one_tells(old, cli):
     with Memwell(old) as one, Memwell(old) as other:
         for memory in one, other:
             memory.embed_waiting()
-        assert len([text for memory in (one, other, one, other) for text in told(memory.list())]) == 1
+        assert len([text for memory in (one, other, one, other) for text in upgrade_warnings(memory.list())]) == 1
     assert len(cli("migrate", "--db", old, "--json").json["copies"]) == 1
 
 
 def test_an_upgrade_in_the_background_leaves_the_telling_to_the_next_process(old):
     with closing(Runtime(SettingsSource(db_path=str(old)), is_unattended=True)) as worker:
-        assert told(worker.call("memory_list", {})) == []
+        assert upgrade_warnings(worker.call("memory_list", {})) == []
 
     with Memwell(old) as memory:
         memory.embed_waiting()
-        assert len(told(memory.list()) + told(memory.list())) == 1
+        assert len(upgrade_warnings(memory.list()) + upgrade_warnings(memory.list())) == 1
 
 
 @both_engines
@@ -119,7 +119,7 @@ def test_a_kill_leaves_the_old_store_and_no_pile_of_copies(old, cli, tmp_path):
         assert checks.format_at(old) == 1
 
     assert len(cli("migrate", "--db", old, "--json", "--save-copy", "back.db").json["copies"]) == 1
-    assert rows_in("back.db") == first_rows(tmp_path)
+    assert rows_in("back.db") == rows_of_format_1(tmp_path)
 
 
 def test_the_copy_of_another_state_is_never_replaced(old, db_path):

@@ -1,7 +1,7 @@
-"""Drawing the memories that a search will score.
+"""Finding the memories that a search will score.
 
-Both legs first rank without the filter, which is cheap, and then check the best in order. When too
-few pass, they rank again among the memories that pass, so a filter never loses a match.
+Keyword and vector search both rank without the filter first, which is cheap, and then check the best in order.
+When too few pass, they rank again among the memories that pass, so a filter never loses a match.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from memwell.storage.filters import one_of, visible, where
 from memwell.text.entries import Entry
 
 # How many times the wanted number is ranked before the filter is checked.
-_SPARE = 8
+_OVERFETCH = 8
 
 
 class Candidate(NamedTuple):
@@ -41,7 +41,7 @@ class Corpus(NamedTuple):
     terms: int
     visible_shelves: list[int]
     shelves: list[int]
-    # The memories on those.
+    # How many memories are on `shelves`.
     searched: int
 
 
@@ -50,23 +50,34 @@ class TermCount(NamedTuple):
     on_shelves: int
 
 
+class WeightedTerm(NamedTuple):
+    term: str
+    weight: float
+    postings: int
+
+
 def corpus(tx: Transaction, wanted: Filter) -> Corpus:
     condition, parameters = visible(tx.view, "s")
     sql = f"""
         SELECT memories, passages, terms, shelf, namespace, scope, access_level FROM shelves s
         WHERE memories > 0 AND {condition}
     """
-    rows = tx.rows(sql, **parameters)
-    shelves = {
-        shelf: size
-        for size, _, _, shelf, namespace, scope, access_level in rows
-        if (wanted.namespaces is None or namespace in wanted.namespaces)
-        and wanted.scope in (None, scope)
-        and wanted.access_level in (None, access_level)
-        and not (wanted.without_user_scope and scope == "user")
-    }
-    size, passages, terms = (sum(row[column] for row in rows) for column in range(3))
-    return Corpus(size, passages, terms, [row[3] for row in rows], list(shelves), sum(shelves.values()))
+    total_memories = total_passages = total_terms = searched = 0
+    visible_shelves, shelves = [], []
+    for size, passages, terms, shelf, namespace, scope, access_level in tx.rows(sql, **parameters):
+        total_memories += size
+        total_passages += passages
+        total_terms += terms
+        visible_shelves.append(shelf)
+        if (
+            (wanted.namespaces is None or namespace in wanted.namespaces)
+            and wanted.scope in (None, scope)
+            and wanted.access_level in (None, access_level)
+            and not (wanted.without_user_scope and scope == "user")
+        ):
+            shelves.append(shelf)
+            searched += size
+    return Corpus(total_memories, total_passages, total_terms, visible_shelves, shelves, searched)
 
 
 def term_counts(tx: Transaction, within: Corpus, terms: Sequence[str]) -> dict[str, TermCount]:
@@ -105,6 +116,7 @@ def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> li
     found: list[Candidate] = []
     start = 0
     while len(found) < limit and start < len(keys):
+        # Batches grow, so that a narrow filter does not take many small queries.
         end = start + max(limit - len(found), start // 2)
         found += map(Candidate._make, tx.rows(sql, keys=keys[start:end], **parameters))
         start = end
@@ -115,19 +127,13 @@ def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> li
 
 
 def nearest(tx: Transaction, vector: bytes, within: Corpus, wanted: Filter, limit: int) -> list[Candidate]:
-    count = limit * tx.vector_index.spare
+    count = limit * tx.vector_index.overfetch
     keys = tx.vector_index.nearest(tx, vector, within.shelves, count)
     found = load(tx, keys, wanted, limit)
     if len(found) < limit and len(keys) == count:
         keys = tx.vector_index.nearest(tx, vector, within.shelves, limit, among=memories.keys(tx, wanted))
         found = load(tx, keys, wanted, limit)
     return found
-
-
-class WeightedTerm(NamedTuple):
-    term: str
-    weight: float
-    postings: int
 
 
 def matching(
@@ -140,9 +146,9 @@ def matching(
         if remaining > 0:
             allowances[term] = None if term.postings <= remaining else remaining
             remaining -= term.postings
-    keys = _best_by_postings(tx, allowances, within, None, limit * _SPARE)
+    keys = _best_by_postings(tx, allowances, within, None, limit * _OVERFETCH)
     found = load(tx, keys, wanted, limit)
-    if len(found) < limit and (remaining <= 0 or len(keys) == limit * _SPARE):
+    if len(found) < limit and (remaining <= 0 or len(keys) == limit * _OVERFETCH):
         share = max(limit, budget // len(terms))
         keys = _best_by_postings(tx, dict.fromkeys(terms, share), within, wanted, limit)
         found = load(tx, keys, wanted, limit)
@@ -153,7 +159,8 @@ def _best_by_postings(
     tx: Transaction, allowances: Mapping[WeightedTerm, int | None], within: Corpus, wanted: Filter | None, limit: int
 ) -> list[int]:
     """Rank by a rough BM25 over each term's postings: all of them, or as many of the newest as it is allowed."""
-    source, condition, parameters = "postings p", "TRUE", dict[str, object]()
+    source, condition = "postings p", "TRUE"
+    parameters: dict[str, object] = {}
     if wanted:
         filters, parameters = where(tx.view, wanted)
         source, condition = "postings p CROSS JOIN memories m", f"m.key = p.memory AND {filters}"

@@ -13,7 +13,7 @@ from memwell.storage.filters import where
 Kind = Literal["earlier_merge", "vault_clash", "forgotten_and_edited"]
 
 
-class Recorded(NamedTuple):
+class RecordedCase(NamedTuple):
     id: str
     kind: Kind
     # The keys of the memories.
@@ -49,7 +49,7 @@ def open_case(
     )
 
 
-def unresolved(tx: Transaction, wanted: Filter) -> list[Recorded]:
+def unresolved(tx: Transaction, wanted: Filter) -> list[RecordedCase]:
     """The cases without a verdict whose memory, live or retired, passes `wanted`. The newest come first."""
     condition, parameters = where(tx.view, wanted._replace(with_retired=True))
     sql = f"""
@@ -57,7 +57,7 @@ def unresolved(tx: Transaction, wanted: Filter) -> list[Recorded]:
         FROM cases c CROSS JOIN memories m WHERE c.resolved_at IS NULL AND m.key = c.memory AND {condition}
         ORDER BY c.created_at DESC, c.number DESC
     """
-    return [Recorded._make(row) for row in tx.rows(sql, **parameters)]
+    return [RecordedCase._make(row) for row in tx.rows(sql, **parameters)]
 
 
 def resolve(tx: Transaction, id: str, verdict: str) -> None:

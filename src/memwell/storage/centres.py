@@ -15,11 +15,12 @@ _SCALE = 2**14
 def shift(tx: Transaction, shelf: int, vectors: Vectors, sign: int) -> None:
     """Add a memory to the shelf's sum or, with a `sign` of -1, take it away. Each memory has equal weight."""
     rows = np.frombuffer(vectors.data, np.int8).reshape(-1, vectors.dimensions).astype(np.float64)
-    units = np.rint(rows * (_SCALE / np.maximum(1, np.sqrt((rows * rows).sum(axis=1, keepdims=True)))))
+    lengths = np.sqrt((rows * rows).sum(axis=1, keepdims=True))
+    units = np.rint(rows * (_SCALE / np.maximum(1, lengths)))
     # The last number counts the memories.
     total = sign * np.append(np.rint(units.sum(axis=0) / len(rows)), 1).astype("<i8")
-    if held := tx.value("SELECT total FROM centres WHERE shelf = :shelf", shelf=shelf):
-        total += np.frombuffer(held, "<i8")
+    if stored := tx.value("SELECT total FROM centres WHERE shelf = :shelf", shelf=shelf):
+        total += np.frombuffer(stored, "<i8")
     if total[-1]:
         sql = "INSERT INTO centres VALUES (:shelf, :total) ON CONFLICT (shelf) DO UPDATE SET total = :total"
         tx.run(sql, shelf=shelf, total=total.tobytes())

@@ -1,4 +1,4 @@
-"""The change log, from which other processes mend their caches."""
+"""The change log, from which other processes update their caches."""
 
 import os
 from typing import NamedTuple

@@ -5,13 +5,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from memwell.errors import StorageError
 from memwell.records import EVERYTHING
 from memwell.storage.engine import Transaction
 from memwell.storage.migrations import FORMAT_VERSION
-from memwell.storage.opening import NEEDS_EXTRA, open_database
+from memwell.storage.opening import needing_postgres_extra, open_database
 from memwell.storage.sqlite import schema
-from memwell.storage.sqlite.connection import SqliteTransaction, inspecting
+from memwell.storage.sqlite.connection import SqliteTransaction, first_damage, inspecting
 from memwell.storage.sqlite.location import is_ours, locate
 from memwell.storage.sqlite.vector_index import SignBitIndex
 
@@ -67,9 +66,7 @@ def inspect(address: Path | str) -> Iterator[Inspection]:
     with inspecting(path) as connection:
         found = schema.format_of(connection, path)
         tx = SqliteTransaction(connection, EVERYTHING, 0, SignBitIndex())
-        lines = (line for (finding,) in tx.rows("PRAGMA quick_check") for line in finding.splitlines())
-        # An interrupted reindex leaves pages unused, which does no harm.
-        damage = next((line for line in lines if line != "ok" and "***" not in line and "never used" not in line), None)
+        damage = first_damage(connection, "PRAGMA quick_check")
         yield Inspection(str(path), found, damage, tx if found == FORMAT_VERSION else None)
 
 
@@ -85,10 +82,8 @@ def format_at(address: Path | str) -> int:
 
 
 def _postgres_format(url: str) -> int:
-    try:
+    with needing_postgres_extra():
         from memwell.storage.postgres import inspection
-    except ImportError as error:
-        raise StorageError(NEEDS_EXTRA) from error
     return inspection.format_at(url)
 
 
@@ -98,7 +93,7 @@ def count_memories(tx: Transaction) -> int:
 
 
 def disagreements(tx: Transaction, address: Path | str) -> dict[str, int]:
-    """How many of each kind there are between the rows and the derived tables; empty if they agree."""
+    """Count each kind of mismatch between the rows and the derived tables. The result is empty if they agree."""
     vectors = "signs" if isinstance(address, Path) else "passages"
     counts = {
         kind: int(tx.value(f"SELECT count(*) FROM ({sql.format(vectors=vectors)}) AS found"))

@@ -1,4 +1,4 @@
-"""Pairs of memories that may not both hold."""
+"""Pairs of memories that may contradict or repeat each other."""
 
 import os
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ class Conflict(NamedTuple):
     id: str
     type: ConflictType
     description: str
-    # Keys, by when each was last asserted, and the id of the later.
+    # The keys of the two memories, ordered by when each was last asserted.
     earlier: int
     later: int
     later_id: str
@@ -30,7 +30,7 @@ def save(tx: Transaction, older: Memory, newer: Memory, type: ConflictType, desc
 
 
 def resolve(tx: Transaction, one: Memory, other: Memory, by: Resolver) -> None:
-    """What someone says of a pair overrides what was settled before; what is merely inferred does not."""
+    """An explicit verdict replaces an earlier one. An edit or a merge only closes a conflict that is still open."""
     applies = "TRUE" if by in ("supersede", "coexists") else "resolved_at IS NULL"
     sql = f"""
         UPDATE conflicts SET resolved_at = coalesce(resolved_at, :now), resolved_by = :by
@@ -75,21 +75,26 @@ def unresolved(tx: Transaction, wanted: Filter = LIVE, keys: Sequence[int] | Non
     With `keys`, only those that involve one of these memories. With `as_of`, those that were open then.
     """
     present = Filter(as_of=wanted.as_of, unexpired_at=wanted.unexpired_at)
-    (older, parameters), (newer, _) = where(tx.view, wanted, "o"), where(tx.view, wanted, "n")
+    older, parameters = where(tx.view, wanted, "o")
+    newer, _ = where(tx.view, wanted, "n")
     both = f"{where(tx.view, present, 'o')[0]} AND {where(tx.view, present, 'n')[0]}"
     is_open = "c.resolved_at IS NULL" if wanted.as_of is None else "coalesce(c.resolved_at > :as_of, TRUE)"
     listed = "IN (SELECT value FROM each(:keys))"
+    involves_keys = "TRUE" if keys is None else f"(c.older {listed} OR c.newer {listed})"
     sql = f"""
         SELECT c.id, c.type, c.description, o.asserted_at > n.asserted_at, o.key, o.id, n.key, n.id
         FROM conflicts c CROSS JOIN memories o CROSS JOIN memories n
-        WHERE {"TRUE" if keys is None else f"(c.older {listed} OR c.newer {listed})"} AND {is_open}
+        WHERE {involves_keys} AND {is_open}
           AND o.key = c.older AND n.key = c.newer AND {both} AND ({older} OR {newer})
         ORDER BY c.created_at DESC, c.newer DESC, c.older DESC
     """
-    return [
-        Conflict(id, type, description, *((new, old, old_id) if is_reversed else (old, new, new_id)))
-        for id, type, description, is_reversed, old, old_id, new, new_id in tx.rows(sql, keys=keys, **parameters)
-    ]
+    found = []
+    for id, type, description, is_reversed, old, old_id, new, new_id in tx.rows(sql, keys=keys, **parameters):
+        if is_reversed:
+            found.append(Conflict(id, type, description, earlier=new, later=old, later_id=old_id))
+        else:
+            found.append(Conflict(id, type, description, earlier=old, later=new, later_id=new_id))
+    return found
 
 
 def most_contested(tx: Transaction, wanted: Filter, limit: int) -> list[tuple[int, int]]:

@@ -9,45 +9,48 @@ from memwell.errors import InvalidInput, StorageError
 from memwell.records import EVERYTHING, Vectors
 from memwell.storage import FORMAT_VERSION, changes, index, migrations
 from memwell.storage.engine import Database, Row, RowRefused, Transaction
-from memwell.storage.opening import NEEDS_EXTRA, open_database
+from memwell.storage.opening import needing_postgres_extra, open_database
 from memwell.storage.sqlite import backups, location, schema
 from memwell.storage.sqlite.database import SqliteDatabase
 
 # A store that has rows in none of these holds nothing that anyone wrote.
-_IN_USE = ("memories", "core_memory", "api_keys", "webhook_targets")
+_USER_TABLES = ("memories", "core_memory", "api_keys", "webhook_targets")
 # Only running processes read the change log, and the new epoch makes them start over.
-_LEFT_BEHIND = "changes"
+_UNCOPIED_TABLE = "changes"
 # A chunk must come after its document.
 _ORDER = {"memories": "ORDER BY key"}
 # The columns that hold the key of the memory which a row belongs to.
-_OWNERS = ("memory", "key", "newer")
+_MEMORY_KEY_COLUMNS = ("memory", "key", "newer")
 _SHOWN_CHARACTERS = 40
 _SHOWN_VALUES = 3
 
 
 class _Digest:
-    """Of rows in any order, and the same whichever engine gave them."""
+    """A checksum of rows that depends neither on their order nor on the engine that gave them."""
 
     def __init__(self) -> None:
         self.rows = self.total = 0
 
-    def through(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def add(self, row: Row) -> None:
+        plain = [int(value) if isinstance(value, bool) else value for value in row]
+        self.total += int.from_bytes(hashlib.blake2b(repr(plain).encode(), digest_size=16).digest())
+        self.rows += 1
+
+    def adding(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
-            plain = [int(value) if isinstance(value, bool) else value for value in row]
-            self.total += int.from_bytes(hashlib.blake2b(repr(plain).encode(), digest_size=16).digest())
-            self.rows += 1
+            self.add(row)
             yield row
 
 
 def copy(source: Database, target: Database, progress: Callable[[int, int], None]) -> dict[str, int]:
     """Copy one snapshot in one transaction, read every table back, and return how many rows each has."""
-    tables = [table for table in migrations.all_tables() if table != _LEFT_BEHIND]
+    tables = [table for table in migrations.all_tables() if table != _UNCOPIED_TABLE]
     counts = {}
     with source.read(EVERYTHING) as reading, target.write(EVERYTHING) as writing:
-        if any(writing.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in _IN_USE):
+        if any(writing.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in _USER_TABLES):
             raise InvalidInput(f"{target.name} is in use already. Copy into an empty database; nothing was changed.")
         writing.vector_index.clear(writing)
-        for table in (_LEFT_BEHIND, *reversed(tables)):
+        for table in (_UNCOPIED_TABLE, *reversed(tables)):
             writing.run(f"DELETE FROM {table}")
         for done, table in enumerate(tables):
             progress(done, len(tables) + 1)
@@ -60,24 +63,24 @@ def copy(source: Database, target: Database, progress: Callable[[int, int], None
 
 
 def _copy_table(reading: Transaction, writing: Transaction, table: str) -> int:
-    sent, held = _Digest(), _Digest()
+    sent, stored = _Digest(), _Digest()
     query = f"SELECT * FROM {table} {_ORDER.get(table, '')}"
     try:
-        writing.load(table, sent.through(reading.stream(query)))
+        writing.load(table, sent.adding(reading.stream(query)))
     except RowRefused as refusal:
-        (values,) = reading.rows(f"{query} LIMIT 1 OFFSET {refusal.place}")
-        row = _described(reading, table, dict(zip(refusal.columns, values, strict=True)))
+        (values,) = reading.rows(f"{query} LIMIT 1 OFFSET {refusal.row_index}")
+        row = _describe_row(reading, table, dict(zip(refusal.columns, values, strict=True)))
         raise InvalidInput(f"Nothing was copied. {row} was refused: {refusal}. Change it, and copy again.") from refusal
-    for _ in held.through(writing.stream(f"SELECT * FROM {table}")):
-        pass
-    if (sent.rows, sent.total) != (held.rows, held.total):
+    for stored_row in writing.stream(f"SELECT * FROM {table}"):
+        stored.add(stored_row)
+    if (sent.rows, sent.total) != (stored.rows, stored.total):
         raise StorageError(f"The table {table} did not read back as it was written, so nothing was copied.")
-    return held.rows
+    return stored.rows
 
 
-def _described(tx: Transaction, table: str, row: dict[str, object]) -> str:
-    """Whose row it is, and its longest names, which are the likely cause."""
-    key = next((row[column] for column in _OWNERS if column in row), None)
+def _describe_row(tx: Transaction, table: str, row: dict[str, object]) -> str:
+    """Name the memory that a refused row belongs to, and the row's longest values, which are the likely cause."""
+    key = next((row[column] for column in _MEMORY_KEY_COLUMNS if column in row), None)
     sql = "SELECT coalesce(parent_id, id) FROM memories WHERE key = :key"
     id = tx.value(sql, key=key) if isinstance(key, int) else None
     names = {
@@ -87,7 +90,12 @@ def _described(tx: Transaction, table: str, row: dict[str, object]) -> str:
     }
     longest = sorted(names, key=lambda column: -len(names[column].encode()))[:_SHOWN_VALUES]
     shown = ", ".join(f"{column} {_shortened(names[column])}" for column in longest)
-    return f"A row of {table}" + (f" for the memory {id}" if id else "") + (f" ({shown})" if shown else "")
+    description = f"A row of {table}"
+    if id:
+        description += f" for the memory {id}"
+    if shown:
+        description += f" ({shown})"
+    return description
 
 
 def _shortened(text: str) -> str:
@@ -104,26 +112,24 @@ def _vectors(tx: Transaction) -> Iterator[tuple[int, int, Vectors]]:
 
 
 def copy_to(scratch: Path, address: Path | str, clock: Callable[[], int]) -> None:
-    """If there is no store at `address`, no file is made."""
-    _copy(scratch, address, clock)
+    """Copy the store at `address` to the SQLite file `scratch`. If there is no store, no file is made."""
+    _copy_to_file(scratch, address, clock)
     if scratch.exists():
-        # Upgraded here, it keeps no copy of its own, and nobody is told of an upgrade.
+        # Upgrade it now, since a later upgrade would keep a copy of the scratch file and leave a notice.
         SqliteDatabase(scratch, clock, keeps_copy=False).close()
 
 
-def _copy(scratch: Path, address: Path | str, clock: Callable[[], int]) -> None:
+def _copy_to_file(scratch: Path, address: Path | str, clock: Callable[[], int]) -> None:
     if isinstance(address, Path):
         path = location.locate(address).path
         if location.is_ours(path):
             backups.back_up(path, clock(), keep=0, out=scratch)
         return
-    try:
+    with needing_postgres_extra():
         from memwell.storage.postgres.inspection import reading
-    except ImportError as error:
-        raise StorageError(NEEDS_EXTRA) from error
     with reading(address) as (format, tx):
         if 0 < format < FORMAT_VERSION:
-            schema.write(scratch, format, tx)
+            schema.write_file(scratch, format, tx)
     if format == FORMAT_VERSION:
         with closing(open_database(address, clock)) as source, closing(open_database(scratch, clock)) as target:
             copy(source, target, lambda done, total: None)

@@ -1,4 +1,4 @@
-"""Core memory: one short block of text for each partition."""
+"""Core memory: one short block of text for each scope and namespace."""
 
 from typing import NamedTuple
 

@@ -20,7 +20,7 @@ def connect(tx: Transaction, memory: Memory, similar: Similar | None) -> None:
     """Link a top-level memory. Without `similar`, it is queued until it has vectors."""
     with deriving_for(tx, memory):
         found = entities.named_in(tx, f"{memory.title or ''}\n{memory.content}")
-        entities.add_picked(tx, memory, found)
+        entities.add_detected(tx, memory, found)
         link_co_occurring(tx, memory, [mention.entity for mention in found])
     link_by_title(tx, memory)
     if similar is None:
@@ -35,7 +35,7 @@ def queue(tx: Transaction, memory: Memory) -> None:
 
 def disconnect(tx: Transaction, memory: Memory, *, is_renamed: bool) -> None:
     """Drop what was derived from a text that has changed. What an agent declared stays."""
-    entities.remove_picked(tx, memory)
+    entities.remove_detected(tx, memory)
     tx.run("DELETE FROM wikilinks WHERE memory = :key", key=memory.key)
     links.remove(tx, memory, "source", "similar_to", "co_occurs", "links_to")
     links.remove(tx, memory, "target", "similar_to", "co_occurs")
@@ -44,18 +44,23 @@ def disconnect(tx: Transaction, memory: Memory, *, is_renamed: bool) -> None:
 
 
 def drop_aliases(tx: Transaction, memory: Memory) -> None:
-    """Before erasing: others that used one of its aliases hold a name that may stand nowhere but in `memory`."""
+    """Drop the aliases of a memory that is about to be erased, and detect again the mentions that they led to.
+
+    Otherwise those mentions would keep a name that only the erased memory contained.
+    """
     sql = """
         SELECT DISTINCT x.memory FROM aliases a CROSS JOIN mentions x
         WHERE a.memory = :key AND x.entity = a.entity AND x.memory <> :key AND NOT x.is_declared
     """
     keys = [key for (key,) in tx.rows(sql, key=memory.key)]
     tx.run("DELETE FROM aliases WHERE memory = :key", key=memory.key)
-    for other in memories.by_key(tx, keys).values() if keys else ():
+    if not keys:
+        return
+    for other in memories.by_key(tx, keys).values():
         with deriving_for(tx, other):
             found = entities.named_in(tx, f"{other.title or ''}\n{other.content}")
-        entities.remove_picked(tx, other)
-        entities.add_picked(tx, other, found)
+        entities.remove_detected(tx, other)
+        entities.add_detected(tx, other, found)
 
 
 def link_co_occurring(tx: Transaction, memory: Memory, names: Sequence[str]) -> None:
@@ -64,20 +69,23 @@ def link_co_occurring(tx: Transaction, memory: Memory, names: Sequence[str]) -> 
     for name in names[: entities.LEADING]:
         others = entities.mentioning(tx, name, _MOST_CO_OCCURRING + 1, TOP_LEVEL, memory.namespace)
         sharing.update({other: 1_000 // len(others) for other in others if other[0] != memory.key})
-    ends = (
-        (memory.key, key) if memory.id < id else (key, memory.key)
-        for (key, id), _ in sharing.most_common(_MOST_CO_OCCURRING)
-    )
-    links.add(tx, "co_occurs", ((source, target, 0.5) for source, target in ends))
+    pairs = []
+    for (key, id), _ in sharing.most_common(_MOST_CO_OCCURRING):
+        # The link has no direction, so it always starts at the lower id and is stored only once.
+        source, target = (memory.key, key) if memory.id < id else (key, memory.key)
+        pairs.append((source, target, 0.5))
+    links.add(tx, "co_occurs", pairs)
 
 
 def link_by_title(tx: Transaction, memory: Memory) -> None:
+    """Link the memory to the titles that its wikilinks name, and link to it those that name its title."""
     partition = Filter(memory.scope, (memory.namespace,), top_level=True)
     if titles := list(dict.fromkeys(map(folded, wikilink_targets(memory.content)))):
         sql = "INSERT INTO wikilinks SELECT value, :key FROM each(:titles) WHERE TRUE ON CONFLICT DO NOTHING"
         tx.run(sql, key=memory.key, titles=titles)
-        targets = (target for title in titles for target in memories.titled(tx, title, partition)[-1:])
-        links.add(tx, "links_to", [(memory.key, target.key, 1.0) for target in targets])
+        namesakes = [memories.titled(tx, title, partition) for title in titles]
+        # Where several memories have the title, the link goes to the newest.
+        links.add(tx, "links_to", [(memory.key, found[-1].key, 1.0) for found in namesakes if found])
     if memory.title:
         condition, parameters = where(tx.view, partition)
         sql = f"""

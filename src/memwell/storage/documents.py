@@ -18,7 +18,8 @@ class Chunking(NamedTuple):
 def chunking_of(tx: Transaction, memory: Memory) -> Chunking | None:
     """How the memory is cut, or None if it is no document."""
     sql = "SELECT content_type, chunk_size, chunk_overlap FROM documents WHERE memory = :key"
-    return next(map(Chunking._make, tx.rows(sql, key=memory.key)), None)
+    rows = tx.rows(sql, key=memory.key)
+    return Chunking._make(rows[0]) if rows else None
 
 
 def save(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
@@ -37,8 +38,8 @@ def save(tx: Transaction, memory: Memory, chunking: Chunking) -> None:
 
 
 def checksum_of(tx: Transaction, memory: Memory) -> str | None:
-    rows = tx.rows("SELECT checksum FROM documents WHERE memory = :key", key=memory.key)
-    return next((checksum for (checksum,) in rows), None)
+    checksum: str | None = tx.value("SELECT checksum FROM documents WHERE memory = :key", key=memory.key)
+    return checksum
 
 
 def set_source(tx: Transaction, key: int, source: str) -> bool:
@@ -60,7 +61,7 @@ def chunks_placed_elsewhere(tx: Transaction, parent: Memory) -> list[Memory]:
 
 def from_source(tx: Transaction, source: str, namespace: str) -> Memory | None:
     """The live document that was ingested from `source` into `namespace`."""
-    found = memories.select(
+    return memories.select_first(
         tx,
         Filter(namespaces=(namespace,)),
         "d.source = :origin AND m.key = d.memory",
@@ -68,4 +69,3 @@ def from_source(tx: Transaction, source: str, namespace: str) -> Memory | None:
         ending="ORDER BY m.key DESC LIMIT 1",
         origin=source,
     )
-    return found[0] if found else None

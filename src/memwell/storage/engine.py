@@ -1,9 +1,13 @@
-"""The seam between the shared queries and a database engine.
+"""What the shared queries need from a database engine, and helpers for writing them.
 
 Queries name their parameters (`:name`). A list is passed as `each(:name)`, a table with one column,
-`value`. Writing `each(:keys) AS k CROSS JOIN t` makes the list drive the lookup.
+`value`. With `each(:keys) AS k CROSS JOIN t`, the engine goes through the list and looks each value up in `t`.
+A `+` before a column keeps the planner from using an index on it.
+
+A shelf is the memories of one namespace, scope and access level. Index statistics are kept for each shelf.
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
@@ -14,21 +18,29 @@ from memwell.records import Envelope, Memory, Vectors, View
 Row = tuple[Any, ...]
 
 
+def placeholders(names: Iterable[str]) -> str:
+    return ", ".join(f":{name}" for name in names)
+
+
+def to_json(value: object) -> str:
+    """Every JSON column is spelt this way, so that SQL can compare two of them as text."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 class RowRefused(StorageError):
     """The engine would not take one of the rows that were loaded. The message is the cause."""
 
-    def __init__(self, cause: str, place: int, columns: list[str]) -> None:
+    def __init__(self, cause: str, row_index: int, columns: list[str]) -> None:
         super().__init__(cause)
-        # How many rows came before it.
-        self.place = place
+        self.row_index = row_index
         self.columns = columns
 
 
 class VectorIndex(Protocol):
     """Finds the memories that may be nearest to a vector. Exact scoring is the caller's job."""
 
-    # How many times the wanted number is worth asking for, in case the filter rejects some.
-    spare: int
+    # Ask for this many times the wanted number, since the filter may reject some.
+    overfetch: int
 
     def add(self, tx: "Transaction", memory: int, shelf: int, vectors: Vectors) -> None: ...
 
@@ -52,7 +64,7 @@ class VectorIndex(Protocol):
 
 class Transaction(Protocol):
     view: View
-    # Read when the transaction began, so for a writer after the lock was won.
+    # Read when the transaction began, which for a writer is after it got the lock.
     now: int
     # While it is set, the write path signs what it writes.
     signer: Callable[[Memory], Envelope] | None
@@ -79,7 +91,7 @@ class Transaction(Protocol):
 
 
 class Database(Protocol):
-    # What to call it: a path, or a URL without its password.
+    # For messages: a path, or a URL without its password.
     name: str
     # The format that it had when it was opened; 0 if it was created then.
     format_found: int
@@ -91,7 +103,7 @@ class Database(Protocol):
         """Takes the write lock first, and is on disk when the block ends. Call no model inside."""
 
     def write_if_free(self, view: View) -> AbstractContextManager[Transaction | None]:
-        """For bookkeeping: gives None instead of waiting for the lock, and is not synced."""
+        """For bookkeeping. It gives None instead of waiting for the lock, and its commit does not wait for the disk."""
 
     def drop_indexes(self, tx: Transaction) -> None:
         """Replace the derived tables with empty ones, even if they are damaged."""

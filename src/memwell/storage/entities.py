@@ -13,7 +13,8 @@ from memwell.text.entities import GENERIC_TYPES, MOST_MENTIONS, mentions_in, pos
 LEADING = 12
 
 _KNOWN_CONFIDENCE = 0.7
-# The mention that gives an entity its name and type: a specific type, then an agent's word, then the first.
+# An entity takes its name and type from its best mention. A specific type counts most, then that an agent declared
+# the mention, and then its age.
 _BEST_FIRST = f"x.type IN {GENERIC_TYPES}, NOT x.is_declared, x.memory"
 
 
@@ -33,7 +34,7 @@ class Tie(NamedTuple):
     evidence: int
 
 
-def _held_by(tx: Transaction, wanted: Filter, table: str = "x") -> tuple[str, dict[str, object]]:
+def _of_passing_memory(tx: Transaction, wanted: Filter, table: str = "x") -> tuple[str, dict[str, object]]:
     """The condition that a row of `table` belongs to a memory which passes `wanted`."""
     if wanted == ANY_STATE and tx.view == EVERYTHING:
         return "TRUE", {}
@@ -43,12 +44,13 @@ def _held_by(tx: Transaction, wanted: Filter, table: str = "x") -> tuple[str, di
 
 def named_in(tx: Transaction, text: str) -> list[Mention]:
     """The entities of a text: those that the rules find, and those that the store knows by name or alias."""
-    picked = mentions_in(text)
-    known = resolve(tx, list({*(mention.entity for mention in picked), *possible_names(text)}))
+    detected = mentions_in(text)
+    known = resolve(tx, list({*(mention.entity for mention in detected), *possible_names(text)}))
     found: dict[str, Mention] = {}
-    for mention in picked:
-        mention = known[mention.entity] if known.get(mention.entity, mention).entity != mention.entity else mention
-        found.setdefault(mention.entity, mention)
+    for mention in detected:
+        resolved = known.get(mention.entity, mention)
+        is_alias = resolved.entity != mention.entity
+        found.setdefault(resolved.entity, resolved if is_alias else mention)
     for _, mention in sorted(known.items()):
         found.setdefault(mention.entity, mention)
     return sorted(found.values(), key=lambda mention: -mention.confidence)[:MOST_MENTIONS]
@@ -56,7 +58,7 @@ def named_in(tx: Transaction, text: str) -> list[Mention]:
 
 def resolve(tx: Transaction, names: Sequence[str]) -> dict[str, Mention]:
     """The entities that normalised names stand for. A real name wins over an alias."""
-    seen, parameters = _held_by(tx, ANY_STATE)
+    seen, parameters = _of_passing_memory(tx, ANY_STATE)
     sql = f"""
         SELECT x.alias, x.entity FROM each(:names) AS n CROSS JOIN aliases x
         WHERE x.alias = n.value AND {seen} ORDER BY x.memory DESC
@@ -72,10 +74,15 @@ def resolve(tx: Transaction, names: Sequence[str]) -> dict[str, Mention]:
     for entity, first in tx.rows(sql, names=[*names, *aliases.values()], **parameters):
         type, _, name = first.partition(" ")
         real[entity] = Mention(entity, name, type, _KNOWN_CONFIDENCE)
-    return {name: known for name in names if (known := real.get(name) or real.get(aliases.get(name, "")))}
+    resolved = {}
+    for name in names:
+        entity = name if name in real else aliases.get(name)
+        if entity in real:
+            resolved[name] = real[entity]
+    return resolved
 
 
-def add_picked(tx: Transaction, memory: Memory, found: Sequence[Mention]) -> None:
+def add_detected(tx: Transaction, memory: Memory, found: Sequence[Mention]) -> None:
     sql = """
         INSERT INTO mentions VALUES (:entity, :namespace, :key, :name, :type, 1, FALSE, :is_leading)
         ON CONFLICT DO NOTHING
@@ -84,12 +91,12 @@ def add_picked(tx: Transaction, memory: Memory, found: Sequence[Mention]) -> Non
     tx.run_many(sql, (own | mention._asdict() | {"is_leading": n < LEADING} for n, mention in enumerate(found)))
 
 
-def remove_picked(tx: Transaction, memory: Memory) -> None:
+def remove_detected(tx: Transaction, memory: Memory) -> None:
     tx.run("DELETE FROM mentions WHERE memory = :key AND NOT is_declared", key=memory.key)
 
 
 def declare(tx: Transaction, memory: Memory, mentions: Sequence[Mention]) -> None:
-    """Record what an agent found in a memory. These are surer than any rule, so they lead."""
+    """Record what an agent found in a memory. That is surer than any rule, so these count first among the LEADING."""
     sql = f"""
         INSERT INTO mentions VALUES (:entity, :namespace, :key, :name, :type, 1, TRUE, TRUE)
         ON CONFLICT (entity, namespace, memory) DO UPDATE SET times = mentions.times + 1, is_declared = TRUE,
@@ -168,7 +175,7 @@ def mentioned_in(tx: Transaction, names: Sequence[str], limit: int) -> list[Memo
 
 
 def mentioned_by(tx: Transaction, keys: Sequence[int]) -> list[Entity]:
-    """The entities of these memories, as if there were no others."""
+    """The entities of these memories, with names, types and counts taken from these memories alone."""
     sql = f"""
         SELECT x.entity, x.name, x.type, x.times FROM each(:keys) AS k CROSS JOIN mentions x
         WHERE x.memory = k.value ORDER BY {_BEST_FIRST}
@@ -181,7 +188,7 @@ def mentioned_by(tx: Transaction, keys: Sequence[int]) -> list[Entity]:
 
 
 def count_mentions(tx: Transaction, names: Sequence[str], at_most: int) -> dict[str, int]:
-    seen, parameters = _held_by(tx, ANY_STATE)
+    seen, parameters = _of_passing_memory(tx, ANY_STATE)
     sql = f"""
         SELECT n.value, (SELECT coalesce(sum(times), 0) FROM (
             SELECT x.times FROM mentions x WHERE x.entity = n.value AND {seen} LIMIT :at_most
@@ -192,7 +199,7 @@ def count_mentions(tx: Transaction, names: Sequence[str], at_most: int) -> dict[
 
 def describe(tx: Transaction, names: Sequence[str] | None = None, type: EntityType | None = None) -> list[Entity]:
     """These entities, or all, the most mentioned first."""
-    seen, parameters = _held_by(tx, ANY_STATE)
+    seen, parameters = _of_passing_memory(tx, ANY_STATE)
     chosen = "TRUE" if names is None else "x.entity IN (SELECT value FROM each(:names))"
     sql = f"""
         SELECT entity, name, type, total FROM (
@@ -205,7 +212,7 @@ def describe(tx: Transaction, names: Sequence[str] | None = None, type: EntityTy
 
 
 def most_mentioned(tx: Transaction, limit: int) -> list[str]:
-    seen, parameters = _held_by(tx, ANY_STATE)
+    seen, parameters = _of_passing_memory(tx, ANY_STATE)
     sql = f"""
         SELECT x.entity FROM mentions x WHERE {seen} GROUP BY x.entity ORDER BY sum(x.times) DESC, x.entity
         LIMIT :limit
@@ -232,7 +239,8 @@ def ties(tx: Transaction, entity: str, sample: int, wanted: Filter = LIVE) -> li
 
 def all_ties(tx: Transaction) -> list[Tie]:
     """Every relationship that a live memory supports, once."""
-    (mentioned, parameters), (declared, _) = _held_by(tx, LIVE, "a"), _held_by(tx, LIVE, "r")
+    mentioned, parameters = _of_passing_memory(tx, LIVE, "a")
+    declared, _ = _of_passing_memory(tx, LIVE, "r")
     sql = f"""
         SELECT a.entity, b.entity, 'co_occurs', count(*) FROM mentions a CROSS JOIN mentions b
         WHERE a.is_leading AND b.memory = a.memory AND b.is_leading AND b.entity > a.entity AND {mentioned}

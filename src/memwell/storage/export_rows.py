@@ -13,13 +13,13 @@ from memwell.storage.filters import LIVE, where
 Values = dict[str, Any]
 
 # By the name in an export: the table, its columns, and which rows count.
-_LISTS = {
+_MANY_PER_MEMORY = {
     "entities": ("mentions", "entity name type times", "x.is_declared"),
     "aliases": ("aliases", "alias entity", "TRUE"),
     "relationships": ("relationships", "source target type times", "TRUE"),
     "canonical_tags": ("canonical_tags", "tag", "TRUE"),
 }
-_SINGLES = {
+_ONE_PER_MEMORY = {
     "document": ("documents", "content_type chunk_size chunk_overlap source checksum", "TRUE"),
     "original": ("originals", "level content", "TRUE"),
     "signature": ("signatures", "content_hash signature pubkey spellings", "TRUE"),
@@ -45,39 +45,41 @@ _PAIRS = {
 def of(tx: Transaction, keys: Sequence[int]) -> defaultdict[int, Values]:
     """What belongs to each of these memories. A row between two memories is listed with both."""
     found: defaultdict[int, Values] = defaultdict(dict)
-    has_numbers = tx.view == EVERYTHING and tx.rows("SELECT 1 FROM numbers WHERE is_vector LIMIT 1")
-    for name, source in (_SINGLES | ({"number": _NUMBER} if has_numbers else {})).items():
+    singles = dict(_ONE_PER_MEMORY)
+    if tx.view == EVERYTHING and tx.rows("SELECT 1 FROM numbers WHERE is_vector LIMIT 1"):
+        singles["number"] = _NUMBER
+    for name, source in singles.items():
         for key, values in _rows(tx, keys, *source):
             found[key][name] = values
-    for name, source in _LISTS.items():
+    for name, source in _MANY_PER_MEMORY.items():
         for key, values in _rows(tx, keys, *source):
             found[key].setdefault(name, []).append(values)
     is_live, parameters = where(tx.view, LIVE)
     for table, (ends, columns, condition) in _PAIRS.items():
         for own, other in (ends, ends[::-1]):
             sql = f"""
-                SELECT x.{own}, m.id, {_listed(columns)} FROM each(:keys) AS k CROSS JOIN {table} x
+                SELECT x.{own}, m.id, {_qualified(columns)} FROM each(:keys) AS k CROSS JOIN {table} x
                 CROSS JOIN memories m WHERE x.{own} = k.value AND m.key = x.{other} AND {condition} AND {is_live}
                 ORDER BY 1, 2, 3
             """
             for key, *row in tx.rows(sql, keys=keys, **parameters):
-                found[key].setdefault(table, []).append(_named([other, *columns.split()], row))
+                found[key].setdefault(table, []).append(_by_column([other, *columns.split()], row))
     return found
 
 
 def _rows(tx: Transaction, keys: Sequence[int], table: str, columns: str, condition: str) -> list[tuple[int, Values]]:
     sql = f"""
-        SELECT x.memory, {_listed(columns)} FROM each(:keys) AS k CROSS JOIN {table} x
-        WHERE x.memory = k.value AND {condition} ORDER BY x.memory, {_listed(columns)}
+        SELECT x.memory, {_qualified(columns)} FROM each(:keys) AS k CROSS JOIN {table} x
+        WHERE x.memory = k.value AND {condition} ORDER BY x.memory, {_qualified(columns)}
     """
-    return [(key, _named(columns.split(), row)) for key, *row in tx.rows(sql, keys=keys)]
+    return [(key, _by_column(columns.split(), row)) for key, *row in tx.rows(sql, keys=keys)]
 
 
-def _listed(columns: str) -> str:
+def _qualified(columns: str) -> str:
     return ", ".join(f"x.{name}" for name in columns.split())
 
 
-def _named(names: Sequence[str], row: Sequence[object]) -> Values:
+def _by_column(names: Sequence[str], row: Sequence[object]) -> Values:
     values = {name: value for name, value in zip(names, row, strict=True) if value is not None}
     # SQLite gives a boolean as a number.
     return {name: bool(value) if name.startswith("is_") else value for name, value in values.items()}
@@ -97,7 +99,7 @@ def put_back(tx: Transaction, memory: Memory, given: Mapping[str, Any]) -> None:
             imported_rows.put(tx, name, memory=memory.key, **values)
     for name in ("original", "signature", "reads"):
         if name in given:
-            imported_rows.put(tx, _SINGLES[name][0], memory=memory.key, **given[name])
+            imported_rows.put(tx, _ONE_PER_MEMORY[name][0], memory=memory.key, **given[name])
 
 
 def renumber(tx: Transaction, memory: Memory, given: Mapping[str, Any]) -> None:

@@ -34,7 +34,7 @@ _CONDITIONS = {
 
 def where(view: View, wanted: Filter, table: str = "m") -> tuple[str, dict[str, object]]:
     """A condition and its parameters. `table` is another name for `m`."""
-    parameters = {name: value for name in _CONDITIONS if (value := getattr(wanted, name)) is not None}
+    parameters = {name: getattr(wanted, name) for name in _CONDITIONS if getattr(wanted, name) is not None}
     conditions = [_CONDITIONS[name] for name in parameters]
     if wanted.as_of is None and not wanted.with_retired:
         conditions.append("m.valid_to IS NULL")
@@ -59,12 +59,14 @@ def where(view: View, wanted: Filter, table: str = "m") -> tuple[str, dict[str, 
         conditions.append(f"NOT ({has_type})")
     visibility, view_parameters = visible(view, "m")
     condition = " AND ".join([*conditions, visibility])
-    return condition if table == "m" else re.sub(r"\bm\.", f"{table}.", condition), parameters | view_parameters
+    if table != "m":
+        condition = re.sub(r"\bm\.", f"{table}.", condition)
+    return condition, parameters | view_parameters
 
 
 @contextmanager
 def no_higher_than(tx: Transaction, level: AccessLevel) -> Iterator[None]:
-    """Within the block, hide what is more guarded than `level`.
+    """Within the block, hide memories whose access level is above `level`.
 
     What is derived for a memory must not depend on others that its readers may not see.
     """
@@ -78,7 +80,7 @@ def no_higher_than(tx: Transaction, level: AccessLevel) -> Iterator[None]:
 
 @contextmanager
 def deriving_for(tx: Transaction, memory: Memory) -> Iterator[None]:
-    """Within the block, hide what is more guarded than `memory` and, from a tenant, its other namespaces."""
+    """Within the block, hide what has a higher access level than `memory`, and a tenant's other namespaces."""
     with no_higher_than(tx, memory.access_level):
         if tx.view.namespaces is not None:
             tx.view = tx.view._replace(namespaces=(memory.namespace,))
@@ -96,7 +98,14 @@ def visible(view: View, table: str) -> tuple[str, dict[str, object]]:
     return " AND ".join(conditions) or "TRUE", parameters
 
 
+def in_namespaces(view: View, wanted: Filter, column: str, parameters: dict[str, object]) -> list[str]:
+    """The conditions that keep `column` within the namespaces of the view and the filter. Adds to `parameters`."""
+    limits = {"seen": view.namespaces, "wanted": wanted.namespaces}
+    return [one_of(column, name, allowed, parameters) for name, allowed in limits.items() if allowed is not None]
+
+
 def one_of(column: str, name: str, values: Sequence[object], parameters: dict[str, object]) -> str:
+    """The condition that `column` has one of `values`, which are added to `parameters` under `name`."""
     # With a plain equality, the planner can read an index in order.
     if len(values) == 1:
         parameters[name] = values[0]

@@ -3,12 +3,12 @@
 import hashlib
 import json
 
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Transaction, placeholders
 
 
 def put(tx: Transaction, table: str, /, **row: object) -> bool:
-    """False if the table has a row with that key already, which stays."""
-    sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)}) ON CONFLICT DO NOTHING RETURNING 1"
+    """Insert a row. If the table has one with that key already, leave that as it is and return False."""
+    sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({placeholders(row)}) ON CONFLICT DO NOTHING RETURNING 1"
     return bool(tx.rows(sql, **row))
 
 
@@ -18,7 +18,7 @@ def came_before(tx: Transaction, *origin: object) -> bool:
 
 
 def note(tx: Transaction, *origin: object) -> bool:
-    """False if it came before."""
+    """Record that the row which `origin` names was imported. Returns False if that was recorded before."""
     return put(tx, "carried", origin=_hashed(origin))
 
 
@@ -36,7 +36,7 @@ def leading_mentions(tx: Transaction, memory: int) -> int:
 
 
 def holder(tx: Transaction, entity: str, other: str, namespace: str) -> int | None:
-    """The memory that best stands for what is known of an entity: one that names `other` too, is live and is old."""
+    """The memory to attach an entity's alias or relationship to. Best is an old, live one that names `other` too."""
     sql = """
         SELECT m.key FROM mentions x CROSS JOIN memories m
         WHERE x.entity = :entity AND m.key = x.memory AND :namespace IN ('', m.namespace)

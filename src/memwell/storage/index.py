@@ -9,9 +9,9 @@ from memwell.storage.engine import Transaction
 from memwell.storage.filters import visible
 from memwell.text.entries import Entry
 
-# A posting's length only serves to draw candidates, and past this many terms a memory simply counts as long.
-# So appending to a long memory leaves the postings of all other terms as they are.
-_LONG = 3_000
+# A posting holds its memory's length in terms, but only to find candidates, so the length can be capped.
+# With the cap, appending to a long memory does not rewrite the postings of all its other terms.
+_LONGEST_COUNTED = 3_000
 
 
 def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) -> None:
@@ -31,7 +31,7 @@ def replace(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | No
     old_shelf, old = _remove_entry(tx, memory) or (0, Counter[str]())
     shelf, new = _add_entry(tx, memory, entry, vectors)
     unchanged: set[str] = set()
-    if (old_shelf, min(old.total(), _LONG)) == (shelf, min(new.total(), _LONG)):
+    if (old_shelf, min(old.total(), _LONGEST_COUNTED)) == (shelf, min(new.total(), _LONGEST_COUNTED)):
         unchanged = {term for term, _ in old.items() & new.items()}
     _remove_postings(tx, memory, old_shelf, list(old.keys() - unchanged))
     _add_postings(tx, memory, shelf, {term: new[term] for term in new if term not in unchanged}, new.total())
@@ -110,7 +110,7 @@ def _add_postings(tx: Transaction, memory: Memory, shelf: int, frequencies: Mapp
             shelf=shelf,
             key=memory.key,
             frequency=frequency,
-            length=min(length, _LONG),
+            length=min(length, _LONGEST_COUNTED),
         )
     tx.run(
         """
@@ -139,7 +139,7 @@ def set_labels(tx: Transaction, memory: Memory) -> None:
 
 
 def is_searchable(tx: Transaction, memory: Memory) -> bool:
-    """Documents are not: their chunks are."""
+    """A document is searched through its chunks, and has no entry of its own."""
     return not tx.value("SELECT 1 FROM documents WHERE memory = :key", key=memory.key)
 
 
@@ -149,7 +149,8 @@ def space(tx: Transaction) -> Space:
 
 def vectors_of(tx: Transaction, memory: Memory) -> Vectors | None:
     sql = "SELECT s.model, s.dimensions, e.vectors FROM entries e, state s WHERE e.memory = :key AND e.space = s.space"
-    return next(map(Vectors._make, tx.rows(sql, key=memory.key)), None)
+    rows = tx.rows(sql, key=memory.key)
+    return Vectors._make(rows[0]) if rows else None
 
 
 def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:
@@ -158,11 +159,7 @@ def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:
     if not present.admits(vectors.model, vectors.dimensions):
         return False
     if present.model is None:
-        tx.run(
-            "UPDATE state SET model = :model, dimensions = :size",
-            model=vectors.model,
-            size=vectors.dimensions,
-        )
+        tx.run("UPDATE state SET model = :model, dimensions = :size", model=vectors.model, size=vectors.dimensions)
     shelf = tx.value(
         "UPDATE entries SET space = :space, vectors = :data WHERE memory = :key RETURNING shelf",
         key=memory.key,
@@ -205,7 +202,7 @@ def waiting_for_entries(tx: Transaction, limit: int) -> list[int]:
 
 
 def waiting_for_vectors(tx: Transaction, limit: int, start: float) -> list[int]:
-    """Keys from `start` (0 to 1) of the way along the queue, so that processes seldom pick the same."""
+    """Keys of waiting memories. Each process gives its own `start`, from 0 to 1, so that few pick the same ones."""
     first, last = tx.rows("SELECT (SELECT min(memory) FROM waiting), (SELECT max(memory) FROM waiting)")[0]
     if first is None:
         return []

@@ -19,7 +19,7 @@ class Numbering(NamedTuple):
     number: int = 0
     # Stored through the vector-memory tools, or taken from that product's file.
     is_vector: bool = False
-    # That file's times, which are finer than ours.
+    # The times from that file, in microseconds. Ours are only milliseconds.
     created_micros: int | None = None
     updated_micros: int | None = None
 
@@ -38,7 +38,7 @@ class Holding(NamedTuple):
         return _IS_VECTOR if self.only_vector else "TRUE"
 
 
-def issue(tx: Transaction, key: int, numbering: Numbering) -> None:
+def assign(tx: Transaction, key: int, numbering: Numbering) -> None:
     """Give a memory the number that is asked for if that is above all before it, or else the next."""
     sql = """
         INSERT INTO numbers VALUES (
@@ -50,13 +50,13 @@ def issue(tx: Transaction, key: int, numbering: Numbering) -> None:
 
 
 def use_up(tx: Transaction, number: int) -> None:
-    """See to it that all later numbers are above this one."""
+    """Make sure that every number assigned from now on is above this one."""
     if number > highest(tx):
         tx.run("INSERT INTO numbers (number, is_vector) VALUES (:number, FALSE)", number=number)
 
 
 def of(tx: Transaction, batch: Sequence[Memory]) -> dict[int, Numbering]:
-    """By key. A memory that has been erased meanwhile is left out."""
+    """The numbering of each memory, by its key. A memory that has been erased meanwhile is left out."""
     sql = f"SELECT n.memory, {', '.join(Numbering._fields)} FROM each(:keys) AS k CROSS JOIN numbers n"
     rows = tx.rows(f"{sql} WHERE n.memory = k.value", keys=[memory.key for memory in batch])
     return {key: Numbering._make(rest) for key, *rest in rows}
@@ -64,7 +64,8 @@ def of(tx: Transaction, batch: Sequence[Memory]) -> dict[int, Numbering]:
 
 def find(tx: Transaction, number: int, wanted: Filter) -> Memory | None:
     condition = "m.key = (SELECT memory FROM numbers WHERE number = :number)"
-    return next(iter(memories.select(tx, wanted, condition, number=min(number, 2 * LARGEST))), None)
+    # The cap keeps a huge number within the 64 bits that the database takes.
+    return memories.select_first(tx, wanted, condition, number=min(number, 2 * LARGEST))
 
 
 def with_text(tx: Transaction, content: str, wanted: Filter) -> Memory | None:
@@ -90,7 +91,7 @@ def highest(tx: Transaction) -> int:
 
 
 def least_used(tx: Transaction, holding: Holding, before: int, limit: int) -> list[Memory]:
-    """Of those created before that moment; of equals, the oldest first."""
+    """The least used of the memories created before that moment. Among equally used ones, the oldest comes first."""
     condition = f"m.created_at < :before AND {holding.condition}"
     ending = f"ORDER BY {_USES}, m.created_at, m.key LIMIT :limit"
     return memories.select(tx, holding.wanted, condition, ending=ending, before=before, limit=limit)

@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from memwell.records import AccessLevel
-from memwell.storage.engine import Row, Transaction
+from memwell.storage.engine import Row, Transaction, placeholders
 
 
 class Key(NamedTuple):
@@ -27,7 +27,7 @@ def _key(row: Row) -> Key:
 
 
 def add(tx: Transaction, key: Key, token_hash: str) -> None:
-    sql = f"INSERT INTO api_keys ({_COLUMNS}, token_hash) VALUES (:{', :'.join(Key._fields)}, :token_hash)"
+    sql = f"INSERT INTO api_keys ({_COLUMNS}, token_hash) VALUES ({placeholders(Key._fields)}, :token_hash)"
     tx.run(sql, token_hash=token_hash, **key._asdict() | {"namespaces": json.dumps(key.namespaces)})
 
 
@@ -40,7 +40,8 @@ def valid(tx: Transaction, token_hash: str) -> Key | None:
         SELECT {_COLUMNS} FROM api_keys
         WHERE token_hash = :token_hash AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > :now)
     """
-    return next(map(_key, tx.rows(sql, token_hash=token_hash, now=tx.now)), None)
+    rows = tx.rows(sql, token_hash=token_hash, now=tx.now)
+    return _key(rows[0]) if rows else None
 
 
 def any_unrevoked(tx: Transaction) -> bool:

@@ -18,13 +18,19 @@ _SOURCE_KINDS: dict[Relation, str] = {
     "supersedes": "typed",
 }
 # Below this cosine, a similarity link is labelled ambiguous.
-_INFERRED = 0.68
-_STALE_HOPS = 5
-_STALE_MEMORIES = 1_000
+_LEAST_INFERRED_COSINE = 0.68
+_MOST_DEPENDANT_HOPS = 5
+_MOST_DEPENDANTS = 1_000
 
 _FIELDS = """s.id, t.id, l.relation, l.confidence, l.confidence_score, l.source_kind, l.evidence_count,
     l.created_at, l.last_seen_at, s.scope, s.namespace"""
 _STRONGEST_FIRST = "l.confidence_score DESC, l.evidence_count DESC, l.source, l.target, l.relation"
+
+
+class Edge(NamedTuple):
+    key: int
+    other: int
+    relation: str
 
 
 def add(tx: Transaction, relation: Relation, links: Iterable[tuple[int, int, float]]) -> None:
@@ -56,7 +62,7 @@ def add(tx: Transaction, relation: Relation, links: Iterable[tuple[int, int, flo
 
 def _confidence(relation: Relation, score: float) -> str:
     if relation == "similar_to":
-        return "INFERRED" if score >= _INFERRED else "AMBIGUOUS"
+        return "INFERRED" if score >= _LEAST_INFERRED_COSINE else "AMBIGUOUS"
     return "INFERRED" if relation == "co_occurs" else "EXTRACTED"
 
 
@@ -96,7 +102,8 @@ def _select(
     tx: Transaction, wanted: Filter, condition: str, ending: str, lead: str = "", **parameters: object
 ) -> list[Link]:
     """The links whose two ends pass `wanted`."""
-    (sources, filters), (targets, _) = where(tx.view, wanted, "s"), where(tx.view, wanted, "t")
+    sources, filters = where(tx.view, wanted, "s")
+    targets, _ = where(tx.view, wanted, "t")
     sql = f"""
         SELECT {_FIELDS} FROM {lead} links l CROSS JOIN memories s CROSS JOIN memories t
         WHERE {condition} AND s.key = l.source AND t.key = l.target AND {sources} AND {targets} {ending}
@@ -116,7 +123,7 @@ def among(tx: Transaction, keys: Sequence[int]) -> list[Link]:
 
 
 def stated_among(tx: Transaction, keys: Sequence[int]) -> list[Link]:
-    """Without the links that every store works out for itself from the texts."""
+    """The links among these memories, without those that every store works out for itself from the texts."""
     condition = """
         l.source = k.value AND l.source_kind NOT IN ('similarity', 'co_occurrence')
         AND +l.target IN (SELECT value FROM each(:keys))
@@ -134,12 +141,6 @@ def close_pairs(tx: Transaction, wanted: Filter, cosine: float, limit: int) -> l
     """Similarity links of at least `cosine`, closest first. A pair may be there in both directions."""
     condition = "l.relation = 'similar_to' AND l.confidence_score >= :cosine"
     return _select(tx, wanted, condition, f"ORDER BY {_STRONGEST_FIRST} LIMIT :limit", cosine=cosine, limit=limit)
-
-
-class Edge(NamedTuple):
-    key: int
-    other: int
-    relation: str
 
 
 def edges(tx: Transaction, keys: Sequence[int], wanted: Filter = LIVE) -> list[Edge]:
@@ -170,9 +171,9 @@ def dependants(tx: Transaction, memory: Memory) -> dict[int, int]:
     """
     hops: dict[int, int] = {}
     frontier = [memory.key]
-    for hop in range(1, _STALE_HOPS + 1):
+    for hop in range(1, _MOST_DEPENDANT_HOPS + 1):
         reached = (key for (key,) in tx.rows(sql, keys=frontier, **parameters))
-        frontier = [key for key in reached if key != memory.key and key not in hops][: _STALE_MEMORIES - len(hops)]
+        frontier = [key for key in reached if key != memory.key and key not in hops][: _MOST_DEPENDANTS - len(hops)]
         if not frontier:
             break
         hops |= dict.fromkeys(frontier, hop)

@@ -20,11 +20,31 @@ SortOrder = Literal["asc", "desc"]
 _COLUMNS = ", ".join(f"m.{name}" for name in Memory._fields)
 
 
+class Tally(NamedTuple):
+    scope: str
+    department: str | None
+    document_type: str | None
+    is_chunk: bool
+    is_expired: bool
+    memories: int
+    content_bytes: int
+
+
 def _memory(row: Row) -> Memory:
     *plain, is_stale, is_muted, trigger, hold, files, code, tags, metadata = row
-    flags = bool(is_stale), bool(is_muted), trigger, bool(hold)
-    ties = tuple(json.loads(files)) if files else (), code and json.loads(code)
-    return Memory._make((*plain, *flags, *ties, tuple(json.loads(tags)), metadata and json.loads(metadata)))
+    return Memory._make(
+        (
+            *plain,
+            bool(is_stale),
+            bool(is_muted),
+            trigger,
+            bool(hold),
+            tuple(json.loads(files)) if files else (),
+            json.loads(code) if code else None,
+            tuple(json.loads(tags)),
+            json.loads(metadata) if metadata else None,
+        )
+    )
 
 
 def select(
@@ -43,17 +63,30 @@ def select(
     return found if wanted.as_of is None else [_as_it_was(tx, memory, wanted.as_of) for memory in found]
 
 
+def select_first(
+    tx: Transaction,
+    wanted: Filter,
+    condition: str,
+    *,
+    source: str = "memories m",
+    ending: str = "",
+    **parameters: object,
+) -> Memory | None:
+    found = select(tx, wanted, condition, source=source, ending=ending, **parameters)
+    return found[0] if found else None
+
+
 def _as_it_was(tx: Transaction, memory: Memory, moment: int) -> Memory:
     then = memory if memory.version == 1 else versions.at_time(tx, memory, moment)
     return memory._replace(title=then.title, content=then.content)
 
 
 def with_id(tx: Transaction, id: str) -> Memory | None:
-    return next(iter(select(tx, ANY_STATE, "m.id = :id", id=id)), None)
+    return select_first(tx, ANY_STATE, "m.id = :id", id=id)
 
 
 def is_taken(tx: Transaction, id: str) -> bool:
-    """Whether any memory has this id. It looks past the view, so its answer must never reach a caller."""
+    """Whether any memory has this id. It ignores the view, so its answer must never reach a caller."""
     return bool(tx.rows("SELECT 1 FROM memories WHERE id = :id", id=id))
 
 
@@ -87,7 +120,7 @@ def by_id(tx: Transaction, ids: Sequence[str]) -> dict[str, Memory]:
 
 
 def find_or_refuse(tx: Transaction, id: str) -> Memory | None:
-    """For the tools that pass over an unknown id. To a tenant it may be a hidden one, so there it is an error."""
+    """For the tools that skip an unknown id. A tenant gets an error instead, since the memory may only be hidden."""
     return find(tx, id) if tx.view.namespaces is None else require(tx, id)
 
 
@@ -101,7 +134,8 @@ def by_key(tx: Transaction, keys: Sequence[int], wanted: Filter = ANY_STATE) -> 
 def first_fitting(tx: Transaction, keys: Sequence[int], size: int) -> list[int]:
     """The leading keys whose contents together hold about `size` bytes, and at least one."""
     sql = "SELECT m.key, octet_length(m.content) FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value"
-    places, fitting = {key: place for place, key in enumerate(keys)}, []
+    places = {key: place for place, key in enumerate(keys)}
+    fitting = []
     for key, length in sorted(tx.rows(sql, keys=keys), key=lambda row: places[row[0]]):
         if size > 0:
             fitting.append(key)
@@ -118,7 +152,8 @@ def page(
     order: SortOrder = "desc",
 ) -> list[Memory]:
     column = "lower(coalesce(m.title, ''))" if sort_by == "title" else f"m.{sort_by}"
-    ending, (condition, _) = f"ORDER BY {column} {order}, m.key {order}", where(tx.view, wanted)
+    ending = f"ORDER BY {column} {order}, m.key {order}"
+    condition, _ = where(tx.view, wanted)
     # Only keys are sorted, so that no text is read for rows that do not make the page.
     chosen = f"SELECT m.key FROM memories m WHERE {condition} {ending} LIMIT :limit OFFSET :offset"
     source = f"({chosen}) AS chosen CROSS JOIN memories m"
@@ -146,15 +181,16 @@ def learnings(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Memory]:
 
 def titled(tx: Transaction, title: str, wanted: Filter) -> list[Memory]:
     """The top-level memories with this title in any letter case, oldest first."""
-    condition, print = "m.title_fingerprint = :print", fingerprint(folded(title))
     # The inner query makes sure that the title's index is the one used.
-    source = f"(SELECT key FROM memories m WHERE {condition}) AS t CROSS JOIN memories m"
-    found = select(tx, wanted, "m.key = t.key", source=source, ending="ORDER BY m.key", print=print)
+    source = "(SELECT key FROM memories m WHERE m.title_fingerprint = :print) AS t CROSS JOIN memories m"
+    found = select(
+        tx, wanted, "m.key = t.key", source=source, ending="ORDER BY m.key", print=fingerprint(folded(title))
+    )
     return [memory for memory in found if folded(memory.title or "") == folded(title)]
 
 
 def with_source(tx: Transaction, source: str, wanted: Filter) -> Memory | None:
-    return next(iter(select(tx, wanted, "m.source = :origin", ending="ORDER BY +m.key LIMIT 1", origin=source)), None)
+    return select_first(tx, wanted, "m.source = :origin", ending="ORDER BY +m.key LIMIT 1", origin=source)
 
 
 def count(tx: Transaction, wanted: Filter) -> int:
@@ -165,7 +201,7 @@ def count(tx: Transaction, wanted: Filter) -> int:
 def keys(tx: Transaction, wanted: Filter) -> list[int]:
     condition, parameters = where(tx.view, wanted)
     sql = f"SELECT string_agg(CAST(m.key AS TEXT), ',') FROM memories m WHERE {condition}"
-    # One row, however many keys: stepping through a million rows is what would cost.
+    # The keys come as one string, because fetching a million rows one by one is slow.
     found: list[int] = json.loads(f"[{tx.value(sql, **parameters) or ''}]")
     return found
 
@@ -194,24 +230,15 @@ def repeat_of(tx: Transaction, new: Memory) -> Memory | None:
 
 
 def original(tx: Transaction, memory: Memory) -> str | None:
-    """The text from before the memory was condensed, if it is."""
+    """The text from before the memory was condensed, or None if it is not condensed."""
     content: str | None = tx.value("SELECT content FROM originals WHERE memory = :key", key=memory.key)
     return content
 
 
 def envelope(tx: Transaction, memory: Memory) -> Envelope | None:
     sql = f"SELECT {', '.join(Envelope._fields)} FROM signatures WHERE memory = :key"
-    return next(map(Envelope._make, tx.rows(sql, key=memory.key)), None)
-
-
-class Tally(NamedTuple):
-    scope: str
-    department: str | None
-    document_type: str | None
-    is_chunk: bool
-    is_expired: bool
-    memories: int
-    content_bytes: int
+    rows = tx.rows(sql, key=memory.key)
+    return Envelope._make(rows[0]) if rows else None
 
 
 def tally(tx: Transaction, wanted: Filter) -> list[Tally]:

@@ -1,4 +1,7 @@
-"""The tables, as both engines create them."""
+"""The scripts that create and upgrade the tables on both engines, and what users are told about an upgrade.
+
+`spellings` gives an engine's own SQL for the placeholders in a script, such as `$blob`.
+"""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +24,9 @@ def migrations(spellings: Mapping[str, str], after: int, up_to: int = FORMAT_VER
 
 
 def derived(spellings: Mapping[str, str], format: int = FORMAT_VERSION) -> str:
-    return _script(_FOLDER / ("indexes.sql" if format == FORMAT_VERSION else f"indexes_{format}.sql"), spellings)
+    """The script that creates the derived tables, which are the indexes that can be rebuilt from the rows."""
+    name = "indexes.sql" if format == FORMAT_VERSION else f"indexes_{format}.sql"
+    return _script(_FOLDER / name, spellings)
 
 
 def derived_additions(spellings: Mapping[str, str], after: int) -> list[str] | None:
@@ -33,7 +38,7 @@ def derived_additions(spellings: Mapping[str, str], after: int) -> list[str] | N
 
 
 def _statements(script: str) -> dict[str, str]:
-    """Each statement, by its words without comments."""
+    """The statements of a script. Each one's key leaves out comments and layout, so that only real changes count."""
     return {" ".join(re.sub("--.*", "", text).split()): text for text in script.split(";\n") if text.strip()}
 
 
@@ -46,12 +51,12 @@ def tables_in(script: str) -> list[str]:
 
 
 def tables_of(format: int) -> list[str]:
-    """Those that are not derived, as that format had them."""
+    """The tables of that format, without the derived ones."""
     return tables_in("".join(migrations({}, 0, format)))
 
 
 def all_tables() -> list[str]:
-    """Those that both engines have, each after those that it refers to."""
+    """The tables that both engines have. Each comes after the tables that it refers to."""
     return tables_in("".join([*migrations({}, 0), derived({})]))
 
 
@@ -65,8 +70,8 @@ def check_format(version: int, name: object) -> int:
     return version
 
 
-def require_present(version: int, name: object) -> None:
-    """For a store that is open, which another release may have upgraded or restored under this process."""
+def require_current_format(version: int, name: object) -> None:
+    """Another release may have upgraded or restored the store while this process had it open."""
     if check_format(version, name) < FORMAT_VERSION:
         raise StorageError(
             f"The database {name} was put back to format {version} while it was open. "
@@ -94,7 +99,7 @@ def take_notice(tx: Transaction) -> str | None:
     return text
 
 
-def failure(name: object, found: int, cause: object) -> StorageError:
+def upgrade_error(name: object, found: int, cause: object) -> StorageError:
     return StorageError(
         f"The database {name} could not be upgraded from format {found} to {FORMAT_VERSION}, and nothing in it is "
         "lost. An upgrade needs room on the disk for a copy of the store and for its own changes. "

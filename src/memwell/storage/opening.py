@@ -1,6 +1,7 @@
 """Opening a store on whichever engine its address names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from memwell.errors import StorageError
@@ -8,14 +9,21 @@ from memwell.storage.engine import Database
 from memwell.storage.sqlite.database import SqliteDatabase
 from memwell.storage.sqlite.location import locate
 
-NEEDS_EXTRA = "PostgreSQL needs Memwell's `postgres` extra. From a checkout: pipx install --force '.[postgres]'"
+
+@contextmanager
+def needing_postgres_extra() -> Iterator[None]:
+    """Wrap an import of the PostgreSQL code, so that a missing driver is reported with the way to install it."""
+    try:
+        yield
+    except ImportError as error:
+        raise StorageError(
+            "PostgreSQL needs Memwell's `postgres` extra. From a checkout: pipx install --force '.[postgres]'"
+        ) from error
 
 
 def open_database(address: Path | str, clock: Callable[[], int]) -> Database:
     if isinstance(address, Path):
         return SqliteDatabase(locate(address).path, clock)
-    try:
+    with needing_postgres_extra():
         from memwell.storage.postgres.database import PostgresDatabase
-    except ImportError as error:
-        raise StorageError(NEEDS_EXTRA) from error
     return PostgresDatabase(address, clock)

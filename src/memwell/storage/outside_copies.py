@@ -41,7 +41,7 @@ def kept_by_upgrades(tx: Transaction, address: Path | str) -> list[str]:
 def drop_kept(database: Database) -> list[str]:
     """Remove the copies that upgrades kept, and return what they were called."""
     if isinstance(database, SqliteDatabase):
-        with snapshots.taking_turns(database.path):
+        with snapshots.copy_lock(database.path):
             files = snapshots.from_before_upgrades(database.path)
             for file in files:
                 file.unlink()
@@ -61,7 +61,7 @@ def save_kept(database: Database, out: Path) -> None:
         raise InvalidInput(f"{out} exists already. Give the copy a name that is free.")
     none_kept = InvalidInput(f"No copy from before an upgrade is kept for {database.name}.")
     if isinstance(database, SqliteDatabase):
-        with snapshots.taking_turns(database.path):
+        with snapshots.copy_lock(database.path):
             if not (files := snapshots.from_before_upgrades(database.path)):
                 raise none_kept
             snapshots.write_whole(files[-1], out)
@@ -72,7 +72,7 @@ def save_kept(database: Database, out: Path) -> None:
         if not (formats := upgrade_copy.formats(tx)):
             raise none_kept
         try:
-            schema.write(out, formats[-1], tx, upgrade_copy.prefix(formats[-1]))
+            schema.write_file(out, formats[-1], tx, upgrade_copy.prefix(formats[-1]))
         except OSError as error:
             raise StorageError(f"{out} cannot be written: {error.strerror}. Check its folder and the disk.") from error
 
@@ -84,10 +84,9 @@ def holding(database: Database, configured: Path | str, traces: Traces) -> Itera
         if isinstance(configured, str):
             from memwell.storage.postgres import upgrade_copy
 
-            formats = [
-                format for format in upgrade_copy.formats(tx) if upgrade_copy.holds_any(tx, format, list(traces.ids))
-            ]
-            yield from (_held_by_upgrade(upgrade_copy.description(format)) for format in formats)
+            for format in upgrade_copy.formats(tx):
+                if upgrade_copy.holds_any(tx, format, list(traces.ids)):
+                    yield _upgrade_copy_warning(upgrade_copy.description(format))
     backups = []
     if isinstance(configured, Path):
         ours = Path(database.name)
@@ -97,7 +96,7 @@ def holding(database: Database, configured: Path | str, traces: Traces) -> Itera
         elif ours.name.endswith(".memwell.db"):
             theirs.add(ours.with_name(ours.name.removesuffix(".memwell.db") + ".db").resolve())
         upgrades = snapshots.from_before_upgrades(ours)
-        yield from (_held_by_upgrade(file) for file in upgrades if _may_hold(file, traces))
+        yield from (_upgrade_copy_warning(file) for file in upgrades if _may_hold(file, traces))
         backups = snapshots.named(ours, "backup|damaged")
     for file in sorted(theirs):
         backups += snapshots.named(file, "backup")
@@ -110,7 +109,7 @@ def holding(database: Database, configured: Path | str, traces: Traces) -> Itera
         yield f"These backups may still hold what was erased: {', '.join(held)}. Delete those that you do not need."
 
 
-def _held_by_upgrade(copy: object) -> str:
+def _upgrade_copy_warning(copy: object) -> str:
     return (
         f"The copy from before the upgrade, in {copy}, still holds what was erased. "
         "`memwell migrate --drop-copy` removes it."
@@ -119,7 +118,8 @@ def _held_by_upgrade(copy: object) -> str:
 
 def _may_hold(file: Path, traces: Traces) -> bool:
     ids, texts = json.dumps(list(traces.ids)), json.dumps(list(traces.texts))
-    # vector-memory-mcp has ids of its own, and its text may have been masked since. SQLite rounds its microseconds.
+    # vector-memory-mcp has other ids, and our copy of a text may be masked, so the creation time is matched too.
+    # SQLite may round that file's microseconds up to the next millisecond.
     times = json.dumps([time + step for time in traces.creation_times for step in (0, 1)])
     try:
         if not file.is_file():

@@ -1,11 +1,11 @@
-"""Receipts: what hooks put before an agent."""
+"""Receipts, which record the memories that hooks showed to an agent."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from memwell.records import Filter
-from memwell.storage.engine import Transaction
-from memwell.storage.filters import ANY_STATE, one_of, where
+from memwell.storage.engine import Transaction, placeholders
+from memwell.storage.filters import ANY_STATE, in_namespaces, where
 
 
 class Recall(NamedTuple):
@@ -27,21 +27,19 @@ def is_saved(tx: Transaction, id: str) -> bool:
 
 
 def save(tx: Transaction, recalls: Sequence[Recall]) -> None:
-    sql = f"INSERT INTO recalls ({_COLUMNS}) VALUES (:{', :'.join(Recall._fields)})"
+    sql = f"INSERT INTO recalls ({_COLUMNS}) VALUES ({placeholders(Recall._fields)})"
     tx.run_many(sql, (recall._asdict() for recall in recalls))
 
 
 def _within(tx: Transaction, wanted: Filter) -> tuple[str, dict[str, object]]:
     seen, parameters = where(tx.view, ANY_STATE)
     conditions = [f"(r.memory IS NULL OR EXISTS (SELECT 1 FROM memories m WHERE m.key = r.memory AND {seen}))"]
-    for name, namespaces in (("seen", tx.view.namespaces), ("wanted", wanted.namespaces)):
-        if namespaces is not None:
-            conditions.append(one_of("r.namespace", name, namespaces, parameters))
+    conditions += in_namespaces(tx.view, wanted, "r.namespace", parameters)
     return " AND ".join(conditions), parameters
 
 
 def latest(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[Recall]:
-    """The lines of `limit` injections, the newest first."""
+    """The rows of the newest `limit` receipts. Each receipt has one row without a memory, and one for each memory."""
     condition, parameters = _within(tx, wanted)
     sql = f"""
         SELECT {_COLUMNS} FROM recalls r WHERE {condition} AND r.id IN (
@@ -53,7 +51,7 @@ def latest(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[Rec
 
 
 def totals(tx: Transaction, wanted: Filter, since: int) -> dict[str, tuple[int, int]]:
-    """For each hook: how often it spoke, and how many tokens that took."""
+    """For each hook: how often it showed something, and how many tokens that took."""
     condition, parameters = _within(tx, wanted)
     sql = f"""
         SELECT r.hook, count(DISTINCT r.id), sum(r.tokens) FROM recalls r WHERE r.at >= :since AND {condition}

@@ -1,4 +1,4 @@
-"""Counts and short lists over many memories, for the tools that report on a store and keep it up."""
+"""Counts and short lists over many memories, for the tools that report on a store and maintain it."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -14,14 +14,14 @@ _HOT = f"(m.access_count >= 10 OR {_LAST_USED} >= :now - {7 * DAY})"
 _ARCHIVAL = f"(m.access_count < 2 AND {_LAST_USED} <= :now - {90 * DAY})"
 
 
-def _counted(tx: Transaction, wanted: Filter, expression: str) -> dict[str | None, int]:
+def _count_by(tx: Transaction, wanted: Filter, expression: str) -> dict[str | None, int]:
     condition, parameters = where(tx.view, wanted)
     sql = f"SELECT {expression}, count(*) FROM memories m WHERE {condition} GROUP BY 1 ORDER BY 2 DESC"
     return dict(tx.rows(sql, now=tx.now, **parameters))
 
 
 def tiers(tx: Transaction, wanted: Filter) -> dict[str, int]:
-    found = _counted(tx, wanted, f"CASE WHEN {_HOT} THEN 'hot' WHEN {_ARCHIVAL} THEN 'archival' ELSE 'recall' END")
+    found = _count_by(tx, wanted, f"CASE WHEN {_HOT} THEN 'hot' WHEN {_ARCHIVAL} THEN 'archival' ELSE 'recall' END")
     return {tier: found.get(tier, 0) for tier in ("hot", "recall", "archival")}
 
 
@@ -31,19 +31,19 @@ def hottest(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
 
 
 def writers(tx: Transaction, wanted: Filter, column: Literal["agent_id", "author"]) -> dict[str | None, int]:
-    return dict(sorted(_counted(tx, wanted, f"m.{column}").items(), key=lambda item: (-item[1], item[0] or "")))
+    return dict(sorted(_count_by(tx, wanted, f"m.{column}").items(), key=lambda item: (-item[1], item[0] or "")))
 
 
 def commonest(
     tx: Transaction, wanted: Filter, column: Literal["namespace", "scope", "department", "document_type"], limit: int
 ) -> dict[str, int]:
-    named = (item for item in _counted(tx, wanted, f"m.{column}").items() if item[0])
+    named = (item for item in _count_by(tx, wanted, f"m.{column}").items() if item[0])
     return {str(name): count for name, count in sorted(named, key=lambda item: (-item[1], item[0]))[:limit]}
 
 
 def created_by_day(tx: Transaction, wanted: Filter) -> list[tuple[int, int]]:
     """The start of each day on which memories were created, and their number."""
-    counted = _counted(tx, wanted, f"m.created_at / {DAY}")
+    counted = _count_by(tx, wanted, f"m.created_at / {DAY}")
     return sorted((int(day or 0) * DAY, count) for day, count in counted.items())
 
 
@@ -81,7 +81,7 @@ def orphans(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
 
 
 class Standing(NamedTuple):
-    """What the nightly run needs to know of a memory, which is not its text."""
+    """What the nightly run needs to score a memory. The text is left out, so that many fit in memory."""
 
     key: int
     importance: float

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memwell.records import AccessLevel, Filter
 from memwell.storage.engine import Transaction
-from memwell.storage.filters import one_of
+from memwell.storage.filters import in_namespaces, one_of
 from memwell.text.sameness import fingerprint, folded
 
 
@@ -24,23 +24,19 @@ def save(tx: Transaction, searches: Iterable[Search]) -> None:
         INSERT INTO searches (fingerprint, scope, namespace, ceiling, total, at, unanswered)
         VALUES (:fingerprint, :scope, :namespace, :ceiling, :total, :at, :unanswered)
     """
-    rows = ((search, folded(search.query)) for search in searches)
-    tx.run_many(
-        sql,
-        (
-            search._asdict() | {"fingerprint": fingerprint(query), "unanswered": None if search.answered else query}
-            for search, query in rows
-        ),
-    )
+    rows = []
+    for search in searches:
+        query = folded(search.query)
+        unanswered = None if search.answered else query
+        rows.append(search._asdict() | {"fingerprint": fingerprint(query), "unanswered": unanswered})
+    tx.run_many(sql, rows)
 
 
 def _asked_within(tx: Transaction, wanted: Filter) -> tuple[str, dict[str, object]]:
-    """A caller sees the searches of those who could see no more than it can."""
+    """A query may reveal what its author could read, so a caller sees only searches made with no wider access."""
     parameters: dict[str, object] = {"scope": wanted.scope}
     conditions = [one_of("ceiling", "levels", tx.view.levels, parameters), "scope = :scope" if wanted.scope else "TRUE"]
-    for name, namespaces in (("seen", tx.view.namespaces), ("wanted", wanted.namespaces)):
-        if namespaces is not None:
-            conditions.append(one_of("namespace", name, namespaces, parameters))
+    conditions += in_namespaces(tx.view, wanted, "namespace", parameters)
     return " AND ".join(conditions), parameters
 
 

@@ -7,14 +7,17 @@ from memwell.storage import memories
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import where
 
-# Spelt as the index is, so that counting reads no row.
-_BY_IMPORTANCE = "m.namespace = :own AND m.valid_to IS NULL AND m.parent_id IS NULL"
+# The key of a state that was saved where no branch was known.
+NO_BRANCH = "default"
+
+# This repeats the condition of the index by importance, so that counting needs only that index.
+_LIVE_IN_NAMESPACE = "m.namespace = :own AND m.valid_to IS NULL AND m.parent_id IS NULL"
 
 
 def counts(tx: Transaction, namespaces: Sequence[str], at_most: int) -> tuple[int, int]:
     """How many live memories there are, counted up to `at_most`, and how many of all have expired."""
     condition, parameters = where(tx.view, Filter())
-    counted = f"SELECT 1 FROM memories m WHERE {_BY_IMPORTANCE} AND {condition} LIMIT :at_most"
+    counted = f"SELECT 1 FROM memories m WHERE {_LIVE_IN_NAMESPACE} AND {condition} LIMIT :at_most"
     sql = f"SELECT count(*) FROM ({counted}) AS counted"
     live = sum(tx.value(sql, own=namespace, at_most=at_most, **parameters) for namespace in namespaces)
     return live, memories.count(tx, Filter(top_level=True, expired_at=tx.now))
@@ -22,10 +25,15 @@ def counts(tx: Transaction, namespaces: Sequence[str], at_most: int) -> tuple[in
 
 def most_important(tx: Transaction, namespaces: Sequence[str], limit: int) -> list[Memory]:
     ending = "ORDER BY m.importance_score DESC LIMIT :limit"
-    condition = f"{_BY_IMPORTANCE} AND NOT m.is_muted AND NOT EXISTS (SELECT 1 FROM documents d WHERE d.memory = m.key)"
+    condition = (
+        f"{_LIVE_IN_NAMESPACE} AND NOT m.is_muted AND NOT EXISTS (SELECT 1 FROM documents d WHERE d.memory = m.key)"
+    )
     wanted = Filter(unexpired_at=tx.now)
-    found = (memories.select(tx, wanted, condition, ending=ending, own=own, limit=limit) for own in namespaces)
-    return sorted((one for part in found for one in part), key=lambda one: (-one.importance_score, -one.key))[:limit]
+    found: list[Memory] = []
+    for namespace in namespaces:
+        found += memories.select(tx, wanted, condition, ending=ending, own=namespace, limit=limit)
+    found.sort(key=lambda memory: (-memory.importance_score, -memory.key))
+    return found[:limit]
 
 
 def files_read(tx: Transaction, namespaces: Sequence[str]) -> list[tuple[str, str, int]]:
@@ -38,14 +46,12 @@ def files_read(tx: Transaction, namespaces: Sequence[str]) -> list[tuple[str, st
     return tx.rows(sql, **parameters)
 
 
-# The key of a state that was saved where no branch was known.
-NO_BRANCH = "default"
-
-
 def saved_state(tx: Transaction, key: str, scope: Scope | None, namespace: str) -> Memory | None:
-    # Titles match in any letter case, and branches differ by it.
-    found = memories.titled(tx, f"Session: {key}", Filter(scope, (namespace,), document_type="session-state"))
-    return next((memory for memory in reversed(found) if memory.title == f"Session: {key}"), None)
+    title = f"Session: {key}"
+    found = memories.titled(tx, title, Filter(scope, (namespace,), document_type="session-state"))
+    # The lookup ignores letter case, but two branches may differ by nothing else.
+    exact = [memory for memory in found if memory.title == title]
+    return exact[-1] if exact else None
 
 
 def for_branch(tx: Transaction, branch: str, scope: Scope | None, namespace: str) -> tuple[str, Memory | None]:

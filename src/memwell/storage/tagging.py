@@ -1,5 +1,6 @@
-"""Tags in use, and canonical tags. A tag is canonical through the memories that were stored with it, so it is
-hidden and erased with them.
+"""Tags in use, canonical tags, and the snapshots from which tags can be put back.
+
+A canonical tag is recorded with each memory that was stored with it, so it is hidden and erased with those memories.
 """
 
 import json
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memwell.records import Filter, Memory
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Transaction, to_json
 from memwell.storage.filters import visible, where
 
 
@@ -41,7 +42,7 @@ def frequencies(tx: Transaction, among: Sequence[str] | None = None) -> dict[str
     seen = f"m.key = c.memory AND {condition}" if parameters else "TRUE"
     sql = f"SELECT tag, count(*) FROM {source} WHERE {chosen} AND {seen} GROUP BY tag"
     counts = Counter[str](dict(tx.rows(sql, among=among, **parameters)))
-    # They came with memories that have no namespace and the default level.
+    # Inherited tags came with memories that have no namespace and the default level, so they are as visible as those.
     if tx.view.namespaces is None and "internal" in tx.view.levels:
         counts.update(dict(tx.rows(f"SELECT tag, surplus FROM inherited_tags WHERE {chosen}", among=among)))
     return {tag: max(1, counts[tag]) for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
@@ -79,7 +80,7 @@ class Snapshot(NamedTuple):
 class Saved(NamedTuple):
     key: int
     tags: tuple[str, ...]
-    # What a merge made of them.
+    # The tags after the merge, if the snapshot is of one.
     merged: tuple[str, ...] = ()
 
 
@@ -89,7 +90,7 @@ class Stored(NamedTuple):
 
 
 def save(tx: Transaction, snapshot: Snapshot, entries: Iterable[Saved]) -> None:
-    """It replaces one with the same id."""
+    """Save a snapshot, in place of any with the same id."""
     tx.run("DELETE FROM tag_snapshots WHERE id = :id AND viewer = :viewer", id=snapshot.id, viewer=_viewer(tx))
     sql = """
         INSERT INTO tag_snapshots (viewer, id, description, memory_count, created_at)
@@ -98,17 +99,21 @@ def save(tx: Transaction, snapshot: Snapshot, entries: Iterable[Saved]) -> None:
     number = tx.value(sql, viewer=_viewer(tx), **snapshot._asdict())
     tx.run_many(
         "INSERT INTO snapshot_entries VALUES (:number, :key, :tags, :merged) ON CONFLICT DO NOTHING",
-        ({"number": number, "key": key, "tags": _json(tags), "merged": _json(merged)} for key, tags, merged in entries),
+        (
+            {"number": number, "key": key, "tags": to_json(tags), "merged": to_json(merged)}
+            for key, tags, merged in entries
+        ),
     )
 
 
 def find(tx: Transaction, id: str | None) -> Stored | None:
-    """Without an id, the latest merge."""
+    """The snapshot with this id or, without an id, the one of the latest merge."""
     sql = f"""
         SELECT number, memory_count FROM tag_snapshots
         WHERE viewer = :viewer AND {"id IS NULL" if id is None else "id = :id"} ORDER BY number DESC LIMIT 1
     """
-    return next(map(Stored._make, tx.rows(sql, id=id, viewer=_viewer(tx))), None)
+    rows = tx.rows(sql, id=id, viewer=_viewer(tx))
+    return Stored._make(rows[0]) if rows else None
 
 
 def differing(tx: Transaction, stored: Stored) -> list[Saved]:
@@ -126,8 +131,4 @@ def drop(tx: Transaction, stored: Stored) -> None:
 
 
 def _viewer(tx: Transaction) -> str:
-    return _json(tx.view)
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return to_json(tx.view)

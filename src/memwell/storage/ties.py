@@ -23,7 +23,7 @@ def replace(tx: Transaction, memory: Memory) -> None:
 def find(
     tx: Transaction, kind: Kind, namespaces: Sequence[str], among: Sequence[str] | None = None
 ) -> list[tuple[str, int]]:
-    """Each cue and the key of its memory, which has yet to be read under the caller's view."""
+    """Each path or pattern, and the key of its memory. The view is not applied, so read the memories through it."""
     listed = "TRUE" if among is None else "cue IN (SELECT value FROM each(:cues))"
     sql = f"""
         SELECT cue, memory FROM cues

@@ -16,7 +16,7 @@ from memwell.storage.search_log import Search
 AccessKind = Literal["search", "get", "related", "repeat", "recall"]
 
 _FLUSH_AFTER_SECONDS = 1.0
-# While the database cannot be written, the oldest notes are dropped past this many.
+# While the database cannot be written, at most this many records are kept, and the oldest are dropped.
 _MOST_PENDING = 100_000
 
 
@@ -27,12 +27,14 @@ class Access(NamedTuple):
     at: int
 
 
-class _Correction(NamedTuple):
-    """A use that `access_count` leaves out, or an access that was no use."""
+class _UseCountCorrection(NamedTuple):
+    """A cleanup spares the most used memories. This records where `access_count` misjudges that use."""
 
     key: int
     id: str
+    # Reads by integer id, which `access_count` leaves out.
     by_number: int = 0
+    # Weak search hits, which `access_count` includes.
     by_chance: int = 0
 
 
@@ -56,7 +58,7 @@ def save_accesses(tx: Transaction, accesses: Iterable[Access]) -> None:
     )
 
 
-def _save_corrections(tx: Transaction, corrections: Iterable[_Correction]) -> None:
+def _save_corrections(tx: Transaction, corrections: Iterable[_UseCountCorrection]) -> None:
     sql = """
         INSERT INTO reads (memory, by_number, by_chance)
         SELECT key, :by_number, :by_chance FROM memories WHERE key = :key AND id = :id
@@ -78,7 +80,7 @@ def drop_accesses_before(tx: Transaction, wanted: Filter, moment: int) -> None:
 class UsageLog:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._pending: deque[Access | _Correction | Search] = deque(maxlen=_MOST_PENDING)
+        self._pending: deque[Access | _UseCountCorrection | Search] = deque(maxlen=_MOST_PENDING)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
 
@@ -88,12 +90,12 @@ class UsageLog:
 
     def note_read_by_number(self, memory: Memory) -> None:
         """It protects the memory from a cleanup, and leaves `access_count` as it is."""
-        self._pending.append(_Correction(memory.key, memory.id, by_number=1))
+        self._pending.append(_UseCountCorrection(memory.key, memory.id, by_number=1))
         self._flush_soon()
 
     def note_chance_hits(self, memories: Iterable[Memory]) -> None:
-        """Of the search results that were noted as read, these only filled the page. That protects none of them."""
-        self._pending.extend([_Correction(memory.key, memory.id, by_chance=1) for memory in memories])
+        """These results were noted as read, but matched too weakly for that to protect them from a cleanup."""
+        self._pending.extend([_UseCountCorrection(memory.key, memory.id, by_chance=1) for memory in memories])
         self._flush_soon()
 
     def note_search(self, search: Search) -> None:
@@ -104,14 +106,15 @@ class UsageLog:
         """Write what is pending. Without `wait`, leave it for later if someone else is writing."""
         if not self._pending:
             return
+        begin = self._database.write if wait else self._database.write_if_free
         try:
-            with (self._database.write if wait else self._database.write_if_free)(EVERYTHING) as tx:
+            with begin(EVERYTHING) as tx:
                 if tx is None:
                     self._flush_soon()
                     return
                 batch = [self._pending.popleft() for _ in range(len(self._pending))]
                 save_accesses(tx, (note for note in batch if isinstance(note, Access)))
-                _save_corrections(tx, (note for note in batch if isinstance(note, _Correction)))
+                _save_corrections(tx, (note for note in batch if isinstance(note, _UseCountCorrection)))
                 search_log.save(tx, (note for note in batch if isinstance(note, Search)))
         except StorageError as error:
             log("warn", "usage_not_recorded", reason=str(error))

@@ -1,16 +1,20 @@
-"""What is known of the files in each vault."""
+"""The files of each vault, and what each note said when it was read or written, which merges start from."""
 
 import json
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from memwell.records import Memory
-from memwell.storage import versions
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Transaction, placeholders, to_json
 
-# A note of the user's own, which has no id; one with an id that was last read, or last written;
-# the tombstone of a retired memory; and no file at all, only the mark that a memory was erased.
+# own: a note that the user wrote, which has no id in it.
+# read, written: a note with an id, which the last sync read or wrote.
+# tombstone: the file that stands for a retired memory.
+# erased: there is no file, and the row only records that the memory was erased.
 Kind = Literal["own", "read", "written", "tombstone", "erased"]
+
+# For each memory and vault.
+_KEPT_STATES = 50
 
 
 class VaultFile(NamedTuple):
@@ -27,6 +31,16 @@ class VaultFile(NamedTuple):
     # The memory's `state_of` when the two last agreed.
     state: str = ""
     synced_at: int = 0
+
+
+class State(NamedTuple):
+    """What a note said when it was read or written."""
+
+    vault: str
+    was_written: bool
+    version: int
+    # Without `content` if the text is that of the memory's `version`.
+    fields: dict[str, Any]
 
 
 def state_of(memory: Memory) -> str:
@@ -48,7 +62,8 @@ def in_vault(tx: Transaction, vault: str) -> list[VaultFile]:
 
 
 def at_path(tx: Transaction, vault: str, path: str) -> VaultFile | None:
-    return next(iter(_select(tx, "vault = :vault AND path = :path", vault=vault, path=path)), None)
+    found = _select(tx, "vault = :vault AND path = :path", vault=vault, path=path)
+    return found[0] if found else None
 
 
 def of_memory(tx: Transaction, id: str) -> list[VaultFile]:
@@ -75,7 +90,7 @@ def save(tx: Transaction, file: VaultFile, instead_of: VaultFile | None = None) 
         remove(tx, instead_of)
     changing = ", ".join(f"{name} = excluded.{name}" for name in VaultFile._fields[2:])
     sql = f"""
-        INSERT INTO vault_files VALUES (:{", :".join(VaultFile._fields)})
+        INSERT INTO vault_files VALUES ({placeholders(VaultFile._fields)})
         ON CONFLICT (vault, path) DO UPDATE SET {changing}
     """
     tx.run(sql, **file._asdict() | {"synced_at": tx.now, "is_missing": bool(file.is_missing)})
@@ -105,30 +120,19 @@ def linked_pairs(tx: Transaction, keys: Sequence[int]) -> set[tuple[int, int]]:
     return set(tx.rows(sql, keys=keys))
 
 
-_KEPT = 50
-
-
-class State(NamedTuple):
-    vault: str
-    was_written: bool
-    version: int
-    # Without `content` if the text is that of the memory's `version`.
-    fields: dict[str, Any]
-
-
 def add(tx: Transaction, memory: Memory, state: State) -> None:
     sql = """
         INSERT INTO vault_states (memory, vault, was_written, version, fields)
         VALUES (:key, :vault, :was_written, :version, :fields)
     """
-    tx.run(sql, key=memory.key, **state._asdict() | {"fields": versions.encoded(state.fields)})
+    tx.run(sql, key=memory.key, **state._asdict() | {"fields": to_json(state.fields)})
     sql = """
         DELETE FROM vault_states WHERE memory = :key AND vault = :vault AND number <= (
             SELECT number FROM vault_states WHERE memory = :key AND vault = :vault
             ORDER BY number DESC LIMIT 1 OFFSET :kept
         )
     """
-    tx.run(sql, key=memory.key, vault=state.vault, kept=_KEPT)
+    tx.run(sql, key=memory.key, vault=state.vault, kept=_KEPT_STATES)
 
 
 def newest_first(tx: Transaction, memory: Memory) -> list[State]:

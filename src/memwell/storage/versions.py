@@ -10,10 +10,10 @@ from itertools import takewhile
 from typing import Any
 
 from memwell.records import EVERYTHING, Memory, Version, changed_fields
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Transaction, to_json
 
 _READ_AT_ONCE = 20
-_TUPLES = {"tags", "files"}
+_TUPLE_FIELDS = {"tags", "files"}
 
 
 def save(tx: Transaction, old: Memory, new: Memory, changed_by: str | None) -> None:
@@ -36,7 +36,8 @@ def save(tx: Transaction, old: Memory, new: Memory, changed_by: str | None) -> N
 
 
 def encoded(fields: dict[str, Any]) -> str:
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    """The value of a version's `fields` column."""
+    return to_json(fields)
 
 
 def count(tx: Transaction, memory: Memory) -> int:
@@ -46,18 +47,18 @@ def count(tx: Transaction, memory: Memory) -> int:
 
 
 def visible(tx: Transaction, memory: Memory, offset: int = 0) -> Iterator[Version]:
-    """Like `newest_first`, for showing to the caller."""
+    """Like `newest_first`, but only the versions that the caller may see."""
     hidden = _last_hidden(tx, memory)
     return takewhile(lambda version: version.state.version > hidden, newest_first(tx, memory, offset))
 
 
 def visible_numbered(tx: Transaction, memory: Memory, number: int) -> Memory | None:
-    """Like `numbered`, for showing to the caller."""
+    """Like `numbered`, but None for a version that the caller may not see."""
     return numbered(tx, memory, number) if number > _last_hidden(tx, memory) else None
 
 
 def _last_hidden(tx: Transaction, memory: Memory) -> int:
-    """The last version at which the memory was out of the caller's reach, or 0. Their view of its past starts after it.
+    """The last version that the caller's view would have hidden, or 0. The caller sees only later versions.
 
     Whoever takes a line out of a note and then lowers its level does not mean to share that line.
     """
@@ -132,7 +133,7 @@ def stored_texts(tx: Transaction, memory: Memory) -> list[str]:
 
 
 def _state_at(tx: Transaction, memory: Memory, number: int) -> Memory:
-    """Of all the texts in between, only the nearest whole one is read."""
+    """A version holds its whole text or only its length, so just the nearest later whole text has to be read."""
     sql = """
         SELECT version, fields, prefix_length FROM versions
         WHERE memory = :key AND version >= :number ORDER BY version DESC
@@ -151,6 +152,6 @@ def _state_at(tx: Transaction, memory: Memory, number: int) -> Memory:
 
 def _with_fields(memory: Memory, fields: str) -> Memory:
     values = json.loads(fields)
-    for name in values.keys() & _TUPLES:
+    for name in values.keys() & _TUPLE_FIELDS:
         values[name] = tuple(values[name])
     return memory._replace(**values)

@@ -1,4 +1,4 @@
-"""Webhook targets, and the queue of what is owed to them."""
+"""Webhook targets, and the queue of events to deliver to them."""
 
 import json
 import uuid
@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from memwell.records import AccessLevel, Memory, View
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Transaction, placeholders
 from memwell.text.times import to_iso
 
 Status = Literal["pending", "sending", "failed", "delivered", "dead"]
 
-_OWED = "status IN ('pending', 'sending', 'failed')"
+_UNDELIVERED = "status IN ('pending', 'sending', 'failed')"
 
 
 class Target(NamedTuple):
@@ -48,7 +48,7 @@ def _all_targets(tx: Transaction) -> list[Target]:
 
 
 def targets(tx: Transaction) -> list[Target]:
-    """Those that hear of nothing which the caller may not see."""
+    """The targets that receive events only about memories which the caller may see."""
     view = tx.view
     return [
         target
@@ -60,7 +60,7 @@ def targets(tx: Transaction) -> list[Target]:
 def save_target(tx: Transaction, target: Target) -> None:
     changing = ", ".join(f"{name} = excluded.{name}" for name in Target._field_defaults)
     sql = f"""
-        INSERT INTO webhook_targets ({", ".join(Target._fields)}) VALUES (:{", :".join(Target._fields)})
+        INSERT INTO webhook_targets ({", ".join(Target._fields)}) VALUES ({placeholders(Target._fields)})
         ON CONFLICT (id) DO UPDATE SET {changing}
     """
     tx.run(sql, **target._asdict())
@@ -71,7 +71,7 @@ def delete_target(tx: Transaction, target: Target) -> None:
 
 
 def queue(tx: Transaction, event: str, memory: Memory) -> None:
-    """In the transaction of the change itself, so each event is queued exactly once."""
+    """Call this in the transaction of the change itself, so that each event is queued exactly once."""
     # A tenant's events go to its own targets only.
     namespaces = (memory.namespace, None) if tx.view.namespaces is None else (memory.namespace,)
     listening = [
@@ -95,10 +95,10 @@ def queue(tx: Transaction, event: str, memory: Memory) -> None:
 
 
 def due(tx: Transaction, among: Sequence[Target], limit: int) -> list[Delivery]:
-    """The longest due first. One whose lease has run out is due again."""
+    """The deliveries that are due, the most overdue first. One whose lease has run out is due again."""
     sql = f"""
         SELECT {", ".join(Delivery._fields)} FROM webhook_deliveries
-        WHERE {_OWED} AND due_at <= :now AND target IN (SELECT value FROM each(:targets))
+        WHERE {_UNDELIVERED} AND due_at <= :now AND target IN (SELECT value FROM each(:targets))
         ORDER BY due_at, number LIMIT :limit
     """
     ready = [target.id for target in among if target.active and not target.is_paused(tx.now)]
@@ -106,7 +106,7 @@ def due(tx: Transaction, among: Sequence[Target], limit: int) -> list[Delivery]:
 
 
 def move(tx: Transaction, delivery: Delivery, status: Status, due_at: int, error: str | None = None) -> Delivery:
-    """Does nothing if another dispatcher has taken the delivery over since it was read."""
+    """Set a delivery's status, unless another dispatcher has taken it over since it was read."""
     sql = """
         UPDATE webhook_deliveries
         SET status = :status, attempts = :attempts, due_at = :due_at, last_error = coalesce(:error, last_error)
@@ -118,7 +118,7 @@ def move(tx: Transaction, delivery: Delivery, status: Status, due_at: int, error
 
 
 def give_up(tx: Transaction, target: Target, error: str) -> None:
-    sql = f"UPDATE webhook_deliveries SET status = 'dead', last_error = :error WHERE target = :id AND {_OWED}"
+    sql = f"UPDATE webhook_deliveries SET status = 'dead', last_error = :error WHERE target = :id AND {_UNDELIVERED}"
     tx.run(sql, id=target.id, error=error)
 
 
@@ -129,7 +129,7 @@ def drop_delivered_before(tx: Transaction, moment: int) -> None:
 def tally(tx: Transaction, namespace: str | None) -> dict[str, int]:
     seen = [target for target in targets(tx) if not namespace or target.namespace in (None, namespace)]
     sql = f"""
-        SELECT count(*) FILTER (WHERE {_OWED}), count(*) FILTER (WHERE status = 'dead') FROM webhook_deliveries
+        SELECT count(*) FILTER (WHERE {_UNDELIVERED}), count(*) FILTER (WHERE status = 'dead') FROM webhook_deliveries
         WHERE target IN (SELECT value FROM each(:targets))
     """
     ((pending, dead),) = tx.rows(sql, targets=[target.id for target in seen])

@@ -1,20 +1,18 @@
 """The one write path. A row commits together with its version, index entry, links, signature and change."""
 
-import json
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from memwell.errors import NotPermitted
 from memwell.records import ChangeKind, Envelope, Memory, Vectors, changed_fields
 from memwell.storage import changes, derived_links, index, integer_ids, links, memories, tagging, versions
 from memwell.storage.derived_links import Similar
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Transaction, placeholders, to_json
 from memwell.storage.filters import ANY_STATE
 from memwell.text.entries import Entry
 from memwell.text.sameness import fingerprint, folded
 
 _COLUMNS = [*(name for name in Memory._fields if name != "key"), "fingerprint", "title_fingerprint"]
-_INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)}) RETURNING key"
+_INSERT = f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({placeholders(_COLUMNS)}) RETURNING key"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = :{name}' for name in _COLUMNS[1:])} WHERE key = :key"
 
 
@@ -36,7 +34,7 @@ def insert(
     numbering: integer_ids.Numbering = integer_ids.NEXT,
 ) -> Memory:
     """Add a memory. One that comes without times is created now."""
-    _check_reach(tx, memory)
+    _check_permitted(tx, memory)
     created_at = memory.created_at or tx.now
     updated_at = memory.updated_at or created_at
     memory = memory._replace(
@@ -46,13 +44,11 @@ def insert(
         live_since=created_at,
         first_importance=memory.importance_score,
     )
-    memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
-    integer_ids.issue(tx, memory.key, numbering)
-    index.set_labels(tx, memory)
+    memory = _insert_row(tx, memory, numbering)
     if searchable:
         index.add(tx, memory, *_index_data(memory, prepared))
     if memory.parent_id is None:
-        derived_links.connect(tx, memory, prepared and prepared.similar)
+        derived_links.connect(tx, memory, prepared.similar if prepared else None)
     _sign(tx, memory)
     changes.record(tx, memory, "created")
     return memory
@@ -60,9 +56,7 @@ def insert(
 
 def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searchable: bool) -> Memory:
     """Add a memory of another store, with its own times and signature. Its mentions and links are to follow."""
-    memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
-    integer_ids.issue(tx, memory.key, integer_ids.NEXT)
-    index.set_labels(tx, memory)
+    memory = _insert_row(tx, memory, integer_ids.NEXT)
     if searchable:
         index.add(tx, memory, Entry.of(memory), None)
     if memory.parent_id is None and memory.is_live:
@@ -70,6 +64,13 @@ def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searcha
         derived_links.queue(tx, memory)
     _save_signature(tx, memory, envelope)
     changes.record(tx, memory, "created")
+    return memory
+
+
+def _insert_row(tx: Transaction, memory: Memory, numbering: integer_ids.Numbering) -> Memory:
+    memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
+    integer_ids.assign(tx, memory.key, numbering)
+    index.set_labels(tx, memory)
     return memory
 
 
@@ -87,16 +88,18 @@ def edit(
         new = new._replace(asserted_at=tx.now, is_stale=False)
         tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)
         _flag_dependants(tx, old)
-    is_signed_for = (new.content, new.partition, new.agent_id) == (old.content, old.partition, old.agent_id)
+    signature_still_holds = (new.content, new.partition, new.agent_id) == (old.content, old.partition, old.agent_id)
     # Without a key at hand the memory becomes unsigned, since its old signature would read as tampering.
-    if not is_signed_for and tx.rows("DELETE FROM signatures WHERE memory = :key RETURNING memory", key=old.key):
+    if not signature_still_holds and tx.rows(
+        "DELETE FROM signatures WHERE memory = :key RETURNING memory", key=old.key
+    ):
         _sign(tx, new)
     _overwrite(tx, old, new, prepared)
     return new
 
 
 def backdate(tx: Transaction, memory: Memory, updated_at: int) -> Memory:
-    """For a change that was made elsewhere, at that time."""
+    """Give a change that was made elsewhere the time at which it was really made."""
     memory = memory._replace(updated_at=updated_at, asserted_at=min(memory.asserted_at, updated_at))
     tx.run(_UPDATE, **_row(memory))
     return memory
@@ -122,7 +125,7 @@ def amend(tx: Transaction, old: Memory, new: Memory) -> Memory:
 
 
 def mark_condensed(tx: Transaction, old: Memory, original: str | None, level: str) -> None:
-    """After an edit that only put the same fact in fewer words or, without an `original`, in full again."""
+    """Follow an edit that shortened the text or, without an `original`, restored it. The fact keeps its date."""
     tx.run("UPDATE memories SET asserted_at = :at WHERE key = :key", key=old.key, at=old.asserted_at)
     tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)
     if original:
@@ -130,12 +133,13 @@ def mark_condensed(tx: Transaction, old: Memory, original: str | None, level: st
 
 
 def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None) -> None:
-    _check_reach(tx, new)
+    _check_permitted(tx, new)
     tx.run(_UPDATE, **_row(new))
     index.set_labels(tx, new)
     if _indexed_fields(new) != _indexed_fields(old) and index.is_searchable(tx, old):
-        vectors = index.vectors_of(tx, old) if _embedded_fields(new) == _embedded_fields(old) else None
-        index.replace(tx, new, *_index_data(new, Prepared(new, Entry.of(new), vectors) if vectors else prepared))
+        if _embedded_fields(new) == _embedded_fields(old) and (vectors := index.vectors_of(tx, old)):
+            prepared = Prepared(new, Entry.of(new), vectors)
+        index.replace(tx, new, *_index_data(new, prepared))
     if new.partition != old.partition:
         tx.run("UPDATE mentions SET namespace = :namespace WHERE memory = :key", key=new.key, namespace=new.namespace)
     if (_embedded_fields(new), new.partition) != (_embedded_fields(old), old.partition) and new.parent_id is None:
@@ -152,7 +156,9 @@ def retire(tx: Transaction, memory: Memory, *, superseded: bool, kind: ChangeKin
         now=tx.now,
         superseded_at=tx.now if superseded else None,
     )
-    changes.record(tx, memory, kind or ("superseded" if superseded else "forgotten"))
+    if kind is None:
+        kind = "superseded" if superseded else "forgotten"
+    changes.record(tx, memory, kind)
     _flag_dependants(tx, memory)
     for chunk in memories.chunks(tx, memory):
         if chunk.is_live:
@@ -191,8 +197,8 @@ def erase(tx: Transaction, memory: Memory) -> None:
     changes.record(tx, memory, "deleted")
 
 
-def _check_reach(tx: Transaction, memory: Memory) -> None:
-    """Nobody writes what they could not read back."""
+def _check_permitted(tx: Transaction, memory: Memory) -> None:
+    """A caller may not write a memory that its own view would hide."""
     if tx.view.namespaces is not None and memory.namespace not in tx.view.namespaces:
         raise NotPermitted("Namespace not permitted")
     if memory.access_level not in tx.view.levels:
@@ -236,14 +242,10 @@ def _indexed_fields(memory: Memory) -> tuple[object, ...]:
 
 def _row(memory: Memory) -> dict[str, object]:
     return memory._asdict() | {
-        "tags": _json(memory.tags),
-        "files": _json(memory.files) if memory.files else None,
-        "code": _json(memory.code) if memory.code else None,
-        "metadata": _json(memory.metadata) if memory.metadata else None,
+        "tags": to_json(memory.tags),
+        "files": to_json(memory.files) if memory.files else None,
+        "code": to_json(memory.code) if memory.code else None,
+        "metadata": to_json(memory.metadata) if memory.metadata else None,
         "fingerprint": fingerprint(memory.content),
         "title_fingerprint": fingerprint(folded(memory.title)) if memory.title and not memory.parent_id else None,
     }
-
-
-def _json(value: Mapping[str, object] | tuple[str, ...]) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

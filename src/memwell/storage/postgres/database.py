@@ -20,14 +20,14 @@ from memwell.storage.postgres import schema
 from memwell.storage.postgres.transaction import Connection, PostgresTransaction
 from memwell.storage.postgres.vector_index import HnswIndex
 
-_UNREADABLE = (
+_UNREADABLE_URL = (
     "The PostgreSQL URL cannot be read. Write postgresql://user:password@host/name, "
     "with any @, / or % in the password percent-encoded."
 )
 _MOST_CONNECTIONS = 16
 _WAIT_SECONDS = 2
-# A server that vanishes without a word is noticed within half a minute. The URL may say otherwise.
-_CONNECTING = {
+# With these, a server that stops answering is noticed within half a minute. The URL can override them.
+_CONNECTION_DEFAULTS = {
     "application_name": "memwell",
     "client_encoding": "utf8",
     "connect_timeout": "5",
@@ -39,7 +39,7 @@ _CONNECTING = {
 # The queries name their tables in the order in which to join them, and read a few rows by index.
 # A writer must see what was committed while it waited for the lock, whatever the server's default isolation.
 # A replica that hangs while it holds the write lock must not stop the others for good.
-_SESSION = """
+_SESSION_SETTINGS = """
     SET jit = off; SET join_collapse_limit = 1; SET random_page_cost = 1.1; SET enable_seqscan = off;
     SET lock_timeout = '60s'; SET idle_in_transaction_session_timeout = '10min';
     SET default_transaction_isolation = 'read committed'
@@ -65,7 +65,7 @@ class _SumLoader(Loader):
 def _configure(connection: Connection) -> None:
     connection.adapters.register_loader("numeric", _SumLoader)
     connection.adapters.register_dumper(int, Int8Dumper)
-    connection.execute(_SESSION)
+    connection.execute(_SESSION_SETTINGS)
 
 
 class PostgresDatabase:
@@ -74,13 +74,13 @@ class PostgresDatabase:
             given = conninfo_to_dict(url)
         except psycopg.Error:
             # The driver's message would quote the URL, password and all.
-            raise InvalidInput(_UNREADABLE) from None
+            raise InvalidInput(_UNREADABLE_URL) from None
         port = f":{given['port']}" if "port" in given else ""
         self.name = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
         # A bare @ or / in the password makes the rest of it pass for the host or the name, which messages show.
         if "@" in self.name:
-            raise InvalidInput(_UNREADABLE)
-        self._conninfo = psycopg.conninfo.make_conninfo("", **_CONNECTING | given)
+            raise InvalidInput(_UNREADABLE_URL)
+        self._conninfo = psycopg.conninfo.make_conninfo("", **_CONNECTION_DEFAULTS | given)
         self._clock = clock
         self._vectors = HnswIndex()
         # Threads queue here, so that those who wait to write hold no connection.
@@ -109,8 +109,8 @@ class PostgresDatabase:
             ) from error
         except psycopg.Error as error:
             cause = error.diag.message_primary or " ".join(str(error).split())
-            is_away = isinstance(error, psycopg.OperationalError)
-            what = "is not available. Try again once it is back." if is_away else "refused a statement."
+            is_unavailable = isinstance(error, psycopg.OperationalError)
+            what = "is not available. Try again once it is back." if is_unavailable else "refused a statement."
             raise StorageError(f"The database {self.name} {what} (PostgreSQL: {cause})") from error
 
     def _borrow(self) -> Connection:
@@ -122,7 +122,7 @@ class PostgresDatabase:
             return self._pool.getconn(timeout=30)
 
     def _begin(self, script: str) -> tuple[Connection, int, bool]:
-        """A connection within its transaction, the format, and whether the lock was won."""
+        """Begin a transaction. Returns its connection, the store's format, and whether it got the lock."""
         # After a restart of the server every pooled connection is dead, and each shows that only when used.
         for attempts_left in range(_MOST_CONNECTIONS, -1, -1):
             connection = self._borrow()
@@ -149,7 +149,7 @@ class PostgresDatabase:
         with self._reporting_errors():
             connection, format, is_free = self._begin(script)
             try:
-                migrations.require_present(format, self.name)
+                migrations.require_current_format(format, self.name)
                 yield PostgresTransaction(connection, view, self._clock(), self._vectors), is_free
                 connection.execute("COMMIT", prepare=False)
             finally:

@@ -32,9 +32,9 @@ def _format(connection: Connection, name: str) -> int:
     found = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()").fetchall()
     tables = {table for (table,) in found}
     if "memwell" in tables:
-        marks = connection.execute("SELECT to_jsonb(memwell) -> 'format' FROM memwell LIMIT 2").fetchall()
-        if len(marks) == 1 and isinstance(marks[0][0], int):
-            return migrations.check_format(marks[0][0], name)
+        formats = connection.execute("SELECT to_jsonb(memwell) -> 'format' FROM memwell LIMIT 2").fetchall()
+        if len(formats) == 1 and isinstance(formats[0][0], int):
+            return migrations.check_format(formats[0][0], name)
     if clashes := tables & {*migrations.all_tables(), "passages", "memwell"}:
         raise StorageError(
             f"The database {name} has another program's table {min(clashes)}, so it was left untouched. "
@@ -54,7 +54,7 @@ def migrate(connection: Connection, name: str) -> int:
         if found == 0:
             raise
         cause = error.diag.message_primary or " ".join(str(error).split())
-        raise migrations.failure(name, found, f"{cause} (PostgreSQL)") from error
+        raise migrations.upgrade_error(name, found, f"{cause} (PostgreSQL)") from error
 
 
 def _migrate(connection: Connection, name: str) -> int:

@@ -12,16 +12,16 @@ from memwell.storage.engine import Row, RowRefused, VectorIndex
 
 Connection = psycopg.Connection[Row]
 
-# PostgreSQL's text cannot hold NUL. It is spelt with a noncharacter, which in turn is doubled.
+# PostgreSQL's text cannot hold NUL, so it is stored as this noncharacter and "0". The noncharacter itself is doubled.
 _ESCAPE = "\uffff"
-_PIECES = re.compile(
+_LITERAL_OR_PARAMETER = re.compile(
     r"'[^']*'|IN \(SELECT value FROM each\(:(?P<member>\w+)\)\)|each\(:(?P<table>\w+)\)(?P<alias> AS \w+)?"
     r"|(?<![:\w]):(?P<plain>\w+)"
 )
 
 
 @lru_cache(maxsize=1024)
-def _in_dialect(sql: str, of_numbers: frozenset[str]) -> tuple[bytes, list[str]]:
+def _in_dialect(sql: str, number_lists: frozenset[str]) -> tuple[bytes, list[str]]:
     """The statement with numbered parameters, and the name of each.
 
     A name gets a number each time that it is used, since PostgreSQL infers one type for each number.
@@ -35,16 +35,16 @@ def _in_dialect(sql: str, of_numbers: frozenset[str]) -> tuple[bytes, list[str]]
         names.append(name)
         place = f"${len(names)}"
         if match["table"]:
-            kind = "bigint" if name in of_numbers else "text"
+            kind = "bigint" if name in number_lists else "text"
             return f"unnest({place}::{kind}[]){match['alias'] or ' AS listed'} (value)"
         return f"= ANY({place})" if match["member"] else place
 
-    return _PIECES.sub(translated, sql).encode(), names
+    return _LITERAL_OR_PARAMETER.sub(translated, sql).encode(), names
 
 
 def _statement(sql: str, parameters: Mapping[str, object]) -> tuple[bytes, list[str]]:
     lists = ((name, value) for name, value in parameters.items() if isinstance(value, list | tuple))
-    # An empty list cannot show what it is a list of. Of those that drive a query, only `keys` holds numbers.
+    # An empty list does not show the type of its items. The only list of numbers used as a table is called `keys`.
     return _in_dialect(sql, frozenset(name for name, value in lists if name == "keys" or _holds_numbers(value)))
 
 
@@ -52,19 +52,19 @@ def _holds_numbers(values: list[Any] | tuple[Any, ...]) -> bool:
     return bool(values) and isinstance(values[0], int)
 
 
-def _outgoing(value: object) -> object:
+def _to_postgres(value: object) -> object:
     if isinstance(value, str):
         return value.replace(_ESCAPE, 2 * _ESCAPE).replace("\0", f"{_ESCAPE}0")
     if isinstance(value, list | tuple):
-        # As an array's literal it has no type of its own, and takes that of the column.
+        # A list is sent as an array literal, which has no type of its own and so takes that of the column.
         if _holds_numbers(value):
-            return f"{{{','.join(map(str, value))}}}"
+            return "{" + ",".join(map(str, value)) + "}"
         quoted = ('"' + item.replace("\\", "\\\\").replace('"', '\\"') + '"' for item in value)
-        return _outgoing(f"{{{','.join(quoted)}}}")
+        return _to_postgres("{" + ",".join(quoted) + "}")
     return value
 
 
-def _incoming(row: Row) -> Row:
+def _from_postgres(row: Row) -> Row:
     for value in row:
         if type(value) is str and _ESCAPE in value:
             return tuple(_unescaped(value) if isinstance(value, str) else value for value in row)
@@ -87,7 +87,7 @@ class PostgresTransaction:
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:
         self.run(sql, **parameters)
-        return list(map(_incoming, self._cursor.fetchall()))
+        return list(map(_from_postgres, self._cursor.fetchall()))
 
     def value(self, sql: str, /, **parameters: object) -> Any:
         rows = self.rows(sql, **parameters)
@@ -95,17 +95,17 @@ class PostgresTransaction:
 
     def run(self, sql: str, /, **parameters: object) -> None:
         statement, names = _statement(sql, parameters)
-        self._cursor.execute(statement, [_outgoing(parameters[name]) for name in names])
+        self._cursor.execute(statement, [_to_postgres(parameters[name]) for name in names])
 
     def run_many(self, sql: str, parameters: Iterable[Mapping[str, object]], /) -> None:
         if rows := list(parameters):
             statement, names = _statement(sql, rows[0])
-            self._cursor.executemany(statement, ([_outgoing(row[name]) for name in names] for row in rows))
+            self._cursor.executemany(statement, ([_to_postgres(row[name]) for name in names] for row in rows))
 
     def stream(self, sql: str, /) -> Iterator[Row]:
         with self.connection.cursor(name="streamed") as cursor:
             cursor.itersize = 500
-            yield from map(_incoming, cursor.execute(sql.encode()))
+            yield from map(_from_postgres, cursor.execute(sql.encode()))
 
     def load(self, table: str, rows: Iterable[Row], /) -> None:
         self.run(f"SELECT * FROM {table} LIMIT 0")
@@ -113,7 +113,7 @@ class PostgresTransaction:
         try:
             with self._cursor.copy(f"COPY {table} FROM STDIN".encode()) as copy:
                 for row in rows:
-                    copy.write_row([_outgoing(value) if isinstance(value, str) else value for value in row])
+                    copy.write_row([_to_postgres(value) if isinstance(value, str) else value for value in row])
         except (psycopg.errors.ProgramLimitExceeded, psycopg.DataError, psycopg.IntegrityError) as error:
             # The context reads "COPY tags, line 7", in the server's language.
             if not (line := re.search(rf"{table}\D+(\d+)", error.diag.context or "")):

@@ -1,6 +1,5 @@
 """Snapshots of the file, taken and put back through SQLite so that other processes may keep running."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,12 +10,9 @@ from memwell.errors import InvalidInput, StorageError
 from memwell.records import EVERYTHING
 from memwell.storage import changes
 from memwell.storage.sqlite import location, schema, snapshots
-from memwell.storage.sqlite.connection import connect, reporting_errors
+from memwell.storage.sqlite.connection import connect, first_damage, reporting_errors
 from memwell.storage.sqlite.database import SqliteDatabase, use_write_ahead_log
 from memwell.storage.sqlite.files import create_private_file, remove
-
-# A reindex that was interrupted leaves pages that belong to no table.
-_HARMLESS = re.compile(r"ok|\*\*\* in database main \*\*\*|Page \d+: never used")
 
 
 def back_up(path: Path, now: int, keep: int, out: Path | None = None) -> Path:
@@ -25,7 +21,7 @@ def back_up(path: Path, now: int, keep: int, out: Path | None = None) -> Path:
         raise StorageError(f"There is no database at {path} yet, so there is nothing to back up.")
     if out and out.exists():
         raise InvalidInput(f"{out} exists already. Give the backup a name that is free.")
-    with snapshots.taking_turns(path):
+    with snapshots.copy_lock(path):
         target = out or snapshots.free_name(path, "backup", now)
         try:
             snapshots.write_whole(path, target)
@@ -41,11 +37,11 @@ def back_up(path: Path, now: int, keep: int, out: Path | None = None) -> Path:
 
 def restore(path: Path, snapshot: Path, clock: Callable[[], int]) -> Path | None:
     """Replace the database with `snapshot`, and return where its present state was kept."""
-    _check(snapshot)
+    _check_backup(snapshot)
     if path.exists() and snapshot.samefile(path):
         raise InvalidInput(f"{snapshot} is the database itself. Name a backup.")
     create_private_file(path)
-    with snapshots.taking_turns(path), _made_ready(snapshot, path, clock) as source:
+    with snapshots.copy_lock(path), _upgraded_copy(snapshot, path, clock) as source:
         try:
             return _replace(path, source, clock)
         except StorageError as error:
@@ -58,7 +54,7 @@ def restore(path: Path, snapshot: Path, clock: Callable[[], int]) -> Path | None
 
 
 @contextmanager
-def _made_ready(snapshot: Path, path: Path, clock: Callable[[], int]) -> Iterator[apsw.Connection]:
+def _upgraded_copy(snapshot: Path, path: Path, clock: Callable[[], int]) -> Iterator[apsw.Connection]:
     """A copy of the snapshot in the present format and a new epoch, so that running servers can go on with it."""
     ready = path.with_name(f".{path.name}.restoring")
     try:
@@ -95,7 +91,7 @@ def _replace(path: Path, source: apsw.Connection, clock: Callable[[], int]) -> P
     return kept
 
 
-def _check(snapshot: Path) -> None:
+def _check_backup(snapshot: Path) -> None:
     if not snapshot.is_file():
         raise InvalidInput(f"There is no file at {snapshot}. Backups lie beside the database.")
     with snapshot.open("rb") as file:
@@ -104,9 +100,7 @@ def _check(snapshot: Path) -> None:
         raise InvalidInput(f"{snapshot} is not a Memwell backup. Nothing was changed.")
     with reporting_errors(snapshot), closing(connect(snapshot, read_only=True)) as connection:
         schema.format_of(connection, snapshot)
-        findings = connection.execute("PRAGMA integrity_check(1000000000)")
-        lines = (line for (finding,) in findings for line in finding.splitlines())
-        fault = next((line for line in lines if not _HARMLESS.fullmatch(line)), None)
+        fault = first_damage(connection, "PRAGMA integrity_check(1000000000)")
     if fault:
         raise StorageError(f"The backup {snapshot} is damaged ({fault}). Nothing was changed; try an older one.")
 

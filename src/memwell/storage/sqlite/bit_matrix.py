@@ -1,7 +1,8 @@
 """Nearest neighbours by sign bits, in two passes.
 
-The first counts differing bits over all passages, where the query is strong. The second scores the closest few
-thousand against the query's real values, which tells them apart far better and lets a short list be read from disk.
+The first pass counts the differing bits of every passage, in the dimensions where the query's values are largest.
+The second scores the closest few thousand against the query's real values. That ranks them far better, so that
+only a short list has to be read from disk.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from memwell.records import Vectors
 
-# Passages kept by the first pass: a quarter more than asked for, this many at least, and a share of a large store.
+# The first pass keeps a quarter more passages than were asked for, but at least this many and this share of all.
 _FIRST_PASS = 400
 _FIRST_PASS_SHARE = 1 / 200
 # Passages compared at a time, so that the intermediate arrays stay in the processor's cache.
@@ -22,11 +23,12 @@ _NO_SHELF = 0
 _SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
 
 Mask = NDArray[np.bool_]
-Places = NDArray[np.intp]
+Positions = NDArray[np.intp]
 
 
 def _words(dimensions: int) -> int:
-    return -(-dimensions // 64)
+    """How many 64-bit words hold one bit for each dimension."""
+    return (dimensions + 63) // 64
 
 
 def _record(dimensions: int) -> np.dtype[np.void]:
@@ -67,22 +69,22 @@ class Passages(NamedTuple):
         if not shelves or not len(self.keys):
             return []
         # The last entry stands for every shelf with a higher number.
-        open_shelves = np.zeros(max(shelves) + 2, bool)
-        open_shelves[list(shelves)] = True
+        is_wanted_shelf = np.zeros(max(shelves) + 2, bool)
+        is_wanted_shelf[list(shelves)] = True
         wanted = None if among is None else np.isin(self.keys, np.array(among, np.uint32))
 
-        def allowed(places: Places) -> Mask:
-            on_shelf: Mask = open_shelves.take(self.shelves[places], mode="clip")
-            return on_shelf if wanted is None else on_shelf & wanted[places]
+        def allowed(positions: Positions) -> Mask:
+            on_shelf: Mask = is_wanted_shelf.take(self.shelves[positions], mode="clip")
+            return on_shelf if wanted is None else on_shelf & wanted[positions]
 
         distances = self._distances(query)
         size = max(count + count // 4, _FIRST_PASS, int(len(distances) * _FIRST_PASS_SHARE))
         while True:
-            places = _closest(distances, allowed, size)
-            ranked = self.keys[places[np.lexsort((self.keys[places], -self._scores(query, places)))]]
+            positions = _closest(distances, allowed, size)
+            ranked = self.keys[positions[np.lexsort((self.keys[positions], -self._scores(query, positions)))]]
             keys = list(dict.fromkeys(ranked.tolist()))
             # Long memories may have filled the list with their many passages.
-            if len(keys) >= count or len(places) < size:
+            if len(keys) >= count or len(positions) < size:
                 return keys[:count]
             size *= 4
 
@@ -98,35 +100,35 @@ class Passages(NamedTuple):
             np.bitwise_count(differing).sum(axis=0, dtype=np.uint16, out=distances[block])
         return distances
 
-    def _scores(self, query: NDArray[np.float32], places: Places) -> NDArray[np.float32]:
+    def _scores(self, query: NDArray[np.float32], positions: Positions) -> NDArray[np.float32]:
         """The dot product of the query with each passage's signs, looked up a byte at a time."""
         padded = np.zeros(len(self.bits) * 64, np.float32)
         padded[: len(query)] = query
         table = np.einsum("bi,vi->bv", padded.reshape(-1, 8), _SIGNS)
-        codes = np.ascontiguousarray(self.bits[:, places].T).view(np.uint8)
+        codes = np.ascontiguousarray(self.bits[:, positions].T).view(np.uint8)
         scores: NDArray[np.float32] = table.ravel().take(codes + np.arange(len(table)) * 256).sum(axis=1)
         return scores
 
 
-def _closest(distances: NDArray[np.uint16], allowed: Callable[[Places], Mask], size: int) -> Places:
-    """The `size` allowed places of least distance, and all that tie with the last of them."""
-    # A sample gives a bound that spares sorting, and checking the filter on, all the rest.
+def _closest(distances: NDArray[np.uint16], allowed: Callable[[Positions], Mask], size: int) -> Positions:
+    """The `size` allowed positions of least distance, and all that tie with the last of them."""
+    # A sample gives an upper bound on the distance. Passages beyond it need neither sorting nor filtering.
     step = max(1, size // 64)
     sample = np.arange(0, len(distances), step)
     sampled = np.sort(distances[sample[allowed(sample)]])
     rank = 2 * size // step
-    places = np.flatnonzero(distances <= sampled[rank]) if rank < len(sampled) else sample[:0]
-    places = places[allowed(places)]
-    if len(places) < size:
-        places = np.flatnonzero(allowed(np.arange(len(distances))))
-    if len(places) > size:
-        near = distances[places]
-        places = places[near <= np.partition(near, size - 1)[size - 1]]
-    return places
+    positions = np.flatnonzero(distances <= sampled[rank]) if rank < len(sampled) else sample[:0]
+    positions = positions[allowed(positions)]
+    if len(positions) < size:
+        positions = np.flatnonzero(allowed(np.arange(len(distances))))
+    if len(positions) > size:
+        near = distances[positions]
+        positions = positions[near <= np.partition(near, size - 1)[size - 1]]
+    return positions
 
 
 class BitMatrix:
-    """A growing set of passages. A discarded one keeps its place, on no shelf."""
+    """A growing set of passages. A discarded one stays in the arrays, but on no shelf, so no search finds it."""
 
     def __init__(self, dimensions: int, expected: int) -> None:
         self.dimensions = dimensions
@@ -136,7 +138,7 @@ class BitMatrix:
         self._all = self._allocate(expected)
 
     @property
-    def is_worn(self) -> bool:
+    def needs_reload(self) -> bool:
         return self._discarded > max(1_000, self._size // 2)
 
     def snapshot(self) -> Passages:
@@ -155,13 +157,13 @@ class BitMatrix:
         known = [key for key in keys if key <= self._highest_key]
         if known:
             held = self.snapshot()
-            places = np.isin(held.keys, np.array(known, np.uint32))
-            held.shelves[places] = _NO_SHELF
-            self._discarded += int(places.sum())
+            positions = np.isin(held.keys, np.array(known, np.uint32))
+            held.shelves[positions] = _NO_SHELF
+            self._discarded += int(positions.sum())
 
     def _put(self, keys: NDArray[np.uint32], shelves: NDArray[np.uint32], bits: NDArray[np.uint64]) -> None:
-        places = slice(self._size, self._size + len(keys))
-        self._all.keys[places], self._all.shelves[places], self._all.bits[:, places] = keys, shelves, bits
+        positions = slice(self._size, self._size + len(keys))
+        self._all.keys[positions], self._all.shelves[positions], self._all.bits[:, positions] = keys, shelves, bits
         self._size += len(keys)
         self._highest_key = max(self._highest_key, int(keys.max(initial=0)))
 

@@ -32,8 +32,12 @@ _PRAGMAS = {
     "trusted_schema": "OFF",
 }
 
+_LOCK_POLL_SECONDS = 0.002
+# The lines of an integrity check that report no damage. An interrupted reindex leaves pages that belong to no table.
+_HARMLESS = re.compile(r"ok|\*\*\* in database main \*\*\*|Page \d+: never used")
+
 _REPAIR = "Run `memwell reindex`; if that fails too, `memwell restore` a backup."
-_CAUSES: dict[type[apsw.Error], str] = {
+_ERROR_MESSAGES: dict[type[apsw.Error], str] = {
     apsw.CorruptError: f"is damaged. {_REPAIR}",
     apsw.NotADBError: (
         "is not an SQLite database, or its header is damaged. "
@@ -55,7 +59,7 @@ def reporting_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except apsw.Error as error:
-        cause = _CAUSES.get(type(error), f"cannot be used. {_REPAIR}")
+        cause = _ERROR_MESSAGES.get(type(error), f"cannot be used. {_REPAIR}")
         raise StorageError(f"The database {path} {cause} (SQLite: {error})") from error
 
 
@@ -68,7 +72,7 @@ def inspecting(path: Path) -> Iterator[apsw.Connection]:
         except apsw.ReadOnlyError as error:
             if getattr(error, "extendedresult", None) != apsw.SQLITE_READONLY_ROLLBACK:
                 raise
-            # A crash left a journal, which only a writer may play back. The file as it lies still shows whose it is.
+            # A crash left a journal, which only a writer may play back. Even without it, the file shows its owner.
             flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
             connection = apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags=flags)
         with closing(connection), connection:
@@ -92,8 +96,17 @@ def connect(path: Path, *, read_only: bool = False) -> apsw.Connection:
 
 def wait_for_lock(attempts: int) -> bool:
     # SQLite's own handler backs off to 100 ms, and so keeps missing the gaps between an import's batches.
-    time.sleep(0.002)
-    return attempts * 0.002 < BUSY_SECONDS
+    time.sleep(_LOCK_POLL_SECONDS)
+    return attempts * _LOCK_POLL_SECONDS < BUSY_SECONDS
+
+
+def first_damage(connection: apsw.Connection, check: str) -> str | None:
+    """Run one of SQLite's integrity checks, and return the first line that reports damage."""
+    for (report,) in connection.execute(check).fetchall():
+        for line in str(report).splitlines():
+            if not _HARMLESS.fullmatch(line):
+                return line
+    return None
 
 
 @lru_cache(maxsize=512)
@@ -119,7 +132,7 @@ class SqliteTransaction:
 
     @property
     def vector_index(self) -> VectorIndex:
-        assert self._vectors, "a glance has no vectors"
+        assert self._vectors, "this transaction was opened without a vector index"
         return self._vectors
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:

@@ -27,11 +27,11 @@ _READERS_MILLISECONDS = 5_000
 
 class SqliteDatabase:
     def __init__(self, path: Path, clock: Callable[[], int], *, keeps_copy: bool = True) -> None:
-        """Open our file at `path`, creating or upgrading it as needed. An upgrade first `keeps_copy`."""
+        """Open our file at `path`, creating or upgrading it as needed. `keeps_copy` saves it before an upgrade."""
         self.path = path
         self.name = str(path)
         self._clock = clock
-        self._signs = SignBitIndex()
+        self._vector_index = SignBitIndex()
         self._idle: list[apsw.Connection] = []
         self._closed = False
         self._pool_lock = threading.Lock()
@@ -47,7 +47,7 @@ class SqliteDatabase:
 
     @contextmanager
     def connection(self) -> Iterator[apsw.Connection]:
-        """The connection that was used last, since its cache is the warmest."""
+        """Borrow the connection that was used last, since its cache is the warmest."""
         self._check_in_place()
         with reporting_errors(self.path):
             with self._pool_lock:
@@ -59,7 +59,7 @@ class SqliteDatabase:
                 self._release(connection)
 
     def _check_in_place(self) -> None:
-        """SQLite would go on writing to a deleted file, and what it called stored would be gone at exit."""
+        """SQLite would go on writing to a deleted file, and those writes would be lost at exit."""
         with suppress(OSError):
             if os.path.samestat(self.path.stat(), self._file):
                 return
@@ -96,7 +96,7 @@ class SqliteDatabase:
             yield None
             return
         try:
-            with self.connection() as connection, _impatient(connection):
+            with self.connection() as connection, _without_waiting(connection):
                 try:
                     connection.execute("BEGIN IMMEDIATE")
                 except apsw.BusyError:
@@ -108,8 +108,8 @@ class SqliteDatabase:
             self._writing.release()
 
     def _transaction(self, connection: apsw.Connection, view: View) -> SqliteTransaction:
-        migrations.require_present(connection.pragma("user_version"), self.path)
-        return SqliteTransaction(connection, view, self._clock(), self._signs)
+        migrations.require_current_format(connection.pragma("user_version"), self.path)
+        return SqliteTransaction(connection, view, self._clock(), self._vector_index)
 
     def drop_indexes(self, tx: Transaction) -> None:
         assert isinstance(tx, SqliteTransaction)
@@ -170,7 +170,7 @@ def use_write_ahead_log(connection: apsw.Connection) -> None:
 
 
 @contextmanager
-def _impatient(connection: apsw.Connection) -> Iterator[None]:
+def _without_waiting(connection: apsw.Connection) -> Iterator[None]:
     connection.set_busy_handler(None)
     connection.pragma("synchronous", "NORMAL")
     try:

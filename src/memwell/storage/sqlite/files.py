@@ -21,7 +21,7 @@ def create_private_file(path: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """With its logs, which would be played back into the next database of this name."""
+    """Remove a database and its logs, which would otherwise be played back into the next one of this name."""
     for suffix in ("", "-wal", "-shm", "-journal"):
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 

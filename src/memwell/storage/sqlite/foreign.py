@@ -14,7 +14,7 @@ from memwell.errors import StorageError
 _BUSY_MILLISECONDS = 5_000
 _LOGS = ("-wal", "-journal")
 _WITHOUT_ROWID = r"(?i)\bWITHOUT\s+ROWID\b[^)]*$"
-_CAUSES: dict[type[apsw.Error], str] = {
+_ERROR_MESSAGES: dict[type[apsw.Error], str] = {
     apsw.BusyError: "is locked by another program. Stop that program and try again.",
     apsw.CorruptError: "is cut short or damaged. Try one of its backups.",
     apsw.NotADBError: "is not an SQLite database, or its header is damaged.",
@@ -55,9 +55,10 @@ class ForeignDatabase:
 @contextmanager
 def reading(path: Path) -> Iterator[ForeignDatabase]:
     real = path.resolve()
-    # Even a reader makes files beside the database. Where none can be made and no log lies, the file is all there is.
-    is_alone = not (os.access(real.parent, os.W_OK) or any(Path(f"{real}{end}").exists() for end in _LOGS))
-    name = f"{real.as_uri()}?immutable=1" if is_alone else str(real)
+    # Even a reader creates files beside the database, unless it opens it as immutable. In a read-only folder that is
+    # the only way, and it misses nothing as long as there is no log.
+    is_immutable = not (os.access(real.parent, os.W_OK) or any(Path(f"{real}{end}").exists() for end in _LOGS))
+    name = f"{real.as_uri()}?immutable=1" if is_immutable else str(real)
     try:
         with closing(apsw.Connection(name, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as connection:
             connection.set_busy_timeout(_BUSY_MILLISECONDS)
@@ -65,7 +66,7 @@ def reading(path: Path) -> Iterator[ForeignDatabase]:
             connection.execute("BEGIN")
             yield ForeignDatabase(path, connection)
     except apsw.Error as error:
-        cause = _CAUSES.get(type(error), "cannot be read.")
+        cause = _ERROR_MESSAGES.get(type(error), "cannot be read.")
         raise StorageError(f"The database {path} {cause} (SQLite: {error})") from error
     except UnicodeDecodeError as error:
         raise StorageError(f"The database {path} holds text that is not UTF-8. Try one of its backups.") from error

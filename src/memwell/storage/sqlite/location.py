@@ -12,7 +12,7 @@ from memwell.storage.sqlite.connection import inspecting
 OURS = "Memwell"
 MEMORY_GRAPH = "mcp-memory-graph"
 
-# Products whose path is also ours, known by their tables.
+# Products whose file may lie at our configured path, and the tables by which each is recognised.
 _PREDECESSORS = {
     MEMORY_GRAPH: {"memories", "memory_versions", "schema_meta"},
     "vector-memory-mcp": {"memory_metadata", "memory_vectors"},
@@ -40,7 +40,7 @@ def is_ours(path: Path) -> bool:
     """False if the file is missing or empty. Any other product's is refused."""
     owner = owner_of(path)
     if owner not in (None, OURS):
-        raise _foreign(path)
+        raise _foreign_file_error(path)
     return owner == OURS
 
 
@@ -53,7 +53,7 @@ def owner_of(path: Path) -> str | None:
             application, version = connection.pragma("application_id"), connection.pragma("user_version")
             tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema")}
     except StorageError as error:
-        if isinstance(error.__cause__, apsw.CorruptError) and not _has_our_mark(path):
+        if isinstance(error.__cause__, apsw.CorruptError) and not _has_our_application_id(path):
             raise StorageError(
                 f"The database {path} is cut short or damaged, and is not Memwell's, so it was left untouched. "
                 "Put one of its own backups in its place, or set MCP_MEMORY_DB_PATH to another file."
@@ -65,16 +65,17 @@ def owner_of(path: Path) -> str | None:
         return None
     if product := predecessor_with(tables):
         return product
-    raise _foreign(path)
+    raise _foreign_file_error(path)
 
 
-def _has_our_mark(path: Path) -> bool:
+def _has_our_application_id(path: Path) -> bool:
+    # SQLite cannot open a damaged file, so the id is read from its place in the header.
     with path.open("rb") as file:
         return int.from_bytes(file.read(72)[68:]) == APPLICATION_ID
 
 
 def predecessor_with(tables: set[str]) -> str | None:
-    return next((product for product, signs in _PREDECESSORS.items() if signs <= tables), None)
+    return next((product for product, own_tables in _PREDECESSORS.items() if own_tables <= tables), None)
 
 
 def _exists(path: Path) -> bool:
@@ -87,7 +88,7 @@ def _exists(path: Path) -> bool:
         ) from error
 
 
-def _foreign(path: Path) -> StorageError:
+def _foreign_file_error(path: Path) -> StorageError:
     return StorageError(
         f"The database {path} belongs to another program, so it was left untouched. "
         "Set MCP_MEMORY_DB_PATH to another file."

@@ -21,7 +21,7 @@ def file_for(configured: Path) -> Path:
 
 
 def spool_of(path: Path) -> Path:
-    """The folder in which hooks leave what is to go into the database."""
+    """The folder in which hooks leave their receipts, for a server to write to the database later."""
     return path.with_name(f".{path.name}-receipts")
 
 
@@ -43,7 +43,7 @@ def quick_read(path: Path, view: View, now: int) -> Iterator[Transaction | None]
         else:
             if found < FORMAT_VERSION:
                 # No server has upgraded it yet, and the first session after an update needs its notes too.
-                from memwell.storage.sqlite.schema import show_as_present
+                from memwell.storage.sqlite.schema import emulate_current_format
 
-                show_as_present(connection)
+                emulate_current_format(connection)
             yield SqliteTransaction(connection, view, now)

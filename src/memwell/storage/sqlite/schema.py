@@ -22,7 +22,7 @@ _SPELLINGS = {
     "clustered": "WITHOUT ROWID",
     "to_json": "json_quote",
 }
-_SIGNS = "CREATE TABLE signs (memory INTEGER PRIMARY KEY, records BLOB NOT NULL);"
+_SIGNS_TABLE = "CREATE TABLE signs (memory INTEGER PRIMARY KEY, records BLOB NOT NULL);"
 
 
 def format_of(connection: apsw.Connection, path: Path) -> int:
@@ -30,7 +30,7 @@ def format_of(connection: apsw.Connection, path: Path) -> int:
 
 
 def create(connection: apsw.Connection, format: int) -> None:
-    for script in [*migrations.migrations(_SPELLINGS, 0, format), migrations.derived(_SPELLINGS, format), _SIGNS]:
+    for script in [*migrations.migrations(_SPELLINGS, 0, format), migrations.derived(_SPELLINGS, format), _SIGNS_TABLE]:
         connection.execute(script)
     connection.pragma("application_id", APPLICATION_ID)
     connection.pragma("user_version", format)
@@ -44,18 +44,20 @@ def migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], *
     if found == 0 or not keeps_copy:
         return _migrate(connection, path, clock, keeps_copy=keeps_copy)
     try:
-        with snapshots.taking_turns(path), reporting_errors(path):
+        with snapshots.copy_lock(path), reporting_errors(path):
             return _migrate(connection, path, clock, keeps_copy=True)
     except StorageError as error:
-        raise migrations.failure(path, found, error) from error
+        raise migrations.upgrade_error(path, found, error) from error
 
 
 def _migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], *, keeps_copy: bool) -> int:
     connection.execute("BEGIN IMMEDIATE")
     # Another process may have done the work while this one waited for the lock.
     found = format_of(connection, path)
-    # Taken under the write lock, the copy holds every write that the older release has acknowledged.
-    copy = snapshots.keep_before_upgrade(path, found, clock()) if keeps_copy and 0 < found < FORMAT_VERSION else None
+    # The copy is taken under the lock, so it holds all that the older release has acknowledged.
+    copy = None
+    if keeps_copy and 0 < found < FORMAT_VERSION:
+        copy = snapshots.keep_before_upgrade(path, found, clock())
     tx = SqliteTransaction(connection, EVERYTHING, 0)
     try:
         if found == 0:
@@ -66,7 +68,7 @@ def _migrate(connection: apsw.Connection, path: Path, clock: Callable[[], int], 
             migrations.leave_notice(tx, path, found, str(copy))
         connection.execute("COMMIT")
     except apsw.FullError:
-        # The file is as it was, so its copy only takes up room. After other errors the commit may have held.
+        # The file is as it was, so its copy only takes up room. After other errors the commit may have succeeded.
         if copy:
             copy.unlink()
         raise
@@ -88,7 +90,7 @@ def recreate_indexes(connection: apsw.Connection, found: int = FORMAT_VERSION) -
 
     DROP TABLE walks the table, and fails on a damaged one. Their pages come back with the next VACUUM.
     """
-    script = migrations.derived(_SPELLINGS) + _SIGNS
+    script = migrations.derived(_SPELLINGS) + _SIGNS_TABLE
     tables = [(name,) for name in migrations.tables_in(migrations.derived({}, found) + script)]
     connection.pragma("writable_schema", "ON")
     try:
@@ -98,8 +100,8 @@ def recreate_indexes(connection: apsw.Connection, found: int = FORMAT_VERSION) -
     connection.execute(script)
 
 
-def write(path: Path, format: int, source: Transaction, prefix: str = "") -> None:
-    """Make a file of that format from the tables of `source` whose names have the prefix. Its indexes are to come."""
+def write_file(path: Path, format: int, source: Transaction, prefix: str = "") -> None:
+    """Make a file of that format from the tables of `source` whose names have the prefix. It is indexed later."""
     partial = path.with_name(f".{path.name}.partial")
     create_private_file(partial)
     try:
@@ -120,8 +122,8 @@ def write(path: Path, format: int, source: Transaction, prefix: str = "") -> Non
         remove(partial)
 
 
-def show_as_present(connection: apsw.Connection) -> None:
-    """For this connection alone, a table that the file lacks is empty, and a column that it lacks has its default."""
+def emulate_current_format(connection: apsw.Connection) -> None:
+    """Let this connection read an older file: a missing table reads as empty, and a missing column as its default."""
     connection.pragma("temp_store", "MEMORY")
     with closing(apsw.Connection(":memory:")) as present:
         create(present, migrations.FORMAT_VERSION)

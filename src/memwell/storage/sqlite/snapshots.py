@@ -20,13 +20,16 @@ _STAMP = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z"
 
 def free_name(path: Path, word: str, now: int) -> Path:
     """A name beside `path` that holds the word and the time."""
-    while (name := path.with_name(f"{path.name}.{word}-{re.sub('[:.]', '-', to_iso(now))}")).exists():
+    while True:
+        stamp = re.sub("[:.]", "-", to_iso(now))
+        name = path.with_name(f"{path.name}.{word}-{stamp}")
+        if not name.exists():
+            return name
         now += 1
-    return name
 
 
 def named(path: Path, words: str) -> list[Path]:
-    """The files that have such a name, with a word that matches the pattern `words`. The oldest come first."""
+    """The files that `free_name` named with a word that matches the pattern `words`. The oldest come first."""
     files = path.parent.glob(f"{glob.escape(path.name)}.*")
     return sorted(file for file in files if re.fullmatch(rf"\.(?:{words})-{_STAMP}", file.name[len(path.name) :]))
 
@@ -36,7 +39,7 @@ def from_before_upgrades(path: Path) -> list[Path]:
 
 
 @contextmanager
-def taking_turns(path: Path) -> Iterator[None]:
+def copy_lock(path: Path) -> Iterator[None]:
     """Backups, restores and upgrades wait for each other, however long one takes. Enter it before any write lock."""
     from filelock import FileLock  # Slow to import, and seldom needed.
 
@@ -50,7 +53,7 @@ def taking_turns(path: Path) -> Iterator[None]:
 
 
 def write_whole(path: Path, target: Path) -> None:
-    """Under its final name a copy is always whole, and on disk."""
+    """Copy the database. The copy gets its final name only once it is complete and on disk."""
     # One name for each database, so that its next copy clears away what a killed one has left.
     partial = target.with_name(f".{path.name}.{zlib.crc32(bytes(path.absolute())):x}.partial")
     try:
@@ -68,7 +71,7 @@ def keep_before_upgrade(path: Path, found: int, now: int) -> Path:
     earlier = from_before_upgrades(path)
     target = free_name(path, f"format-{found}", now)
     write_whole(path, target)
-    # Each attempt that was killed has left the same copy. One that differs may be all that is left of its state.
+    # An upgrade that was killed has left an identical copy. A copy that differs stays, since it may be the only one.
     for file in earlier:
         if file.is_file() and filecmp.cmp(file, target, shallow=False):
             file.unlink()

@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from memwell.storage.sqlite.bit_matrix import BitMatrix
 
 _KEYS_PER_LOAD = 50_000
-# Signs misplace near ties, so this many times the wanted number are put in order by their vectors.
+# Sign bits rank close passages poorly, so this many times the wanted number are sorted again by their full vectors.
 _RESCORED = 3
-# That pays once there are this many passages for each that is wanted.
+# That is worth its cost only when there are more than this many passages for each wanted result.
 _CROWDED = 40
 
 
 class SignBitIndex:
-    spare = 8
+    overfetch = 8
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -35,11 +35,7 @@ class SignBitIndex:
         from memwell.storage.sqlite.bit_matrix import pack  # Hooks open the store and must not load numpy.
 
         records = pack(memory, shelf, vectors)
-        tx.run(
-            "INSERT OR REPLACE INTO signs (memory, records) VALUES (:key, :records)",
-            key=memory,
-            records=records,
-        )
+        tx.run("INSERT OR REPLACE INTO signs (memory, records) VALUES (:key, :records)", key=memory, records=records)
 
     def add_all(self, tx: Transaction, entries: Iterable[tuple[int, int, Vectors]]) -> None:
         for entry in entries:
@@ -52,12 +48,7 @@ class SignBitIndex:
         tx.run("DELETE FROM signs")
 
     def nearest(
-        self,
-        tx: Transaction,
-        vector: bytes,
-        shelves: Sequence[int],
-        count: int,
-        among: Sequence[int] | None = None,
+        self, tx: Transaction, vector: bytes, shelves: Sequence[int], count: int, among: Sequence[int] | None = None
     ) -> list[int]:
         with self._lock:
             try:
@@ -67,7 +58,7 @@ class SignBitIndex:
                 raise StorageError("The vector index is damaged. Run `memwell reindex`.") from error
             # Still under the lock: a refresh discards passages in place, which would hide them from this scan.
             keys = passages.nearest(vector, shelves, count, among)
-        wanted = count // self.spare
+        wanted = count // self.overfetch
         if len(keys) > wanted and len(passages.keys) > _CROWDED * wanted:
             keys[: _RESCORED * wanted] = _by_vectors(tx, vector, keys[: _RESCORED * wanted])
         return keys
@@ -76,7 +67,7 @@ class SignBitIndex:
         """The matrix, with every commit that `tx` sees."""
         now = changes.position(tx)
         matrix = self._matrix
-        if matrix and now.epoch == self._position.epoch and matrix.dimensions == dimensions and not matrix.is_worn:
+        if matrix and now.epoch == self._position.epoch and matrix.dimensions == dimensions and not matrix.needs_reload:
             if now.sequence <= self._position.sequence:
                 return matrix
             touched = changes.touched_since(tx, self._position.sequence)
@@ -97,7 +88,8 @@ def _by_vectors(tx: Transaction, vector: bytes, keys: Sequence[int]) -> list[int
         SELECT e.memory, e.vectors FROM each(:keys) AS k CROSS JOIN entries e
         WHERE e.memory = k.value AND e.vectors IS NOT NULL
     """
-    # A key without a row is of a commit after this snapshot. It stays, or the list would pass for complete.
+    # A key without a row was committed after this snapshot. It is kept, because the caller takes a short list
+    # to mean that there are no more matches.
     stored = {key: data for key, data in tx.rows(sql, keys=keys) if data and len(data) % (len(vector) // 4) == 0}
     cosines = dict(zip(stored, best_cosines(vector, list(stored.values())), strict=True))
     return sorted(keys, key=lambda key: -cosines.get(key, -1.0))
