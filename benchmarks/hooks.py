@@ -80,7 +80,7 @@ def speed(workspace: Workspace, hook: Path, size: int, turns: int) -> dict[str, 
 
         events = {event: event for event in ("python -c pass", *payloads(folder, ""))}
         timings = take_turns(events, list(enumerate(note.text for note in notes[: turns + 2])), one, warm_up=2)
-        if problems := journal.read(journal.hook_problems(folder)):
+        if problems := journal.read(journal.hook_problems_path(folder)):
             raise BenchmarkError(f"A hook failed: {problems[0]}")
     return {event: timing.figures("run") for event, timing in timings.items()}
 

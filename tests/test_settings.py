@@ -231,5 +231,7 @@ def test_the_log_level_covers_config_problems(home, capsys):
 
 def test_hooks_can_import_settings_without_slow_modules():
     code = "import sys, memwell.settings; print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    # Measuring coverage would load its own modules into the process.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE_")}
+    modules = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True).stdout
     assert not {"dataclasses", "logging", "numpy", "pydantic", "subprocess"} & set(modules.split())

@@ -20,17 +20,17 @@ def state_folder(home: Path) -> Path:
     return home / CONFIG_FILE.parent
 
 
-def hook_problems(home: Path) -> Path:
+def hook_problems_path(home: Path) -> Path:
     """Each line has `time`, `event` and `problem`."""
     return state_folder(home) / "logs" / "hook-problems.jsonl"
 
 
-def reviews(home: Path) -> Path:
+def reviews_path(home: Path) -> Path:
     """Each line has `time`, `session`, `outcome` (ok or failed), `detail`, `stored` and `cost_usd`."""
     return state_folder(home) / "logs" / "reviews.jsonl"
 
 
-def searches(home: Path) -> Path:
+def search_log_path(home: Path) -> Path:
     return state_folder(home) / "search-log.jsonl"
 
 
@@ -42,7 +42,7 @@ def write_private(path: Path, text: str, *, append: bool = False) -> None:
         file.write(text.encode(errors="replace"))
 
 
-def write_whole(path: Path, value: object) -> None:
+def write_json_atomically(path: Path, value: object) -> None:
     """Write a JSON file in one step, so that no reader sees it half written."""
     draft = path.with_name(f".{os.getpid()}.draft")
     write_private(draft, json.dumps(value))

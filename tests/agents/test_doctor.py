@@ -58,13 +58,13 @@ def test_a_fault_is_named(desk, path, content, check, words):
 
 def test_hook_problems_and_failing_reviews_are_told(desk):
     desk.init()
-    journal.note(journal.hook_problems(desk.home), event="Stop", problem="The input was empty.")
-    journal.append(journal.hook_problems(desk.home), {"time": 1, "event": "Stop", "problem": "Long ago."})
+    journal.note(journal.hook_problems_path(desk.home), event="Stop", problem="The input was empty.")
+    journal.append(journal.hook_problems_path(desk.home), {"time": 1, "event": "Stop", "problem": "Long ago."})
     for status in ("warning", "warning", "fault"):
-        journal.note(journal.reviews(desk.home), outcome="failed", detail="Not logged in")
+        journal.note(journal.reviews_path(desk.home), outcome="failed", detail="Not logged in")
         assert "Not logged in" in found(desk, status)["review"]
     assert "The input was empty." in found(desk, "warning")["hooks"]
-    journal.note(journal.reviews(desk.home), outcome="ok", stored=2, cost_usd=0.012)
+    journal.note(journal.reviews_path(desk.home), outcome="ok", stored=2, cost_usd=0.012)
     assert "stored 2 for $0.012" in found(desk, "ok")["review"]
 
 

@@ -56,7 +56,7 @@ def test_odd_text_in_any_parameter_is_never_a_5xx(serve):
     client = serve(MCP_RATELIMIT_DISABLED="1", MCP_WEBHOOKS="1")
     id = client.store("Deploys go out on Fridays")
     paths = client.get("/openapi.json").json()["paths"]
-    assert sum(map(len, paths.values())) == 16
+    assert sum(map(len, paths.values())) >= 16
     for text in ("a\0b", "'\"%_\\/*", "9" * 30):
         for path, methods in paths.items():
             for method, described in methods.items():

@@ -1,6 +1,6 @@
 import pytest
 
-from memwell.importers.folder import Listing, add_folder
+from memwell.importers.documents.folder import Listing, add_folder
 from tests.support.server import posix_only
 
 

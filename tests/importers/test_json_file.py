@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.importers.formats import opened
-from memwell.importers.rows import Bad, Row
+from memwell.importers.formats import open_source
+from memwell.importers.rows import BadRow, Row
 
 FIRST = {"id": "1", "content": "Refunds above 500 € need\u2028a second approver.", "data": ["kept"]}
 SECOND = {"id": "2", "content": "名前 🙂"}
@@ -28,7 +28,7 @@ def path(tmp_path):
 
 
 def read_export(path):
-    with opened(path, lambda database: False) as source:
+    with open_source(path, lambda database: False) as source:
         return [found for step in source.steps for found in step]
 
 
@@ -76,7 +76,7 @@ def test_an_export_of_an_empty_store_has_no_items(path, text):
 def test_an_item_that_is_no_object_has_a_problem_and_fields_are_left_to_the_caller(path):
     assert read(path, dump([FIRST, None, {"title": 7}])) == [
         Row("item 1", FIRST),
-        Bad("item 2", "It is not a JSON object."),
+        BadRow("item 2", "It is not a JSON object."),
         Row("item 3", {"title": 7}),
     ]
 
@@ -155,7 +155,7 @@ def test_a_large_file_is_never_held_whole(path, indent, monkeypatch):
     path.write_text(page(*[{"content": "word " * 1_000}] * 1_000, indent=indent))
     tracemalloc.start()
     try:
-        with opened(path, lambda database: False) as source:
+        with open_source(path, lambda database: False) as source:
             assert sum(1 for _ in source.steps) == 1_000
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
     finally:

@@ -139,7 +139,7 @@ def test_a_command_explains_its_wait_and_the_hub_hears_only_of_the_model(db_path
 
 def test_a_failed_download_stays_named_while_the_next_attempt_hangs(db_path, hub, empty_cache):
     hub.status = 403
-    prelude = "from memwell.inference import slot; slot._RETRY_AFTER_SECONDS = 0"
+    prelude = "from memwell.inference import models; models._RETRY_AFTER_SECONDS = 0"
     with Server(db_path, prelude=prelude, HF_HUB_ETAG_TIMEOUT=600, **hub.variables, **empty_cache) as server:
         eventually(lambda: "model_unavailable" in server.log())
         hub.answering.clear()

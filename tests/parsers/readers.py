@@ -204,7 +204,7 @@ def importer(name):
 
     def read(data):
         path = _saved(name, data)
-        with formats.opened(path.parent if "/" in name else path, lambda _: False) as source:
+        with formats.open_source(path.parent if "/" in name else path, lambda _: False) as source:
             _check_rows(source)
 
     return read

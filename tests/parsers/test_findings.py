@@ -6,13 +6,13 @@ import pytest
 
 from memwell.errors import InvalidInput
 from memwell.importers import claude_code
-from memwell.importers.formats import opened
+from memwell.importers.formats import open_source
 from memwell.importers.note_file import read_note
 from memwell.importers.rows import Bad
 from memwell.records import Memory
 from memwell.settings import SettingsSource
 from memwell.text.diffs import diff_lines
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 from memwell.vault import notes, patching
 from tests.parsers.targets import TARGETS
 
@@ -21,7 +21,7 @@ ACCENTS = "\u0301\u0316" * 100_000
 
 def imported(path, text):
     path.write_text(text, encoding="utf-8")
-    with opened(path, lambda _: False) as source:
+    with open_source(path, lambda _: False) as source:
         return [found for step in source.steps for found in step]
 
 
@@ -49,7 +49,7 @@ def test_tables_nested_without_end_are_refused():
 
 
 def test_a_long_text_is_normalised_like_a_short_one():
-    assert normal("NFKC", "e\u0301 ｶﾞ 한 " * 500 + "🙂" * 200) == "é ガ 한 " * 500 + "🙂" * 200
+    assert normalize("NFKC", "e\u0301 ｶﾞ 한 " * 500 + "🙂" * 200) == "é ガ 한 " * 500 + "🙂" * 200
 
 
 @pytest.mark.parametrize("number", ["9" * 20_000, "1e" + "9" * 30], ids=["digits", "exponent"])
@@ -95,4 +95,4 @@ def test_odd_settings_and_transcripts_do_not_stop_the_search_for_claude_s_notes(
     (project := home / ".claude" / "projects" / "web").mkdir(parents=True)
     for path in (home / ".claude" / "settings.json", project / "session.jsonl"):
         path.write_text(line)
-    assert [holding.name for holding in claude_code.holdings(SettingsSource())] == ["web"]
+    assert [holding.name for holding in claude_code.find_projects(SettingsSource())] == ["web"]

@@ -53,7 +53,7 @@ def run_hook(stdin, *arguments):
 
 
 def problems(home):
-    return [record["problem"] for record in journal.read(journal.hook_problems(home))]
+    return [record["problem"] for record in journal.read(journal.hook_problems_path(home))]
 
 
 def jobs(home):

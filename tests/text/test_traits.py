@@ -1,6 +1,6 @@
 import pytest
 
-from memwell.text.traits import derive_volatility, initial_importance
+from memwell.text.initial_scores import derive_volatility, initial_importance
 
 
 @pytest.mark.parametrize(

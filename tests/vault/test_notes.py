@@ -50,9 +50,9 @@ Refunds above 500 € need a second approver.
 def test_the_reference_note_and_its_hashes():
     assert notes.render(REFUNDS) == NOTE
     assert folder.note_path(REFUNDS) == f"shop/Refund-approvals-{ID}.md"
-    leaf = integrity.leaf(Memory(REFUNDS.id, "")._replace(**notes.parse(NOTE, "a.md").fields))
+    leaf = integrity.memory_hash(Memory(REFUNDS.id, "")._replace(**notes.parse(NOTE, "a.md").fields))
     assert leaf == "6b49905a9be4efa712366d2488a155efd8535b88c4d2471bd54cf68bd4526b07"
-    assert integrity.root([leaf]) == "1455e19c38261ed58e844af73e0238ef74d2c534135ae4c3a81586d44e003fd9"
+    assert integrity.combined_hash([leaf]) == "1455e19c38261ed58e844af73e0238ef74d2c534135ae4c3a81586d44e003fd9"
 
 
 @pytest.mark.parametrize(

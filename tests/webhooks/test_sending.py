@@ -21,7 +21,7 @@ STANDARD_SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 
 @pytest.mark.parametrize(("secret", "key"), [(STANDARD_SECRET, STANDARD_SECRET), ("any wörds", "any wörds".encode())])
 def test_both_signatures_verify(secret, key):
-    headers = dispatch.headers(DELIVERY, secret, int(time.time() * 1000))
+    headers = dispatch.signed_headers(DELIVERY, secret, int(time.time() * 1000))
     assert headers["X-Memory-Signature"] == "sha256=" + hmac.new(secret.encode(), BODY, "sha256").hexdigest()
     assert Webhook(key).verify(BODY, headers) == {"event": "memory.created"}
     with pytest.raises(WebhookVerificationError):
@@ -29,7 +29,7 @@ def test_both_signatures_verify(secret, key):
 
 
 def test_without_a_secret_nothing_is_signed():
-    assert not [name for name in dispatch.headers(DELIVERY, None, 0) if "signature" in name.lower()]
+    assert not [name for name in dispatch.signed_headers(DELIVERY, None, 0) if "signature" in name.lower()]
 
 
 class Receiver(BaseHTTPRequestHandler):

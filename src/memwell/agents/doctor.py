@@ -64,7 +64,7 @@ def _check_config(settings: Settings) -> Iterator[CheckResult]:
 
 def check_database_and_models(settings: Settings) -> Iterator[CheckResult]:
     space = Space(0, None, None)
-    if "db_path" in settings.in_doubt:
+    if "db_path" in settings.unknown_fields:
         yield CheckResult(
             "database", "warning", "It is unknown while the config is broken.", "Correct the config file."
         )
@@ -261,7 +261,7 @@ def _text_or_empty(path: Path) -> str:
 
 def _check_hook_problems(settings: Settings, now: float) -> Iterator[CheckResult]:
     """These are only warnings, because another check reports a lasting cause as a fault."""
-    path = journal.hook_problems(settings.home)
+    path = journal.hook_problems_path(settings.home)
     recent = [record for record in _timed_records(path) if record["time"] > now - _DAY_SECONDS]
     counts = Counter(f"{record.get('event') or 'A hook'}: {record.get('problem')}" for record in reversed(recent))
     for problem, count in list(counts.items())[:_PROBLEMS_SHOWN]:
@@ -313,7 +313,7 @@ def _check_review(machine: Machine, now: float) -> Iterator[CheckResult]:
     if not machine.which(settings.claude_program):
         fix = "Set CLAUDE_BIN to its path, or run `memwell init --no-review-on-stop`."
         yield CheckResult("review", "warning", f"`{settings.claude_program}` is not on PATH.", fix)
-    runs = _timed_records(journal.reviews(settings.home))
+    runs = _timed_records(journal.reviews_path(settings.home))
     if not runs:
         yield CheckResult("review", "ok", "None has run yet.")
         return

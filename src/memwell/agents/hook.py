@@ -73,7 +73,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
         from memwell.agents.hooks.tracking import track_search
 
         track_search(payload, settings)
-    if payload.event in _RECALLING and "db_path" not in settings.in_doubt:
+    if payload.event in _RECALLING and "db_path" not in settings.unknown_fields:
         from memwell.agents.hooks.recall import recall
 
         return recall(payload, settings, workspace)
@@ -86,7 +86,7 @@ def _note(event: str, problem: str) -> None:
 
     from memwell import journal
 
-    journal.note(journal.hook_problems(Path.home()), event=event, problem=problem[:500])
+    journal.note(journal.hook_problems_path(Path.home()), event=event, problem=problem[:500])
 
 
 def _leave(event: str, problem: str) -> None:

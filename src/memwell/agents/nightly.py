@@ -67,7 +67,7 @@ def last_run(settings: Settings) -> Run | None:
 
 def record(settings: Settings, outcome: str) -> None:
     with suppress(OSError):
-        journal.write_whole(_run_file(settings), Run(time.time(), outcome)._asdict())
+        journal.write_json_atomically(_run_file(settings), Run(time.time(), outcome)._asdict())
 
 
 @contextmanager

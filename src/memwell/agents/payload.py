@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memwell.errors import InvalidInput
-from memwell.text.unicode import mended
+from memwell.text.unicode import replace_lone_surrogates
 
 MOST_BYTES = 16_000_000
 
@@ -32,7 +32,7 @@ class Payload:
 
     def text(self, *names: str) -> str:
         value = self.value(*names)
-        return mended(value) if isinstance(value, str) else ""
+        return replace_lone_surrogates(value) if isinstance(value, str) else ""
 
     @property
     def tool_input(self) -> "Payload":

@@ -70,7 +70,7 @@ def _take_up(file: Path, home: Path) -> None:
         file.unlink(missing_ok=True)
     except Exception as error:  # noqa: BLE001 - nobody sees this process fail, and other jobs wait behind this one
         problem = str(error) if isinstance(error, MemwellError) else f"{type(error).__name__}: {error}"
-        journal.note(journal.hook_problems(home), event="review", problem=problem[:500])
+        journal.note(journal.hook_problems_path(home), event="review", problem=problem[:500])
     else:
         # A session that was resumed in the meantime has noted itself again.
         if is_done and file.stat().st_mtime_ns == noted:
@@ -113,7 +113,7 @@ class _Unread:
         self.text, self._end = data.decode(errors="replace"), start + len(data)
 
     def mark_read(self) -> None:
-        journal.write_whole(self._mark, self._end)
+        journal.write_json_atomically(self._mark, self._end)
 
 
 def _extract(runtime: Runtime, job: Job, settings: Settings) -> None:
@@ -131,7 +131,7 @@ def _extract(runtime: Runtime, job: Job, settings: Settings) -> None:
 
 def may_review(settings: Settings) -> bool:
     """Not past the day's cap, and not within a day of the last of three failures in a row."""
-    runs = journal.read(journal.reviews(settings.home))
+    runs = journal.read(journal.reviews_path(settings.home))
     today = [run for run in runs if run.get("time", 0) > time.time() - _DAY]
     failures = sum(run.get("outcome") == "failed" for run in runs[-FAILURES_BEFORE_PAUSE:])
     return len(today) < settings.reviews_per_day and not (today and failures == FAILURES_BEFORE_PAUSE)
@@ -164,7 +164,7 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
     except (MemwellError, OSError) as error:
         failure = str(error)
     journal.note(
-        journal.reviews(settings.home),
+        journal.reviews_path(settings.home),
         session=job.session,
         outcome="failed" if failure else "ok",
         detail=scrub(failure)[0] if failure else f"{len(outcome.learnings)} proposed",

@@ -26,7 +26,7 @@ from memwell.cli import (
 )
 from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
-from memwell.text.unicode import mended
+from memwell.text.unicode import replace_lone_surrogates
 
 COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     "Memories": {
@@ -118,7 +118,7 @@ def _as_text(argument: str) -> str:
     except UnicodeError:
         message = "An argument is not UTF-8 text. Check the terminal's encoding, or choose another name."
         raise InvalidInput(message) from None
-    return mended(argument)
+    return replace_lone_surrogates(argument)
 
 
 def _create_app() -> App:

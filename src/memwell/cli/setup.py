@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from memwell.agents.setup.choices import ClientName, InitChoices, remote_from, times_from
+from memwell.agents.setup.choices import ClientName, InitChoices, parse_remote, parse_times
 from memwell.cli import importing, output
 from memwell.cli.session import Db, Json
 from memwell.errors import InvalidInput
@@ -50,12 +50,12 @@ def init(
 
     It can be run again at any time, and leaves other settings alone.
     """
-    from memwell.agents.setup import installing, wizard
-    from memwell.agents.setup.config import Config
+    from memwell.agents.setup import installing
+    from memwell.agents.setup.config import Config, interview
 
     if project and scope == "user":
         raise InvalidInput("--project and --scope user contradict each other. Give one of them.")
-    server = remote_from(remote, token_env, token, no_auth)
+    server = parse_remote(remote, token_env, token, no_auth)
     choices = InitChoices(project or scope == "project", tuple(client or ()), server, not no_skill, not no_register)
     machine = _machine(db)
     installing.check_scope(machine, choices)
@@ -66,7 +66,7 @@ def init(
 
     config = Config(machine, choices.in_project, db)
     if schedule is not None:
-        config.values["consolidation.schedule"] = [{"hour": h, "minute": m} for h, m in times_from(schedule)]
+        config.values["consolidation.schedule"] = [{"hour": h, "minute": m} for h, m in parse_times(schedule)]
     if vault:
         config.values["vault.path"] = str(config.located(vault))
     if no_review_on_stop:
@@ -74,7 +74,7 @@ def init(
     if not (dry_run or config.database_url):
         installing.check_hook_runs(machine)
     if not yes:
-        wizard.interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
+        interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
     plan = installing.plan_local(machine, choices, config)
     if not yes:
         _report(config)
@@ -132,9 +132,9 @@ def _ask(question: str) -> str:
 
 
 def _offer_import(machine: "Machine", config: "Config", *, may_ask: bool) -> int:
-    from memwell.importers.claude_code import holdings
+    from memwell.importers.claude_code import find_projects
 
-    held = holdings(machine.source)
+    held = find_projects(machine.source)
     notes, transcripts = sum(len(one.notes) for one in held), sum(len(one.transcripts) for one in held)
     if not (notes or transcripts):
         return 0
@@ -156,7 +156,7 @@ def _agrees(question: str, *, default: bool) -> bool:
 
 
 def _report(config: "Config") -> None:
-    from memwell.agents.setup.wizard import shown
+    from memwell.agents.setup.config import shown
 
     times = ",".join(f"{hour:02}:{minute:02}" for hour, minute in config.times)
     values = config.values | {"consolidation.schedule": times}

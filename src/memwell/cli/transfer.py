@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from memwell.cli import output
 from memwell.cli.session import Db, DocumentType, Json, NewNamespace, NewScope, OnlyNamespace, OnlyScope, Session, Tags
 from memwell.errors import InvalidInput
-from memwell.importers.folder import Listing, add_folder
+from memwell.importers.documents.folder import Listing, add_folder
 from memwell.text.chunks import ContentType
 
 _EXPORT_PAGE = 10_000

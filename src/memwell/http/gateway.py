@@ -21,7 +21,7 @@ from memwell.http.probes import Metrics
 from memwell.http.replies import Refusal, refusal_for
 from memwell.log import REQUEST_ID, log
 from memwell.settings import HttpSettings
-from memwell.text.unicode import mended_json
+from memwell.text.unicode import replace_lone_surrogates_in_json
 
 _GUARDED = ("api", "mcp")
 _PROBES = ("live", "health", "ready", "metrics")
@@ -105,7 +105,7 @@ class Gateway:
             if len(body) > limit:
                 raise too_large
         # The MCP SDK would answer "Parse error" to a whole request for one character that was cut in half.
-        whole = mended_json(bytes(body)) if area == "mcp" else bytes(body)
+        whole = replace_lone_surrogates_in_json(bytes(body)) if area == "mcp" else bytes(body)
         unread: list[Message] = [{"type": "http.request", "body": whole, "more_body": False}]
 
         async def replay() -> Message:

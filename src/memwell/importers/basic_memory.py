@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memwell.errors import InvalidInput
 from memwell.importers.note_file import NoteFile, read_note
-from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source, id_for, leftovers, tags_in
+from memwell.importers.rows import BadRow, Edge, Found, OmittedRow, Row, Source, extra_metadata, id_for, tags_in
 from memwell.text.sameness import folded
 from memwell.text.wikilinks import wikilink_targets
 
@@ -33,7 +33,7 @@ def _steps(folder: Path, files: Sequence[Path]) -> Iterator[Sequence[Found]]:
         try:
             note = read_note(file)
         except InvalidInput as error:
-            yield [Bad(path, str(error))]
+            yield [BadRow(path, str(error))]
             continue
         stem = path[: -len(".md")]
         permalink = str(note.keys.get("permalink") or stem).removeprefix(f"{project}/")
@@ -47,7 +47,9 @@ def _steps(folder: Path, files: Sequence[Path]) -> Iterator[Sequence[Found]]:
         relations += ((id, type, target) for type, target in _relations(note.body))
         yield [_memory(path, id, title, note)]
     yield [
-        Edge(source, ids[folded(target)], type) if folded(target) in ids else Omitted("links", "to a note not written")
+        Edge(source, ids[folded(target)], type)
+        if folded(target) in ids
+        else OmittedRow("links", "to a note not written")
         for source, type, target in relations
     ]
 
@@ -65,7 +67,7 @@ def _memory(path: str, id: str, title: str, note: NoteFile) -> Row:
         "tags": [*tags_in(keys.get("tags")), *hashtags],
         "created_at": keys.get("created") or keys.get("modified") or note.modified,
         "updated_at": keys.get("modified") or note.modified,
-        "metadata": noted | leftovers(keys, "title", "type", "tags", "created", "modified"),
+        "metadata": noted | extra_metadata(keys, "title", "type", "tags", "created", "modified"),
     }
     return Row(path, fields)
 

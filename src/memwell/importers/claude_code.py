@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.importers.note_file import NoteFile, notes_under, read_note
-from memwell.importers.rows import Bad, Found, Row, Source, id_for, leftovers
+from memwell.importers.rows import BadRow, Found, Row, Source, extra_metadata, id_for
 from memwell.importers.transcripts import spoken_text
 from memwell.records import LearningCategory
 from memwell.settings import SettingsSource
@@ -32,7 +32,7 @@ _LARGEST_SETTINGS = 200_000_000
 _INDEX_LINE = r"(?m)^[ \t]*(?:[-*+][ \t]+)?\**\[(?=.*\.md\)).{0,1000}?\]\((?!\w+://)[^)\n]{1,1000}\.md\).*\n?"
 
 
-class Holding(NamedTuple):
+class ProjectFiles(NamedTuple):
     """The notes and transcripts of one project, or those that all projects share."""
 
     # Claude Code's name for the project; empty for what belongs to none.
@@ -43,7 +43,7 @@ class Holding(NamedTuple):
     transcripts: list[Path]
 
 
-def holdings(settings: SettingsSource) -> list[Holding]:
+def find_projects(settings: SettingsSource) -> list[ProjectFiles]:
     """Every project for which Claude Code has saved notes or transcripts."""
     top, home = settings.claude_folder, settings.home
     state_folder = top if settings.environ.get("CLAUDE_CONFIG_DIR") else home
@@ -51,11 +51,11 @@ def holdings(settings: SettingsSource) -> list[Holding]:
     listed = [settings.start]
     if isinstance(projects, dict):
         listed.extend(map(Path, projects))
-    found = {"": Holding("", None, [*_relocated_notes(top, home), *notes_under(top / "agent-memory")], [])}
+    found = {"": ProjectFiles("", None, [*_relocated_notes(top, home), *notes_under(top / "agent-memory")], [])}
     for folder in sorted(top.glob("projects/*/")):
         transcripts = sorted(folder.glob("*.jsonl"))
         path = _path_of(folder.name, listed) or _path_of(folder.name, _working_folders(transcripts))
-        found[folder.name] = Holding(folder.name, path, list(notes_under(folder / "memory")), transcripts)
+        found[folder.name] = ProjectFiles(folder.name, path, list(notes_under(folder / "memory")), transcripts)
     paths = [*listed, *(holding.path for holding in found.values() if holding.path)]
     for path in dict.fromkeys(paths):
         own = path / ".claude"
@@ -66,7 +66,7 @@ def holdings(settings: SettingsSource) -> list[Holding]:
         ]
         if notes and real_path(own) != real_path(top):
             name = next((one.name for one in found.values() if one.path == path), _project_name(path))
-            found.setdefault(name, Holding(name, path, [], [])).notes.extend(notes)
+            found.setdefault(name, ProjectFiles(name, path, [], [])).notes.extend(notes)
     # Projects that still exist choose their namespaces first.
     kept = (holding for holding in found.values() if holding.notes or holding.transcripts)
     return sorted(kept, key=lambda holding: not (holding.path and holding.path.exists()))
@@ -125,7 +125,7 @@ def _lines(transcript: Path) -> Iterator[str]:
                 yield line
 
 
-def read(holding: Holding, categories: Collection[LearningCategory] = ()) -> Source:
+def read(holding: ProjectFiles, categories: Collection[LearningCategory] = ()) -> Source:
     """Transcripts are read only if there are `categories` to look for."""
     transcripts = holding.transcripts if categories else []
     steps = (
@@ -139,7 +139,7 @@ def _notes(project: str, file: Path) -> Iterator[Found]:
     try:
         note = read_note(file)
     except InvalidInput as error:
-        yield Bad(str(file), str(error))
+        yield BadRow(str(file), str(error))
         return
     agent = file.parent.name if file.parent.parent.name.startswith("agent-memory") else None
     path_end = file.parts[-3:] if agent else file.parts[-2:]
@@ -150,13 +150,13 @@ def _notes(project: str, file: Path) -> Iterator[Found]:
 
 
 def _topic_fields(file: Path, note: NoteFile) -> dict[str, Any]:
-    keys = leftovers(note.keys)
+    keys = extra_metadata(note.keys)
     return {
         "title": keys.get("description") or keys.get("name") or file.stem.replace("_", " "),
         "content": note.body or keys.get("description"),
         "document_type": keys.get("type"),
         "created_at": keys.get("modified") or note.modified,
-        "metadata": leftovers(keys, "description", "type", "modified") | {"file": file.name},
+        "metadata": extra_metadata(keys, "description", "type", "modified") | {"file": file.name},
     }
 
 
@@ -184,7 +184,7 @@ def _learnings(project: str, transcript: Path, categories: Collection[LearningCa
         turns = (turn for line in _lines(transcript) if line.lstrip().startswith("{") for turn in spoken_text(line))
         found = learnings_in(turns, categories)
     except OSError as error:
-        yield Bad(str(transcript), f"It cannot be read: {error.strerror}.", "learnings")
+        yield BadRow(str(transcript), f"It cannot be read: {error.strerror}.", "learnings")
         return
     for learning in found:
         content = scrub(learning.content)[0]

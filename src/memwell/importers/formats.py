@@ -27,7 +27,7 @@ _OUR_TABLES = {"memories", "shelves", "postings"}
 
 
 @contextmanager
-def opened(path: Path, is_predecessor: Callable[[ForeignDatabase], object]) -> Iterator[Source | ForeignDatabase]:
+def open_source(path: Path, is_predecessor: Callable[[ForeignDatabase], object]) -> Iterator[Source | ForeignDatabase]:
     """The rows at `path`, or the open database if `is_predecessor` says that it has an importer of its own."""
     with ExitStack() as stack:
         try:
@@ -58,7 +58,7 @@ def _open_folder(path: Path) -> Source:
     project = path.resolve().parent
     is_auto_memory = path.resolve().name == "memory" and project.parent.name == "projects"
     if is_auto_memory or path / claude_code.INDEX in notes:
-        return claude_code.read(claude_code.Holding(project.name, None, [note.absolute() for note in notes], []))
+        return claude_code.read(claude_code.ProjectFiles(project.name, None, [note.absolute() for note in notes], []))
     return basic_memory.read(path, notes)
 
 

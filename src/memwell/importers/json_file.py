@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import ijson
 
-from memwell.importers.rows import Bad
+from memwell.importers.rows import BadRow
 
 _LIST_KEYS = ("memories", "data", "results")
 # An object with one of these keys is a row itself, and not a wrapper around a list of rows.
@@ -73,16 +73,16 @@ class JsonFile:
         except UnicodeError:
             raise UnusableFile("it is a binary file, or damaged text") from None
 
-    def __iter__(self) -> Iterator[Item | Bad]:
+    def __iter__(self) -> Iterator[Item | BadRow]:
         self._text.seek(0)
         values = self._lines() if self._is_lines else self._documents()
         for place, value in values:
             if isinstance(value, json.JSONDecodeError):
-                yield Bad(place, f"{_describe_line_error(value)} at column {value.colno}.")
+                yield BadRow(place, f"{_describe_line_error(value)} at column {value.colno}.")
             elif isinstance(value, dict):
                 yield Item(place, value)
             else:
-                yield Bad(place, "It is not a JSON object.")
+                yield BadRow(place, "It is not a JSON object.")
 
     def _is_json_lines(self) -> bool:
         """Whether this is JSON Lines, where a bad line does not spoil the others."""

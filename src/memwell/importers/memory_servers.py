@@ -8,7 +8,7 @@ from typing import Any, get_args
 from memwell.errors import InvalidInput
 from memwell.importers.dates import read_time
 from memwell.importers.json_file import Item, JsonFile
-from memwell.importers.rows import Bad, Edge, Found, Omitted, Row, Source, id_for, leftovers, tags_in
+from memwell.importers.rows import BadRow, Edge, Found, OmittedRow, Row, Source, extra_metadata, id_for, tags_in
 from memwell.records import EntityType
 from memwell.storage.sqlite.foreign import ForeignDatabase
 
@@ -57,12 +57,12 @@ def read_mem0(file: JsonFile) -> Source:
 def _mem0_memory(item: Item) -> Found:
     data = item.data
     if not data.get("memory"):
-        return Bad(item.place, "`memory` is required.")
+        return BadRow(item.place, "`memory` is required.")
     fields = {ours: data.get(theirs) for theirs, ours in _MEM0_FIELDS.items()} | {
         "id": id_for("mem0", data.get("id") or (data.get("user_id"), data["memory"])),
         "source": "mem0",
         "tags": tags_in(data.get("categories")),
-        "metadata": leftovers(data, *_MEM0_FIELDS, "categories"),
+        "metadata": extra_metadata(data, *_MEM0_FIELDS, "categories"),
     }
     return Row(item.place, fields)
 
@@ -81,16 +81,16 @@ def _server_memory_rows(item: Item) -> Iterator[Found]:
     if data.get("type") == "entity":
         yield from _entity_rows(item)
     elif data.get("type") != "relation":
-        yield Bad(item.place, "`type` must be entity or relation.")
+        yield BadRow(item.place, "`type` must be entity or relation.")
     elif not all(_is_name(data.get(key)) for key in ("from", "to", "relationType")):
-        yield Bad(item.place, "A relation needs `from`, `to` and `relationType`, each a name.", "relations")
+        yield BadRow(item.place, "A relation needs `from`, `to` and `relationType`, each a name.", "relations")
     else:
         source, target, type = data["from"], data["to"], data["relationType"]
         fields = {
             "id": id_for(_SERVER_MEMORY, "relation", source, type, target),
             "content": f"{source} {type.replace('_', ' ')} {target}",
             "source": _SERVER_MEMORY,
-            "metadata": leftovers(data, "type"),
+            "metadata": extra_metadata(data, "type"),
         }
         ends: tuple[tuple[str, EntityType], ...] = (source, "concept"), (target, "concept")
         yield Row(item.place, fields, "relations", ends, "_".join(type.lower().split()))
@@ -100,20 +100,20 @@ def _entity_rows(item: Item) -> Iterator[Found]:
     data = item.data
     observations = data.get("observations") or []
     if not (_is_name(data.get("name")) and isinstance(observations, list)):
-        yield Bad(item.place, "An entity needs a `name`, and its `observations` in a list.")
+        yield BadRow(item.place, "An entity needs a `name`, and its `observations` in a list.")
         return
     name, type = data["name"], str(data.get("entityType") or "").strip()
     # An entity exists only while a memory mentions it, so one without observations gets a memory of its type.
     for text in observations or [type or "entity"]:
         if not (isinstance(text, str) and text.strip()):
-            yield Bad(item.place, "An observation must be text.")
+            yield BadRow(item.place, "An observation must be text.")
             continue
         fields = {
             "id": id_for(_SERVER_MEMORY, "observation", name, text),
             "content": f"{name}: {text}",
             "source": _SERVER_MEMORY,
             "tags": [type],
-            "metadata": leftovers(data, "type", "observations"),
+            "metadata": extra_metadata(data, "type", "observations"),
         }
         yield Row(item.place, fields, entities=((name, _ENTITY_TYPES.get(type.lower(), "concept")),))
 
@@ -146,7 +146,7 @@ def _service_memory(place: str, data: dict[str, Any]) -> Row:
         "document_type": data.get("memory_type"),
         "tags": tags_in(data.get("tags")),
         "last_accessed_at": data.get("last_accessed") or None,
-        "metadata": leftovers(data, *_SERVICE_FIELDS),
+        "metadata": extra_metadata(data, *_SERVICE_FIELDS),
     }
     return Row(place, fields)
 
@@ -173,7 +173,7 @@ def _service_steps(database: ForeignDatabase) -> Iterator[Iterator[Found] | list
 
 def _service_database_row(database: ForeignDatabase, row: dict[str, Any]) -> Found:
     if row.get("deleted_at"):
-        return Omitted("memories", "deleted in the source")
+        return OmittedRow("memories", "deleted in the source")
     place = f"memories row {row.pop('rowid')}"
     # Metadata that is not JSON is kept as the text that it is.
     with suppress(TypeError, ValueError, RecursionError):
@@ -190,7 +190,7 @@ def _service_database_row(database: ForeignDatabase, row: dict[str, Any]) -> Fou
 def _service_edge(row: dict[str, Any]) -> Found:
     ends, score = (row.get("source_hash"), row.get("target_hash")), row.get("similarity")
     if not all(ends):
-        return Bad(f"memory_graph row {row['rowid']}", "An edge needs `source_hash` and `target_hash`.", "links")
+        return BadRow(f"memory_graph row {row['rowid']}", "An edge needs `source_hash` and `target_hash`.", "links")
     relation = str(row.get("relationship_type") or "related")
     score = min(max(score, 0.0), 1.0) if isinstance(score, int | float) else 1.0
     return Edge(id_for(_SERVICE, ends[0]), id_for(_SERVICE, ends[1]), relation, score)

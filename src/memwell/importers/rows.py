@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from memwell.records import EntityType
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 
 _ID_NAMESPACE = uuid.UUID("41c7e0b6-8a35-4f92-b7d4-5e19a3c6f208")
 _MAX_PROBLEMS = 1_000
@@ -46,7 +46,7 @@ class CoreBlock(NamedTuple):
     item: object
 
 
-class Bad(NamedTuple):
+class BadRow(NamedTuple):
     """A row that cannot be read."""
 
     place: str
@@ -54,14 +54,14 @@ class Bad(NamedTuple):
     kind: str = "memories"
 
 
-class Omitted(NamedTuple):
+class OmittedRow(NamedTuple):
     """A row that is left out on purpose, such as one that the source marks as deleted."""
 
     kind: str
     why: str
 
 
-Found = Row | Edge | CoreBlock | Bad | Omitted
+Found = Row | Edge | CoreBlock | BadRow | OmittedRow
 
 
 class Source(NamedTuple):
@@ -79,11 +79,11 @@ class Source(NamedTuple):
 def id_for(product: str, *identity: object) -> str:
     """The same row gets the same id, so importing it again adds nothing."""
     # macOS stores the accents in a file's name as separate characters.
-    parts = [normal("NFC", str(part)) for part in (product, *identity)]
+    parts = [normalize("NFC", str(part)) for part in (product, *identity)]
     return str(uuid.uuid5(_ID_NAMESPACE, json.dumps(parts)))
 
 
-def leftovers(data: Mapping[str, Any], *used: str) -> dict[str, Any]:
+def extra_metadata(data: Mapping[str, Any], *used: str) -> dict[str, Any]:
     """A row's own metadata, and its fields that are not `used`. Neither overwrites the other."""
     others = {key: value for key, value in data.items() if key not in (*used, "metadata") and value is not None}
     own = data.get("metadata")

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from memwell.text.unicode import mended
+from memwell.text.unicode import replace_lone_surrogates
 
 # The client and hooks insert these blocks into a turn. A tag in backticks is kept, since someone is writing about it.
 _INJECTED = re.compile(
@@ -36,7 +36,7 @@ def spoken_text(transcript: str) -> list[str]:
     turns = ["\n".join(lines)] if prose_lines > 2 * len(records) else []
     for record in records:
         turns.extend(_message_texts(record))
-    cleaned = (_INJECTED.sub("", mended(turn)).strip() for turn in turns)
+    cleaned = (_INJECTED.sub("", replace_lone_surrogates(turn)).strip() for turn in turns)
     return [text for text in cleaned if text]
 
 

@@ -18,8 +18,8 @@ from memwell.storage.tagging import Saved, Snapshot
 from memwell.storage.writes import Prepared
 from memwell.text import categories
 from memwell.text.entries import Entry
+from memwell.text.initial_scores import derive_volatility, initial_importance
 from memwell.text.times import to_millis
-from memwell.text.traits import derive_volatility, initial_importance
 
 Row = dict[str, Any]
 Parsed = TypeVar("Parsed")

@@ -19,7 +19,7 @@ from memwell.log import log
 from memwell.operations.core import takeover
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
-from memwell.text.unicode import mended_json
+from memwell.text.unicode import replace_lone_surrogates_in_json
 
 # Closing saves only access counts, which are not worth outliving the client for.
 _CLOSING_SECONDS = 5
@@ -61,7 +61,7 @@ class _Requests(io.TextIOWrapper):
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line = super().readline(size).encode(errors="surrogateescape")
-        return mended_json(line).decode(errors="replace")
+        return replace_lone_surrogates_in_json(line).decode(errors="replace")
 
 
 def _take_stdin() -> TextIO:

@@ -80,27 +80,27 @@ class Settings(NamedTuple):
     projects: tuple[ProjectEntry, ...]
     home: Path
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
-    in_doubt: frozenset[str]  # the guarded fields that a broken config file leaves unknown
+    unknown_fields: frozenset[str]  # the guarded fields that a broken config file leaves unknown
 
     @property
     def database(self) -> Path | str:
         """The file, or PostgreSQL's URL."""
-        if "db_path" in self.in_doubt:
+        if "db_path" in self.unknown_fields:
             raise StorageError(
                 self._with_problems("No database was opened, since the config file may name another one.")
             )
         return self.database_url or self.db_path
 
-    def check_place(self, scope: str | None, namespace: str | None) -> None:
+    def check_default_location(self, scope: str | None, namespace: str | None) -> None:
         """Refuse to place a new memory by a default that a broken config file may have changed."""
         needed = set() if scope else {"default_scope"}
         if not namespace:
             needed |= {"default_namespace", "projects"}
-        if needed & self.in_doubt:
+        if needed & self.unknown_fields:
             raise InvalidInput(self._with_problems("Nothing was stored, since the config file may name another place."))
 
     def check_vault(self) -> None:
-        if VAULT_FIELDS & self.in_doubt:
+        if VAULT_FIELDS & self.unknown_fields:
             raise InvalidInput(
                 self._with_problems("Nothing was done, since the config file may limit what a vault gets.")
             )

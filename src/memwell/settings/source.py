@@ -108,16 +108,16 @@ class SettingsSource:
         self._never_read &= broken
         # A broken setting keeps its last good value, if it had one. That is not enough for the vault's settings,
         # because the broken edit may have been meant to add a limit.
-        in_doubt = (self._never_read | (broken & VAULT_FIELDS)) - self._overrides.keys()
+        unknown_fields = (self._never_read | (broken & VAULT_FIELDS)) - self._overrides.keys()
         if values["database_url"]:
-            in_doubt -= {"db_path"}
+            unknown_fields -= {"db_path"}
         if project and project.namespace:
-            in_doubt -= {"projects"}
-        if in_doubt & VAULT_FIELDS:
+            unknown_fields -= {"projects"}
+        if unknown_fields & VAULT_FIELDS:
             values["writes_through"] = False
             if values["vault"]:
                 problems += ("Nothing is written to the vault until the config file is fixed.",)
-        values.update(config_path=path, home=self.home, problems=problems, in_doubt=in_doubt)
+        values.update(config_path=path, home=self.home, problems=problems, unknown_fields=unknown_fields)
         return Settings._make(values[field] for field in Settings._fields)
 
     def _config_candidates(self, real_home: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from itertools import chain
 from memwell.records import EntityType, Mention
 from memwell.text.known_tools import ordinary_words, tool_named
 from memwell.text.terms import STOP_WORDS
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 
 MOST_MENTIONS = 100
 GENERIC_TYPES: tuple[EntityType, ...] = ("concept", "file", "pattern")
@@ -40,7 +40,7 @@ def normalized(name: str) -> str:
     tool = tool_named(name.strip())
     # The symbols are spelt out, because dropping them would make C, C++ and C# the same entity.
     name = re.sub(r"(?<=\w)#$", "sharp", (tool.name if tool else name).strip().replace("++", "pp"))
-    kept = (character for character in normal("NFKC", name).lower() if character == "-" or _is_letter(character))
+    kept = (character for character in normalize("NFKC", name).lower() if character == "-" or _is_letter(character))
     return "".join(kept) or name.lower()
 
 

@@ -3,7 +3,7 @@
 import re
 import zlib
 
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 
 # Words and ordinary punctuation, where each further line goes on in lower case without being indented.
 _WRAPPED_WORDS = r"(?:[\w .,!?]|\n(?=[a-z]))*+"
@@ -11,7 +11,7 @@ _WRAPPED_WORDS = r"(?:[\w .,!?]|\n(?=[a-z]))*+"
 
 def canonical(text: str) -> str:
     """`text` with every run of white space as one space. Texts that are the same have the same canonical form."""
-    return " ".join(normal("NFC", text).split())
+    return " ".join(normalize("NFC", text).split())
 
 
 def is_same_text(one: str, other: str) -> bool:
@@ -20,7 +20,7 @@ def is_same_text(one: str, other: str) -> bool:
 
 
 def _comparison_form(text: str) -> str:
-    lines = (line.rstrip() for line in normal("NFC", text).rstrip().split("\n"))
+    lines = (line.rstrip() for line in normalize("NFC", text).rstrip().split("\n"))
     exact = "\n".join(lines).lstrip("\n")
     trimmed = exact.lstrip(" ")
     is_sentence = trimmed[:1].isupper() and re.fullmatch(_WRAPPED_WORDS, trimmed)

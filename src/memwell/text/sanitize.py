@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TypeVar, cast
 
-from memwell.text.unicode import mended
+from memwell.text.unicode import replace_lone_surrogates
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ def sanitize(text: str) -> str:
     """Drop escape sequences, control characters other than tab, LF and CR, and needless invisible characters."""
     if (text.isascii() and text.isprintable()) or not _suspect_character().search(text):
         return text
-    return _drop_needless_invisibles(_unsafe_text().sub(r"\g<flag>", mended(text)))
+    return _drop_needless_invisibles(_unsafe_text().sub(r"\g<flag>", replace_lone_surrogates(text)))
 
 
 def sanitize_all(value: T) -> T:

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 
 MOST_TAGS = 10
 LONGEST_TAG = 100
@@ -43,7 +43,7 @@ def cleaned(text: str) -> str:
 
 def spelling(tag: str) -> str:
     """In lower case, with single spaces and none around its first colon."""
-    words = normal("NFC", cleaned(tag).lower()).split()
+    words = normalize("NFC", cleaned(tag).lower()).split()
     return ":".join(part.strip() for part in " ".join(words).split(":", 1))
 
 

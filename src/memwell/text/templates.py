@@ -52,11 +52,11 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
-def for_learning(content: str) -> str:
+def learning_title(content: str) -> str:
     return content[:_LONGEST_TITLE]
 
 
-def for_outline(document_type: str, content: str) -> str:
+def outline_title(document_type: str, content: str) -> str:
     heading = f"{document_type}: {' '.join(first_section(content).split())}"
     return heading if len(heading) <= _LONGEST_TITLE else f"{heading[: _LONGEST_TITLE - 3]}..."
 
@@ -69,14 +69,14 @@ def outdated_words(old: Memory, new: Memory) -> list[str]:
     return [word for word in re.findall(r"\w+", new.title) if word.casefold() in before - after]
 
 
-def after_edit(old: Memory, content: str) -> str | None:
+def title_after_edit(old: Memory, content: str) -> str | None:
     """The title for the new text. A title that was not derived from the old text stays as it is."""
     if not old.title:
         return None
-    is_cut_from_text = old.provenance == "learning_extraction" and old.title == for_learning(old.content)
+    is_cut_from_text = old.provenance == "learning_extraction" and old.title == learning_title(old.content)
     if is_cut_from_text or old.title.rstrip(".") == old.content.strip().rstrip("."):
-        return for_learning(content)
+        return learning_title(content)
     kind = old.document_type
-    if kind and old.title.startswith(f"{kind}: ") and old.title == for_outline(kind, old.content):
-        return for_outline(kind, content)
+    if kind and old.title.startswith(f"{kind}: ") and old.title == outline_title(kind, old.content):
+        return outline_title(kind, content)
     return old.title

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import Stemmer
 
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 
 MAX_TERM_LENGTH = 80
 
@@ -39,7 +39,7 @@ def query_terms(text: str) -> list[str]:
 
 def identifiers_in(text: str) -> list[str]:
     """The terms of the tokens that name one exact thing, such as a ticket, a path or a symbol."""
-    tokens = _TOKEN.findall(text if text.isascii() else _unspaced_runs().sub(" ", normal("NFKC", text)))
+    tokens = _TOKEN.findall(text if text.isascii() else _unspaced_runs().sub(" ", normalize("NFKC", text)))
     return [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
 
 
@@ -59,7 +59,7 @@ def _is_identifier(token: str) -> bool:
 def _analyse(text: str, *, single_characters: bool) -> list[str]:
     if text.isascii():
         return _spaced_terms(text)
-    text = normal("NFKC", text).replace("’", "'")
+    text = normalize("NFKC", text).replace("’", "'")
     terms: list[str] = []
     for index, piece in enumerate(_unspaced_runs().split(text)):
         if index % 2 == 0:
@@ -104,7 +104,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
 def _fold(token: str) -> str:
     if token.isascii():
         return token.lower()
-    letters = normal("NFD", token.casefold())
+    letters = normalize("NFD", token.casefold())
     return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
 
 

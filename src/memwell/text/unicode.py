@@ -16,12 +16,12 @@ _HALF_IN_JSON = (
 _HALF_AS_BYTES = rb"\xed[\xa0-\xbf][\x80-\xbf]"
 
 
-def normal(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
+def normalize(form: Literal["NFC", "NFD", "NFKC"], text: str) -> str:
     pieces = [text] if len(text) < _SHORT or text.isascii() else re.split(_LONG_ACCENT_RUN, text)
     return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 
 
-def mended(text: str) -> str:
+def replace_lone_surrogates(text: str) -> str:
     """With U+FFFD for each half of a surrogate pair, which cannot be stored or sent.
 
     A program in JavaScript leaves one behind when it cuts a text in the middle of an emoji.
@@ -29,7 +29,7 @@ def mended(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def mended_json(data: bytes) -> bytes:
+def replace_lone_surrogates_in_json(data: bytes) -> bytes:
     """The same for JSON in UTF-8, ahead of a parser that would refuse all of it. The length stays the same."""
     data = re.sub(_HALF_AS_BYTES, "\ufffd".encode(), data)
     return re.sub(_HALF_IN_JSON, lambda match: match[1] or rb"\ufffd", data)

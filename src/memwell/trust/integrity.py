@@ -9,10 +9,10 @@ from memwell.records import Memory
 WHITESPACE = "\t\n\v\f\r \u00a0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
-def leaf(memory: Memory) -> str:
+def memory_hash(memory: Memory) -> str:
     parts = (memory.id, memory.scope, memory.access_level, memory.content.rstrip(WHITESPACE))
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
-def root(leaves: Iterable[str]) -> str:
+def combined_hash(leaves: Iterable[str]) -> str:
     return hashlib.sha256("".join(f"{one}\n" for one in sorted(leaves)).encode()).hexdigest()

@@ -22,7 +22,7 @@ _WARNING_DAYS: dict[Volatility, tuple[int, int]] = {
 }
 
 
-def rescored(standing: Standing, most_accesses: int, now: int) -> float:
+def nightly_importance(standing: Standing, most_accesses: int, now: int) -> float:
     if standing.is_fixed:
         return standing.importance
     idle_days = max(0, now - (standing.last_accessed_at or standing.updated_at)) / DAY

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from memwell.errors import InvalidInput
 from memwell.records import Memory
 from memwell.text.times import to_millis
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 from memwell.workspace.projects import real_path
 
 TOMBSTONES = ".memory/deleted"
@@ -172,7 +172,7 @@ def note_path(memory: Memory) -> str:
     id = _id_part(memory.id)
     name = "-".join(filter(None, [slug(memory.title or "", _LONGEST_NAME - len(id) - 4), id]))
     folder = re.sub("[ -]+", "-", _cut(_cleaned(memory.namespace), _LONGEST_NAME, "utf-8")).strip("-")
-    return normal("NFC", f"{folder}/{name}.md".lstrip("/"))
+    return normalize("NFC", f"{folder}/{name}.md".lstrip("/"))
 
 
 def tombstone_path(id: str) -> str:
@@ -180,7 +180,7 @@ def tombstone_path(id: str) -> str:
 
 
 def link_key(text: str) -> str:
-    lowered = normal("NFC", text).lower()
+    lowered = normalize("NFC", text).lower()
     return "".join(
         sign for sign in lowered if unicodedata.category(sign)[0] in "LNM" and not "\ufe00" <= sign <= "\ufe0f"
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memwell.workspace.projects import Project, head_of
+from memwell.workspace.projects import Project, branch_and_commit
 
 
 class Workspace:
@@ -20,7 +20,7 @@ class Workspace:
     @property
     def head(self) -> tuple[str | None, str | None]:
         if self._head is None:
-            self._head = head_of(self.project) if self.project else (None, None)
+            self._head = branch_and_commit(self.project) if self.project else (None, None)
         return self._head
 
     @property

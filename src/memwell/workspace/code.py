@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from memwell.records import Memory
-from memwell.workspace.projects import Project, head_of, real_path
+from memwell.workspace.projects import Project, branch_and_commit, real_path
 
 _MOST_NAMED = 20
 _MOST_CHECKED = 50
@@ -139,7 +139,7 @@ class Checkout(NamedTuple):
 
     @classmethod
     def of(cls, project: Project, namespace: str) -> "Checkout":
-        return cls(project, namespace, *head_of(project))
+        return cls(project, namespace, *branch_and_commit(project))
 
     def labels(self, memory: Memory) -> CodeLabels:
         """`code_status` with its `code_files`, and `branch`; each only where it applies."""

@@ -95,7 +95,7 @@ def deciding_files(start: Path, home: Path) -> list[Path]:
     return files
 
 
-def head_of(project: Project) -> tuple[str | None, str | None]:
+def branch_and_commit(project: Project) -> tuple[str | None, str | None]:
     """The branch that is checked out, and its commit."""
     git_dir = _nearest_git_dir(project.root)
     if git_dir is None:

@@ -164,7 +164,7 @@ def test_a_search_is_logged(client, home, configure, wrap):
     assert client.send("PostToolUse", **call) == {}
     configure(hooks={"track_searches": False})
     client.send("PostToolUse", **call)
-    (line,) = journal.read(journal.searches(home))
+    (line,) = journal.read(journal.search_log_path(home))
     assert (line["results_count"], line["top_confidence"], line["cwd"]) == (2, 0.8, str(client.folder))
     assert SECRET not in line["query"]
 

@@ -20,7 +20,7 @@ DECIDED = "We decided to use one queue for each tenant of the billing service."
 
 @pytest.fixture
 def runs(home):
-    return lambda: journal.read(journal.reviews(home))
+    return lambda: journal.read(journal.reviews_path(home))
 
 
 @pytest.fixture
@@ -134,7 +134,9 @@ def test_three_failures_pause_reviews_for_a_day(project, home, reviewer, runs):
     for _ in range(5):
         session(project)
     assert len(reviewer.calls) == 3
-    write(journal.reviews(home), "".join(json.dumps(run | {"time": run["time"] - 90_000}) + "\n" for run in runs()))
+    write(
+        journal.reviews_path(home), "".join(json.dumps(run | {"time": run["time"] - 90_000}) + "\n" for run in runs())
+    )
     reviewer.proposes()
     worker.main()
     assert (len(reviewer.calls), jobs(home)) == (8, [])

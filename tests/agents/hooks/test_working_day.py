@@ -63,5 +63,5 @@ def test_ten_working_days_teach_each_thing_once(project, home, memory, remember,
         work(Client(project))
     learned = [note["content"] for note in memory.list()["items"] if note["source"]]
     assert sorted(learned) == [LEARNED, "keep one queue for each tenant of the billing service"]
-    assert [run["stored"] for run in journal.read(journal.reviews(home))] == [1] + [0] * 9
+    assert [run["stored"] for run in journal.read(journal.reviews_path(home))] == [1] + [0] * 9
     assert (problems(home), jobs(home)) == ([], [])

@@ -52,11 +52,11 @@ def note(payload: Payload, source: SettingsSource) -> None:
         "project": project and project.path,
         "config": settings.config_path and str(settings.config_path),
         # Without one, the worker reads it from the config file once that is fixed.
-        "db": None if "db_path" in settings.in_doubt else str(settings.db_path),
+        "db": None if "db_path" in settings.unknown_fields else str(settings.db_path),
         "pin": settings.pin,
     }
     suffix = "-compact" if payload.event == "PreCompact" else ""
-    journal.write_whole(folder / f"{file_name(transcript.name)}{suffix}.json", job)
+    journal.write_json_atomically(folder / f"{file_name(transcript.name)}{suffix}.json", job)
     if payload.event != "Stop":
         _start_worker(settings.home)
 

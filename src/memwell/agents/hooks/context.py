@@ -75,7 +75,7 @@ class HookContext:
             "lines": [(None, max(0, rest), ", ".join(dict.fromkeys(["frame", *frame.parts]))), *frame.shown],
         }
         spool = spool_of(file_for(self.settings.db_path))
-        journal.write_whole(spool / f"{self.tx.now}-{os.urandom(4).hex()}.json", receipt)
+        journal.write_json_atomically(spool / f"{self.tx.now}-{os.urandom(4).hex()}.json", receipt)
         self.session.add(SHOWN, [id for id, _, _ in frame.shown])
 
 

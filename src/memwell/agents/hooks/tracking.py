@@ -24,7 +24,7 @@ def track_search(payload: Payload, settings: Settings) -> None:
         "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime()),
         "cwd": str(payload.cwd or ""),
     }
-    journal.append(journal.searches(settings.home), record)
+    journal.append(journal.search_log_path(settings.home), record)
 
 
 def _results(response: object) -> list[Any] | None:

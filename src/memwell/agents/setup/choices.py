@@ -24,7 +24,7 @@ class InitChoices(NamedTuple):
     registers: bool = True
 
 
-def times_from(text: str) -> Times:
+def parse_times(text: str) -> Times:
     times = set()
     for part in text.split(","):
         match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", part.strip())
@@ -42,7 +42,7 @@ def endpoint(url: str) -> str:
     return parts._replace(path=parts.path.rstrip("/").removesuffix("/mcp") + "/mcp", fragment="").geturl()
 
 
-def remote_from(url: str | None, variable: str | None, token: str | None, no_auth: bool) -> Remote | None:
+def parse_remote(url: str | None, variable: str | None, token: str | None, no_auth: bool) -> Remote | None:
     auth_flags = [variable is not None, token is not None, no_auth].count(True)
     if url is None:
         if auth_flags:

@@ -10,7 +10,7 @@ from memwell.storage import documents, imported_rows, memories, versions, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.text.chunks import content_type_of
-from memwell.text.traits import derive_volatility
+from memwell.text.initial_scores import derive_volatility
 
 _TEXT_COLUMNS = ("title", "document_type", "source", "author", "department", "verification_detail")
 _LABEL_COLUMNS = {

@@ -9,7 +9,7 @@ from memwell.storage import imported_rows, memories, search_log, vault_files, we
 from memwell.storage.core_memory import CHAR_LIMIT
 from memwell.storage.engine import Transaction
 from memwell.storage.vault_files import VaultFile
-from memwell.text.unicode import normal
+from memwell.text.unicode import normalize
 from memwell.vault.folder import is_named_by_id, located
 from memwell.workspace.projects import real_path
 
@@ -41,7 +41,7 @@ def _copy_vault_file(tx: Transaction, row: SourceRow) -> bool:
         vault = str(real_path(located(row.required("vault_path"))))
     except InvalidInput:
         raise UnusableRow("it has no vault_path") from None
-    path, id = normal("NFC", row.required("file_path")), row.required("memory_id")
+    path, id = normalize("NFC", row.required("file_path")), row.required("memory_id")
     memory = memories.with_id(tx, id)
     file = VaultFile(vault, path, id, memory.namespace if memory else "", "read" if is_named_by_id(path) else "own")
     state = vault_files.state_of(memory) if memory and file.kind == "own" else ""

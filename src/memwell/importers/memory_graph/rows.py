@@ -13,7 +13,7 @@ from memwell.storage import imported_rows
 from memwell.storage.engine import Database, Transaction
 from memwell.storage.sqlite.foreign import ForeignDatabase
 from memwell.text.times import to_millis
-from memwell.text.unicode import mended
+from memwell.text.unicode import replace_lone_surrogates
 
 _ROWS_AT_ONCE = 500
 _LARGEST_COUNT = 2**31 - 1
@@ -61,7 +61,7 @@ class SourceRow(dict[str, Any]):
         try:
             value = json.loads(self.text(name))
             # Half a surrogate pair is valid in JSON, and cannot be stored.
-            value = json.loads(mended(json.dumps(value, ensure_ascii=False)), parse_constant=str)
+            value = json.loads(replace_lone_surrogates(json.dumps(value, ensure_ascii=False)), parse_constant=str)
         except (ValueError, RecursionError):
             return empty
         return value if isinstance(value, type(empty)) else empty

@@ -11,9 +11,9 @@ from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.importers import claude_code
-from memwell.importers.claude_code import Holding
-from memwell.importers.formats import opened
-from memwell.importers.rows import Bad, CoreBlock, Edge, Found, Omitted, Progress, Report, Row, Source
+from memwell.importers.claude_code import ProjectFiles
+from memwell.importers.formats import open_source
+from memwell.importers.rows import BadRow, CoreBlock, Edge, Found, OmittedRow, Progress, Report, Row, Source
 from memwell.operations.core import takeover
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_NAME
@@ -102,20 +102,20 @@ class Import:
                             self._link(context, tx, one)
                         case CoreBlock():
                             self._core_memory(tx, one)
-                        case Bad():
+                        case BadRow():
                             self.fail(one.kind, one.place, one.reason)
-                        case Omitted():
+                        case OmittedRow():
                             self._omit(*one)
 
     def _omit(self, kind: str, why: str) -> None:
         self._report.skipped[kind] += 1
         self._remarks[f"Skipped {kind}, {why}: {{}}."] += 1
 
-    def _checked(self, row: Row, source: Source, place: tuple[Scope, str]) -> _Valid | Bad:
+    def _checked(self, row: Row, source: Source, place: tuple[Scope, str]) -> _Valid | BadRow:
         try:
             arrival = import_item.read(row.item, has_local_times=source.has_local_times)
         except InvalidInput as error:
-            return Bad(row.place, f"{error}.", row.kind)
+            return BadRow(row.place, f"{error}.", row.kind)
         memory = arrival.memory
         if not arrival.fields.keys() & {"scope", "namespace"}:
             memory = memory._replace(scope=place[0], namespace=place[1])
@@ -229,7 +229,7 @@ def import_path(
     if default_namespace and not (default_namespace.isprintable() and len(default_namespace) <= MAX_NAME):
         raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")
     context.settings.check_vault()
-    with opened(path, takeover.product_of) as source:
+    with open_source(path, takeover.product_of) as source:
         if isinstance(source, Source):
             scope = default_scope or ("project" if default_namespace else "global")
             run = Import(source.format, overwrite=overwrite, keep_holds=keep_holds)
@@ -245,7 +245,7 @@ def import_path(
 
 
 @local_operation("import_claude_project", Effect.WRITE, command="import", manages_store=True)
-def import_claude_project(context: Context, holding: Holding, run: Import, progress: Progress) -> Reply:
+def import_claude_project(context: Context, holding: ProjectFiles, run: Import, progress: Progress) -> Reply:
     """Import what Claude Code has kept for one project, and count it in `run`."""
     settings = context.settings
     settings.check_vault()
@@ -265,7 +265,7 @@ def import_claude(
 ) -> Imported:
     """Import project by project, since each may have its own settings and database."""
     run = Import(claude_code.FORMAT, overwrite=overwrite)
-    held = [one if transcripts else one._replace(transcripts=[]) for one in claude_code.holdings(own)]
+    held = [one if transcripts else one._replace(transcripts=[]) for one in claude_code.find_projects(own)]
     sizes = [len(one.notes) + len(one.transcripts) for one in held]
 
     def advance(before: int, done: int, _: int) -> None:
@@ -288,7 +288,7 @@ def import_claude(
     return _result_of(report)
 
 
-def _settings(own: SettingsSource, db: str | None, holding: Holding) -> tuple[Settings, Workspace]:
+def _settings(own: SettingsSource, db: str | None, holding: ProjectFiles) -> tuple[Settings, Workspace]:
     path = holding.path or own.home
     flags = {"CLAUDE_PROJECT_DIR": path, "MCP_LOG_LEVEL": "error"}
     settings, workspace = SettingsSource(db_path=db, flags=flags).current_with_workspace()
@@ -298,7 +298,7 @@ def _settings(own: SettingsSource, db: str | None, holding: Holding) -> tuple[Se
     return settings, Workspace(Project(path, path.name, None, str(path), None))
 
 
-def _obstacle(own: SettingsSource, holding: Holding, settings: Settings) -> str | None:
+def _obstacle(own: SettingsSource, holding: ProjectFiles, settings: Settings) -> str | None:
     if holding.name and not holding.path:
         folder = own.claude_folder / "projects" / holding.name / "memory"
         return f"Its project is not known. Run this in the project, or `memwell import {folder} --namespace NAME`."

@@ -111,7 +111,7 @@ def init_vault(context: Context, vault: str | None, namespaces: list[str] | None
     # In a fresh clone, the graph file is the team's and must stay.
     if not folder.read(IN_VAULT):
         _write_graph(context, folder, Policy(context.settings, frozenset(namespaces), is_shared=True))
-    exporting.write_manifest(folder, list(map(integrity.leaf, _memories_in(folder))), context.now())
+    exporting.write_manifest(folder, list(map(integrity.memory_hash, _memories_in(folder))), context.now())
     return {"vault_path": folder.key, "namespaces": namespaces, "config": str(config)}
 
 
@@ -158,7 +158,7 @@ def _check_manifest(vault_sync: VaultSync) -> None:
         expected = json.loads(manifest[0])["memories_merkle_root"]
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return
-    if expected == integrity.root(map(integrity.leaf, _memories_in(vault_sync.folder))):
+    if expected == integrity.combined_hash(map(integrity.memory_hash, _memories_in(vault_sync.folder))):
         return
     known = vault_sync.known | vault_sync.moved
     added = sum(found.path not in known for found in vault_sync.read)

@@ -153,7 +153,7 @@ class Context:
         if scope in ("global", "user"):
             return scope, namespace or ""
         if claim:
-            settings.check_place(scope, namespace)
+            settings.check_default_location(scope, namespace)
         scope = scope or cast(Scope | None, settings.default_scope)
         namespace = namespace or settings.default_namespace
         if not namespace and scope not in ("global", "user"):

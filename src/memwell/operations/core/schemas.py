@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import PurePath
 from typing import Any
 
-from memwell.text.unicode import mended
+from memwell.text.unicode import replace_lone_surrogates
 
 Schema = dict[str, Any]
 
@@ -40,7 +40,7 @@ def coerce(schema: Schema, value: object, unknown: list[str], path: str = "") ->
     """
     match schema["type"], value:
         case "string", str():
-            return value.strip().lower() if "enum" in schema else mended(value)
+            return value.strip().lower() if "enum" in schema else replace_lone_surrogates(value)
         case "string", date():
             return value.isoformat()
         case "string", PurePath():
@@ -75,7 +75,7 @@ def coerce(schema: Schema, value: object, unknown: list[str], path: str = "") ->
 def _all_mended(value: object) -> object:
     match value:
         case str():
-            return mended(value)
+            return replace_lone_surrogates(value)
         case dict():
             return {_all_mended(name): _all_mended(inner) for name, inner in value.items()}
         case list():

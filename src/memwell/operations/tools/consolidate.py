@@ -32,7 +32,7 @@ from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.storage.reports import Standing
 from memwell.text.times import DAY
-from memwell.trust.scores import is_forgotten, rescored
+from memwell.trust.scores import is_forgotten, nightly_importance
 
 _TIME_LIMIT_SECONDS = 300
 _SCORED_AT_ONCE = 2_000
@@ -177,7 +177,7 @@ class Run:
             self._check_time()
             with self._transaction() as tx:
                 before = reports.standings(tx, wanted, keys[start : start + _SCORED_AT_ONCE])
-                scored = [(old, rescored(old, most, tx.now)) for old in before]
+                scored = [(old, nightly_importance(old, most, tx.now)) for old in before]
                 changed = [(old.key, score) for old, score in scored if abs(score - old.importance) > 1e-6]
                 if not self.dry_run:
                     reports.set_importance(tx, changed)

@@ -206,7 +206,7 @@ class Erasure:
             self._warn_of_copies()
             store.usage.flush(wait=True)
             take_in_receipts(store)
-            _erase_logged_searches(journal.searches(self._context.settings.home), self._terms)
+            _erase_logged_searches(journal.search_log_path(self._context.settings.home), self._terms)
             with store.database.write(self._context.view) as tx:
                 _erase_searches(tx, self._terms)
             is_clean = store.database.scrub(at_any_cost=False)

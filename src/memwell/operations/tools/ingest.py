@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NotRequired
 
 from memwell.errors import InvalidInput
 from memwell.importers.documents import formats
-from memwell.importers.text_file import read_text_file
+from memwell.importers.documents.formats import read_text_file
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
 from memwell.operations.core.registry import Effect, operation

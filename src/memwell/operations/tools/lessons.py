@@ -98,7 +98,7 @@ def lesson(
         content,
         scope,
         namespace,
-        title=title or templates.for_outline(document_type, content),
+        title=title or templates.outline_title(document_type, content),
         tags=[*(tags or ()), document_type],
         document_type=document_type,
         department=department,
@@ -149,7 +149,7 @@ def extract_learnings(
     ids: list[str] = []
     for learning, (content, redactions) in zip(found, clean, strict=True):
         all_tags = list(dict.fromkeys(["auto-extracted", learning.type, *(tags or ())]))
-        title = templates.for_learning(content)
+        title = templates.learning_title(content)
         learnings.append(
             {
                 "type": learning.type,

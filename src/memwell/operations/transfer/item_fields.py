@@ -10,12 +10,12 @@ from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
 from memwell.importers.dates import read_time
-from memwell.importers.rows import leftovers
+from memwell.importers.rows import extra_metadata
 from memwell.operations.core.parameters import Content, FilledName, Line, Metadata, Name, Share, Tags
 from memwell.operations.core.registry import problems
 from memwell.operations.core.schemas import Schema, coerce, portable
 from memwell.records import AccessLevel, Memory, Provenance, Scope, VerificationTier, Volatility
-from memwell.text.traits import derive_volatility, initial_importance
+from memwell.text.initial_scores import derive_volatility, initial_importance
 from memwell.workspace.code import within
 
 _IDS_FROM_CONTENT = uuid.UUID("6b0f3a52-7d1e-4c59-9a43-2f8e5d6c1b70")
@@ -74,7 +74,7 @@ def read_item(item: dict[str, Any], *, has_local_times: bool = False) -> tuple[d
         except InvalidInput as error:
             raise InvalidInput(f"`{name}`: {error}") from None
     if kept := unknown | {name: item[name] for name in unreadable}:
-        given["metadata"] = leftovers(kept | {"metadata": given.get("metadata")})
+        given["metadata"] = extra_metadata(kept | {"metadata": given.get("metadata")})
     if given.get("access_level") == "private":
         given["access_level"] = "restricted"
     try:

@@ -56,13 +56,15 @@ def export_notes(context: Context, folder: Folder, policy: Policy, wanted: Filte
                     paths = export.kept if outcome == "kept" else export.files
                     paths.append(writer.paths[memory.id])
                     export.namespaces.add(memory.namespace)
-                    leaves.append(integrity.leaf(memory._replace(content=notes.trimmed(memory.content))))
+                    leaves.append(integrity.memory_hash(memory._replace(content=notes.trimmed(memory.content))))
     if writer.own_elsewhere:
         context.warn(f"Your own notes in other vaults are never copied; {writer.own_elsewhere} were left out.")
     # The check before a rebuild covers every note with an id, so those that were left as they are count too.
     with context.snapshot() as tx:
         others = [file for file in vault_files.in_vault(tx, folder.key) if file.memory_id not in writer.paths]
-    leaves += map(integrity.leaf, stated_in(folder, (file.path for file in others if file.kind in ("read", "written"))))
+    leaves += map(
+        integrity.memory_hash, stated_in(folder, (file.path for file in others if file.kind in ("read", "written")))
+    )
     write_manifest(folder, leaves, context.now())
     return export
 
@@ -81,7 +83,7 @@ def write_manifest(folder: Folder, leaves: list[str], now: int) -> None:
     manifest = {
         "schema_version": _MANIFEST_SCHEMA,
         "total": len(leaves),
-        "memories_merkle_root": integrity.root(leaves),
+        "memories_merkle_root": integrity.combined_hash(leaves),
         "generated_at": to_iso(now),
     }
     write_file(folder, MANIFEST, graph_file.encode(manifest))

@@ -13,7 +13,7 @@ from memwell.records import Memory
 from memwell.storage import index, links, memories, vault_files, versions, writes
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
-from memwell.text.traits import derive_volatility, initial_importance
+from memwell.text.initial_scores import derive_volatility, initial_importance
 from memwell.vault import graph_file, notes
 from memwell.vault.folder import Folder, digest, link_key
 from memwell.vault.notes import Note

@@ -87,7 +87,7 @@ def manifest(context: Context, **arguments: Any) -> HashedManifest:
     result = listing.manifest(context, **arguments)
     with context.snapshot() as tx:
         found = filter(None, (memories.with_id(tx, entry["id"]) for entry in result["entries"]))
-        leaves = {memory.id: integrity.leaf(memory) for memory in found}
+        leaves = {memory.id: integrity.memory_hash(memory) for memory in found}
     entries: list[HashedEntry] = [
         {**entry, "hash": leaves[entry["id"]]} for entry in result["entries"] if entry["id"] in leaves
     ]
@@ -95,7 +95,7 @@ def manifest(context: Context, **arguments: Any) -> HashedManifest:
         "entries": entries,
         "total": result["total"],
         "has_more": result["has_more"],
-        "memories_merkle_root": integrity.root(leaves.values()),
+        "memories_merkle_root": integrity.combined_hash(leaves.values()),
     }
 
 

@@ -19,7 +19,7 @@ from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text import templates
 from memwell.text.diffs import first_difference
-from memwell.text.traits import derive_volatility
+from memwell.text.initial_scores import derive_volatility
 from memwell.workspace.code import narrowed
 
 # The fields in which an empty value and no value mean the same.
@@ -149,7 +149,7 @@ def revised(old: Memory, changes: Mapping[str, Any]) -> Memory:
         if "volatility" not in changes:
             new = new._replace(volatility=derive_volatility(new.content, new.document_type))
         if new.title == old.title and not old.parent_id:
-            new = new._replace(title=templates.after_edit(old, new.content))
+            new = new._replace(title=templates.title_after_edit(old, new.content))
     if new.code and new.files != old.files:
         new = new._replace(code=narrowed(new.code, new.files))
     return new

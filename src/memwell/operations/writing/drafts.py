@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from memwell.operations.core.context import Context
 from memwell.operations.writing.secrets import redacted
 from memwell.records import Memory, Scope
-from memwell.text.traits import derive_volatility, initial_importance
+from memwell.text.initial_scores import derive_volatility, initial_importance
 
 Value = TypeVar("Value")
 
