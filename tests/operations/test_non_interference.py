@@ -290,7 +290,7 @@ def test_nor_do_they_through_the_vector_memory_tools(address, second_address, op
             tagging.inherit(tx, "tills", 3)
         # Integer ids are one series, so they tell how many memories came before. That is a stated limit.
         with alone.store.database.write(EVERYTHING) as tx:
-            integer_ids.use_up(tx, max(hidden_ids))
+            integer_ids.reserve_up_to(tx, max(hidden_ids))
         untouched = crowded.rows()
 
         seen = vector_outcomes(crowded, hidden_ids, snapshots)

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from memwell.storage.entities import Tie
+from memwell.storage.entities import Relationship
 
 _ROUNDS = 20
 
 
-def communities(names: Sequence[str], ties: Iterable[Tie]) -> list[list[str]]:
+def communities(names: Sequence[str], ties: Iterable[Relationship]) -> list[list[str]]:
     """Groups of `names`, the largest first, each in the order of `names`. The same input gives the same groups."""
     places = {name: place for place, name in enumerate(names)}
     neighbours: defaultdict[int, Counter[int]] = defaultdict(Counter)

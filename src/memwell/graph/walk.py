@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memwell.records import Filter
 from memwell.storage import entities, links
 from memwell.storage.engine import Transaction
-from memwell.storage.entities import Tie
+from memwell.storage.entities import Relationship
 from memwell.storage.links import Edge
 
 MOST_NODES = 1_000
@@ -51,7 +51,7 @@ def _highest_ordinary_degree(degrees: list[int]) -> int:
 class Neighbourhood(NamedTuple):
     # The hops from the start to each entity, nearest first.
     depths: dict[str, int]
-    ties: list[Tie]
+    ties: list[Relationship]
 
 
 def strength(evidence: int) -> float:
@@ -71,7 +71,7 @@ def around(
     evidence: dict[tuple[str, str, str], int] = {}
     frontier = list(depths)
     for hop in range(1, depth + 2):
-        found = [tie for entity in frontier for tie in entities.ties(tx, entity, sample, wanted)]
+        found = [tie for entity in frontier for tie in entities.relationships(tx, entity, sample, wanted)]
         frontier = []
         for tie in sorted(found, key=lambda tie: (tie.type == "co_occurs", -tie.evidence)):
             source, target = sorted(tie[:2]) if tie.type == "co_occurs" else tie[:2]
@@ -81,5 +81,5 @@ def around(
                 if end not in depths and hop <= depth and len(depths) < most:
                     depths[end] = hop
                     frontier.append(end)
-    among = (Tie(*ends, count) for ends, count in evidence.items() if ends[0] in depths and ends[1] in depths)
+    among = (Relationship(*ends, count) for ends, count in evidence.items() if ends[0] in depths and ends[1] in depths)
     return Neighbourhood(depths, list(among))

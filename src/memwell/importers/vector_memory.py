@@ -52,7 +52,7 @@ class _Importer:
         for row in self._source.rows("sqlite_sequence", "WHERE name = ?", "memory_metadata"):
             if isinstance(row["seq"], int) and row["seq"] < integer_ids.LARGEST:
                 with self._target.write(EVERYTHING) as tx:
-                    integer_ids.use_up(tx, row["seq"])
+                    integer_ids.reserve_up_to(tx, row["seq"])
         kept = self._report.imported["memories"]
         uses += self._import_memories_where(f"WHERE id <= {used}")
         if renumbered := self._report.imported["memories"] - kept:
@@ -67,7 +67,9 @@ class _Importer:
                 for prepared, numbering in batch:
                     tags = [tag for tag in prepared.memory.tags if tag in canonical]
                     uses.update(tags)
-                    is_first = imported_rows.note(tx, "memory_metadata", numbering.number, numbering.created_micros)
+                    is_first = imported_rows.mark_imported(
+                        tx, "memory_metadata", numbering.number, numbering.created_micros
+                    )
                     is_new = is_first and _existing_memory(tx, prepared.memory.content) is None
                     self._count("memories", is_new=is_new)
                     if is_new:
@@ -79,7 +81,7 @@ class _Importer:
         for batch in self._batches("canonical_tags", _parse_tag):
             with self._target.write(EVERYTHING) as tx:
                 for tag, frequency in batch:
-                    is_first = imported_rows.note(tx, "canonical_tags", tag)
+                    is_first = imported_rows.mark_imported(tx, "canonical_tags", tag)
                     self._count("tags", is_new=is_first and tagging.inherit(tx, tag, frequency - uses[tag]))
 
     def import_snapshots(self) -> None:

@@ -25,7 +25,7 @@ class Entity(NamedTuple):
     mentions: int
 
 
-class Tie(NamedTuple):
+class Relationship(NamedTuple):
     """A relationship between two entities."""
 
     source: str
@@ -220,7 +220,7 @@ def most_mentioned(tx: Transaction, limit: int) -> list[str]:
     return [entity for (entity,) in tx.rows(sql, limit=limit, **parameters)]
 
 
-def ties(tx: Transaction, entity: str, sample: int, wanted: Filter = LIVE) -> list[Tie]:
+def relationships(tx: Transaction, entity: str, sample: int, wanted: Filter = LIVE) -> list[Relationship]:
     """An entity's relationships, by the evidence of at most `sample` of the memories that mention it."""
     keys = [key for key, _ in mentioning(tx, entity, sample, wanted)]
     # The empty concatenation keeps the planner from reading all of the entity's mentions for each memory.
@@ -234,10 +234,10 @@ def ties(tx: Transaction, entity: str, sample: int, wanted: Filter = LIVE) -> li
         SELECT r.source, r.target, r.type, sum(r.times) FROM each(:keys) AS k CROSS JOIN relationships r
         WHERE r.memory = k.value AND :entity IN (r.source, r.target) GROUP BY r.source, r.target, r.type
     """
-    return sorted(map(Tie._make, tx.rows(sql, keys=keys, entity=entity)))
+    return sorted(map(Relationship._make, tx.rows(sql, keys=keys, entity=entity)))
 
 
-def all_ties(tx: Transaction) -> list[Tie]:
+def all_relationships(tx: Transaction) -> list[Relationship]:
     """Every relationship that a live memory supports, once."""
     mentioned, parameters = _of_passing_memory(tx, LIVE, "a")
     declared, _ = _of_passing_memory(tx, LIVE, "r")
@@ -249,7 +249,7 @@ def all_ties(tx: Transaction) -> list[Tie]:
         SELECT r.source, r.target, r.type, sum(r.times) FROM relationships r WHERE {declared}
         GROUP BY r.source, r.target, r.type
     """
-    return [Tie._make(row) for row in tx.rows(sql, **parameters)]
+    return [Relationship._make(row) for row in tx.rows(sql, **parameters)]
 
 
 def neglected(tx: Transaction, wanted: Filter, limit: int) -> list[tuple[str, int, int]]:

@@ -42,7 +42,7 @@ _PAIRS = {
 }
 
 
-def of(tx: Transaction, keys: Sequence[int]) -> defaultdict[int, Values]:
+def details_of(tx: Transaction, keys: Sequence[int]) -> defaultdict[int, Values]:
     """What belongs to each of these memories. A row between two memories is listed with both."""
     found: defaultdict[int, Values] = defaultdict(dict)
     singles = dict(_ONE_PER_MEMORY)
@@ -85,7 +85,7 @@ def _by_column(names: Sequence[str], row: Sequence[object]) -> Values:
     return {name: bool(value) if name.startswith("is_") else value for name, value in values.items()}
 
 
-def put_back(tx: Transaction, memory: Memory, given: Mapping[str, Any]) -> None:
+def restore(tx: Transaction, memory: Memory, given: Mapping[str, Any]) -> None:
     """Add the rows that belong to this memory alone. Those that are here already stay."""
     for entity in given.get("entities", ()):
         sql = """
@@ -96,10 +96,10 @@ def put_back(tx: Transaction, memory: Memory, given: Mapping[str, Any]) -> None:
         tx.run(sql, key=memory.key, namespace=memory.namespace, **entity)
     for name in ("aliases", "relationships", "canonical_tags"):
         for values in given.get(name, ()):
-            imported_rows.put(tx, name, memory=memory.key, **values)
+            imported_rows.insert_if_new(tx, name, memory=memory.key, **values)
     for name in ("original", "signature", "reads"):
         if name in given:
-            imported_rows.put(tx, _ONE_PER_MEMORY[name][0], memory=memory.key, **given[name])
+            imported_rows.insert_if_new(tx, _ONE_PER_MEMORY[name][0], memory=memory.key, **given[name])
 
 
 def renumber(tx: Transaction, memory: Memory, given: Mapping[str, Any]) -> None:
@@ -117,4 +117,4 @@ def put_back_conflict(tx: Transaction, older: Memory, newer: Memory, given: Mapp
     ends = {"older": older.key, "newer": newer.key}
     if not tx.rows("SELECT 1 FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer)", **ends):
         verdict = {"resolved_by": "coexists"} if "resolved_at" in given else {}
-        imported_rows.put(tx, "conflicts", id=os.urandom(16).hex(), **ends, **given, **verdict)
+        imported_rows.insert_if_new(tx, "conflicts", id=os.urandom(16).hex(), **ends, **given, **verdict)

@@ -6,20 +6,20 @@ import json
 from memwell.storage.engine import Transaction, placeholders
 
 
-def put(tx: Transaction, table: str, /, **row: object) -> bool:
+def insert_if_new(tx: Transaction, table: str, /, **row: object) -> bool:
     """Insert a row. If the table has one with that key already, leave that as it is and return False."""
     sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({placeholders(row)}) ON CONFLICT DO NOTHING RETURNING 1"
     return bool(tx.rows(sql, **row))
 
 
-def came_before(tx: Transaction, *origin: object) -> bool:
+def was_imported(tx: Transaction, *origin: object) -> bool:
     """Whether an import brought the row that `origin` names, whatever became of it."""
     return bool(tx.rows("SELECT 1 FROM carried WHERE origin = :origin", origin=_hashed(origin)))
 
 
-def note(tx: Transaction, *origin: object) -> bool:
+def mark_imported(tx: Transaction, *origin: object) -> bool:
     """Record that the row which `origin` names was imported. Returns False if that was recorded before."""
-    return put(tx, "carried", origin=_hashed(origin))
+    return insert_if_new(tx, "carried", origin=_hashed(origin))
 
 
 def _hashed(origin: tuple[object, ...]) -> int:
@@ -35,7 +35,7 @@ def leading_mentions(tx: Transaction, memory: int) -> int:
     return int(tx.value("SELECT count(*) FROM mentions WHERE memory = :key AND is_leading", key=memory))
 
 
-def holder(tx: Transaction, entity: str, other: str, namespace: str) -> int | None:
+def memory_for_entity(tx: Transaction, entity: str, other: str, namespace: str) -> int | None:
     """The memory to attach an entity's alias or relationship to. Best is an old, live one that names `other` too."""
     sql = """
         SELECT m.key FROM mentions x CROSS JOIN memories m

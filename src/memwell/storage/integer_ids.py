@@ -27,7 +27,7 @@ class Numbering(NamedTuple):
 NEXT = Numbering()
 
 
-class Holding(NamedTuple):
+class CountedMemories(NamedTuple):
     """The memories that a limit counts and a cleanup may erase."""
 
     wanted: Filter
@@ -49,13 +49,13 @@ def assign(tx: Transaction, key: int, numbering: Numbering) -> None:
     tx.run(sql, key=key, **numbering._replace(number=max(1, numbering.number))._asdict())
 
 
-def use_up(tx: Transaction, number: int) -> None:
+def reserve_up_to(tx: Transaction, number: int) -> None:
     """Make sure that every number assigned from now on is above this one."""
     if number > highest(tx):
         tx.run("INSERT INTO numbers (number, is_vector) VALUES (:number, FALSE)", number=number)
 
 
-def of(tx: Transaction, batch: Sequence[Memory]) -> dict[int, Numbering]:
+def numberings(tx: Transaction, batch: Sequence[Memory]) -> dict[int, Numbering]:
     """The numbering of each memory, by its key. A memory that has been erased meanwhile is left out."""
     sql = f"SELECT n.memory, {', '.join(Numbering._fields)} FROM each(:keys) AS k CROSS JOIN numbers n"
     rows = tx.rows(f"{sql} WHERE n.memory = k.value", keys=[memory.key for memory in batch])
@@ -76,12 +76,12 @@ def with_text(tx: Transaction, content: str, wanted: Filter) -> Memory | None:
     return min((memory for memory in found if memory.content == content), key=lambda memory: memory.key, default=None)
 
 
-def count(tx: Transaction, holding: Holding) -> int:
+def count(tx: Transaction, holding: CountedMemories) -> int:
     condition, parameters = where(tx.view, holding.wanted)
     return int(tx.value(f"SELECT count(*) FROM memories m WHERE {condition} AND {holding.condition}", **parameters))
 
 
-def reaches(tx: Transaction, holding: Holding, limit: int) -> bool:
+def has_at_least(tx: Transaction, holding: CountedMemories, limit: int) -> bool:
     # No store holds more memories than it has given numbers, which is far quicker to find out.
     return highest(tx) >= limit and count(tx, holding) >= limit
 
@@ -90,7 +90,7 @@ def highest(tx: Transaction) -> int:
     return int(tx.value("SELECT max(number) FROM numbers") or 0)
 
 
-def least_used(tx: Transaction, holding: Holding, before: int, limit: int) -> list[Memory]:
+def least_used(tx: Transaction, holding: CountedMemories, before: int, limit: int) -> list[Memory]:
     """The least used of the memories created before that moment. Among equally used ones, the oldest comes first."""
     condition = f"m.created_at < :before AND {holding.condition}"
     ending = f"ORDER BY {_USES}, m.created_at, m.key LIMIT :limit"

@@ -27,7 +27,7 @@ class Traces:
 
 
 def note_taken_over(tx: Transaction, file: Path) -> None:
-    imported_rows.put(tx, "taken_over", path=str(file.resolve()))
+    imported_rows.insert_if_new(tx, "taken_over", path=str(file.resolve()))
 
 
 def kept_by_upgrades(tx: Transaction, address: Path | str) -> list[str]:
@@ -38,7 +38,7 @@ def kept_by_upgrades(tx: Transaction, address: Path | str) -> list[str]:
     return [upgrade_copy.description(format) for format in upgrade_copy.formats(tx)]
 
 
-def drop_kept(database: Database) -> list[str]:
+def drop_upgrade_copies(database: Database) -> list[str]:
     """Remove the copies that upgrades kept, and return what they were called."""
     if isinstance(database, SqliteDatabase):
         with snapshots.copy_lock(database.path):
@@ -55,7 +55,7 @@ def drop_kept(database: Database) -> list[str]:
     return [upgrade_copy.description(format) for format in formats]
 
 
-def save_kept(database: Database, out: Path) -> None:
+def save_upgrade_copy(database: Database, out: Path) -> None:
     """Write the copy that the latest upgrade kept to an SQLite file, which the release before it opens."""
     if out.exists():
         raise InvalidInput(f"{out} exists already. Give the copy a name that is free.")
@@ -77,7 +77,7 @@ def save_kept(database: Database, out: Path) -> None:
             raise StorageError(f"{out} cannot be written: {error.strerror}. Check its folder and the disk.") from error
 
 
-def holding(database: Database, configured: Path | str, traces: Traces) -> Iterator[str]:
+def erasure_warnings(database: Database, configured: Path | str, traces: Traces) -> Iterator[str]:
     """A sentence for each known copy that holds any of these memories, or cannot be read."""
     with database.read(EVERYTHING) as tx:
         theirs = {Path(path) for (path,) in tx.rows("SELECT path FROM taken_over")}

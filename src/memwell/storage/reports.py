@@ -80,7 +80,7 @@ def orphans(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
     return memories.select(tx, wanted, condition, ending="ORDER BY m.key DESC LIMIT :limit", limit=limit)
 
 
-class Standing(NamedTuple):
+class ScoreInputs(NamedTuple):
     """What the nightly run needs to score a memory. The text is left out, so that many fit in memory."""
 
     key: int
@@ -95,14 +95,14 @@ class Standing(NamedTuple):
     is_top_level: bool
 
 
-def standings(tx: Transaction, wanted: Filter, keys: list[int]) -> list[Standing]:
+def score_inputs(tx: Transaction, wanted: Filter, keys: list[int]) -> list[ScoreInputs]:
     condition, parameters = where(tx.view, wanted)
     sql = f"""
         SELECT m.key, m.importance_score, m.importance_is_fixed, m.access_count, m.last_accessed_at, m.created_at,
                m.updated_at, m.stability, m.provenance = 'learning_extraction', m.parent_id IS NULL
         FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value AND {condition}
     """
-    return [Standing._make(row) for row in tx.rows(sql, keys=keys, **parameters)]
+    return [ScoreInputs._make(row) for row in tx.rows(sql, keys=keys, **parameters)]
 
 
 def most_accesses(tx: Transaction, wanted: Filter) -> int:

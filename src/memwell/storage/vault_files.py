@@ -135,7 +135,7 @@ def add(tx: Transaction, memory: Memory, state: State) -> None:
     tx.run(sql, key=memory.key, vault=state.vault, kept=_KEPT_STATES)
 
 
-def newest_first(tx: Transaction, memory: Memory) -> list[State]:
+def states(tx: Transaction, memory: Memory) -> list[State]:
     sql = "SELECT vault, was_written, version, fields FROM vault_states WHERE memory = :key ORDER BY number DESC"
     states = []
     for vault, was_written, version, encoded in tx.rows(sql, key=memory.key):
@@ -146,6 +146,6 @@ def newest_first(tx: Transaction, memory: Memory) -> list[State]:
     return states
 
 
-def move(tx: Transaction, memory: Memory, old_vault: str, new_vault: str) -> None:
+def move_states(tx: Transaction, memory: Memory, old_vault: str, new_vault: str) -> None:
     sql = "UPDATE vault_states SET vault = :new WHERE memory = :key AND vault = :old"
     tx.run(sql, key=memory.key, old=old_vault, new=new_vault)

@@ -3,7 +3,7 @@
 import math
 
 from memwell.records import Memory, Volatility
-from memwell.storage.reports import Standing
+from memwell.storage.reports import ScoreInputs
 from memwell.text.times import DAY
 
 _DAILY_DECAY = 0.995
@@ -22,7 +22,7 @@ _WARNING_DAYS: dict[Volatility, tuple[int, int]] = {
 }
 
 
-def nightly_importance(standing: Standing, most_accesses: int, now: int) -> float:
+def nightly_importance(standing: ScoreInputs, most_accesses: int, now: int) -> float:
     if standing.is_fixed:
         return standing.importance
     idle_days = max(0, now - (standing.last_accessed_at or standing.updated_at)) / DAY
@@ -37,7 +37,7 @@ def retention(days: float, stability: float) -> float:
     return math.exp(-days / max(stability, 1))
 
 
-def is_forgotten(standing: Standing, floor: float, now: int) -> bool:
+def is_forgotten(standing: ScoreInputs, floor: float, now: int) -> bool:
     idle_days = max(0, now - (standing.last_accessed_at or standing.created_at)) / DAY
     return standing.access_count < _READS_TO_KEEP and retention(idle_days, standing.stability) < floor
 

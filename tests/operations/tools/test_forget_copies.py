@@ -27,7 +27,7 @@ def test_the_copy_of_an_upgrade_is_named_while_it_holds_the_memory(address):
     with Memwell(address) as memory:
         assert "still holds" not in erase(memory, memory.store("Lunch is at noon")["memory"]["id"])
         assert "still holds what was erased. `memwell migrate --drop-copy`" in erase(memory, "edited")
-        outside_copies.drop_kept(memory._runtime.store().database)
+        outside_copies.drop_upgrade_copies(memory._runtime.store().database)
         assert "still holds" not in erase(memory, "new")
 
 

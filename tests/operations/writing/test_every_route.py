@@ -18,7 +18,7 @@ from tests.support.said import DOCUMENT, FACT, KINDS, LESSON, OWN_NOTE, Model, S
 from tests.support.workplace import NAMESPACE, workplace
 
 SEEDS = [1]
-ROUNDS = 1
+ROUNDS = 2
 PLACE = {"scope": "project", "namespace": NAMESPACE}
 SHORT = (FACT, LESSON)
 MIRRORED = (FACT, LESSON, DOCUMENT)

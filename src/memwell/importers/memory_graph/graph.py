@@ -36,7 +36,7 @@ def _copy_link(tx: Transaction, row: SourceRow) -> bool:
     if is_withdrawn and all(end.is_live for end in memories.by_key(tx, [source, target]).values()):
         return False
     created_at = row.time("created_at") or tx.now
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "links",
         source=source,
@@ -58,7 +58,7 @@ def _copy_conflict(tx: Transaction, row: SourceRow) -> bool:
     # A superseded memory may have had other conflicts too.
     is_replacement = row.text("resolved_by") == "supersede" or row.text("conflict_type") == "superseded"
     replaced_at = older.superseded_at if is_replacement else None
-    is_added = older != newer and imported_rows.put(
+    is_added = older != newer and imported_rows.insert_if_new(
         tx,
         "conflicts",
         older=older.key,
@@ -83,7 +83,7 @@ def _entity(entities: Entities, row: SourceRow, column: str = "entity_id") -> Me
 
 def _copy_mention(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
     entity, key = _entity(entities, row), row.memory_key(tx)
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "mentions",
         entity=entity.entity,
@@ -100,18 +100,18 @@ def _copy_mention(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
 def _is_mentioned(tx: Transaction, row: SourceRow) -> bool:
     """Entities have no table here, so one counts as imported if a memory mentions it."""
     entity = normalized(row.required("name").strip())
-    return bool(imported_rows.holder(tx, entity, entity, ""))
+    return bool(imported_rows.memory_for_entity(tx, entity, entity, ""))
 
 
 def _mentioning_memory(tx: Transaction, row: SourceRow, entity: Mention, other: Mention) -> int:
-    if key := imported_rows.holder(tx, entity.entity, other.entity, row.text("namespace")):
+    if key := imported_rows.memory_for_entity(tx, entity.entity, other.entity, row.text("namespace")):
         return key
     raise UnusableRow(f"no memory mentions {entity.name}")
 
 
 def _copy_alias(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
     entity, alias = _entity(entities, row), normalized(row.required("alias"))
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx, "aliases", alias=alias, memory=_mentioning_memory(tx, row, entity, entity), entity=entity.entity
     )
 
@@ -121,7 +121,7 @@ def _copy_relationship(entities: Entities, tx: Transaction, row: SourceRow) -> b
     if row.required("type") == "co_occurs":
         return False
     source, target = _entity(entities, row, "source_entity_id"), _entity(entities, row, "target_entity_id")
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "relationships",
         memory=_mentioning_memory(tx, row, source, target),

@@ -145,7 +145,7 @@ def _copy_version(tx: Transaction, row: SourceRow) -> bool:
     if row.count("version") >= memory.version:
         raise UnusableRow(f"it is not earlier than its memory {memory.id}, which is at version {memory.version}")
     metadata = row.parsed("metadata", {})
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "versions",
         memory=memory.key,
@@ -165,7 +165,9 @@ def _copy_original(transfer: Transfer, tx: Transaction, row: SourceRow) -> bool:
     if memories.by_key(tx, [key])[key].content != theirs.text("content"):
         return False
     level = theirs.text("condensation_level", "summary")
-    return imported_rows.put(tx, "originals", memory=key, level=level, content=row.required("original_content"))
+    return imported_rows.insert_if_new(
+        tx, "originals", memory=key, level=level, content=row.required("original_content")
+    )
 
 
 def _copy_ingested_source(tx: Transaction, row: SourceRow) -> bool:

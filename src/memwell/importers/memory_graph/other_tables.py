@@ -25,7 +25,7 @@ def copy_tables(transfer: Transfer) -> None:
 
 
 def _copy_core_block(tx: Transaction, row: SourceRow) -> bool:
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "core_memory",
         scope=row.label("scope", Scope) or "global",
@@ -46,7 +46,7 @@ def _copy_vault_file(tx: Transaction, row: SourceRow) -> bool:
     file = VaultFile(vault, path, id, memory.namespace if memory else "", "read" if is_named_by_id(path) else "own")
     state = vault_files.state_of(memory) if memory and file.kind == "own" else ""
     file = file._replace(hash=row.text("content_hash"), state=state, synced_at=row.time("synced_at") or tx.now)
-    return imported_rows.put(tx, "vault_files", **file._asdict())
+    return imported_rows.insert_if_new(tx, "vault_files", **file._asdict())
 
 
 def _copy_api_key(tx: Transaction, row: SourceRow) -> bool:
@@ -55,7 +55,7 @@ def _copy_api_key(tx: Transaction, row: SourceRow) -> bool:
     if not namespaces:
         raise UnusableRow("its namespaces cannot be read")
     level = row.label("max_access_level", AccessLevel) or ("public" if row.text("max_access_level") else "internal")
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "api_keys",
         id=row.required("id"),
@@ -85,13 +85,13 @@ def _copy_webhook_target(tx: Transaction, row: SourceRow) -> bool:
         circuit_open_until=row.time("circuit_open_until"),
         last_delivery_at=row.time("last_delivery_at"),
     )
-    return imported_rows.put(tx, "webhook_targets", **target._asdict())
+    return imported_rows.insert_if_new(tx, "webhook_targets", **target._asdict())
 
 
 def _copy_delivery(tx: Transaction, row: SourceRow) -> bool:
     if all(target.id != row.text("target_id") for target in webhooks.targets(tx)):
         raise UnusableRow(f"its target {row.text('target_id')} is gone")
-    return imported_rows.put(
+    return imported_rows.insert_if_new(
         tx,
         "webhook_deliveries",
         id=row.required("id"),
@@ -109,7 +109,7 @@ def _copy_access(tx: Transaction, row: SourceRow) -> bool:
     """The source keeps the accesses of deleted memories too. Those are skipped."""
     key = imported_rows.key_of(tx, row.text("memory_id"))
     kind, at = row.text("access_type", "get"), row.time("accessed_at")
-    return bool(key and at) and imported_rows.put(tx, "accesses", memory=key, kind=kind, at=at)
+    return bool(key and at) and imported_rows.insert_if_new(tx, "accesses", memory=key, kind=kind, at=at)
 
 
 def _copy_search(tx: Transaction, row: SourceRow) -> bool:

@@ -98,11 +98,11 @@ class Transfer:
                 for row in batch:
                     origin = table, *row.identity()
                     try:
-                        is_added = not imported_rows.came_before(tx, *origin) and write(tx, row)
+                        is_added = not imported_rows.was_imported(tx, *origin) and write(tx, row)
                     except UnusableRow as cause:
                         self.report.fail(kind, f"{table} row {row['rowid']}", str(cause))
                     else:
-                        imported_rows.note(tx, *origin)
+                        imported_rows.mark_imported(tx, *origin)
                         counts = self.report.imported if is_added else self.report.skipped
                         counts[kind] += 1
             self.done += len(batch)

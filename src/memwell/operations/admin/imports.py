@@ -135,7 +135,7 @@ class Import:
             if old:
                 self._settle_holds(context, tx, old, valid.arrival)
             return
-        if not (source.is_backup or imported_rows.note(tx, memory.id) or old or self._overwrite):
+        if not (source.is_backup or imported_rows.mark_imported(tx, memory.id) or old or self._overwrite):
             self._omit(row.kind, "erased here since an earlier import, which --overwrite undoes")
             return
         stored = import_item.put(context, tx, old, memory, valid.arrival, keep_holds=self._keep_holds)
@@ -174,7 +174,7 @@ class Import:
             self._omit("links", "without two different memories at their ends")
             return
         relation = _RESERVED.get(edge.relation, edge.relation)
-        is_first = imported_rows.note(tx, source.id, target.id, relation)
+        is_first = imported_rows.mark_imported(tx, source.id, target.id, relation)
         if (is_first or self._overwrite) and not links.exists(tx, source, target, relation):
             kind = "wikilink" if relation == "links_to" else "typed"
             link = Link(*edge[:2], relation, "EXTRACTED", edge.score, kind, 1, tx.now, tx.now, *source.partition)

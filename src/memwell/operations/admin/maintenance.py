@@ -103,8 +103,8 @@ def migrate(context: Context, save_copy: Path | None = None, drop_copy: bool = F
     """Open the store, which upgrades it, and save or drop the copy from before the upgrade."""
     store = context.store
     if save_copy:
-        outside_copies.save_kept(store.database, save_copy)
-    dropped = outside_copies.drop_kept(store.database) if drop_copy else []
+        outside_copies.save_upgrade_copy(store.database, save_copy)
+    dropped = outside_copies.drop_upgrade_copies(store.database) if drop_copy else []
     with store.database.read(EVERYTHING) as tx:
         copies = outside_copies.kept_by_upgrades(tx, store.configured)
     return {

@@ -38,7 +38,7 @@ def take(source: ForeignDatabase, target: Database, progress: Progress) -> Repor
 def fill(ours: Path, theirs: Path, clock: Callable[[], int], progress: Progress) -> Report:
     with foreign.reading(theirs) as source, closing(SqliteDatabase(ours, clock)) as target:
         report = take(source, target, progress)
-        target.fold_in_log()
+        target.checkpoint()
     return report
 
 

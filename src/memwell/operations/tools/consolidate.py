@@ -30,7 +30,7 @@ from memwell.retrieval.neighbours import similar_to
 from memwell.storage import derived_links, memories, reports, search_log, usage
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
-from memwell.storage.reports import Standing
+from memwell.storage.reports import ScoreInputs
 from memwell.text.times import DAY
 from memwell.trust.scores import is_forgotten, nightly_importance
 
@@ -119,7 +119,7 @@ class Run:
     counts: Counter[str] = field(default_factory=Counter)
     gaps: list[str] = field(default_factory=list)
     # The top-level memories that are unimportant after rescoring, and the keys of those removed since.
-    unimportant: list[Standing] = field(default_factory=list)
+    unimportant: list[ScoreInputs] = field(default_factory=list)
     removed: set[int] = field(default_factory=set)
     retired: list[RetiredMemory] = field(default_factory=list)
 
@@ -176,7 +176,7 @@ class Run:
         for start in range(0, len(keys), _SCORED_AT_ONCE):
             self._check_time()
             with self._transaction() as tx:
-                before = reports.standings(tx, wanted, keys[start : start + _SCORED_AT_ONCE])
+                before = reports.score_inputs(tx, wanted, keys[start : start + _SCORED_AT_ONCE])
                 scored = [(old, nightly_importance(old, most, tx.now)) for old in before]
                 changed = [(old.key, score) for old, score in scored if abs(score - old.importance) > 1e-6]
                 if not self.dry_run:
@@ -289,7 +289,7 @@ def _has_expired(memory: Memory, now: int) -> bool:
     return memory.expires_at is not None and memory.expires_at <= now
 
 
-def _is_untouched(memory: Memory, scored: dict[int, Standing]) -> bool:
+def _is_untouched(memory: Memory, scored: dict[int, ScoreInputs]) -> bool:
     """Whether nobody has read or edited it since it was scored."""
     then = scored[memory.key]
     return (memory.access_count, memory.updated_at) == (then.access_count, then.updated_at)

@@ -222,7 +222,7 @@ class Erasure:
 
     def _warn_of_copies(self) -> None:
         store = self._context.store
-        warnings = list(outside_copies.holding(store.database, store.configured, self._erased))
+        warnings = list(outside_copies.erasure_warnings(store.database, store.configured, self._erased))
         # The server's paths are not for a remote caller.
         if warnings and self._context.caller.is_remote:
             warnings = ["A backup or an earlier copy of the store may still hold what was erased. Tell its operator."]

@@ -242,7 +242,7 @@ def communities(
     """Get an overview of a store: its entities clustered into themes, the largest first."""
     with context.snapshot() as tx:
         found = {one.entity: one for one in entities.describe(tx)}
-        groups = find_communities(list(found), entities.all_ties(tx))
+        groups = find_communities(list(found), entities.all_relationships(tx))
         shown: list[Community] = [
             {
                 "community_id": number,

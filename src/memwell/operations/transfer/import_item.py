@@ -170,12 +170,12 @@ def _put_related_rows(tx: Transaction, stored: Memory, arrival: ImportItem) -> N
     if _origin(stored) != _origin(arrival.memory):
         # The signature covers the id, place, agent and time. With one of them changed, it would report tampering.
         details.pop("signature", None)
-    export_rows.put_back(tx, stored, details)
+    export_rows.restore(tx, stored, details)
     if "entities" in details:
         # This puts the declared entities first among those of the memory.
         entities.declare(tx, stored, [])
     for source, target, values in _pairs(tx, stored, details.get("links", []), "source", "target"):
-        imported_rows.put(tx, "links", source=source.key, target=target.key, **values)
+        imported_rows.insert_if_new(tx, "links", source=source.key, target=target.key, **values)
     for older, newer, values in _pairs(tx, stored, details.get("conflicts", []), "older", "newer"):
         export_rows.put_back_conflict(tx, older, newer, values)
 

@@ -147,7 +147,7 @@ class _Details(TypedDict, total=False):
 
 
 def items_of(tx: Transaction, page: Sequence[Memory]) -> list[dict[str, Any]]:
-    owned = export_rows.of(tx, [memory.key for memory in page])
+    owned = export_rows.details_of(tx, [memory.key for memory in page])
     items = []
     for memory in page:
         details = _own_details(memory) | owned[memory.key]

@@ -56,7 +56,7 @@ def find(tx: Transaction, folder: Folder, memory: Memory, said: Fields) -> Ances
     """The state that the file was edited from. None if it is older than the one last seen, as on an old branch."""
     at, here = said.get("updated_at"), _states_in_vault(tx, folder, memory)
     if at is not None:
-        for state in (*here, *vault_files.newest_first(tx, memory)):
+        for state in (*here, *vault_files.states(tx, memory)):
             if state.fields.get("updated_at") == at:
                 return Ancestor(_fields(tx, memory, state), is_named=True)
         if _is_from_an_earlier_commit(tx, folder, memory, at):
@@ -99,12 +99,12 @@ def is_remembered(tx: Transaction, folder: Folder, memory: Memory) -> bool:
 
 def is_known_tombstone(tx: Transaction, memory: Memory, valid_to: int | None) -> bool:
     """Whether this very tombstone was read or written before."""
-    states = vault_files.newest_first(tx, memory)
+    states = vault_files.states(tx, memory)
     return valid_to is not None and any(state.fields.get("valid_to") == valid_to for state in states)
 
 
 def _states_in_vault(tx: Transaction, folder: Folder, memory: Memory) -> list[State]:
-    return [state for state in vault_files.newest_first(tx, memory) if state.vault == folder.key]
+    return [state for state in vault_files.states(tx, memory) if state.vault == folder.key]
 
 
 def _written_over(states: list[State]) -> Iterator[State]:
@@ -158,7 +158,7 @@ def _version_named(tx: Transaction, folder: Folder, memory: Memory, at: int) -> 
             return oldest
         oldest = version.state.version
     # A memory that came from elsewhere may have been edited before its first version here.
-    was_read = any(not state.was_written for state in vault_files.newest_first(tx, memory)[-1:])
+    was_read = any(not state.was_written for state in vault_files.states(tx, memory)[-1:])
     return oldest if at == memory.created_at and oldest < memory.version and not was_read else None
 
 

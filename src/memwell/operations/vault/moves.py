@@ -62,7 +62,7 @@ def _take_over(context: Context, tx: Transaction, folder: Folder, vault: str) ->
             continue
         moved = file._replace(vault=folder.key)
         if memory := memories.with_id(tx, file.memory_id):
-            vault_files.move(tx, memory, vault, folder.key)
+            vault_files.move_states(tx, memory, vault, folder.key)
             # A note that names no namespace is in that of its folder, which is where `vault_search` looks.
             is_renamed = memory.namespace == _name(vault) != folder.name and tx.view.namespaces is None
             if file.kind == "own" and is_renamed and not _names_a_namespace(folder, file.path):

@@ -25,7 +25,7 @@ from memwell.records import Filter, Memory, Scope
 from memwell.settings.options import VECTOR_DATABASE
 from memwell.storage import integer_ids
 from memwell.storage.engine import Transaction
-from memwell.storage.integer_ids import Holding
+from memwell.storage.integer_ids import CountedMemories
 from memwell.storage.sqlite import own_file_beside
 from memwell.text import categories
 
@@ -111,11 +111,11 @@ def place(context: Context, *, claim: bool) -> tuple[Scope, str]:
     return context.place("global" if _has_own_database(context) else None, tenant, claim=claim)
 
 
-def holding(context: Context) -> Holding:
+def holding(context: Context) -> CountedMemories:
     """What the limit and the cleanup cover."""
     if _has_own_database(context):
-        return Holding(Filter(top_level=True), only_vector=False)
-    return Holding(Filter(namespaces=(place(context, claim=False)[1],), top_level=True), only_vector=True)
+        return CountedMemories(Filter(top_level=True), only_vector=False)
+    return CountedMemories(Filter(namespaces=(place(context, claim=False)[1],), top_level=True), only_vector=True)
 
 
 def limited(context: Context, limit: int) -> int:
@@ -140,7 +140,7 @@ def time_of(millis: int, micros: int | None = None) -> str:
 
 def records(tx: Transaction, batch: Sequence[Memory]) -> dict[int, NumberedMemory]:
     """The record of each memory, by its key and in the order given."""
-    numbered = integer_ids.of(tx, batch)
+    numbered = integer_ids.numberings(tx, batch)
     return {
         memory.key: {
             "id": numbering.number,

@@ -56,9 +56,9 @@ def store(
     holding, limit = shared.holding(context), context.settings.memory_limit
     with context.write() as tx:
         if same := integer_ids.with_text(tx, new.content, Filter(namespaces=(namespace, ""), top_level=True)):
-            id = integer_ids.of(tx, [same])[same.key].number
+            id = integer_ids.numberings(tx, [same])[same.key].number
             return {"success": False, "message": "Memory already exists", "memory_id": id}
-        if integer_ids.reaches(tx, holding, limit):
+        if integer_ids.has_at_least(tx, holding, limit):
             message = (
                 f"Memory limit reached ({integer_ids.count(tx, holding)}/{limit}). "
                 "Make room with clear_old_memories, or raise --memory-limit."

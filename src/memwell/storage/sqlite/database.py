@@ -130,9 +130,9 @@ class SqliteDatabase:
             with self.write(EVERYTHING) as tx:
                 tx.run("UPDATE state SET scrubbed = :erased", erased=erased)
             is_rewritten = True
-        return self.fold_in_log() and is_rewritten
+        return self.checkpoint() and is_rewritten
 
-    def fold_in_log(self) -> bool:
+    def checkpoint(self) -> bool:
         """Empty the log into the file. False if a reader was in the way. Unlike closing, it reports a failure."""
         with self._writing, self.connection() as connection:
             connection.set_busy_timeout(_READERS_MILLISECONDS)
