@@ -8,7 +8,7 @@ from memwell.errors import InvalidInput
 from memwell.importers import claude_code
 from memwell.importers.formats import open_source
 from memwell.importers.note_file import read_note
-from memwell.importers.rows import Bad
+from memwell.importers.rows import BadRow
 from memwell.records import Memory
 from memwell.settings import SettingsSource
 from memwell.text.diffs import diff_lines
@@ -66,7 +66,7 @@ def test_a_line_of_broken_entities_is_given_up_on(tmp_path):
     good = '{"type":"entity","name":"Li","entityType":" Person "}\n'
     first, *rest = imported(tmp_path / "a.jsonl", good + '{"type":"entity"' * 50_000)
     assert first.entities == (("Li", "person"),)
-    assert [type(found) for found in rest] == [Bad] * 100
+    assert [type(found) for found in rest] == [BadRow] * 100
 
 
 def test_headers_past_the_tenth_stay_in_the_text(tmp_path):
