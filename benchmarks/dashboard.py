@@ -27,7 +27,7 @@ from benchmarks.workspace import isolated
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING
 from memwell.settings import SettingsSource
-from memwell.storage import conflicts, links, memories, recalls
+from memwell.storage import conflicts, links, memories, receipts
 from memwell.storage.filters import TOP_LEVEL
 
 NODES = 500
@@ -76,7 +76,7 @@ def furnish(path: Path, seed: int) -> str:
         for number in range(RECALLS):
             shared = str(number), tx.now - 600_000 * number, "UserPromptSubmit", "session", ""
             lines = [(None, 40, "frame"), *((key, 60, "shares words") for key in chance.sample(keys, 3))]
-            recalls.save(tx, [recalls.Recall(*shared, *line) for line in lines])
+            receipts.save(tx, [receipts.Recall(*shared, *line) for line in lines])
         return latest[0].id
 
 

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, Self
 
 from memwell.errors import MemwellError
 from memwell.operations import tools
+from memwell.operations.admin.maintenance import embed_waiting
 from memwell.operations.core.registry import Operation, Parameters, Shape
 from memwell.operations.runtime import Runtime
 from memwell.settings import SettingsSource
@@ -49,7 +50,7 @@ class Memwell:
     stats = _method(tools.stats.stats)
     update = _method(tools.update.update)
     forget = _method(tools.forget.forget)
-    restore = _method(tools.history.restore)
+    restore = _method(tools.condense.restore)
     delete = _method(tools.forget.delete)
     ingest = _method(tools.ingest.ingest)
 
@@ -62,7 +63,7 @@ class Memwell:
 
         `progress` is called with the number done and the number in all.
         """
-        return self._runtime.store().indexer.catch_up(progress)
+        return self._runtime.run(embed_waiting, {"progress": progress})["count"]
 
     def close(self) -> None:
         self._runtime.close()

@@ -100,6 +100,9 @@ class Memory(NamedTuple):
     def partition(self) -> tuple[Scope, str]:
         return self.scope, self.namespace
 
+    def has_expired(self, now: int) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
     @property
     def is_agent_state(self) -> bool:
         """Such memories look alike by design, and are looked up by name. They never conflict or merge."""

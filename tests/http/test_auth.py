@@ -1,6 +1,6 @@
 from memwell.operations.admin import api_keys
 from memwell.records import EVERYTHING
-from memwell.storage import keys
+from memwell.storage import api_keys as keys
 from tests.http.serving import bearer, call_tool, refusal
 from tests.support import memory_graph
 

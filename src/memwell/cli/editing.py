@@ -136,8 +136,8 @@ def forget(
     json: Json = False,
 ) -> int:
     """Retire a memory, so that searches stop finding it. It stays in the history."""
+    from memwell.operations.tools.condense import restore as memory_restore
     from memwell.operations.tools.forget import forget as memory_forget
-    from memwell.operations.tools.history import restore as memory_restore
 
     if hard and undo:
         raise InvalidInput("Give --hard or --undo, not both. What was erased cannot be brought back.")

@@ -14,7 +14,7 @@ from memwell.operations.core.caller import Caller
 from memwell.operations.runtime import Runtime
 from memwell.records import View
 from memwell.settings import HttpSettings
-from memwell.storage.keys import Key
+from memwell.storage.api_keys import Key
 
 NOT_CONFIGURED = (
     "Memwell does not serve beyond loopback without authentication. Set MCP_AUTH_TOKEN or run "

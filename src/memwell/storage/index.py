@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from memwell.records import Memory, Space, Vectors
-from memwell.storage import changes, ties
+from memwell.storage import changes, code_ties
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import visible
 from memwell.text.entries import Entry
@@ -131,7 +131,7 @@ def _remove_postings(tx: Transaction, memory: Memory, shelf: int, terms: list[st
 
 def set_labels(tx: Transaction, memory: Memory) -> None:
     """Index what is looked up exactly: tags, files and the trigger."""
-    ties.replace(tx, memory)
+    code_ties.replace(tx, memory)
     tx.run("DELETE FROM tags WHERE memory = :key", key=memory.key)
     if memory.tags:
         tags = sorted({tag.casefold() for tag in memory.tags})

@@ -37,7 +37,7 @@ def retention(days: float, stability: float) -> float:
     return math.exp(-days / max(stability, 1))
 
 
-def is_forgotten(standing: ScoreInputs, floor: float, now: int) -> bool:
+def has_faded(standing: ScoreInputs, floor: float, now: int) -> bool:
     idle_days = max(0, now - (standing.last_accessed_at or standing.created_at)) / DAY
     return standing.access_count < _READS_TO_KEEP and retention(idle_days, standing.stability) < floor
 

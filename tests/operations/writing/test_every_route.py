@@ -12,7 +12,7 @@ import pytest
 
 from memwell.errors import VersionConflict
 from memwell.records import EVERYTHING
-from memwell.storage import memories, ties
+from memwell.storage import code_ties, memories
 from memwell.storage.filters import LIVE
 from tests.support.said import DOCUMENT, FACT, KINDS, LESSON, OWN_NOTE, Model, State, numbers_in
 from tests.support.workplace import NAMESPACE, workplace
@@ -446,7 +446,7 @@ def check_chunks(place, model):
 def check_ties(place, model):
     """Hooks do not run on PostgreSQL, so this reads the index that they read."""
     with place.http.runtime.store().database.read(EVERYTHING) as tx:
-        patterns = ties.find(tx, "command", (NAMESPACE,))
+        patterns = code_ties.find(tx, "command", (NAMESPACE,))
         live = memories.by_key(tx, [key for _, key in patterns], LIVE)
     tied = {(live[key].id, pattern) for pattern, key in patterns if key in live}
     assert tied == {(note.id, note.now.trigger) for note in model.live() if note.now.trigger}

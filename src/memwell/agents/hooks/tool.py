@@ -2,7 +2,7 @@
 
 from memwell.agents.hooks.context import HookContext
 from memwell.agents.hooks.frame import Frame
-from memwell.storage import memories, ties
+from memwell.storage import code_ties, memories
 from memwell.workspace import code
 
 _MOST = 5
@@ -42,13 +42,15 @@ def _for_file(context: HookContext, given: str) -> dict[int, str]:
     if not isinstance(path, str):
         return {}
     parts = path.split("/")
-    found = ties.find(context.tx, "path", context.namespaces, ["/".join(parts[: n + 1]) for n in range(len(parts))])
-    found += (cue for cue in ties.find(context.tx, "glob", context.namespaces) if code.matches(cue[0], path))
+    found = code_ties.find(
+        context.tx, "path", context.namespaces, ["/".join(parts[: n + 1]) for n in range(len(parts))]
+    )
+    found += (cue for cue in code_ties.find(context.tx, "glob", context.namespaces) if code.matches(cue[0], path))
     return {key: f"tied to {cue}" for cue, key in found}
 
 
 def _for_command(context: HookContext, line: str) -> dict[int, str]:
-    found = ties.find(context.tx, "command", context.namespaces) if line else []
+    found = code_ties.find(context.tx, "command", context.namespaces) if line else []
     if not found:
         return {}
     from memwell.text.commands import commands_in, is_triggered

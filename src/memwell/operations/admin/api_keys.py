@@ -14,9 +14,9 @@ from memwell.operations.core.parameters import MAX_NAME
 from memwell.operations.core.registry import Effect, local_operation
 from memwell.operations.core.results import Reply
 from memwell.records import EVERYTHING, AccessLevel
-from memwell.storage import keys
+from memwell.storage import api_keys
+from memwell.storage.api_keys import Key
 from memwell.storage.engine import Database
-from memwell.storage.keys import Key
 from memwell.storage.memories import SHORTEST_ID
 from memwell.text.times import to_iso
 
@@ -100,35 +100,37 @@ def create_key(
         if expires_at is not None and expires_at <= tx.now:
             raise InvalidInput("That expiry has passed already. Give one in the future.")
         key = Key(str(uuid.uuid4()), principal.strip(), held, ceiling, tx.now, expires_at)
-        keys.add(tx, key, _hash(token))
+        api_keys.add(tx, key, _hash(token))
     return key, token
 
 
 def list_keys(database: Database) -> list[Key]:
     with database.read(EVERYTHING) as tx:
-        return keys.all_keys(tx)
+        return api_keys.all_keys(tx)
 
 
 def revoke_key(database: Database, id: str) -> tuple[Key, bool]:
     """The key, and whether it was the last one."""
     with database.write(EVERYTHING) as tx:
-        found = [key for key in keys.all_keys(tx) if key.id == id or (len(id) >= SHORTEST_ID and key.id.startswith(id))]
+        found = [
+            key for key in api_keys.all_keys(tx) if key.id == id or (len(id) >= SHORTEST_ID and key.id.startswith(id))
+        ]
         if len(found) != 1:
             raise InvalidInput("No single key has this id. See `memwell keys list`.")
         if found[0].revoked_at is not None:
             raise InvalidInput("This key is revoked already.")
-        keys.revoke(tx, found[0])
-        return found[0], not keys.any_unrevoked(tx)
+        api_keys.revoke(tx, found[0])
+        return found[0], not api_keys.any_unrevoked(tx)
 
 
 def look_up(database: Database, token: str | None) -> tuple[Key | None, bool]:
     """The token's key if it is valid, and whether the store has any key that is not revoked."""
     with database.read(EVERYTHING) as tx:
-        key = keys.valid(tx, _hash(token)) if token else None
+        key = api_keys.valid(tx, _hash(token)) if token else None
         if key is None:
-            return None, keys.any_unrevoked(tx)
+            return None, api_keys.any_unrevoked(tx)
     if key.last_used_at is None or tx.now - key.last_used_at >= _NOTE_USE_EVERY:
         with database.write_if_free(EVERYTHING) as writing:
             if writing:
-                keys.note_use(writing, key)
+                api_keys.note_use(writing, key)
     return key, True

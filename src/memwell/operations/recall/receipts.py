@@ -15,9 +15,9 @@ from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply, opening
 from memwell.operations.writing import changing
 from memwell.records import EVERYTHING
-from memwell.storage import memories, recalls
+from memwell.storage import memories, receipts
 from memwell.storage.engine import Transaction
-from memwell.storage.recalls import Recall
+from memwell.storage.receipts import Recall
 from memwell.storage.sqlite.quick_read import spool_of
 from memwell.storage.usage import Access, save_accesses
 from memwell.text.times import DAY, to_iso
@@ -39,9 +39,9 @@ def take_in_receipts(store: Store, *, wait: bool = True) -> None:
         for file in files:
             # Another server may have taken it, and a file that is not a receipt is of no use.
             with suppress(OSError, ValueError, LookupError, TypeError):
-                if not recalls.is_saved(tx, file.stem):
+                if not receipts.is_saved(tx, file.stem):
                     _take_in(tx, file)
-        recalls.drop_before(tx, tx.now - _KEPT_DAYS * DAY)
+        receipts.drop_before(tx, tx.now - _KEPT_DAYS * DAY)
     for file in files:
         with suppress(OSError):
             file.unlink()
@@ -59,7 +59,7 @@ def _take_in(tx: Transaction, file: Path) -> None:
         # SessionStart picks memories by importance, so counting it as an access would keep raising the same ones.
         if memory and hook != "SessionStart":
             accesses.append(Access(memory.key, memory.id, "recall", at))
-    recalls.save(tx, lines)
+    receipts.save(tx, lines)
     save_accesses(tx, accesses)
 
 
@@ -106,9 +106,9 @@ def list_recalls(
     take_in_receipts(context.store)
     wanted = top_level(None, namespace)
     with context.snapshot() as tx:
-        lines = recalls.latest(tx, wanted, limit, offset)
+        lines = receipts.latest(tx, wanted, limit, offset)
         shown = memories.by_key(tx, [line.memory for line in lines if line.memory])
-        totals = recalls.totals(tx, wanted, tx.now - SUMMED_DAYS * DAY)
+        totals = receipts.totals(tx, wanted, tx.now - SUMMED_DAYS * DAY)
     injections: list[Injection] = []
     for _, group in groupby(lines, key=lambda line: line.id):
         parts = list(group)

@@ -4,9 +4,11 @@ from memwell.operations.core.registry import TOOLS
 
 # Importing a module declares its tools.
 from memwell.operations.tools import (
+    condense,
     consolidate,
     core_memory,
     expertise,
+    export_dataset,
     export_import,
     forget,
     get,
@@ -16,8 +18,10 @@ from memwell.operations.tools import (
     lessons,
     linking,
     listing,
+    query,
     reflect,
     reports,
+    revalidate,
     search,
     sessions,
     stats,
@@ -30,9 +34,11 @@ from memwell.operations.tools import (
 
 __all__ = [
     "TOOLS",
+    "condense",
     "consolidate",
     "core_memory",
     "expertise",
+    "export_dataset",
     "export_import",
     "forget",
     "get",
@@ -42,8 +48,10 @@ __all__ = [
     "lessons",
     "linking",
     "listing",
+    "query",
     "reflect",
     "reports",
+    "revalidate",
     "search",
     "sessions",
     "stats",

@@ -32,7 +32,7 @@ from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.storage.reports import ScoreInputs
 from memwell.text.times import DAY
-from memwell.trust.scores import is_forgotten, nightly_importance
+from memwell.trust.scores import has_faded, nightly_importance
 
 _TIME_LIMIT_SECONDS = 300
 _SCORED_AT_ONCE = 2_000
@@ -188,7 +188,7 @@ class Run:
     def _expire(self) -> None:
         with self.context.snapshot() as tx:
             keys = memories.keys(tx, self.wanted._replace(expired_at=tx.now))
-        self._remove("expired_pruned", keys, lambda tx, memory: _has_expired(memory, tx.now))
+        self._remove("expired_pruned", keys, lambda tx, memory: memory.has_expired(tx.now))
 
     def _link(self) -> None:
         """Duplicates are found along similarity links, so those that are due are made first."""
@@ -211,7 +211,7 @@ class Run:
 
     def _forget(self, floor: float) -> None:
         now = self.context.now()
-        due = {old.key: old for old in self.unimportant if is_forgotten(old, floor, now)}
+        due = {old.key: old for old in self.unimportant if has_faded(old, floor, now)}
         self._remove("forgetting_pruned", due, lambda _, memory: _is_untouched(memory, due))
 
     def _remove(self, count: str, keys: Iterable[int], still_applies: Callable[[Transaction, Memory], bool]) -> None:
@@ -283,10 +283,6 @@ class Run:
         with self.context.write() as tx:
             usage.drop_accesses_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
             search_log.drop_before(tx, self.wanted, tx.now - _LOG_DAYS * DAY)
-
-
-def _has_expired(memory: Memory, now: int) -> bool:
-    return memory.expires_at is not None and memory.expires_at <= now
 
 
 def _is_untouched(memory: Memory, scored: dict[int, ScoreInputs]) -> bool:

@@ -1,17 +1,14 @@
 """Reading a memory's past, and bringing it back."""
 
 from collections import Counter
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from memwell.errors import VersionConflict
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import (
-    Content,
     ExpectedVersion,
-    FilledName,
     MemoryId,
     Name,
     Offset,
@@ -32,7 +29,7 @@ from memwell.operations.tools.update import Edit
 from memwell.operations.writing import changing
 from memwell.operations.writing.secrets import without_secrets
 from memwell.records import ACCESS_LEVELS, EDITABLE, Memory, changed_fields
-from memwell.storage import memories, vault_files, writes
+from memwell.storage import memories
 from memwell.storage import versions as past
 from memwell.storage.engine import Transaction
 from memwell.text.diffs import Change, diff_lines
@@ -97,20 +94,6 @@ class VersionRestoreResult(Reply):
     restored_from_version: NotRequired[int]
     memory: NotRequired[MemoryRecord]
     reason: NotRequired[str]
-
-
-class CondenseResult(Reply):
-    processed: int
-    condensed: int
-    skipped: int
-    errors: list[str]
-
-
-class RestoreResult(Reply):
-    restored: bool
-    message: str
-    reinstated: NotRequired[bool]
-    uncondensed: NotRequired[bool]
 
 
 @operation(
@@ -241,95 +224,3 @@ def _placed_like(context: Context, then: Memory, now: Memory) -> Memory:
     if kept := changed_fields(then, placed):
         context.warn(f"These decide who sees the memory, and stay as they are now: {', '.join(kept)}.")
     return placed
-
-
-class Summary(TypedDict):
-    id: FilledName
-    summary: Content
-    one_liner: NotRequired[Annotated[str, Field(max_length=200, description="At most 200 characters")]]
-    expected_version: NotRequired[ExpectedVersion]
-
-
-@operation("memory_condense", Effect.WRITE, tool_set="full")
-def condense(
-    context: Context,
-    memories: Annotated[list[Summary], Field(min_length=1, max_length=50, description="1..50")],
-    *,
-    target_level: Literal["summary", "one_liner"] = "summary",
-) -> CondenseResult:
-    """Replace long memories with shorter text that you wrote. memory_restore brings the original back."""
-    errors: list[str] = []
-    texts = [_shorter_text(item, target_level) for item in memories]
-    # Under a policy that blocks secrets, this fails before any of them is written.
-    texts = without_secrets(context, texts)
-    done = sum(_condense(context, item, text, target_level, errors) for item, text in zip(memories, texts, strict=True))
-    return {"processed": len(memories), "condensed": done, "skipped": len(memories) - done, "errors": errors}
-
-
-def _shorter_text(item: Summary, level: str) -> str:
-    one_liner = item.get("one_liner", "").strip()
-    return one_liner if one_liner and level == "one_liner" else item["summary"]
-
-
-def _condense(context: Context, item: Summary, text: str, level: str, errors: list[str]) -> bool:
-    id = item["id"]
-    with context.snapshot() as tx:
-        old = memories.find(tx, id)
-    prepared = changing.prepare(context, old, _reworded(old, text)) if old and not old.parent_id else None
-    with context.write() as tx:
-        old = old and memories.with_id(tx, old.id)
-        if old is None:
-            errors.append(f"Memory not found: {id}")
-        elif note := vault_files.own_note(tx, old):
-            errors.append(f"{id} is your own note {note.path}, which is never condensed.")
-            return False
-        if old is None or old.parent_id or old.content == text:
-            return False
-        original = memories.original(tx, old) or old.content
-        try:
-            changing.edit(context, tx, old, _reworded(old, text), seen=item.get("expected_version"), prepared=prepared)
-        except VersionConflict as error:
-            errors.append(str(error))
-            return False
-        writes.mark_condensed(tx, old, original, level)
-    return True
-
-
-def _reworded(memory: Memory, text: str) -> dict[str, str]:
-    """The same fact in other words ages as it did before."""
-    return {"content": text, "volatility": memory.volatility}
-
-
-@operation("memory_restore", Effect.WRITE, tool_set="core", dashboard="POST /memories/{id}/restore")
-def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> RestoreResult:
-    """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
-    with context.snapshot() as tx:
-        memory = memories.find(tx, id)
-        original = memory and memories.original(tx, memory)
-    if memory is None:
-        return {"restored": False, "message": "Memory not found"}
-    prepared = changing.prepare(context, memory, _reworded(memory, original)) if original else None
-    with context.write() as tx:
-        memory = memories.require(tx, memory.id)
-        changing.check_version(tx, memory, expected_version)
-        if not memory.is_live and _has_lost_its_document(tx, memory):
-            return {"restored": False, "message": f"This is an earlier chunk of {memory.parent_id}; restore that."}
-        original = memories.original(tx, memory)
-        if memory.is_live and not original:
-            return {"restored": False, "message": "Nothing to restore: the memory is live and has its full text."}
-        result: RestoreResult = {"restored": True, "message": "The memory is live, with its full text."}
-        if not memory.is_live:
-            memory = changing.reinstate(context, tx, memory)
-            result["reinstated"] = True
-        if original:
-            changing.edit(context, tx, memory, _reworded(memory, original), seen=None, prepared=prepared)
-            writes.mark_condensed(tx, memory, None, "full")
-            result["uncondensed"] = True
-    if memory.expires_at is not None and memory.expires_at <= tx.now:
-        context.warn("It has expired, so searches still leave it out. Clear `expires_at` with memory_update.")
-    return result
-
-
-def _has_lost_its_document(tx: Transaction, memory: Memory) -> bool:
-    parent = memory.parent_id and memories.with_id(tx, memory.parent_id)
-    return isinstance(parent, Memory) and (not parent.is_live or memory.superseded_at is not None)

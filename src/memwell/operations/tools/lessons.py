@@ -20,7 +20,7 @@ from memwell.records import AccessLevel, LearningCategory, Memory, Scope
 from memwell.storage import memories, writes
 from memwell.text import templates
 from memwell.text.learnings import learnings_in
-from memwell.trust.decision import Operation
+from memwell.trust.write_decision import Operation
 
 MAX_TRANSCRIPT = 20_000_000
 

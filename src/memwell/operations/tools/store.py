@@ -9,7 +9,7 @@ from memwell.operations.writing import gate
 from memwell.operations.writing.code_ties import Files, Hold, Trigger, relative
 from memwell.operations.writing.drafts import draft
 from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
-from memwell.trust.decision import Policy
+from memwell.trust.write_decision import Policy
 
 Supersedes = Annotated[Ids, doc("Ids that this replaces. They are retired; it takes their files, trigger and hold")]
 

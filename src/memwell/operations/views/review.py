@@ -21,7 +21,7 @@ from memwell.operations.core.results import (
     page_record,
 )
 from memwell.operations.tools.forget import warn_of_own_note
-from memwell.operations.tools.reflect import Revalidation, revalidate
+from memwell.operations.tools.revalidate import Revalidation, revalidate
 from memwell.operations.upkeep import open_cases
 from memwell.operations.upkeep.open_cases import VERDICTS, Case, Kind
 from memwell.operations.views.dashboard import Card, card

@@ -26,7 +26,7 @@ from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
 from memwell.storage.writes import Prepared
 from memwell.trust.conflicts import Comparison, compare, statement
-from memwell.trust.decision import Decision, JudgedNeighbour, Operation, Policy, decide
+from memwell.trust.write_decision import Decision, JudgedNeighbour, Operation, Policy, decide
 
 _SIMILAR = 3
 _SINGLE_VALUES = (
@@ -258,7 +258,7 @@ def _still_true(tx: Transaction, findings: Sequence[JudgedNeighbour]) -> list[Ju
 
 def _additions(tx: Transaction, old: Memory, new: Memory, stated: Collection[str]) -> dict[str, Any]:
     """What a call brings to the memory that is there: lists grow, and a single value that it states wins."""
-    has_expired = old.expires_at is not None and old.expires_at <= tx.now
+    has_expired = old.has_expired(tx.now)
     # Saying it again vouches for the files that this call names, and for no others.
     checksums = (old.code or {}).get("checksums", {}) | (new.code or {}).get("checksums", {})
     changes = {

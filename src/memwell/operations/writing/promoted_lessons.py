@@ -48,7 +48,7 @@ def follow_edit(tx: Transaction, old: Memory, new: Memory) -> None:
         new.is_live
         and (new.partition, new.document_type) == (old.partition, old.document_type)
         and new.access_level in View(ceiling=_MOST_GUARDED).levels
-        and (new.expires_at is None or new.expires_at > tx.now)
+        and not new.has_expired(tx.now)
     )
     _replace_line(tx, old, _line(new) if still_belongs else None)
 

@@ -1,0 +1,88 @@
+"""Finding the memories whose sources have changed, and confirming them."""
+
+from typing import Annotated, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from memwell.errors import InvalidInput
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import (
+    ExpectedVersion,
+    MemoryId,
+    Name,
+    between,
+    doc,
+    top_level,
+)
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import Reply
+from memwell.operations.writing import changing
+from memwell.operations.writing.code_ties import code_labeller, with_code_state
+from memwell.records import Scope
+from memwell.storage import links, memories
+
+
+class StaleMemory(TypedDict):
+    id: str
+    title: str | None
+    scope: Scope
+    namespace: str | None
+
+
+class Dependant(TypedDict):
+    id: str
+    relation: Literal["derived_from"]
+    depth: int
+
+
+class Revalidation(Reply):
+    action: Literal["list", "preview", "confirm"]
+    stale: NotRequired[list[StaleMemory]]
+    blast_radius: NotRequired[list[Dependant]]
+    count: NotRequired[int]
+    confirmed: NotRequired[bool]
+
+
+@operation("memory_revalidate", Effect.WRITE, tool_set="full")
+def revalidate(
+    context: Context,
+    action: Literal["list", "preview", "confirm"] = "list",
+    *,
+    id: Annotated[MemoryId, doc("Required to preview or confirm")] | None = None,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    limit: Annotated[int, between(1, 500, 100)] = 100,
+    expected_version: ExpectedVersion | None = None,
+) -> Revalidation:
+    """List the memories whose sources have changed, preview what a change would flag, or confirm that one holds."""
+    if action == "list":
+        with context.snapshot() as tx:
+            found = memories.page(tx, top_level(scope, namespace)._replace(is_stale=True), limit)
+        stale: list[StaleMemory] = [
+            {"id": one.id, "title": one.title, "scope": one.scope, "namespace": one.namespace or None} for one in found
+        ]
+        return {"action": action, "stale": stale, "count": len(stale)}
+    if id is None:
+        raise InvalidInput(f"`id` is required to {action}.")
+    if action == "confirm":
+        return {"action": action, "confirmed": _confirm(context, id, expected_version)}
+    with context.snapshot() as tx:
+        hops = links.dependants(tx, memories.require(tx, id))
+        dependants = memories.by_key(tx, list(hops))
+    radius: list[Dependant] = [
+        {"id": dependants[key].id, "relation": "derived_from", "depth": depth} for key, depth in hops.items()
+    ]
+    return {"action": action, "blast_radius": radius, "count": len(radius)}
+
+
+def _confirm(context: Context, id: str, seen: int | None) -> bool:
+    """Clear the stale flag and record the current code. Returns whether the memory was stale or its code changed."""
+    with context.snapshot() as tx:
+        memory = memories.require(tx, id)
+    labels, code = code_labeller(context)(memory), with_code_state(context, memory, finds_paths=False).code
+    code_changed = "branch" in labels or labels.get("code_status") in ("changed", "gone")
+    with context.write() as tx:
+        memory = memories.require(tx, memory.id)
+        changes = {"is_stale": False, "code": code if code_changed else memory.code}
+        changing.edit(context, tx, memory, changes, seen=seen)
+    return memory.is_stale or code_changed
