@@ -10,7 +10,7 @@ from typing import get_args
 
 from memwell.errors import InvalidInput
 from memwell.importers import dates, formats, transcripts, vector_memory
-from memwell.importers.claude_code import Holding
+from memwell.importers.claude_code import ProjectFiles
 from memwell.importers.claude_code import read as read_holding
 from memwell.importers.documents.formats import extract
 from memwell.importers.memory_graph.rows import SourceRow
@@ -211,7 +211,7 @@ def importer(name):
 
 
 def claude_session(data):
-    _check_rows(read_holding(Holding("web", None, [], [_saved("session.jsonl", data)]), CATEGORIES))
+    _check_rows(read_holding(ProjectFiles("web", None, [], [_saved("session.jsonl", data)]), CATEGORIES))
 
 
 @of_text
