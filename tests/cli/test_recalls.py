@@ -2,7 +2,7 @@
 
 import pytest
 
-from memwell.agents.hooks.frame import tokens
+from memwell.recall.frame import tokens
 from memwell.storage.sqlite.quick_read import spool_of
 from tests.support.agent import Client, repository, write
 

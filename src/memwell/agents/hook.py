@@ -53,7 +53,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
     from memwell.settings import SettingsSource
 
     source = SettingsSource(cwd=payload.cwd, flags={"MCP_LOG_LEVEL": "error"})
-    settings, workspace = source.current_with_workspace()
+    settings = source.current()
     if settings.is_reviewing or settings.database_url:
         return None
     if is_plugin:
@@ -76,7 +76,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
     if payload.event in _RECALLING and "db_path" not in settings.unknown_fields:
         from memwell.agents.hooks.recall import recall
 
-        return recall(payload, settings, workspace)
+        return recall(payload, source)
     return None
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from memwell import journal
 from memwell.agents.hook import respond
-from memwell.agents.hooks.frame import inert, tokens
 from memwell.agents.payload import Payload
+from memwell.recall.frame import inert, tokens
 from tests.support.agent import Client, git, repository, write
 
 WEBHOOKS = "Stripe webhooks must be verified against the raw body, before any middleware parses it."

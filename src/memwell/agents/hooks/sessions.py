@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,21 +25,18 @@ class Session:
         # A subagent has its own context, and has seen nothing of its parent's. Without an id, a day is a session.
         name = (payload.session or time.strftime("%Y%m%d")) + payload.text("agent_id")
         self._file = journal.state_folder(home) / "hooks" / "sessions" / file_name(name)
-        self._marks: set[str] = set()
+        self.marks: list[str] = []
         with suppress(FileNotFoundError):
-            self._marks = set(self._file.read_bytes().decode(errors="replace").split("\n"))
+            self.marks = self._file.read_bytes().decode(errors="replace").splitlines()
 
-    def has(self, mark: str, id: str) -> bool:
-        return f"{mark} {id!a}" in self._marks
+    def add(self, marks: Sequence[str]) -> None:
+        if marks:
+            journal.write_private(self._file, "".join(f"{mark}\n" for mark in marks), append=True)
 
-    def add(self, mark: str, ids: list[str]) -> None:
-        if ids:
-            journal.write_private(self._file, "".join(f"{mark} {id!a}\n" for id in ids), append=True)
-
-    def forget(self, mark: str) -> None:
-        if self._marks:
-            self._marks = {line for line in self._marks if not line.startswith(mark)}
-            journal.write_private(self._file, "".join(f"{line}\n" for line in self._marks if line))
+    def forget(self, kind: str) -> None:
+        if self.marks:
+            self.marks = [mark for mark in self.marks if not mark.startswith(kind)]
+            journal.write_private(self._file, "".join(f"{mark}\n" for mark in self.marks))
 
     def sweep(self) -> None:
         """Remove the files of sessions that are long over."""

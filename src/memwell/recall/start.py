@@ -1,9 +1,10 @@
-"""SessionStart: what a session should know before its first prompt."""
+"""At the start: what a session should know before its first prompt."""
 
 from pathlib import Path
 
-from memwell.agents.hooks.context import SHOWN, HookContext, Note
-from memwell.agents.hooks.frame import Frame, inert
+from memwell.recall.context import Note, RecallContext
+from memwell.recall.frame import Frame, inert
+from memwell.recall.request import SHOWN
 from memwell.storage import conflicts, core_memory, session_start
 from memwell.storage import session_start as stored
 from memwell.workspace import code
@@ -17,13 +18,10 @@ _TRUNKS = (None, "main", "master")
 _BRANCH_KINDS = {"featur", "feat", "fix", "bugfix", "hotfix", "chore", "releas", "refactor", "wip", "dev", "develop"}
 
 
-def briefing(context: HookContext) -> Frame | None:
-    tx, source = context.tx, context.payload.text("source")
-    if source in ("compact", "clear"):
-        context.session.forget(SHOWN)
-    elif context.session.has(SHOWN, "briefing"):
+def briefing(context: RecallContext) -> Frame | None:
+    tx = context.tx
+    if context.has_mark(SHOWN, "briefing"):
         return None
-    context.session.sweep()
     count, expired = stored.counts(tx, context.namespaces, _COUNTED + 1)
     blocks = [block for block in core_memory.blocks(tx) if block.content.strip()]
     if not (count or blocks):
@@ -46,11 +44,11 @@ def briefing(context: HookContext) -> Frame | None:
     context.show(
         frame, ((one, one.content, "important") for one in important if context.is_new(one)), _IMPORTANT, _LENGTH
     )
-    context.session.add(SHOWN, ["briefing"])
+    context.add_marks(SHOWN, ["briefing"])
     return frame
 
 
-def _attention(context: HookContext, expired: int) -> dict[str, str]:
+def _attention(context: RecallContext, expired: int) -> dict[str, str]:
     changed = _changed_files(context)
     lines = {
         "conflicts": (len(conflicts.unresolved(context.tx)), "Unresolved conflicts: {}; memory_insights lists them."),
@@ -63,7 +61,7 @@ def _attention(context: HookContext, expired: int) -> dict[str, str]:
     return found
 
 
-def _changed_files(context: HookContext) -> list[str]:
+def _changed_files(context: RecallContext) -> list[str]:
     project = context.workspace.project
     if not (project and project.watch):
         return []
@@ -77,7 +75,7 @@ def _changed_files(context: HookContext) -> list[str]:
     return changed
 
 
-def _saved_state(context: HookContext, branch: str | None) -> list[Note]:
+def _saved_state(context: RecallContext, branch: str | None) -> list[Note]:
     key, state = session_start.for_branch(context.tx, branch or session_start.NO_BRANCH, None, context.namespace)
     if not (state and context.is_new(state)):
         return []
@@ -85,8 +83,8 @@ def _saved_state(context: HookContext, branch: str | None) -> list[Note]:
     return [(state, state.content, reason)]
 
 
-def _on_branch(context: HookContext, branch: str) -> list[Note]:
-    from memwell.agents.hooks.words import keyword_matches, unseen
+def _on_branch(context: RecallContext, branch: str) -> list[Note]:
+    from memwell.recall.words import keyword_matches, unseen
     from memwell.text.terms import query_terms
 
     terms = [term for term in query_terms(branch.replace("/", " ")) if term not in _BRANCH_KINDS]

@@ -1,8 +1,8 @@
-"""UserPromptSubmit: the few notes that share enough rare words with the prompt."""
+"""For a prompt: the few notes that share enough rare words with the prompt."""
 
-from memwell.agents.hooks.context import HookContext
-from memwell.agents.hooks.frame import Frame
-from memwell.agents.hooks.words import keyword_matches, unseen
+from memwell.recall.context import RecallContext
+from memwell.recall.frame import Frame
+from memwell.recall.words import keyword_matches, unseen
 from memwell.text.entries import needle
 from memwell.text.terms import identifiers_in, is_bigram, query_terms
 
@@ -19,11 +19,8 @@ _USUAL_TERMS, _PER_FURTHER_TERM = 20, 0.025
 _SHARE_OF_BEST = 0.6
 
 
-def for_prompt(context: HookContext) -> Frame | None:
-    payload = context.payload
-    if payload.text("source") not in ("", "user", "sdk"):
-        return None
-    prompt = payload.text("prompt")
+def for_prompt(context: RecallContext) -> Frame | None:
+    prompt = context.request.text
     prompt = prompt if len(prompt) <= 2 * _ENDS_KEPT else f"{prompt[:_ENDS_KEPT]}\n{prompt[-_ENDS_KEPT:]}"
     if not (terms := query_terms(prompt)):
         return None

@@ -1,17 +1,13 @@
-"""One hook's look at the store: what it may see, and what it has said before."""
+"""One request's look at the store: what it may see, and what its session has been told before."""
 
-import os
 from collections.abc import Iterable
 
-from memwell import journal
-from memwell.agents.hooks.frame import Frame, tokens
-from memwell.agents.hooks.sessions import Session
-from memwell.agents.payload import Payload
+from memwell.recall.frame import Frame
+from memwell.recall.request import SHOWN, Request, mark
 from memwell.records import Filter, Memory
 from memwell.settings import Settings
 from memwell.storage import conflicts, memories, project_claims
 from memwell.storage.engine import Transaction
-from memwell.storage.sqlite.quick_read import file_for, spool_of
 from memwell.workspace import Workspace
 from memwell.workspace.code import Checkout
 from memwell.workspace.projects import Project, claim_for
@@ -19,19 +15,18 @@ from memwell.workspace.projects import Project, claim_for
 # A memory, the part of it to show, and why.
 Note = tuple[Memory, str, str]
 
-SHOWN = "shown"
 
-
-class HookContext:
-    def __init__(self, tx: Transaction, payload: Payload, settings: Settings, workspace: Workspace) -> None:
-        self.tx, self.payload, self.settings = tx, payload, settings
+class RecallContext:
+    def __init__(self, tx: Transaction, request: Request, settings: Settings, workspace: Workspace) -> None:
+        self.tx, self.request, self.settings = tx, request, settings
         self.workspace = workspace
         project = workspace.project
         self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
         self.namespaces = (settings.pin,) if settings.pin else tuple({self.namespace: 0, "": 0})
         tx.view = tx.view._replace(namespaces=self.namespaces)
         self.wanted = Filter(unexpired_at=tx.now)
-        self.session = Session(settings.home, payload)
+        self.new_marks: list[str] = []
+        self._marks = frozenset(request.marks)
         self._checkout: Checkout | None = None
 
     @property
@@ -40,8 +35,14 @@ class HookContext:
             self._checkout = Checkout.of(self.workspace.project, self.namespace)
         return self._checkout
 
+    def has_mark(self, kind: str, id: str) -> bool:
+        return mark(kind, id) in self._marks
+
+    def add_marks(self, kind: str, ids: Iterable[str]) -> None:
+        self.new_marks += (mark(kind, id) for id in ids)
+
     def is_new(self, memory: Memory) -> bool:
-        return not (memory.is_muted or self.session.has(SHOWN, memory.id))
+        return not (memory.is_muted or self.has_mark(SHOWN, memory.id))
 
     def show(self, frame: Frame, notes: Iterable[Note], most: int, length: int) -> None:
         """Add the first `most` that are not there yet. A later note that seems to change one comes before it."""
@@ -63,20 +64,6 @@ class HookContext:
                 labels["outdated_by"] = later[memory.key].later_id[:8]
             if memory.id not in there:
                 frame.add_memory(memory, text, reason, labels, length)
-
-    def write_receipt(self, frame: Frame) -> None:
-        """Nothing is shown that is not on record."""
-        rest = tokens(frame.text) - sum(cost for _, cost, _ in frame.shown)
-        receipt = {
-            "at": self.tx.now,
-            "hook": self.payload.event,
-            "session": self.payload.session,
-            "namespace": self.namespace,
-            "lines": [(None, max(0, rest), ", ".join(dict.fromkeys(["frame", *frame.parts]))), *frame.shown],
-        }
-        spool = spool_of(file_for(self.settings.db_path))
-        journal.write_json_atomically(spool / f"{self.tx.now}-{os.urandom(4).hex()}.json", receipt)
-        self.session.add(SHOWN, [id for id, _, _ in frame.shown])
 
 
 def _namespace(tx: Transaction, project: Project) -> str:

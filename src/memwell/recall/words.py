@@ -1,6 +1,6 @@
 """Keyword search, as far as a hook needs it."""
 
-from memwell.agents.hooks.context import HookContext
+from memwell.recall.context import RecallContext
 from memwell.records import Memory
 from memwell.retrieval.keywords import KeywordMatch, Keywords
 from memwell.storage import candidates, memories
@@ -10,7 +10,7 @@ _CANDIDATES = 20
 _POSTINGS = 1_000
 
 
-def keyword_matches(context: HookContext, terms: list[str]) -> tuple[Keywords, list[tuple[Candidate, KeywordMatch]]]:
+def keyword_matches(context: RecallContext, terms: list[str]) -> tuple[Keywords, list[tuple[Candidate, KeywordMatch]]]:
     """The best matches first."""
     keywords = Keywords(context.tx, candidates.corpus(context.tx, context.wanted), terms)
     found = keywords.candidates(context.tx, context.wanted, _CANDIDATES, _POSTINGS)
@@ -18,7 +18,9 @@ def keyword_matches(context: HookContext, terms: list[str]) -> tuple[Keywords, l
     return keywords, sorted(scored, key=lambda pair: (-pair[1].score, -pair[0].key))
 
 
-def unseen(context: HookContext, matches: list[tuple[Candidate, KeywordMatch]]) -> list[tuple[Memory, Candidate, str]]:
+def unseen(
+    context: RecallContext, matches: list[tuple[Candidate, KeywordMatch]]
+) -> list[tuple[Memory, Candidate, str]]:
     """Those that may be shown, each with its best passage. An agent's own running notes are no knowledge."""
     found = memories.by_key(context.tx, [candidate.key for candidate, _ in matches]) if matches else {}
     return [

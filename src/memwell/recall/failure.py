@@ -1,10 +1,10 @@
-"""PostToolUseFailure: a stored fix for the error that a command has just given."""
+"""After a failure: a stored fix for the error that a command has just given."""
 
 import re
 
-from memwell.agents.hooks.context import HookContext
-from memwell.agents.hooks.frame import Frame
-from memwell.agents.hooks.words import keyword_matches, unseen
+from memwell.recall.context import RecallContext
+from memwell.recall.frame import Frame
+from memwell.recall.words import keyword_matches, unseen
 from memwell.text.terms import terms_of
 
 _MOST = 2
@@ -20,11 +20,8 @@ _PASSING = r"(?<!\S)\S*[/\\]\S*|\b\d[\w.:-]*|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 _CODE = r"\b(?:E(?!RROR|XCEPT|XPECT)[A-Z]{5,15}|ERR_[A-Z_]{4,60}|[A-Z]{1,4}\d{4,5})\b"
 
 
-def for_failure(context: HookContext) -> Frame | None:
-    if context.payload.value("is_interrupt"):
-        return None
-    error = context.payload.text("error", "error_message")
-    lines = [line[:400] for line in f"{error[:10_000]}\n{error[10_000:][-10_000:]}".splitlines() if line.strip()]
+def for_failure(context: RecallContext) -> Frame | None:
+    lines = [line[:400] for line in context.request.text.splitlines() if line.strip()]
     lines = [line for line in lines if not line.startswith("Exit code")]
     telling = [line for line in lines if any(sign in line.lower() for sign in _SIGNS)]
     chosen = list(dict.fromkeys([*telling[: _LINES // 2], *telling[-_LINES // 2 :], *lines[-2:]]))

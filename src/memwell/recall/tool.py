@@ -1,28 +1,27 @@
-"""PreToolUse: the notes that are tied to the file or the command at hand."""
+"""Before a tool call: the notes that are tied to the file or the command at hand."""
 
-from memwell.agents.hooks.context import HookContext
-from memwell.agents.hooks.frame import Frame
+from pathlib import Path
+
+from memwell.recall.context import RecallContext
+from memwell.recall.frame import Frame
+from memwell.recall.request import HELD
 from memwell.storage import code_ties, memories
 from memwell.workspace import code
 
 _MOST = 5
 _LENGTH = 600
 _TOKENS = 600
-_HELD = "held"
-_WRITING = ("edit", "write", "replace", "create", "patch", "insert", "delete")
 
 
-def before_tool(context: HookContext) -> tuple[Frame | None, bool]:
-    given = context.payload.tool_input
-    command, path = given.text("command"), given.text("file_path", "filePath", "notebook_path", "path")
+def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
+    command, path = context.request.text, context.request.path
     reasons = _for_file(context, path) if path else _for_command(context, command)
     if not reasons:
         return None, False
     found = memories.by_key(context.tx, list(reasons), context.wanted).values()
     tied = sorted((one for one in found if not one.is_muted), key=lambda one: (-one.importance_score, -one.key))
-    acts = not path or any(word in context.payload.tool.lower() for word in _WRITING)
-    may_hold = acts and context.settings.holds
-    holding = [one for one in tied if may_hold and one.hold and not context.session.has(_HELD, one.id)]
+    may_hold = context.request.event != "read" and context.settings.holds
+    holding = [one for one in tied if may_hold and one.hold and not context.has_mark(HELD, one.id)]
     if holding:
         frame = Frame("This call was held back once, so that these are read first. It may be tried again.", 3 * _TOKENS)
     else:
@@ -32,13 +31,15 @@ def before_tool(context: HookContext) -> tuple[Frame | None, bool]:
         frame, ((one, one.content, reasons[one.key] + ", held" * bool(holding)) for one in chosen), _MOST, _LENGTH
     )
     # All of them, even if some did not fit: the second try must pass.
-    context.session.add(_HELD, [one.id for one in holding])
+    context.add_marks(HELD, [one.id for one in holding])
     return frame, bool(holding)
 
 
-def _for_file(context: HookContext, given: str) -> dict[int, str]:
+def _for_file(context: RecallContext, given: str) -> dict[int, str]:
     project = context.workspace.project
-    path = project and code.within(project.root, str((context.payload.cwd or project.root) / given.replace("\\", "/")))
+    path = project and code.within(
+        project.root, str(Path(context.request.cwd or project.root) / given.replace("\\", "/"))
+    )
     if not isinstance(path, str):
         return {}
     parts = path.split("/")
@@ -49,7 +50,7 @@ def _for_file(context: HookContext, given: str) -> dict[int, str]:
     return {key: f"tied to {cue}" for cue, key in found}
 
 
-def _for_command(context: HookContext, line: str) -> dict[int, str]:
+def _for_command(context: RecallContext, line: str) -> dict[int, str]:
     found = code_ties.find(context.tx, "command", context.namespaces) if line else []
     if not found:
         return {}

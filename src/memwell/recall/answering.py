@@ -1,0 +1,36 @@
+"""Answering a request. Each event imports only what it needs, since a hook pays for every import."""
+
+from memwell.recall.context import RecallContext
+from memwell.recall.frame import Frame, tokens
+from memwell.recall.request import SHOWN, Answer
+
+
+def answer(context: RecallContext) -> Answer:
+    frame, is_held = _frame(context)
+    if not (frame and frame.text):
+        return Answer()
+    context.add_marks(SHOWN, [id for id, _, _ in frame.shown])
+    rest = tokens(frame.text) - sum(cost for _, cost, _ in frame.shown)
+    other_parts = None, max(0, rest), ", ".join(dict.fromkeys(["frame", *frame.parts]))
+    return Answer(frame.text, is_held, context.new_marks, context.namespace, [other_parts, *frame.shown])
+
+
+def _frame(context: RecallContext) -> tuple[Frame | None, bool]:
+    """What to say, and whether the tool call is to be held back for it."""
+    match context.request.event:
+        case "start":
+            from memwell.recall.start import briefing
+
+            return briefing(context), False
+        case "prompt":
+            from memwell.recall.prompt import for_prompt
+
+            return for_prompt(context), False
+        case "failure":
+            from memwell.recall.failure import for_failure
+
+            return for_failure(context), False
+        case "read" | "edit" | "command":
+            from memwell.recall.tool import before_tool
+
+            return before_tool(context)

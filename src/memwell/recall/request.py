@@ -1,0 +1,38 @@
+"""What a hook asks, and what it is told. Both are plain data, so that they can pass through a socket."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Event = Literal["start", "prompt", "read", "edit", "command", "failure"]
+
+SHOWN, HELD = "shown", "held"
+
+
+class Request(NamedTuple):
+    event: Event
+    # The prompt, the command or the error.
+    text: str = ""
+    # The file that is about to be read or edited, as the agent named it.
+    path: str = ""
+    cwd: str = ""
+    # Where the agent keeps the user's own settings and rule files.
+    agent_folder: str = ""
+    # What the session has been shown, and what has held back one of its calls, each made by `mark`.
+    marks: Sequence[str] = ()
+
+
+class Answer(NamedTuple):
+    # Empty if there is nothing to say.
+    text: str = ""
+    # Whether the tool call is to be held back, so that the text is read first.
+    is_held: bool = False
+    # The marks that the session gains.
+    marks: Sequence[str] = ()
+    namespace: str = ""
+    # For the receipt: the id, cost and reason of each memory, after a line without an id for the rest.
+    lines: Sequence[tuple[str | None, int, str]] = ()
+
+
+def mark(kind: str, id: str) -> str:
+    """One line of ASCII, whatever the id holds."""
+    return f"{kind} {id!a}"
