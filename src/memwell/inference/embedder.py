@@ -1,5 +1,6 @@
 """Texts as unit vectors."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,11 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from memwell.inference.files import DEFAULT_EMBEDDER, config_of
+from memwell.inference.files import GRANITE, MINILM, config_of
 from memwell.inference.graphs import graph_of
 from memwell.inference.network import Floats, Mask, Network
 
 _E5 = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
+
+# Granite's vectors all point much the same way: unrelated texts have a cosine of 0.7, and most signs are alike.
+# Without this mean of varied texts, its cosines are on MiniLM's scale. Stored vectors depend on it: never change it.
+_GRANITE_MEAN = Path(__file__).with_name("granite_mean.json")
 
 # No question here has anything to do with any of the notes.
 _QUESTIONS = ("which port does the cache listen on", "a recipe for lentil soup", "who won the final")
@@ -26,8 +31,8 @@ class Embedder(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self.dimensions = len(self.embed_query("warm up"))
-        # The cosine of unrelated texts. It is near 0 for the default model, but 0.7 for some others.
-        self.floor = 0.0 if name == DEFAULT_EMBEDDER else self._measure_floor()
+        # The cosine of unrelated texts. It is near 0 for the two that we know, but 0.7 for some others.
+        self.floor = 0.0 if name in (GRANITE, MINILM) else self._measure_floor()
 
     @abstractmethod
     def embed_passages(self, texts: Sequence[str]) -> Floats: ...
@@ -62,17 +67,22 @@ class LocalEmbedder(Embedder):
             prompts = {"query": "query: ", "passage": "passage: "}
         self._query_prompt: str = prompts.get("query") or ""
         self._passage_prompt: str = prompts.get("passage") or prompts.get("document") or ""
+        self._mean = np.array(json.loads(_GRANITE_MEAN.read_bytes()), np.float32) if name == GRANITE else None
         super().__init__(name)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
-        return self._network.run([self._passage_prompt + text for text in texts], self._pool)
+        return self._embed([self._passage_prompt + text for text in texts])
 
     def embed_query(self, text: str) -> Floats:
-        vector: Floats = self._network.run([self._query_prompt + text], self._pool)[0]
+        vector: Floats = self._embed([self._query_prompt + text])[0]
         return vector
 
     def readability(self, text: str) -> float:
         return self._network.readability(text)
+
+    def _embed(self, texts: Sequence[str]) -> Floats:
+        vectors = self._network.run(texts, self._pool)
+        return vectors if self._mean is None else unit(vectors - self._mean)
 
     def _pool(self, states: Floats, mask: Mask) -> Floats:
         if states.ndim == 2:

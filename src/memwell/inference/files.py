@@ -7,7 +7,9 @@ from typing import Any
 from memwell.errors import ModelError
 from memwell.log import log
 
-DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+MINILM = "Xenova/all-MiniLM-L6-v2"
+GRANITE = "ibm-granite/granite-embedding-small-english-r2"
+DEFAULT_EMBEDDER = MINILM
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -15,7 +17,8 @@ OLLAMA = "ollama:"
 
 # A repository can change under its name; vectors in a store must not.
 _REVISIONS = {
-    DEFAULT_EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MINILM: "751bff37182d3f1213fa05d7196b954e230abad9",
+    GRANITE: "2ab6fa8ea2d674564defd37171ae19079b864b33",
     DEFAULT_RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     DEFAULT_NLI: "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
@@ -26,7 +29,7 @@ _OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json")
 _SAFETENSORS = "model.safetensors"
 # In order of preference.
 _WEIGHTS = ("onnx/model_quantized.onnx", _SAFETENSORS, "onnx/model.onnx", "model.onnx")
-_COMPILED_ARCHITECTURES = ("bert", "roberta", "xlm-roberta")
+_COMPILED_ARCHITECTURES = ("bert", "roberta", "xlm-roberta", "modernbert")
 
 
 def home_of(name: str) -> Path:
@@ -64,13 +67,23 @@ def weights_in(folder: Path) -> Path | None:
 
 
 def _usable_weights(folder: Path) -> list[str]:
-    config = config_of(folder)
-    can_compile = (
+    can_compile = _can_compile(config_of(folder))
+    return [file for file in _WEIGHTS if can_compile or file != _SAFETENSORS]
+
+
+def _can_compile(config: dict[str, Any]) -> bool:
+    if config.get("model_type") == "modernbert":
+        return (
+            config.get("architectures") == ["ModernBertModel"]
+            and config.get("hidden_activation") == "gelu"
+            and all(config.get(key) for key in ("global_rope_theta", "local_rope_theta"))
+            and not any(config.get(key) for key in ("attention_bias", "mlp_bias", "norm_bias"))
+        )
+    return (
         config.get("model_type") in _COMPILED_ARCHITECTURES
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
     )
-    return [file for file in _WEIGHTS if can_compile or file != _SAFETENSORS]
 
 
 def download(name: str) -> Path:
