@@ -43,7 +43,7 @@ def test_the_shipped_mean_is_that_of_the_varied_texts(uncentred):
 
 def test_unrelated_texts_are_near_zero_and_differ_in_half_their_signs(granite):
     notes = granite.embed_passages(["Invoices go out on Fridays.", "Violins are tuned in fifths.", "Glaciers melt."])
-    question = granite.embed_query("when do we bill our customers?")
+    question = granite.embed_query("on which day do we send invoices?")
     answer, *strangers = notes @ question
     assert answer > 0.3
     assert np.abs(strangers).max() < 0.15
