@@ -30,6 +30,16 @@ def reviews_path(home: Path) -> Path:
     return state_folder(home) / "logs" / "reviews.jsonl"
 
 
+def last_route_path(home: Path) -> Path:
+    """It has the `time` of the last prompt, and the `route` that answered it: null if none did."""
+    return state_folder(home) / "hooks" / "last-route.json"
+
+
+def receipts_folder(home: Path, postgres_store: str) -> Path:
+    """Where hooks leave their receipts for a store that has no file to put them beside."""
+    return state_folder(home) / "hooks" / "receipts" / postgres_store
+
+
 def search_log_path(home: Path) -> Path:
     return state_folder(home) / "search-log.jsonl"
 
@@ -59,6 +69,11 @@ def append(path: Path, record: dict[str, object]) -> None:
 def note(path: Path, **fields: object) -> None:
     """Append a record with the `time`, in seconds since the epoch."""
     append(path, {"time": round(time.time(), 3), **fields})
+
+
+def note_hook_problem(home: Path, event: str, problem: str) -> None:
+    """For `memwell doctor`."""
+    note(hook_problems_path(home), event=event, problem=problem[:500])
 
 
 def read(path: Path) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import pytest
 
 from memwell.recall.frame import tokens
-from memwell.storage.sqlite.quick_read import spool_of
+from memwell.storage.sqlite import spool_of
 from tests.support.agent import Client, repository, write
 
 RULE = "Refunds need a second approver."

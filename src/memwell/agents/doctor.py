@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from memwell.agents.setup.plan import failure_of
 from memwell.errors import InvalidInput, MemwellError, ModelError
 from memwell.inference import files as model_files
 from memwell.journal import FAILURES_BEFORE_PAUSE
+from memwell.recall import sockets
 from memwell.records import Space
 from memwell.retrieval.indexer import chosen_model
 from memwell.settings import Settings
@@ -47,6 +49,7 @@ def examine(machine: Machine, now: float) -> list[CheckResult]:
         *check_database_and_models(settings),
         *_check_registrations(machine),
         *_check_hooks(machine),
+        *check_recall(settings),
         *_check_hook_problems(settings, now),
         *_check_nightly_run(machine, now),
         *_check_review(machine, now),
@@ -208,8 +211,8 @@ def _check_hooks(machine: Machine) -> Iterator[CheckResult]:
         return
     if claude.has_plugin(machine):
         yield _check_plugin(machine, "hooks", "memwell-hook")
-    elif machine.source.current().database_url or any(map(clients.url_of, claude.registrations(machine).values())):
-        yield CheckResult("hooks", "ok", "A shared store has no local hooks.")
+    elif any(map(clients.url_of, claude.registrations(machine).values())):
+        yield CheckResult("hooks", "ok", "A remote server has no local hooks.")
     else:
         yield CheckResult("hooks", "warning", "None is registered, so nothing is recalled unasked.", _RUN_INIT)
 
@@ -257,6 +260,27 @@ def _text_or_empty(path: Path) -> str:
         return files.read(path) or ""
     except InvalidInput:
         return ""
+
+
+def check_recall(settings: Settings) -> Iterator[CheckResult]:
+    """Which route the hooks would take now, and which one answered the last prompt."""
+    without_server = "they show nothing" if settings.postgres_store else "they match by keywords alone"
+    last = ""
+    for record in _timed_records(journal.last_route_path(settings.home)):
+        by = {"server": "by a server", "keywords": "by keywords"}.get(str(record.get("route")), "by nothing")
+        last = f" The last prompt, at {_utc_time(record['time'])}, was answered {by}."
+    try:
+        with ExitStack() as stack:
+            is_served = sockets.first_to_greet(stack, settings.home, settings.store_of_hooks) is not None
+    except sockets.NoAnswer as error:
+        yield CheckResult("recall", "warning", f"{error}{last}", f"Until a server answers the hooks, {without_server}.")
+        return
+    if is_served:
+        yield CheckResult("recall", "ok", f"A running server answers the hooks.{last}")
+    elif sockets.IS_SUPPORTED:
+        yield CheckResult("recall", "ok", f"No server runs now. Until one answers the hooks, {without_server}.{last}")
+    else:
+        yield CheckResult("recall", "ok", f"On this system hooks cannot ask a server, so {without_server}.")
 
 
 def _check_hook_problems(settings: Settings, now: float) -> Iterator[CheckResult]:

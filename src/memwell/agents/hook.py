@@ -54,7 +54,7 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
 
     source = SettingsSource(cwd=payload.cwd, flags={"MCP_LOG_LEVEL": "error"})
     settings = source.current()
-    if settings.is_reviewing or settings.database_url:
+    if settings.is_reviewing:
         return None
     if is_plugin:
         from memwell.agents.hooks.registration import has_own_hooks
@@ -65,7 +65,8 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
         _note(payload.event or "unknown", "The input named no event that Memwell handles.")
     for problem in settings.problems if payload.event == "SessionStart" else ():
         _note(payload.event, problem)
-    if payload.event in _CAPTURING:
+    # The worker that learns from a transcript is not given PostgreSQL's URL.
+    if payload.event in _CAPTURING and not settings.postgres_store:
         from memwell.agents.hooks import capture
 
         capture.note(payload, source)
@@ -81,12 +82,11 @@ def respond(payload: Payload, *, is_plugin: bool = False) -> dict[str, str] | No
 
 
 def _note(event: str, problem: str) -> None:
-    """For `memwell doctor`."""
     from pathlib import Path
 
     from memwell import journal
 
-    journal.note(journal.hook_problems_path(Path.home()), event=event, problem=problem[:500])
+    journal.note_hook_problem(Path.home(), event, problem)
 
 
 def _leave(event: str, problem: str) -> None:

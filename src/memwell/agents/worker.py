@@ -70,7 +70,7 @@ def _take_up(file: Path, home: Path) -> None:
         file.unlink(missing_ok=True)
     except Exception as error:  # noqa: BLE001 - nobody sees this process fail, and other jobs wait behind this one
         problem = str(error) if isinstance(error, MemwellError) else f"{type(error).__name__}: {error}"
-        journal.note(journal.hook_problems_path(home), event="review", problem=problem[:500])
+        journal.note_hook_problem(home, "review", problem)
     else:
         # A session that was resumed in the meantime has noted itself again.
         if is_done and file.stat().st_mtime_ns == noted:

@@ -282,7 +282,8 @@ def recalls(
     for recall in result["recalls"]:
         when = recall["at"][5:16].replace("T", " ")
         rest = recall["tokens"] - sum(memory["tokens"] for memory in recall["memories"])
-        rows.append((when, recall["hook"], "", str(rest), recall["also"]))
+        route = "answered by a server" if recall["route"] == "server" else "answered by keywords"
+        rows.append((when, recall["hook"], "", str(rest), f"{recall['also']} ({route})"))
         for memory in recall["memories"]:
             reason = f"{memory['reason']}, muted now" if memory["muted"] else memory["reason"]
             what = f"{memory['label']} ({reason})"

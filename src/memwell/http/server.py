@@ -16,6 +16,7 @@ from starlette.types import ASGIApp
 
 from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError
+from memwell.hook_listener import HookListener
 from memwell.http import dashboard, endpoints, openapi, probes, rest, wiki
 from memwell.http.auth import NOT_CONFIGURED, Auth
 from memwell.http.gateway import Gateway
@@ -63,7 +64,8 @@ def serve(source: SettingsSource, *, watch: bool = False, on_listening: Callable
         # Uvicorn passes a signal on once it has stopped, and a stop that was asked for is no failure.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
-        with _listen(settings) as listener:
+        with _listen(settings) as listener, closing(HookListener(runtime)) as hooks:
+            hooks.start()
             host, port = listener.getsockname()[:2]
             url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
             log(

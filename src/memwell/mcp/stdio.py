@@ -15,6 +15,7 @@ import anyio
 from pydantic import BaseModel
 
 from memwell.errors import MemwellError, StorageError
+from memwell.hook_listener import HookListener
 from memwell.log import log
 from memwell.operations.core import takeover
 from memwell.operations.runtime import Runtime
@@ -30,14 +31,16 @@ def serve(settings: SettingsSource) -> NoReturn:
     gc.disable()
     requests, wire = _take_stdin(), _take_stdout()
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
+        hooks = HookListener(runtime)
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime,)).start())
+            signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime, hooks)).start())
         _warm_up(runtime)
+        hooks.start()
         try:
             anyio.run(_run, runtime, requests, wire)
         except* BrokenPipeError:
             log("info", "client_gone")
-        _exit(runtime)
+        _exit(runtime, hooks)
 
 
 async def _run(runtime: Runtime, requests: TextIO, wire: TextIO) -> None:
@@ -101,7 +104,8 @@ def _logged(kind: type[MemwellError]) -> Iterator[None]:
         log("error", "database_unavailable", reason=str(error))
 
 
-def _exit(runtime: Runtime) -> NoReturn:
+def _exit(runtime: Runtime, hooks: HookListener) -> NoReturn:
+    hooks.close()
     closer = threading.Thread(target=runtime.close)
     closer.start()
     closer.join(_CLOSING_SECONDS)

@@ -113,7 +113,7 @@ class Runtime:
     def _run(
         self, operation: Operation[..., Shape], keywords: dict[str, Any], ignored: list[str], caller: Caller
     ) -> Shape:
-        view = confine(operation, keywords, caller.view, self.settings.current().pin)
+        view = confine(operation, keywords, caller.view, (caller.settings or self.settings.current()).pin)
         context = self._context(caller._replace(view=view))
         if operation.manages_store:
             result, notices = operation(context, **keywords), []

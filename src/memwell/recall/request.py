@@ -5,7 +5,12 @@ from typing import Literal, NamedTuple
 
 Event = Literal["start", "prompt", "read", "edit", "command", "failure"]
 
+# Who answered: a running server, or keyword search alone.
+Route = Literal["server", "keywords"]
+
 SHOWN, HELD = "shown", "held"
+# The settings that go with a request, since the server that answers may have been started with others.
+SETTINGS_SENT = ("pin", "default_namespace", "holds", "start_tokens", "prompt_tokens", "eagerness")
 
 
 class Request(NamedTuple):

@@ -129,6 +129,12 @@ def is_database_url(text: str) -> bool:
     return text.strip().startswith(("postgresql://", "postgres://"))
 
 
+def _store_name(value: object, _: Folders) -> str:
+    if not re.fullmatch("[0-9a-f]{8}", _as_text(value)):
+        raise Unusable
+    return _as_text(value)
+
+
 def _database_url(value: object, _: Folders) -> str:
     if not is_database_url(_as_text(value)):
         raise Unusable
@@ -237,6 +243,7 @@ RATE = Kind("a number above 0", _positive_number)
 NAMESPACE = Kind("a name, or auto", lambda value, _: _namespace(value))
 PROJECTS = Kind("a list of objects, each with a path and optionally a namespace and watch", _project_entries)
 DATABASE_FILE = Kind("the path of a file (a URL goes in MCP_MEMORY_DATABASE_URL)", _database_file)
+STORE_NAME = Kind("the name that `memwell init` wrote", _store_name)
 DATABASE_URL = Kind("a URL that begins with postgresql://", _database_url)
 SIZE = Kind("a size such as 512kb or 8mb", _size)
 ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))

@@ -8,9 +8,11 @@ from memwell.log import LEVELS, Level
 from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
+from memwell.settings.stores import name_of_store
 from memwell.workspace.projects import ProjectEntry
 
 ToolSet = Literal["full", "core", "vector"]
+Eagerness = Literal["quiet", "normal", "eager"]
 
 DEFAULT_MEMORY_LIMIT = 10_000
 # Where vector-memory-mcp keeps its database, within its working directory.
@@ -69,6 +71,8 @@ class Settings(NamedTuple):
     holds: bool
     start_tokens: int
     prompt_tokens: int
+    eagerness: Eagerness
+    named_postgres_store: str | None
     claude_program: str
     transcript_base: Path | None
     is_reviewing: bool
@@ -90,6 +94,15 @@ class Settings(NamedTuple):
                 self._with_problems("No database was opened, since the config file may name another one.")
             )
         return self.database_url or self.db_path
+
+    @property
+    def postgres_store(self) -> str | None:
+        """The name of the PostgreSQL store that hooks use. They seldom have its URL, so `init` writes the name down."""
+        return name_of_store(self.database_url) if self.database_url else self.named_postgres_store
+
+    @property
+    def store_of_hooks(self) -> str:
+        return self.postgres_store or name_of_store(self.db_path)
 
     def check_default_location(self, scope: str | None, namespace: str | None) -> None:
         """Refuse to place a new memory by a default that a broken config file may have changed."""
@@ -228,6 +241,8 @@ CONFIG_KEYS = (
     Option("hooks.hold", "holds", "true", SWITCH),
     Option("hooks.start_tokens", "start_tokens", 800, whole_number(0, 2_500)),
     Option("hooks.prompt_tokens", "prompt_tokens", 400, whole_number(0, 2_500)),
+    Option("hooks.postgres_store", "named_postgres_store", None, kinds.STORE_NAME),
+    Option("recall.eagerness", "eagerness", "normal", choice(*get_args(Eagerness))),
     Option("extraction.categories", "extraction_categories", list(_CATEGORIES), kinds.several(choice(*_CATEGORIES))),
     Option("extraction.min_confidence", "extraction_floor", 0.4, number_between(0, 1)),
     Option("vault.path", "vault", None, PATH),

@@ -57,6 +57,8 @@ class SettingsSource:
             raise InvalidInput("Give the database as the path of a file, or as a URL that begins with postgresql://.")
         elif db_path is not None:
             self._overrides |= {"db_path": folders.locate(str(db_path)), "database_url": None}
+        if "db_path" in self._overrides:
+            self._overrides["named_postgres_store"] = None
         if model and model.strip():
             self._overrides["model"] = model_name(model, folders)
         self.start = real_path(self._overrides.get("start", folders.base))

@@ -14,6 +14,7 @@ class Recall(NamedTuple):
     hook: str
     session: str
     namespace: str
+    route: str
     memory: int | None
     tokens: int
     reason: str

@@ -6,6 +6,7 @@ import pytest
 
 from memwell.agents.hooks.registration import MATCHERS
 from memwell.agents.setup import claude
+from memwell.settings.stores import name_of_store
 
 CONFIG = ".mcp-memory/config.json"
 SETTINGS = ".claude/settings.json"
@@ -175,14 +176,16 @@ def test_each_client_gets_its_own_spelling_of_a_remote_server(desk):
     assert headers == {"Authorization": "Bearer ${env:MEMORY_MCP_TOKEN}"}
 
 
-def test_postgresql_gets_no_hooks_and_its_password_is_not_shown_or_committed(desk):
+def test_postgresql_gets_hooks_and_its_password_is_not_shown_or_committed(desk):
     run = desk("init", "--db", URL)
-    assert "no local hooks" in run.err
+    assert commands(desk) == [f'"{desk.bin}/memwell-hook"'] * len(MATCHERS)
+    assert desk.json(CONFIG)["hooks"]["postgres_store"] == name_of_store(URL.replace("hunter2", "another"))
     assert "hunter2" not in run.out + run.err
     assert desk.registered()["env"] == {"MCP_MEMORY_DATABASE_URL": URL}
     desk.init("--project", "--db", URL)
     assert not any(b"hunter2" in file[0] for file in desk.snapshot(".claude.json").values() if file)
-    assert not list(desk.home.rglob("settings.json"))
+    desk.init("--db", "notes.db")
+    assert not desk.json(CONFIG)["hooks"]["postgres_store"]
 
 
 def test_mcp_memory_graph_is_replaced(desk):

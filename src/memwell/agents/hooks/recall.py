@@ -6,13 +6,17 @@ import time
 from memwell import journal
 from memwell.agents.hooks.sessions import Session
 from memwell.agents.payload import Payload
-from memwell.recall.request import SHOWN, Answer, Request
+from memwell.recall import sockets
+from memwell.recall.request import SETTINGS_SENT, SHOWN, Answer, Request, Route, mark
+from memwell.records import EVERYTHING
 from memwell.settings import Settings, SettingsSource
+from memwell.storage.sqlite import file_for, spool_of
 from memwell.workspace import Workspace
 
 _WRITING_TOOLS = ("edit", "write", "replace", "create", "patch", "insert", "delete")
 # Of a longer prompt or error, only this many characters at each end are read.
 _ENDS_KEPT = 10_000
+_START_MISSED = mark("missed", "start")
 
 
 def recall(payload: Payload, source: SettingsSource) -> dict[str, str] | None:
@@ -24,16 +28,25 @@ def recall(payload: Payload, source: SettingsSource) -> dict[str, str] | None:
         session.sweep()
         if payload.text("source") in ("compact", "clear"):
             session.forget(SHOWN)
-    request = request._replace(cwd=str(payload.cwd or ""), agent_folder=str(source.claude_folder), marks=session.marks)
-    answer = _by_keyword(request, settings, workspace)
-    if not answer.text:
-        return None
-    _write_receipt(answer, payload, settings)
-    # If the marks cannot be written, this fails, and so no command is ever held back twice.
-    session.add(answer.marks)
-    if answer.is_held:
-        return {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
-    return {"additionalContext": answer.text}
+    # Only a server can read PostgreSQL, and the agent's own may not have been up yet when the session started.
+    is_start_due = settings.postgres_store and request.event == "prompt" and _START_MISSED in session.marks
+    texts, is_held = [], False
+    for one in [Request("start"), request] if is_start_due else [request]:
+        one = one._replace(cwd=str(payload.cwd or ""), agent_folder=str(source.claude_folder), marks=session.marks)
+        answer, route = _answer(one, payload, settings, workspace)
+        if one.event == "prompt":
+            journal.write_json_atomically(journal.last_route_path(settings.home), {"time": time.time(), "route": route})
+        if one.event == "start" and route is None:
+            session.add([_START_MISSED])
+        if answer.text:
+            _write_receipt(answer, route, "SessionStart" if one.event == "start" else payload.event, payload, settings)
+            # If the marks cannot be written, this fails, and so no command is ever held back twice.
+            session.add(answer.marks)
+            texts.append(answer.text)
+            is_held = answer.is_held
+    if is_held:
+        return {"permissionDecision": "deny", "permissionDecisionReason": texts[0]}
+    return {"additionalContext": "\n".join(texts)} if texts else None
 
 
 def _request(payload: Payload) -> Request | None:
@@ -59,29 +72,51 @@ def _ends(text: str) -> str:
     return text if len(text) <= 2 * _ENDS_KEPT else f"{text[:_ENDS_KEPT]}\n{text[-_ENDS_KEPT:]}"
 
 
+def _answer(
+    request: Request, payload: Payload, settings: Settings, workspace: Workspace
+) -> tuple[Answer, Route | None]:
+    """A server's answer, or else this process's own. There is no route to PostgreSQL without a server."""
+    store, project = settings.store_of_hooks, workspace.project
+    question: dict[str, object] = {
+        "store": store,
+        "request": request._asdict(),
+        "settings": {name: getattr(settings, name) for name in SETTINGS_SENT},
+        "project": project and project._asdict() | {"root": str(project.root)},
+    }
+    try:
+        if reply := sockets.ask(settings.home, store, question):
+            return Answer(**reply["answer"]), reply["route"]
+    except sockets.NoAnswer as error:
+        journal.note_hook_problem(settings.home, payload.event, str(error))
+    if settings.postgres_store:
+        return Answer(), None
+    return _by_keyword(request, settings, workspace), "keywords"
+
+
 def _by_keyword(request: Request, settings: Settings, workspace: Workspace) -> Answer:
     from memwell.recall.answering import answer
     from memwell.recall.context import RecallContext
-    from memwell.records import EVERYTHING
-    from memwell.storage.sqlite.quick_read import file_for, quick_read
+    from memwell.storage.sqlite.quick_read import quick_read
 
     with quick_read(file_for(settings.db_path), EVERYTHING, _now()) as tx:
         return answer(RecallContext(tx, request, settings, workspace)) if tx else Answer()
 
 
-def _write_receipt(answer: Answer, payload: Payload, settings: Settings) -> None:
+def _write_receipt(answer: Answer, route: Route | None, hook: str, payload: Payload, settings: Settings) -> None:
     """Nothing is shown that is not on record."""
-    from memwell.storage.sqlite.quick_read import file_for, spool_of
-
     now = _now()
     receipt = {
         "at": now,
-        "hook": payload.event,
+        "hook": hook,
         "session": payload.session,
         "namespace": answer.namespace,
+        "route": route,
         "lines": answer.lines,
     }
-    spool = spool_of(file_for(settings.db_path))
+    if settings.postgres_store:
+        spool = journal.receipts_folder(settings.home, settings.postgres_store)
+    else:
+        spool = spool_of(file_for(settings.db_path))
     journal.write_json_atomically(spool / f"{now}-{os.urandom(4).hex()}.json", receipt)
 
 

@@ -31,6 +31,7 @@ class Session:
 
     def add(self, marks: Sequence[str]) -> None:
         if marks:
+            self.marks = [*self.marks, *marks]
             journal.write_private(self._file, "".join(f"{mark}\n" for mark in marks), append=True)
 
     def forget(self, kind: str) -> None:

@@ -12,12 +12,14 @@ from memwell.agents.setup.machine import Machine
 from memwell.errors import InvalidInput
 from memwell.records import Scope
 from memwell.settings.kinds import SCHEDULE, Folders, Unusable, is_database_url, is_unset, look_up
+from memwell.settings.stores import name_of_store
 from memwell.workspace.projects import CONFIG_FILE
 
 DB_PATH = "MCP_MEMORY_DB_PATH"
 DATABASE_URL = "MCP_MEMORY_DATABASE_URL"
 CONFIG_PATH = "MCP_MEMORY_CONFIG_PATH"
 
+_POSTGRES_STORE = "hooks.postgres_store"
 _DEFAULTS: dict[str, Any] = {
     "sharing.mode": "solo",
     "defaults.scope": "project",
@@ -28,6 +30,7 @@ _DEFAULTS: dict[str, Any] = {
     "sharing.remote_endpoint": None,
     "capture.auto_capture": True,
     "hooks.review_on_stop": True,
+    _POSTGRES_STORE: None,
     "consolidation.schedule": [{"hour": 3, "minute": 0}],
     "extraction.categories": ["decision", "pattern", "error_fix", "convention"],
 }
@@ -50,6 +53,10 @@ class Config:
         self.database_url = given if given and is_database_url(given) else None
         if given and not self.database_url:
             self.values["storage.db_path"] = str(self.located(given))
+        if self.database_url:
+            self.values[_POSTGRES_STORE] = name_of_store(self.database_url)
+        elif given and self.values[_POSTGRES_STORE]:
+            self.values[_POSTGRES_STORE] = ""
 
     def located(self, path: str) -> Path:
         return Folders(self._machine.home, self._machine.source.start).locate(path)

@@ -79,13 +79,15 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
         plan.notes.append("The Memwell plugin is enabled, and brings Claude Code's hooks, server and skill itself.")
     elif choices.has_skill:
         plan.add(guidance.skill(folder))
+    if not has_plugin:
+        plan.add(claude.part(folder / "settings.json", claude.quoted(_hook_program(machine))))
     if config.database_url:
         plan.secrets.add(config.database_url)
-        plan.remove(claude.part(folder / "settings.json"))
-        plan.notes.append("With PostgreSQL there are no local hooks. Run `memwell consolidate` nightly on one machine.")
+        plan.notes.append(
+            "With PostgreSQL, hooks recall through the agent's own server, and sessions are not reviewed. "
+            "Run `memwell consolidate` nightly on one machine."
+        )
     else:
-        if not has_plugin:
-            plan.add(claude.part(folder / "settings.json", claude.quoted(_hook_program(machine))))
         _note_review_cost(plan, config)
 
     _note_sharing_commands(plan, config)

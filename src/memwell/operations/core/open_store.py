@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from memwell import journal
 from memwell.errors import StorageError
 from memwell.log import log
 from memwell.operations.core import takeover
@@ -11,8 +12,10 @@ from memwell.records import EVERYTHING
 from memwell.retrieval.indexer import Indexer
 from memwell.retrieval.linker import Linker
 from memwell.settings import Settings
+from memwell.settings.stores import name_of_store
 from memwell.storage import FORMAT_VERSION, migrations, project_claims
 from memwell.storage.opening import open_database
+from memwell.storage.sqlite import spool_of
 from memwell.storage.usage import UsageLog
 from memwell.workspace.projects import Claim, Project, claim_for
 
@@ -23,6 +26,10 @@ class Store:
         self.database = open_database(configured, clock)
         self.configured = configured
         self.file = Path(self.database.name) if isinstance(configured, Path) else None
+        if self.file:
+            self.receipts_folder = spool_of(self.file)
+        else:
+            self.receipts_folder = journal.receipts_folder(settings().home, name_of_store(configured))
         self.usage = UsageLog(self.database)
         self.indexer = Indexer(self.database, settings)
         self.linker = Linker(self.database)

@@ -18,7 +18,6 @@ from memwell.records import EVERYTHING
 from memwell.storage import memories, receipts
 from memwell.storage.engine import Transaction
 from memwell.storage.receipts import Recall
-from memwell.storage.sqlite.quick_read import spool_of
 from memwell.storage.usage import Access, save_accesses
 from memwell.text.times import DAY, to_iso
 
@@ -28,8 +27,8 @@ _KEPT_DAYS = 90
 
 
 def take_in_receipts(store: Store, *, wait: bool = True) -> None:
-    """Hooks only read the database, and leave each receipt beside it as a file."""
-    files = [] if store.file is None else sorted(spool_of(store.file).glob("*.json"))
+    """Hooks only read the database, and leave each receipt as a file."""
+    files = sorted(store.receipts_folder.glob("*.json"))
     if not files:
         return
     write = store.database.write if wait else store.database.write_if_free
@@ -50,7 +49,9 @@ def take_in_receipts(store: Store, *, wait: bool = True) -> None:
 def _take_in(tx: Transaction, file: Path) -> None:
     receipt = json.loads(file.read_bytes())
     at, hook = int(receipt["at"]), str(receipt["hook"])
-    shared = file.stem, at, hook, str(receipt["session"]), str(receipt["namespace"])
+    # An older hook names no route.
+    route = str(receipt.get("route", "keywords"))
+    shared = file.stem, at, hook, str(receipt["session"]), str(receipt["namespace"]), route
     lines, accesses = [], []
     for id, tokens, reason in receipt["lines"]:
         memory = memories.with_id(tx, str(id)) if id else None
@@ -78,6 +79,8 @@ class Injection(TypedDict):
     hook: str
     session: str
     namespace: str | None
+    # "server" if a running server answered the hook, or else "keywords".
+    route: str
     tokens: int
     # The parts that are not a single memory, separated by commas.
     also: str
@@ -132,6 +135,7 @@ def list_recalls(
                 "hook": first.hook,
                 "session": first.session,
                 "namespace": first.namespace or None,
+                "route": first.route,
                 "tokens": sum(part.tokens for part in parts),
                 "also": next((part.reason for part in parts if part.memory is None), ""),
                 "memories": items,

@@ -10,19 +10,10 @@ from memwell.errors import StorageError
 from memwell.records import View
 from memwell.storage import FORMAT_VERSION
 from memwell.storage.engine import Transaction
-from memwell.storage.sqlite import APPLICATION_ID, own_file_beside
+from memwell.storage.sqlite import APPLICATION_ID
 from memwell.storage.sqlite.connection import SqliteTransaction, reporting_errors
 
 _BUSY_MILLISECONDS = 300
-
-
-def file_for(configured: Path) -> Path:
-    return own_file_beside(configured) if own_file_beside(configured).exists() else configured
-
-
-def spool_of(path: Path) -> Path:
-    """The folder in which hooks leave their receipts, for a server to write to the database later."""
-    return path.with_name(f".{path.name}-receipts")
 
 
 @contextmanager
