@@ -111,6 +111,7 @@ export interface Injection {
   hook: string;
   session: string;
   namespace: string | null;
+  route: string;
   tokens: number;
   also: string;
   memories: RecalledMemory[];
