@@ -6,6 +6,7 @@ import lzma
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
@@ -26,6 +27,7 @@ class Document:
     text: str
     title: str | None = None
     date: datetime | None = None
+    cues: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,20 +51,41 @@ class Collection:
     unanswerable: tuple[Question, ...] = ()
 
 
-def load(path: str | Path) -> Iterator[Collection]:
+def load(path: str | Path, *, cues: bool = False) -> Iterator[Collection]:
     """Read a BEIR folder, a JSON file of one of the other sets, or all such files under a folder.
 
-    Any file may be compressed with gzip or xz.
+    Any file may be compressed with gzip or xz. With `cues`, the documents get those of the folder's cues.jsonl.
     """
     path = Path(path)
-    if not path.exists():
-        raise BenchmarkError(f"{path} does not exist.")
-    try:
+    with _reading(path):
+        cues_by_id = _cues(path) if cues else {}
         if _find(path, "corpus.jsonl"):
-            yield _beir(path)
+            yield _beir(path, cues_by_id)
         else:
             for file in _json_files(path) if path.is_dir() else [path]:
                 yield from _conversations(file)
+
+
+def has_cues(folder: Path) -> bool:
+    return _find(folder, "cues.jsonl") is not None
+
+
+def load_prompts(path: Path) -> list[Question]:
+    """Read prompts that no note answers, from a file of JSON lines or from a folder's prompts.jsonl."""
+    with _reading(path):
+        rows = _records(_require(path, "prompts.jsonl") if path.is_dir() else path)
+        if not rows:
+            raise BenchmarkError(f"{path} holds no prompts.")
+        name = path.resolve().name
+        return [Question(f"{name}/{number}", row["text"], frozenset(), name) for number, row in enumerate(rows)]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.exists():
+        raise BenchmarkError(f"{path} does not exist.")
+    try:
+        yield
     except KeyError as error:
         raise BenchmarkError(f"A record in {path} lacks the field {error}.") from error
     except (ValueError, TypeError, OSError, EOFError, lzma.LZMAError) as error:
@@ -112,7 +135,7 @@ def _records(file: Path) -> list[Record]:
 # BEIR
 
 
-def _beir(folder: Path) -> Collection:
+def _beir(folder: Path, cues: Mapping[str, tuple[str, ...]]) -> Collection:
     gold = _judgements(_require(folder, "qrels.tsv", "qrels/test.tsv"))
 
     def questions(file: Path) -> Iterator[Question]:
@@ -121,13 +144,17 @@ def _beir(folder: Path) -> Collection:
             yield Question(key, row["text"], frozenset(gold.get(key, ())), row.get("kind"))
 
     documents = tuple(
-        Document(str(row["_id"]), row["text"], row.get("title") or None)
+        Document(str(row["_id"]), row["text"], row.get("title") or None, cues=cues.get(str(row["_id"]), ()))
         for row in _records(_require(folder, "corpus.jsonl"))
     )
     # A published set keeps the queries of all its splits in one file, and judges only one split's.
     judged = tuple(question for question in questions(_require(folder, "queries.jsonl")) if question.gold)
     prompts = _find(folder, "unanswerable.jsonl")
     return Collection(folder.resolve().name, documents, judged, tuple(questions(prompts)) if prompts else ())
+
+
+def _cues(folder: Path) -> dict[str, tuple[str, ...]]:
+    return {str(row["_id"]): tuple(row["recall_when"]) for row in _records(_require(folder, "cues.jsonl"))}
 
 
 def _judgements(file: Path) -> Mapping[str, set[str]]:

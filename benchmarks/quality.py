@@ -51,9 +51,15 @@ class Report:
 
 
 def evaluate(
-    workspace: Workspace, path: Path, system: str, search_arguments: Mapping[str, Any], limit: int | None
+    workspace: Workspace,
+    path: Path,
+    system: str,
+    search_arguments: Mapping[str, Any],
+    limit: int | None,
+    *,
+    cues: bool = False,
 ) -> Report:
-    collections = list(islice(load(path), limit))
+    collections = list(islice(load(path, cues=cues), limit))
     outcomes: list[Outcome] = []
     misses: list[Miss] = []
     for number, collection in enumerate(collections, 1):
@@ -157,6 +163,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     postgres.add_option(parser)
     parser.add_argument("--system", choices=SYSTEMS, default="memwell")
+    parser.add_argument("--cues", action="store_true", help="store each note with its cues from the set's cues.jsonl")
     parser.add_argument("--limit", metavar="N", type=command.positive, help="use each set's first N stores")
     parser.add_argument(
         "--misses",
@@ -170,13 +177,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(argv)
     paths = [path.resolve() for path in options.paths]
     search_arguments = dict(options.search_arguments)
-    settings = chosen_models() | search_arguments
+    if options.cues and options.system != "memwell":
+        raise BenchmarkError("Only Memwell stores cues; leave out --cues.")
+    settings = chosen_models() | search_arguments | ({"cues": True} if options.cues else {})
     if not options.json:
         print(f"{options.system}, {command.describe_settings(settings)}; figures in percent")
     reports = []
     with isolated(options.stores, options.postgres) as workspace:
         for path in paths:
-            report = evaluate(workspace, path, options.system, search_arguments, options.limit)
+            report = evaluate(workspace, path, options.system, search_arguments, options.limit, cues=options.cues)
             reports.append(report if options.misses else replace(report, misses=[]))
             if not options.json:
                 print(f"\n{_format_report(reports[-1])}", flush=True)

@@ -69,8 +69,10 @@ class MemwellSystem:
         self._memory.close()
 
 
-def _import_item(document: Document) -> dict[str, str | None]:
-    item = {"id": document.id, "content": document.text, "title": document.title}
+def _import_item(document: Document) -> dict[str, Any]:
+    item: dict[str, Any] = {"id": document.id, "content": document.text, "title": document.title}
+    if document.cues:
+        item["recall_when"] = list(document.cues)
     if document.date:
         item["created_at"] = item["updated_at"] = document.date.isoformat()
     return item
