@@ -37,6 +37,9 @@ ChangeKind = Literal["created", "updated", "superseded", "forgotten", "deleted",
 # From the least to the most guarded.
 ACCESS_LEVELS: tuple[AccessLevel, ...] = get_args(AccessLevel)
 
+MAX_CUES = 20
+MAX_CUE_LENGTH = 300
+
 
 class Memory(NamedTuple):
     """One row of `memories`. `key` is its number inside the store; callers know it by `id`."""
@@ -91,6 +94,8 @@ class Memory(NamedTuple):
     code: dict[str, Any] | None = None
     tags: tuple[str, ...] = ()
     metadata: dict[str, Any] | None = None
+    # Its cues: the situations in which it should come back. They are searched, but are no part of what it says.
+    recall_when: tuple[str, ...] = ()
 
     @property
     def is_live(self) -> bool:
@@ -119,6 +124,7 @@ EDITABLE = (
     "content",
     "title",
     "tags",
+    "recall_when",
     "metadata",
     "expires_at",
     "files",
@@ -240,6 +246,8 @@ class Filter(NamedTuple):
     # One of these is enough, while all of `tags` must be present.
     any_tags: tuple[str, ...] = ()
     without_types: tuple[str, ...] = ()
+    # Score them by what they say alone, as when one memory is compared with others.
+    without_cues: bool = False
 
 
 class Space(NamedTuple):
@@ -260,6 +268,11 @@ class Vectors(NamedTuple):
     model: str
     dimensions: int
     data: bytes
+    # For a memory with cues, `data` leans towards those, and these are the vectors of the passages alone.
+    of_text: bytes | None = None
+
+    def without_cues(self) -> "Vectors":
+        return Vectors(self.model, self.dimensions, self.of_text or self.data)
 
     def rows(self) -> list[bytes]:
         return [self.data[start : start + self.dimensions] for start in range(0, len(self.data), self.dimensions)]

@@ -14,6 +14,7 @@ from memwell.inference.files import DEFAULT_EMBEDDER
 from memwell.inference.models import Slot
 from memwell.log import log
 from memwell.records import EVERYTHING, Memory, Space, Vectors
+from memwell.retrieval.cues import with_cues
 from memwell.retrieval.vectors import quantize
 from memwell.settings import Settings
 from memwell.storage import index, memories
@@ -86,14 +87,19 @@ class Indexer:
     def embed(self, embedder: "Embedder", batch: Sequence[Memory], known: Mapping[str, bytes] = {}) -> list[Vectors]:
         """`known` holds the vectors of passages that need no embedding, by their text."""
         passages = [passage_texts(memory) for memory in batch]
-        texts = list(dict.fromkeys(text for of_one in passages for text in of_one if text not in known))
+        cues = [memory.recall_when for memory in batch]
+        texts = list(dict.fromkeys(text for of_one in (*passages, *cues) for text in of_one if text not in known))
         rows = dict(known)
         for start in range(0, len(texts), _PASSAGES_PER_RUN):
             if start and self._stopping.is_set():
                 raise _Stopped
             run = texts[start : start + _PASSAGES_PER_RUN]
             rows.update(zip(run, quantize(embedder.name, embedder.embed_passages(run)).rows(), strict=True))
-        return [Vectors(embedder.name, embedder.dimensions, b"".join(map(rows.__getitem__, own))) for own in passages]
+
+        def joined(own: Sequence[str]) -> Vectors:
+            return Vectors(embedder.name, embedder.dimensions, b"".join(rows[text] for text in own))
+
+        return [with_cues(joined(own), joined(its_cues)) for own, its_cues in zip(passages, cues, strict=True)]
 
     def catch_up(self, progress: Progress | None = None) -> int:
         """Index everything that waits, in this thread, and return how many memories that was."""

@@ -49,10 +49,10 @@ def surroundings(
     `prepared` waits for its vectors, and is called as late as can be.
     """
     query = read_query(f"{memory.title or ''}\n{memory.content}")
-    wanted = Filter(namespaces=tuple({memory.namespace, ""}), top_level=True, unexpired_at=tx.now)
+    wanted = Filter(namespaces=tuple({memory.namespace, ""}), top_level=True, unexpired_at=tx.now, without_cues=True)
     begun = by_keywords(tx, query, wanted, _DEPTH)
     if embedder and index.space(tx).admits(embedder.name, embedder.dimensions) and (own := prepared().vectors):
-        query = query.embedded(embedder, vectors.direction(own.data, own.dimensions))
+        query = query.embedded(embedder, vectors.direction(own.without_cues().data, own.dimensions))
     results = rank(tx, query, begun).results
     cosines = {} if query.vector is None else _cosines(query.vector, [result.candidate for result in results])
     best = [result for result in results[:_MOST] if result.relevance >= _POSSIBLE]
@@ -102,11 +102,13 @@ def _nearest(
     tx: Transaction, memory: Memory, count: int, *, top_level: bool, also: Sequence[int] = ()
 ) -> dict[int, float] | None:
     family = [memory, *memories.chunks(tx, memory)]
-    own = [held for member in family if (held := index.vectors_of(tx, member))]
+    own = [held.without_cues() for member in family if (held := index.vectors_of(tx, member))]
     if not own:
         return None
     centre = vectors.direction(b"".join(held.data for held in own), own[0].dimensions)
-    wanted = Filter(scope=memory.scope, namespaces=(memory.namespace,), unexpired_at=tx.now, top_level=top_level)
+    wanted = Filter(
+        scope=memory.scope, namespaces=(memory.namespace,), unexpired_at=tx.now, top_level=top_level, without_cues=True
+    )
     count += 1 if top_level else len(family)
     near = candidates.nearest(tx, centre.tobytes(), candidates.corpus(tx, wanted), wanted, count)
     near += candidates.load(tx, also, wanted, len(also))

@@ -11,10 +11,11 @@ from memwell.records import Filter
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import one_of, visible, where
-from memwell.text.entries import Entry
+from memwell.text.entries import Entry, without_cues
 
 # How many times the wanted number is ranked before the filter is checked.
 _OVERFETCH = 8
+_TEXT_VECTORS = "coalesce((SELECT t.vectors FROM text_vectors t WHERE t.memory = m.key), e.vectors)"
 
 
 class Candidate(NamedTuple):
@@ -107,9 +108,10 @@ def terms_from(tx: Transaction, within: Corpus, start: str, limit: int) -> list[
 def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> list[Candidate]:
     """The first `limit` of `keys` that pass the filter."""
     condition, parameters = where(tx.view, wanted)
+    vectors = _TEXT_VECTORS if wanted.without_cues else "e.vectors"
     sql = f"""
         SELECT m.key, m.namespace, m.created_at, m.asserted_at, m.importance_score, e.spans, e.terms,
-               CASE WHEN e.space = (SELECT space FROM state) THEN e.vectors END
+               CASE WHEN e.space = (SELECT space FROM state) THEN {vectors} END
         FROM each(:keys) AS k CROSS JOIN memories m CROSS JOIN entries e
         WHERE m.key = k.value AND e.memory = m.key AND {condition}
     """
@@ -123,6 +125,8 @@ def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> li
     if len(found) > limit:
         places = {key: place for place, key in enumerate(keys)}
         found.sort(key=lambda candidate: places[candidate.key])
+    if wanted.without_cues:
+        return [candidate._replace(terms=without_cues(candidate.terms)) for candidate in found[:limit]]
     return found[:limit]
 
 

@@ -76,6 +76,7 @@ def _remove_entry(tx: Transaction, memory: Memory) -> tuple[int, Counter[str]] |
     tx.run("DELETE FROM waiting WHERE memory = :key", key=memory.key)
     tx.vector_index.remove(tx, memory.key)
     vectors = vectors_of(tx, memory)
+    tx.run("DELETE FROM text_vectors WHERE memory = :key", key=memory.key)
     rows = tx.rows("DELETE FROM entries WHERE memory = :key RETURNING shelf, spans, terms", key=memory.key)
     if not rows:
         return None
@@ -148,7 +149,10 @@ def space(tx: Transaction) -> Space:
 
 
 def vectors_of(tx: Transaction, memory: Memory) -> Vectors | None:
-    sql = "SELECT s.model, s.dimensions, e.vectors FROM entries e, state s WHERE e.memory = :key AND e.space = s.space"
+    sql = """
+        SELECT s.model, s.dimensions, e.vectors, (SELECT t.vectors FROM text_vectors t WHERE t.memory = :key)
+        FROM entries e, state s WHERE e.memory = :key AND e.space = s.space
+    """
     rows = tx.rows(sql, key=memory.key)
     return Vectors._make(rows[0]) if rows else None
 
@@ -166,6 +170,8 @@ def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:
         space=present.number,
         data=vectors.data,
     )
+    if vectors.of_text:
+        tx.run("INSERT INTO text_vectors VALUES (:key, :data)", key=memory.key, data=vectors.of_text)
     tx.vector_index.add(tx, memory.key, shelf, vectors)
     _shift_centre(tx, shelf, vectors, 1)
     return True
@@ -182,6 +188,7 @@ def switch_space(tx: Transaction, model: str, dimensions: int) -> None:
     tx.run("UPDATE state SET space = space + 1, model = :model, dimensions = :size", model=model, size=dimensions)
     tx.vector_index.clear(tx)
     tx.run("DELETE FROM centres")
+    tx.run("DELETE FROM text_vectors")
     tx.run("INSERT INTO waiting (memory, has_entry) SELECT memory, TRUE FROM entries WHERE TRUE ON CONFLICT DO NOTHING")
     changes.start_epoch(tx)
 

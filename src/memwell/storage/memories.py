@@ -31,7 +31,7 @@ class Tally(NamedTuple):
 
 
 def _memory(row: Row) -> Memory:
-    *plain, is_stale, is_muted, trigger, hold, files, code, tags, metadata = row
+    *plain, is_stale, is_muted, trigger, hold, files, code, tags, metadata, recall_when = row
     return Memory._make(
         (
             *plain,
@@ -43,6 +43,7 @@ def _memory(row: Row) -> Memory:
             json.loads(code) if code else None,
             tuple(json.loads(tags)),
             json.loads(metadata) if metadata else None,
+            tuple(json.loads(recall_when)) if recall_when else (),
         )
     )
 

@@ -13,7 +13,7 @@ from memwell.records import EVERYTHING, Memory, Version, changed_fields
 from memwell.storage.engine import Transaction, to_json
 
 _READ_AT_ONCE = 20
-_TUPLE_FIELDS = {"tags", "files"}
+_TUPLE_FIELDS = {"tags", "files", "recall_when"}
 
 
 def save(tx: Transaction, old: Memory, new: Memory, changed_by: str | None) -> None:

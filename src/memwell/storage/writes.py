@@ -142,7 +142,7 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
         index.replace(tx, new, *_index_data(new, prepared))
     if new.partition != old.partition:
         tx.run("UPDATE mentions SET namespace = :namespace WHERE memory = :key", key=new.key, namespace=new.namespace)
-    if (_embedded_fields(new), new.partition) != (_embedded_fields(old), old.partition) and new.parent_id is None:
+    if (new.title, new.content, new.partition) != (old.title, old.content, old.partition) and new.parent_id is None:
         derived_links.disconnect(tx, old, is_renamed=new.title != old.title)
         derived_links.connect(tx, new, None)
     changes.record(tx, new, "updated")
@@ -232,7 +232,7 @@ def _index_data(memory: Memory, prepared: Prepared | None) -> tuple[Entry, Vecto
 
 
 def _embedded_fields(memory: Memory) -> tuple[object, ...]:
-    return memory.title, memory.content
+    return memory.title, memory.content, memory.recall_when
 
 
 def _indexed_fields(memory: Memory) -> tuple[object, ...]:
@@ -244,6 +244,7 @@ def _row(memory: Memory) -> dict[str, object]:
     return memory._asdict() | {
         "tags": to_json(memory.tags),
         "files": to_json(memory.files) if memory.files else None,
+        "recall_when": to_json(memory.recall_when) if memory.recall_when else None,
         "code": to_json(memory.code) if memory.code else None,
         "metadata": to_json(memory.metadata) if memory.metadata else None,
         "fingerprint": fingerprint(memory.content),

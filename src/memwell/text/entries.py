@@ -17,6 +17,7 @@ class Entry(NamedTuple):
 
     `terms` has a line for the tags, a line for the title, author and department, and a line for
     each passage. Every term has a space on both sides, so `str.count` gives its frequency.
+    The cues end the second line, each after a tab, so they count for every passage.
     """
 
     spans: str
@@ -27,7 +28,10 @@ class Entry(NamedTuple):
         spans = split_passages(memory.content)
         heading = filter(None, (memory.title, memory.author, memory.department))
         texts = ["\n".join(memory.tags), "\n".join(heading), *(memory.content[a:b] for a, b in spans)]
-        return cls(" ".join(f"{a}-{b}" for a, b in spans), "\n".join(map(_analysed, texts)))
+        lines = [_analysed(text) for text in texts]
+        for cue in memory.recall_when:
+            lines[1] += f"\t{_analysed(cue)}"
+        return cls(" ".join(f"{a}-{b}" for a, b in spans), "\n".join(lines))
 
     @property
     def passage_count(self) -> int:
@@ -39,6 +43,12 @@ class Entry(NamedTuple):
 
     def frequencies(self) -> Counter[str]:
         return Counter(self.terms.split())
+
+
+def without_cues(terms: str) -> str:
+    """`Entry.terms` as it would be if the memory had no cues."""
+    before, tab, rest = terms.partition("\t")
+    return before + rest[rest.index("\n") :] if tab else terms
 
 
 def needle(*terms: str) -> str:

@@ -117,6 +117,7 @@ class Context:
         entries = [Entry.of(memory) for memory in batch]
         known = self._vectors_by_passage(earlier) if earlier and self.embedder else {}
         missing = sum(text not in known for memory in batch for text in passage_texts(memory))
+        missing += len({cue for memory in batch for cue in memory.recall_when})
         if self.embedder and missing <= _PASSAGES_AT_ONCE:
             self.governor.spend("embedding", len(batch))
             with self.without_model_on_failure(KEYWORDS_ONLY):
@@ -131,7 +132,7 @@ class Context:
             return {}
         if held[:2] != (self.embedder.name, self.embedder.dimensions):
             return {}
-        texts, rows = passage_texts(present), held.rows()
+        texts, rows = passage_texts(present), held.without_cues().rows()
         return dict(zip(texts, rows, strict=True)) if len(texts) == len(rows) else {}
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference] | None:

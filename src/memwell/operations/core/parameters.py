@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 from pydantic.fields import FieldInfo
 
-from memwell.records import Filter, Scope
+from memwell.records import MAX_CUE_LENGTH, MAX_CUES, Filter, Scope
+from memwell.text.cues import tidied
 from memwell.text.times import to_millis
 
 MAX_CONTENT = 1_000_000
@@ -37,6 +38,18 @@ def _distinct(tags: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, tags))))
 
 
+def _usable_cues(given: list[str]) -> list[str]:
+    cues = tidied(given)
+    if len(cues) > MAX_CUES:
+        raise ValueError(f"must have at most {MAX_CUES} cues, and has {len(cues)}. Keep the likeliest situations")
+    if (longest := max(map(len, cues), default=0)) > MAX_CUE_LENGTH:
+        raise ValueError(
+            f"must have at most {MAX_CUE_LENGTH} characters in a cue, and one has {longest}. "
+            "Use a short phrase for each situation"
+        )
+    return list(cues)
+
+
 def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     level: list[Any] = [metadata]
     for _ in range(MAX_METADATA_DEPTH):
@@ -63,6 +76,8 @@ MemoryId = Annotated[FilledName, doc("Memory id, or its first 8 characters")]
 ExpectedVersion = Annotated[int, Field(ge=1, description="Fail if edited since")]
 Ids = Annotated[list[FilledName], Field(max_length=500)]
 Tags = Annotated[list[Name], Field(max_length=MAX_TAGS), AfterValidator(_distinct)]
+Cues = Annotated[list[str], AfterValidator(_usable_cues)]
+RecallWhen = Annotated[Cues, doc("2-5 situations that call for this, in the words of someone who doesn't know it yet")]
 Metadata = Annotated[dict[str, Any], AfterValidator(_storable)]
 Share = Annotated[float, Field(ge=0, le=1, description="0..1")]
 Offset = Annotated[int, Field(ge=0, le=2**31)]

@@ -79,6 +79,7 @@ class MemoryRecord(TypedDict):
     volatility: Volatility
     verification_tier: VerificationTier | None
     verification_detail: str | None
+    recall_when: NotRequired[list[str]]
     files: NotRequired[list[str]]
     trigger: NotRequired[str]
     hold: NotRequired[bool]
@@ -108,6 +109,7 @@ class VersionRecord(TypedDict):
     changed_fields: list[str]
     # These are absent from a version of which only the text, title and metadata were kept.
     tags: NotRequired[list[str]]
+    recall_when: NotRequired[list[str]]
     expires_at: NotRequired[str | None]
     files: NotRequired[list[str]]
     trigger: NotRequired[str | None]
@@ -216,6 +218,8 @@ def memory_record(memory: Memory) -> MemoryRecord:
         "verification_tier": memory.verification_tier,
         "verification_detail": memory.verification_detail,
     }
+    if memory.recall_when:
+        record["recall_when"] = list(memory.recall_when)
     if memory.files:
         record["files"] = list(memory.files)
     if memory.trigger:
@@ -250,6 +254,7 @@ def hit_record(memory: Memory, score: float, confidence: float, match_type: Sear
 
 def _editable_values(memory: Memory) -> dict[str, Any]:
     values = {**memory_record(memory), "files": list(memory.files), "trigger": memory.trigger, "hold": memory.hold}
+    values["recall_when"] = list(memory.recall_when)
     return {name: values[name] if name in values else bool(getattr(memory, name)) for name in EDITABLE}
 
 
@@ -280,6 +285,7 @@ def version_record(version: Version) -> VersionRecord:
     return {
         **record,
         "tags": shown["tags"],
+        "recall_when": list(state.recall_when),
         "expires_at": shown["expires_at"],
         "files": list(state.files),
         "trigger": state.trigger,

@@ -3,7 +3,19 @@
 from typing import Annotated
 
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import Content, Ids, Line, Metadata, Name, Share, Tags, Time, doc, end_of
+from memwell.operations.core.parameters import (
+    Content,
+    Ids,
+    Line,
+    Metadata,
+    Name,
+    RecallWhen,
+    Share,
+    Tags,
+    Time,
+    doc,
+    end_of,
+)
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.writing import gate
 from memwell.operations.writing.code_ties import Files, Hold, Trigger, relative
@@ -20,6 +32,7 @@ def store(
     content: Annotated[Content, doc("One self-contained fact, with its reason")],
     *,
     title: Line | None = None,
+    recall_when: RecallWhen | None = None,
     tags: Tags | None = None,
     supersedes: Supersedes | None = None,
     on_conflict: Annotated[
@@ -55,6 +68,7 @@ def store(
         scope,
         namespace,
         title=title,
+        recall_when=recall_when,
         tags=tags,
         files=relative(context, files or ()),
         trigger=trigger and trigger.strip(),

@@ -31,6 +31,7 @@ _OVERWRITTEN = (
     "content",
     "title",
     "tags",
+    "recall_when",
     "metadata",
     "expires_at",
     "importance_score",

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from memwell.errors import InvalidInput
 from memwell.importers.dates import read_time
 from memwell.importers.rows import extra_metadata
-from memwell.operations.core.parameters import Content, FilledName, Line, Metadata, Name, Share, Tags
+from memwell.operations.core.parameters import Content, Cues, FilledName, Line, Metadata, Name, Share, Tags
 from memwell.operations.core.registry import problems
 from memwell.operations.core.schemas import Schema, coerce, portable
 from memwell.records import AccessLevel, Memory, Provenance, Scope, VerificationTier, Volatility
@@ -40,6 +40,7 @@ class _Item(TypedDict, total=False):
     agent_id: Name
     language: Name
     tags: Tags
+    recall_when: Cues
     metadata: Metadata
     access_level: AccessLevel
     importance_score: Share
@@ -81,8 +82,8 @@ def read_item(item: dict[str, Any], *, has_local_times: bool = False) -> tuple[d
         fields: dict[str, Any] = dict(adapter.validate_python(given))
     except ValidationError as error:
         raise InvalidInput(". ".join(problems(error))) from None
-    if "tags" in fields:
-        fields["tags"] = tuple(fields["tags"])
+    for name in fields.keys() & {"tags", "recall_when"}:
+        fields[name] = tuple(fields[name])
     if "files" in fields:
         fields["files"] = tuple(dict.fromkeys(filter(None, (within(None, file) for file in fields["files"]))))
     for name, labels in _LABELS.items():

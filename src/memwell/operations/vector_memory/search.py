@@ -58,7 +58,9 @@ def search(
     if not 0 <= offset <= _LAST_OFFSET:
         raise InvalidInput(f"`offset` must be from 0 to {_LAST_OFFSET}.")
     limit = shared.limited(context, limit if limit > 0 else _USUAL_LIMIT)
-    wanted = shared.current(context)._replace(top_level=False, any_tags=_spellings(context, tags or []))
+    wanted = shared.current(context)._replace(
+        top_level=False, any_tags=_spellings(context, tags or []), without_cues=True
+    )
     if category and cleaned(category):
         wanted = _in_category(context, wanted, category)
 

@@ -158,7 +158,7 @@ def revised(old: Memory, changes: Mapping[str, Any]) -> Memory:
 def prepare(context: Context, old: Memory, changes: Mapping[str, Any]) -> Prepared | None:
     """Embed an edited text. This runs a model, so call it before the write lock is taken."""
     new = revised(old, changes)
-    if (new.title, new.content) == (old.title, old.content):
+    if (new.title, new.content, new.recall_when) == (old.title, old.content, old.recall_when):
         return None
     with context.snapshot() as tx:
         is_searchable = index.is_searchable(tx, old)

@@ -15,6 +15,7 @@ def draft(context: Context, content: str, scope: Scope | None, namespace: str | 
     """A memory that is not stored yet. Fields that are None or empty count as not given."""
     given = {name: value for name, value in fields.items() if value not in (None, "", {})}
     given["tags"] = tuple(dict.fromkeys(given.get("tags", ())))
+    given["recall_when"] = tuple(given.get("recall_when", ()))
     scope, namespace = context.place(scope, namespace)
     return Memory(
         id=str(uuid.uuid4()),

@@ -25,6 +25,7 @@ from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
 from memwell.storage.writes import Prepared
+from memwell.text.cues import fitted
 from memwell.trust.conflicts import Comparison, compare, statement
 from memwell.trust.write_decision import Decision, JudgedNeighbour, Operation, Policy, decide
 
@@ -263,6 +264,9 @@ def _additions(tx: Transaction, old: Memory, new: Memory, stated: Collection[str
     checksums = (old.code or {}).get("checksums", {}) | (new.code or {}).get("checksums", {})
     changes = {
         "tags": tuple(dict.fromkeys(old.tags + new.tags)),
+        "recall_when": fitted(new.recall_when + old.recall_when)
+        if set(new.recall_when) - set(old.recall_when)
+        else old.recall_when,
         "files": tuple(dict.fromkeys(old.files + new.files)),
         "metadata": (old.metadata or {}) | (new.metadata or {}),
         "hold": new.hold or old.hold,

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.records import Memory
+from memwell.text.cues import fitted
 from memwell.trust.redaction import find_secrets, scrub_all, scrub_new_lines
 
 Value = TypeVar("Value")
@@ -14,6 +15,7 @@ TEXT_FIELDS = (
     "content",
     "title",
     "tags",
+    "recall_when",
     "metadata",
     "source",
     "author",
@@ -31,6 +33,8 @@ def redacted(context: Context, memory: Memory, fields: Iterable[str] = TEXT_FIEL
     if not found:
         return memory
     memory = memory._replace(**clean)
+    # A mark can be longer than the secret that it replaces.
+    memory = memory._replace(recall_when=fitted(memory.recall_when))
     noted = {"redactions": len(found), "redaction_kinds": sorted(set(found))}
     return memory._replace(tags=tuple(dict.fromkeys(memory.tags)), metadata=(memory.metadata or {}) | noted)
 

@@ -67,3 +67,9 @@ CREATE TABLE waiting (
     has_entry BOOLEAN NOT NULL
 );
 CREATE INDEX waiting_for_entry ON waiting (memory) WHERE NOT has_entry;
+
+-- The vectors in `entries` lean towards a memory's `recall_when`. For a memory that has any, these are of its text alone.
+CREATE TABLE text_vectors (
+    memory $key,
+    vectors $blob NOT NULL
+);
