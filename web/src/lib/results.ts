@@ -191,6 +191,7 @@ export interface MemoryRecord {
   volatility: "volatile" | "normal" | "stable";
   verification_tier: "source_verified" | "tool_verified" | "asserted" | "unverified" | null;
   verification_detail: string | null;
+  recall_when?: string[];
   files?: string[];
   trigger?: string;
   hold?: boolean;
@@ -385,6 +386,7 @@ export interface VersionRecord {
   changed_at: string;
   changed_fields: string[];
   tags?: string[];
+  recall_when?: string[];
   expires_at?: string | null;
   files?: string[];
   trigger?: string | null;
