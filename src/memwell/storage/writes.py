@@ -83,7 +83,9 @@ def edit(
             tx.run(_UPDATE, **_row(new))
         return new
     versions.save(tx, old, new, changed_by)
-    new = new._replace(version=old.version + 1, updated_at=tx.now)
+    # A memory's age is counted from `updated_at`, and new cues make what it says no younger.
+    is_cues_only = changed_fields(old, new) == ("recall_when",)
+    new = new._replace(version=old.version + 1, updated_at=old.updated_at if is_cues_only else tx.now)
     if new.content != old.content:
         new = new._replace(asserted_at=tx.now, is_stale=False)
         tx.run("DELETE FROM originals WHERE memory = :key", key=old.key)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 from pydantic.fields import FieldInfo
 
-from memwell.records import MAX_CUE_LENGTH, MAX_CUES, Filter, Scope
-from memwell.text.cues import tidied
+from memwell.records import Filter, Scope
+from memwell.text.cues import beyond_limits, tidied
 from memwell.text.times import to_millis
 
 MAX_CONTENT = 1_000_000
@@ -40,13 +40,8 @@ def _distinct(tags: list[str]) -> list[str]:
 
 def _usable_cues(given: list[str]) -> list[str]:
     cues = tidied(given)
-    if len(cues) > MAX_CUES:
-        raise ValueError(f"must have at most {MAX_CUES} cues, and has {len(cues)}. Keep the likeliest situations")
-    if (longest := max(map(len, cues), default=0)) > MAX_CUE_LENGTH:
-        raise ValueError(
-            f"must have at most {MAX_CUE_LENGTH} characters in a cue, and one has {longest}. "
-            "Use a short phrase for each situation"
-        )
+    if problem := beyond_limits(cues):
+        raise ValueError(problem)
     return list(cues)
 
 
@@ -72,7 +67,7 @@ Content = Annotated[LongText, AfterValidator(_not_blank)]
 Line = Annotated[str, Field(max_length=MAX_LINE)]
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 FilledName = Annotated[Name, AfterValidator(_not_blank)]
-MemoryId = Annotated[FilledName, doc("Memory id, or its first 8 characters")]
+MemoryId = Annotated[FilledName, doc("Id, or its first 8 characters")]
 ExpectedVersion = Annotated[int, Field(ge=1, description="Fail if edited since")]
 Ids = Annotated[list[FilledName], Field(max_length=500)]
 Tags = Annotated[list[Name], Field(max_length=MAX_TAGS), AfterValidator(_distinct)]

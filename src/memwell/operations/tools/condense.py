@@ -92,7 +92,7 @@ def _condense(context: Context, item: Summary, text: str, level: str, errors: li
 
 @operation("memory_restore", Effect.WRITE, tool_set="core", dashboard="POST /memories/{id}/restore")
 def restore(context: Context, id: MemoryId, *, expected_version: ExpectedVersion | None = None) -> RestoreResult:
-    """Undo forgetting, superseding or condensing: the memory is live again, with its full text."""
+    """Undo the forgetting, superseding or condensing of a memory."""
     with context.snapshot() as tx:
         memory = memories.find(tx, id)
         original = memory and memories.original(tx, memory)

@@ -54,10 +54,10 @@ def forget(
     context: Context,
     id: MemoryId,
     *,
-    hard: Annotated[bool, doc("Erase it and its history for good")] = False,
+    hard: Annotated[bool, doc("Erase it and its history")] = False,
     expected_version: ExpectedVersion | None = None,
 ) -> ForgetResult:
-    """Retire a wrong or unwanted memory. Searches stop finding it; memory_restore undoes that.
+    """Retire a wrong or unwanted memory; memory_restore undoes that.
 
     Use `hard` only for text that must not be kept, such as a secret. It returns a last copy.
     """

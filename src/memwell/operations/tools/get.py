@@ -31,7 +31,7 @@ class MemoryWithLinks(Reply, CodeLabels):
 
 @operation("memory_get", Effect.READ, tool_set="core", rest="GET /api/memories/{id}", command="show")
 def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> MemoryWithLinks:
-    """Read one memory in full, with its links. Retired memories can be read too."""
+    """Read one memory in full, with its links, even a retired one."""
     wait_for_links(context)
     with context.read() as tx:
         memory = memories.require(tx, id)

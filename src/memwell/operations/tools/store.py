@@ -23,7 +23,7 @@ from memwell.operations.writing.drafts import draft
 from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
 from memwell.trust.write_decision import Policy
 
-Supersedes = Annotated[Ids, doc("Ids that this replaces. They are retired; it takes their files, trigger and hold")]
+Supersedes = Annotated[Ids, doc("Ids to retire. This takes their files, trigger, hold and cues")]
 
 
 @operation("memory_store", Effect.WRITE, tool_set="core", command="add")
@@ -41,7 +41,7 @@ def store(
     files: Files | None = None,
     trigger: Trigger | None = None,
     hold: Hold | None = None,
-    scope: Annotated[Scope, doc("Default: this project. global and user hold in every project")] | None = None,
+    scope: Annotated[Scope, doc("Default: this project. global and user hold everywhere")] | None = None,
     namespace: Annotated[Name, doc("Default: this project's")] | None = None,
     document_type: Annotated[Name, doc("Such as decision, incident, convention")] | None = None,
     source: Line | None = None,
@@ -59,8 +59,8 @@ def store(
 ) -> gate.StoreResult:
     """Remember a decision, convention, fix or preference that a later session will need.
 
-    Storing the same text twice is harmless. The result lists `similar` memories, and `may_conflict`
-    marks those that the new one seems to change. You are the judge: retire an outdated one with `supersedes`.
+    Give `recall_when`. Repeats are harmless. In `similar`, `may_conflict` marks memories that this seems
+    to change: if one is outdated, retire it with `supersedes`.
     """
     memory = draft(
         context,
@@ -88,6 +88,7 @@ def store(
         verification_detail=verification_detail,
     )
     given = {
+        "recall_when": recall_when,
         "files": files,
         "trigger": trigger,
         "hold": hold,

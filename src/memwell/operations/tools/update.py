@@ -7,6 +7,7 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import (
     MAX_CONTENT,
     Content,
+    Cues,
     ExpectedVersion,
     Ids,
     Line,
@@ -52,8 +53,9 @@ def update(
     *,
     content: Content | None = None,
     title: Line | None = None,
-    tags: Annotated[Tags, doc("Replaces all tags")] | None = None,
-    metadata: Annotated[Metadata, doc("Replaces all metadata")] | None = None,
+    recall_when: Annotated[Cues, doc("Replaces all")] | None = None,
+    tags: Annotated[Tags, doc("Replaces all")] | None = None,
+    metadata: Annotated[Metadata, doc("Replaces all")] | None = None,
     expires_at: Annotated[Time, doc("ISO date or instant; null clears it")] | None = KEEP,
     files: Annotated[Files, doc("Replaces all")] | None = None,
     trigger: Name | None = None,
@@ -64,17 +66,18 @@ def update(
     verification_detail: Line | None = None,
     changed_by: Name | None = None,
     supersedes: Supersedes | None = None,
-    coexists_with: Annotated[Ids, doc("Ids of memories flagged as conflicting that are true as well")] | None = None,
+    coexists_with: Annotated[Ids, doc("Conflicting ids that hold too")] | None = None,
     expected_version: ExpectedVersion | None = None,
 ) -> UpdateResult:
     """Correct or extend a memory in place, keeping a version.
 
-    When the fact itself has changed, prefer memory_store with `supersedes`. To settle a conflict, call this
-    on the memory that holds, with the other's id in `supersedes` or in `coexists_with`.
+    For a changed fact, prefer memory_store with `supersedes`. To settle a conflict, call this
+    on the one that holds, with the other in `supersedes` or `coexists_with`.
     """
     given: dict[str, Any] = {
         "content": content,
         "title": title,
+        "recall_when": None if recall_when is None else tuple(recall_when),
         "tags": None if tags is None else tuple(tags),
         "metadata": metadata,
         "files": None if files is None else relative(context, files),
@@ -139,7 +142,8 @@ class Edit(NamedTuple):
     def of(cls, context: Context, old: Memory, changes: dict[str, Any]) -> "Edit":
         draft = changing.revised(old, changes)
         has_new_text = draft.content != old.content
-        if draft != old:
+        # Cues say when to recall a memory, and not that it still holds.
+        if draft._replace(recall_when=old.recall_when) != old:
             # Whoever edits a memory has looked at it again, so the code as it is now becomes the measure.
             draft = with_code_state(context, draft, finds_paths=has_new_text and not old.parent_id)
             ties = {name: getattr(draft, name) for name in ("files", "code")}

@@ -8,7 +8,8 @@ from pydantic import Field
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, doc
-from memwell.records import Memory
+from memwell.records import Memory, View
+from memwell.text.cues import fitted
 from memwell.workspace import code
 
 Files = Annotated[list[FilledName], Field(max_length=100), doc("Project paths or globs; shown when one is touched")]
@@ -51,6 +52,11 @@ def inherited(heir: Memory, outdated: Iterable[Memory], stated: Collection[str])
         "files": tuple(dict.fromkeys(file for memory in kin for file in memory.files)),
         "trigger": next((memory.trigger for memory in kin if memory.trigger), None),
         "hold": any(memory.hold for memory in kin),
+        # Cues tell of the note that they were written for, so they never pass to one that more people can read.
+        "recall_when": heir.recall_when
+        or fitted(
+            cue for old in kin if old.access_level in View(ceiling=heir.access_level).levels for cue in old.recall_when
+        ),
     }
     return {name: value for name, value in ties.items() if name not in stated and value != getattr(heir, name)}
 

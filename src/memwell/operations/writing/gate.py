@@ -18,14 +18,14 @@ from memwell.operations.core.results import (
 from memwell.operations.writing import changing
 from memwell.operations.writing.code_ties import inherited, warn_of_idle_hold, with_code_state
 from memwell.operations.writing.secrets import redacted
-from memwell.records import ACCESS_LEVELS, ConflictType, Memory
+from memwell.records import ACCESS_LEVELS, MAX_CUES, ConflictType, Memory
 from memwell.retrieval.neighbours import PLAUSIBLE, Neighbour, surroundings
 from memwell.storage import conflicts, memories, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
 from memwell.storage.writes import Prepared
-from memwell.text.cues import fitted
+from memwell.text.cues import joined, tidied
 from memwell.trust.conflicts import Comparison, compare, statement
 from memwell.trust.write_decision import Decision, JudgedNeighbour, Operation, Policy, decide
 
@@ -75,6 +75,8 @@ class StoreResult(Reply, Remarks):
 class Examined(NamedTuple):
     prepared: Prepared
     findings: list[JudgedNeighbour]
+    # The index data of the memory that is repeated, if it gains cues.
+    repeated: Prepared | None = None
 
 
 class Admission(NamedTuple):
@@ -139,7 +141,8 @@ def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Ex
         for near in nearby
         if near.memory.key in known or near.relevance >= PLAUSIBLE
     ]
-    return Examined(prepared, findings)
+    gained = {"recall_when": joined(repeat.recall_when, new.recall_when)}
+    return Examined(prepared, findings, changing.prepare(context, repeat, gained))
 
 
 def _with_inherited_ties(
@@ -155,6 +158,8 @@ def _with_inherited_ties(
     first = decide(new, policy, repeat, bool(outdated), examined.findings).target
     if ties := inherited(new, filter(None, [first, *outdated]), stated_ties):
         new = with_code_state(context, new._replace(**ties), finds_paths=False)
+    if "recall_when" in ties:
+        return examined._replace(prepared=context.prepare([new])[0]._replace(similar=examined.prepared.similar))
     return examined._replace(prepared=examined.prepared._replace(memory=new))
 
 
@@ -178,7 +183,9 @@ def carry_out(
             before = old
             # A repeat counts as saying it again now.
             changes = _additions(tx, old, new, stated) | {"asserted_at": tx.now}
-            memory = changing.edit(context, tx, old, changes, seen=old.version, editor=editor)
+            memory = changing.edit(
+                context, tx, old, changes, seen=old.version, editor=editor, prepared=examined.repeated
+            )
             save_accesses(tx, [Access(memory.key, memory.id, "repeat", tx.now)])
         case "NOOP", Memory() as memory:
             pass
@@ -191,6 +198,8 @@ def carry_out(
             outdated += filter(None, [target])
     if before:
         _warn_of_fields_kept(context, memory, new, stated)
+        if len(tidied(before.recall_when + new.recall_when)) > MAX_CUES:
+            context.warn(f"A memory has at most {MAX_CUES} cues, so its oldest gave way. Its last version has them.")
     memory, retired = changing.supersede(context, tx, memory, outdated, stated)
     if decision.operation != "NOOP":
         for found in findings:
@@ -264,9 +273,7 @@ def _additions(tx: Transaction, old: Memory, new: Memory, stated: Collection[str
     checksums = (old.code or {}).get("checksums", {}) | (new.code or {}).get("checksums", {})
     changes = {
         "tags": tuple(dict.fromkeys(old.tags + new.tags)),
-        "recall_when": fitted(new.recall_when + old.recall_when)
-        if set(new.recall_when) - set(old.recall_when)
-        else old.recall_when,
+        "recall_when": joined(old.recall_when, new.recall_when),
         "files": tuple(dict.fromkeys(old.files + new.files)),
         "metadata": (old.metadata or {}) | (new.metadata or {}),
         "hold": new.hold or old.hold,
