@@ -211,6 +211,8 @@ class View(NamedTuple):
     ceiling: AccessLevel = "restricted"
     # Levels below the ceiling that are left out all the same.
     without: tuple[AccessLevel, ...] = ()
+    # Whether memories of scope `user` are seen outside `namespaces` too.
+    with_user_scope: bool = False
 
     @property
     def levels(self) -> tuple[AccessLevel, ...]:

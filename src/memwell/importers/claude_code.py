@@ -18,6 +18,7 @@ from memwell.settings import SettingsSource
 from memwell.text.learnings import learnings_in
 from memwell.text.sameness import folded
 from memwell.trust.redaction import scrub, scrub_all
+from memwell.workspace.claude_code import project_name, read_settings, settings_in
 from memwell.workspace.projects import find_repository, real_path
 
 FORMAT = "Claude Code"
@@ -28,7 +29,6 @@ _TITLE_LENGTH = 80
 _LINES_TO_PROBE = 50
 # Only a pasted file or picture makes a longer line, and such a line is skipped.
 _LONGEST_LINE = 32_000_000
-_LARGEST_SETTINGS = 200_000_000
 _INDEX_LINE = r"(?m)^[ \t]*(?:[-*+][ \t]+)?\**\[(?=.*\.md\)).{0,1000}?\]\((?!\w+://)[^)\n]{1,1000}\.md\).*\n?"
 
 
@@ -47,7 +47,7 @@ def find_projects(settings: SettingsSource) -> list[ProjectFiles]:
     """Every project for which Claude Code has saved notes or transcripts."""
     top, home = settings.claude_folder, settings.home
     state_folder = top if settings.environ.get("CLAUDE_CONFIG_DIR") else home
-    projects = _read_settings(state_folder / ".claude.json").get("projects")
+    projects = read_settings(state_folder / ".claude.json").get("projects")
     listed = [settings.start]
     if isinstance(projects, dict):
         listed.extend(map(Path, projects))
@@ -65,35 +65,16 @@ def find_projects(settings: SettingsSource) -> list[ProjectFiles]:
             *notes_under(own / "agent-memory-local"),
         ]
         if notes and real_path(own) != real_path(top):
-            name = next((one.name for one in found.values() if one.path == path), _project_name(path))
+            name = next((one.name for one in found.values() if one.path == path), project_name(path))
             found.setdefault(name, ProjectFiles(name, path, [], [])).notes.extend(notes)
     # Projects that still exist choose their namespaces first.
     kept = (holding for holding in found.values() if holding.notes or holding.transcripts)
     return sorted(kept, key=lambda holding: not (holding.path and holding.path.exists()))
 
 
-def _read_settings(path: Path) -> dict[str, Any]:
-    """A file that cannot be parsed counts as empty, as it does in Claude Code."""
-    with suppress(OSError, ValueError, RecursionError):
-        if path.stat().st_size <= _LARGEST_SETTINGS:
-            value = json.loads(path.read_bytes())
-            if isinstance(value, dict):
-                return value
-    return {}
-
-
 def _relocated_notes(settings_folder: Path, home: Path) -> list[Path]:
-    settings = _read_settings(settings_folder / "settings.json") | _read_settings(
-        settings_folder / "settings.local.json"
-    )
-    folder = settings.get("autoMemoryDirectory")
+    folder = settings_in(settings_folder).get("autoMemoryDirectory")
     return list(notes_under(home / folder.removeprefix("~/"))) if folder and isinstance(folder, str) else []
-
-
-def _project_name(path: Path) -> str:
-    """The name that Claude Code gives to the project in this folder."""
-    # JavaScript counts a character beyond U+FFFF as two.
-    return re.sub(r"[^A-Za-z0-9]", lambda sign: "--" if sign[0] > "\uffff" else "-", str(path))
 
 
 def _path_of(name: str, known: Iterable[Path]) -> Path | None:
@@ -104,7 +85,7 @@ def _path_of(name: str, known: Iterable[Path]) -> Path | None:
         if repository:
             candidates.append(repository.main_worktree)
         for path in candidates:
-            encoded = _project_name(path)
+            encoded = project_name(path)
             if encoded == name or (len(encoded) > _LONGEST_NAME and name.startswith(encoded[:_LONGEST_NAME])):
                 return path
     return None

@@ -2,14 +2,14 @@
 
 from memwell.recall.context import RecallContext
 from memwell.recall.frame import Frame, tokens
-from memwell.recall.request import SHOWN, Answer
+from memwell.recall.request import Answer
 
 
 def answer(context: RecallContext) -> Answer:
     frame, is_held = _frame(context)
     if not (frame and frame.text):
         return Answer()
-    context.add_marks(SHOWN, [id for id, _, _ in frame.shown])
+    context.mark_shown([id for id, _, _ in frame.shown])
     rest = tokens(frame.text) - sum(cost for _, cost, _ in frame.shown)
     other_parts = None, max(0, rest), ", ".join(dict.fromkeys(["frame", *frame.parts]))
     return Answer(frame.text, is_held, context.new_marks, context.namespace, [other_parts, *frame.shown])

@@ -1,16 +1,21 @@
 """One request's look at the store: what it may see, and what its session has been told before."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from memwell.recall.frame import Frame
 from memwell.recall.request import SHOWN, Request, mark
 from memwell.records import Filter, Memory
 from memwell.settings import Settings
-from memwell.storage import conflicts, memories, project_claims
+from memwell.storage import conflicts, memories, project_claims, session_start
 from memwell.storage.engine import Transaction
 from memwell.workspace import Workspace
 from memwell.workspace.code import Checkout
 from memwell.workspace.projects import Project, claim_for
+
+if TYPE_CHECKING:
+    from memwell.recall.rule_files import RuleFiles
 
 # A memory, the part of it to show, and why.
 Note = tuple[Memory, str, str]
@@ -23,7 +28,11 @@ class RecallContext:
         project = workspace.project
         self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
         self.namespaces = (settings.pin,) if settings.pin else tuple({self.namespace: 0, "": 0})
-        tx.view = tx.view._replace(namespaces=self.namespaces)
+        # Notes about the user hold in every project, whatever their namespace. A tenant stays within its own.
+        is_confined = bool(settings.pin) or tx.view.namespaces is not None
+        tx.view = tx.view._replace(namespaces=self.namespaces, with_user_scope=not is_confined)
+        if not is_confined:
+            self.namespaces = tuple(dict.fromkeys([*self.namespaces, *session_start.user_namespaces(tx)]))
         self.wanted = Filter(unexpired_at=tx.now)
         self.new_marks: list[str] = []
         self._marks = frozenset(request.marks)
@@ -41,8 +50,25 @@ class RecallContext:
     def add_marks(self, kind: str, ids: Iterable[str]) -> None:
         self.new_marks += (mark(kind, id) for id in ids)
 
+    @cached_property
+    def rule_files(self) -> "RuleFiles":
+        from memwell.recall.rule_files import RuleFiles
+
+        return RuleFiles(self.request.cwd, self.request.agent_folder, self.settings.home, self.workspace.project)
+
+    def mark_shown(self, ids: list[str]) -> None:
+        self.add_marks(SHOWN, ids)
+        if self.request.event == "command":
+            self.add_marks(SHOWN, (f"{id} at a command" for id in ids if self.has_mark(SHOWN, f"{id} at the start")))
+
     def is_new(self, memory: Memory) -> bool:
-        return not (memory.is_muted or self.has_mark(SHOWN, memory.id))
+        return not (memory.is_muted or self._was_shown(memory) or self.rule_files.has(memory))
+
+    def _was_shown(self, memory: Memory) -> bool:
+        """A note with a trigger is due before its command, even if the start showed it long before."""
+        if self.request.event == "command" and self.has_mark(SHOWN, f"{memory.id} at the start"):
+            return self.has_mark(SHOWN, f"{memory.id} at a command")
+        return self.has_mark(SHOWN, memory.id)
 
     def show(self, frame: Frame, notes: Iterable[Note], most: int, length: int) -> None:
         """Add the first `most` that are not there yet. A later note that seems to change one comes before it."""

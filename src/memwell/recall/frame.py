@@ -3,6 +3,8 @@
 import re
 import time
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from memwell.records import Memory
@@ -50,6 +52,18 @@ class Frame:
         self.shown: list[tuple[str, int, str]] = []
         self.parts: list[str] = []
 
+    @property
+    def left(self) -> int:
+        return self._left
+
+    @contextmanager
+    def at_most(self, budget: int) -> Iterator[None]:
+        """What is added within the block takes no more than `budget` tokens."""
+        kept_back = max(0, self._left - budget)
+        self._left -= kept_back
+        yield
+        self._left += kept_back
+
     def add(self, part: str, opening: str, text: str = "", length: int = 2_000) -> None:
         """A line that is no single memory."""
         if self._fit(opening, text, length):
@@ -67,7 +81,12 @@ class Frame:
         )
         if memory.is_stale:
             notes.append("a source has changed")
-        if memory.title and not text.startswith(memory.title):
+        if memory.parent_id or memory.provenance == "ingest":
+            from memwell.recall.fragments import readable
+
+            if not (text := readable(memory, text)):
+                return
+        elif memory.title and not text.startswith(memory.title):
             text = f"{memory.title}: {text}"
         if cost := self._fit(f"- [{inert(', '.join(notes), 300)}]", text, length):
             self.shown.append((memory.id, cost, reason))

@@ -1,72 +1,144 @@
 """At the start: what a session should know before its first prompt."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
+from memwell.recall import worth
 from memwell.recall.context import Note, RecallContext
-from memwell.recall.frame import Frame, inert
+from memwell.recall.frame import Frame, inert, tokens
 from memwell.recall.request import SHOWN
-from memwell.storage import conflicts, core_memory, session_start
-from memwell.storage import session_start as stored
-from memwell.workspace import code
+from memwell.records import Memory
+from memwell.storage import code_ties, conflicts, core_memory, memories, session_start
+from memwell.workspace import activity, code
 
 _COUNTED = 10_000
-_ON_BRANCH = 3
-_IMPORTANT = 6
-_LENGTH = 240
-_TRUNKS = (None, "main", "master")
+_PREFERENCES, _FOR_FILES, _ON_BRANCH, _STANDING = 20, 4, 3, 6
+# Of the notes that only their wording or their newness speaks for.
+_WEAKLY_STANDING = 3
+_LENGTH, _PREFERENCE_LENGTH, _STATE_LENGTH, _CORE_LENGTH = 240, 400, 900, 2_000
+# The tokens of a line's id and date, and the fewest with which a cut line is still worth showing.
+_LINE_TOKENS, _LEAST_SHARE = 12, 50
+# So that a large store costs no more time than a small one, only this many notes are looked at for each signal.
+_LOOKED_AT, _OF_EACH_TYPE = 100, 20
+_USES, _USE_DAYS = 3, 60
 # Words that say what kind of branch it is, and nothing of its subject.
 _BRANCH_KINDS = {"featur", "feat", "fix", "bugfix", "hotfix", "chore", "releas", "refactor", "wip", "dev", "develop"}
+_REASONS = {4: "marked as important", 3: "often used", 2: "a standing rule", 1: "reads as a rule, or is a new decision"}
 
 
 def briefing(context: RecallContext) -> Frame | None:
-    tx = context.tx
     if context.has_mark(SHOWN, "briefing"):
         return None
-    count, expired = stored.counts(tx, context.namespaces, _COUNTED + 1)
-    blocks = [block for block in core_memory.blocks(tx) if block.content.strip()]
-    if not (count or blocks):
-        return None
-    frame = Frame("Memory as this session starts.", context.settings.start_tokens)
-    stored_count = f"over {_COUNTED:,}" if count > _COUNTED else count - expired
     where = f" for {inert(context.namespace, 60)}" if context.namespace else ""
-    frame.add("count", f"Memories{where}, which memory_search finds: {stored_count}.")
-    # These are short, and come before the budget can run out.
-    for part, line in _attention(context, expired).items():
+    frame = Frame(f"Memory{where} as this session starts.", context.settings.start_tokens)
+    branch = context.checkout.branch if context.checkout else None
+    candidates = _candidates(context)
+    count = session_start.count(context.tx, _own_namespaces(context), _COUNTED + 1)
+    preferences = [one for one in candidates if worth.is_preference(one) and context.is_new(one)]
+    _show_essentials(context, frame, preferences, _saved_state(context, branch))
+    for part, line in _attention(context).items():
         frame.add(part, line)
-    for block in reversed(blocks):
-        lines = (line for line in block.content.splitlines() if line.strip() and not line.startswith("<!--"))
-        frame.add("core memory", "Core memory:", " | ".join(lines))
-    branch = context.checkout and context.checkout.branch
-    context.show(frame, _saved_state(context, branch), 1, 900)
-    if branch not in _TRUNKS:
-        context.show(frame, _on_branch(context, str(branch)), _ON_BRANCH, _LENGTH)
-    important = (one for one in stored.most_important(tx, context.namespaces, 3 * _IMPORTANT) if not one.is_agent_state)
-    context.show(
-        frame, ((one, one.content, "important") for one in important if context.is_new(one)), _IMPORTANT, _LENGTH
-    )
-    context.add_marks(SHOWN, ["briefing"])
+    if count:
+        context.show(frame, _for_files(context, branch), _FOR_FILES, _LENGTH)
+        if branch and not activity.is_trunk(branch):
+            context.show(frame, _on_branch(context, branch), _ON_BRANCH, _LENGTH)
+        others = [one for one in candidates if not worth.is_preference(one)]
+        context.show(frame, _standing(context, others), _STANDING, _LENGTH)
+    # It tells the agent that a search can find more than it has just been shown.
+    if count > len(frame.shown):
+        frame.add("count", f"Memories that memory_search finds: {f'over {_COUNTED:,}' if count > _COUNTED else count}.")
+    shown = memories.by_id(context.tx, [id for id, _, _ in frame.shown]).values()
+    context.add_marks(SHOWN, ["briefing", *(f"{one.id} at the start" for one in shown if one.trigger)])
     return frame
 
 
-def _attention(context: RecallContext, expired: int) -> dict[str, str]:
-    changed = _changed_files(context)
-    lines = {
-        "conflicts": (len(conflicts.unresolved(context.tx)), "Unresolved conflicts: {}; memory_insights lists them."),
-        "expired": (expired, "Expired memories: {}."),
-        "watched files": (len(changed), "Watched files changed since they were ingested: {}"),
-    }
-    found = {part: line.format(count) for part, (count, line) in lines.items() if count}
-    if changed:
-        found["watched files"] += f" ({inert(', '.join(changed[:3]), 200)})."
-    return found
+def _own_namespaces(context: RecallContext) -> tuple[str, ...]:
+    """Without those from which only the user's notes are seen."""
+    return context.tx.view.namespaces or context.namespaces
 
 
-def _changed_files(context: RecallContext) -> list[str]:
+def _candidates(context: RecallContext) -> list[Memory]:
+    """The notes that may be worth every session, the most important first."""
+    tx = context.tx
+    found = session_start.about_user(tx, _LOOKED_AT) + session_start.latest_with_term(tx, "prefer", _LOOKED_AT)
+    types = (*worth.PREFERENCE_TYPES, *worth.RULE_TYPES, *worth.NEWS_TYPES)
+    for namespace in _own_namespaces(context):
+        found += session_start.most_important(tx, namespace, _LOOKED_AT)
+        found += session_start.latest_of_types(tx, namespace, types, _OF_EACH_TYPE)
+    return _by_importance([one for one in {one.key: one for one in found}.values() if not one.is_agent_state])
+
+
+def _by_importance(found: list[Memory]) -> list[Memory]:
+    return sorted(found, key=lambda one: (-one.importance_score, -one.key))
+
+
+def _show_essentials(context: RecallContext, frame: Frame, preferences: list[Memory], state: list[Note]) -> None:
+    """Core memory, the preferences and the branch's state. What one does not need of its share goes to the others."""
+    core = _core_memory(context)
+    core_needs = [_need(text, _CORE_LENGTH) for text in core]
+    needs = [_need(f"{one.title or ''} {one.content}", _PREFERENCE_LENGTH) for one in preferences[:_PREFERENCES]]
+    state_need = sum(_need(f"{one.title} {text}", _STATE_LENGTH) for one, text, _ in state)
+    with frame.at_most(_share(frame.left, [sum(core_needs), sum(needs), state_need])):
+        for place, text in enumerate(core):
+            with frame.at_most(max(_LEAST_SHARE, _share(frame.left, core_needs[place:]))):
+                frame.add("core memory", "Core memory:", text, _CORE_LENGTH)
+    with frame.at_most(_share(frame.left, [sum(needs), state_need])):
+        _show_preferences(context, frame, preferences, needs)
+    context.show(frame, state, 1, _STATE_LENGTH)
+
+
+def _show_preferences(context: RecallContext, frame: Frame, preferences: list[Memory], needs: list[int]) -> None:
+    remark = "Preferences left out for room: {}. memory_list with scope user has the user's own."
+    is_crowded = sum(needs) > frame.left or len(preferences) > len(needs)
+    with frame.at_most(frame.left - _need(remark, _LENGTH) if is_crowded else frame.left):
+        for place, one in enumerate(preferences[: len(needs)]):
+            with frame.at_most(max(_LEAST_SHARE, _share(frame.left, needs[place:]))):
+                context.show(frame, [(one, one.content, "a preference of the user's")], 2, _PREFERENCE_LENGTH)
+    if left_out := {one.id for one in preferences} - {id for id, _, _ in frame.shown}:
+        frame.add("further preferences", remark.format(len(left_out)))
+
+
+def _need(text: str, length: int) -> int:
+    return tokens(text[:length]) + _LINE_TOKENS
+
+
+def _share(budget: int, needs: Sequence[int]) -> int:
+    """The most that the first of `needs` may take, if all are to get the same, or all that they need."""
+    others = sorted(needs[1:])
+    while others and others[0] <= budget // (len(others) + 1):
+        budget -= others.pop(0)
+    return budget // (len(others) + 1)
+
+
+def _core_memory(context: RecallContext) -> list[str]:
+    """Each block as one line, the project's first."""
+    texts = []
+    for block in reversed(core_memory.blocks(context.tx)):
+        lines = [line for line in block.content.splitlines() if line.strip() and not line.startswith("<!--")]
+        lines = [line for line in lines if not context.rule_files.says(line)]
+        if any(not line.startswith("## ") for line in lines):
+            texts.append(" | ".join(lines))
+    return texts
+
+
+def _attention(context: RecallContext) -> dict[str, str]:
+    """Only what can make the agent's knowledge wrong, and what it can put right."""
+    lines = {}
+    if changed := _changed_watched_files(context):
+        names = inert(", ".join(changed[:3]), 200)
+        lines["watched files"] = f"Watched files changed since they were ingested: {len(changed)} ({names})."
+    if count := sum(one.type == "contradicted" for one in conflicts.unresolved(context.tx, context.wanted)):
+        lines["conflicts"] = f"Unresolved conflicts: {count}; memory_insights lists them."
+    return lines
+
+
+def _changed_watched_files(context: RecallContext) -> list[str]:
     project = context.workspace.project
     if not (project and project.watch):
         return []
     changed = []
-    for source, checksum, read_at in stored.files_read(context.tx, context.namespaces):
+    for source, checksum, read_at in session_start.files_read(context.tx, _own_namespaces(context)):
         path, file = code.within(project.root, source), Path(source)
         if path and any(code.matches(pattern, path) for pattern in project.watch):
             is_untouched = file.exists() and file.stat().st_ctime < read_at / 1000 - 2
@@ -83,11 +155,53 @@ def _saved_state(context: RecallContext, branch: str | None) -> list[Note]:
     return [(state, state.content, reason)]
 
 
+def _for_files(context: RecallContext, branch: str | None) -> list[Note]:
+    """Notes tied to the files being worked on. Uncommitted files come first, and a file's own notes before a glob's."""
+    tx, root = context.tx, context.workspace.root
+    if not (root and session_start.has_file_ties(tx, context.namespaces)):
+        return []
+    changed = activity.changed_files(root)
+    reasons: dict[int, str] = {}
+    notes: list[Note] = []
+    globs = code_ties.find(tx, "glob", context.namespaces)
+    for paths in (changed, activity.committed_files(root, branch)):
+        folders = sorted({str(folder) for path in paths for folder in PurePosixPath(path).parents})
+        exact = code_ties.find(tx, "path", context.namespaces, paths)
+        wide = code_ties.find(tx, "path", context.namespaces, folders)
+        wide += (tie for tie in globs if any(code.matches(tie[0], path) for path in paths))
+        for ties in (exact, wide):
+            latest = sorted(ties, key=lambda tie: -tie[1])[:_LOOKED_AT]
+            new = {key: f"tied to {cue}, which is being worked on" for cue, key in latest if key not in reasons}
+            reasons |= new
+            found = _by_importance(list(memories.by_key(tx, list(new), context.wanted).values()))
+            fitting = (one for one in found if not one.is_agent_state and context.is_new(one))
+            notes += ((one, one.content, new[one.key]) for one in islice(fitting, 2 * _FOR_FILES))
+    return notes
+
+
 def _on_branch(context: RecallContext, branch: str) -> list[Note]:
     from memwell.recall.words import keyword_matches, unseen
+    from memwell.text.entries import needle
     from memwell.text.terms import query_terms
 
     terms = [term for term in query_terms(branch.replace("/", " ")) if term not in _BRANCH_KINDS]
     keywords, matches = keyword_matches(context, terms)
-    strong = [pair for pair in matches if keywords.strength(pair[1]) >= 0.8][:_ON_BRANCH]
-    return [(memory, text, "matches the branch's name") for memory, _, text in unseen(context, strong)]
+    strong = []
+    for candidate, match in matches:
+        shared = [term for term in terms if needle(term) in candidate.terms]
+        # One word of a long name is a coincidence, unless it is the number of a ticket.
+        is_about_it = 3 * len(shared) >= len(terms) or any(term[-3:].isdigit() and len(term) > 2 for term in shared)
+        if is_about_it and keywords.strength(match) >= 0.8:
+            strong.append((candidate, match))
+    return [(memory, text, "matches the branch's name") for memory, _, text in unseen(context, strong[:_ON_BRANCH])]
+
+
+def _standing(context: RecallContext, candidates: list[Memory]) -> list[Note]:
+    read = [one.key for one in candidates if one.access_count >= _USES]
+    in_use = session_start.in_use(context.tx, read, _USES, _USE_DAYS)
+    claims = {one.key: worth.standing(one, context.tx.now, is_in_use=one.key in in_use) for one in candidates}
+    ranked = sorted(candidates, key=lambda one: -claims[one.key])
+    strong = (one for one in ranked if claims[one.key] > 1 and context.is_new(one))
+    weak = (one for one in ranked if claims[one.key] == 1 and context.is_new(one))
+    chosen = [*islice(strong, 2 * _STANDING), *islice(weak, _WEAKLY_STANDING)]
+    return [(one, one.content, _REASONS[claims[one.key]]) for one in chosen]

@@ -25,6 +25,8 @@ def blocks(tx: Transaction, namespace: str | None = None) -> list[Block]:
 
 
 def _is_visible(tx: Transaction, block: Block) -> bool:
+    if tx.view.with_user_scope and block.scope == "user":
+        return True
     return tx.view.namespaces is None or block.namespace in tx.view.namespaces
 
 

@@ -88,11 +88,12 @@ def deriving_for(tx: Transaction, memory: Memory) -> Iterator[None]:
 
 
 def visible(view: View, table: str) -> tuple[str, dict[str, object]]:
-    """The condition under which `view` sees a row of `table`, which has a namespace and an access level."""
+    """The condition under which `view` sees a row of `table`, which has a namespace, scope and access level."""
     parameters: dict[str, object] = {}
     conditions = []
     if view.namespaces is not None:
-        conditions.append(one_of(f"{table}.namespace", "view_namespaces", view.namespaces, parameters))
+        within = one_of(f"{table}.namespace", "view_namespaces", view.namespaces, parameters)
+        conditions.append(f"({within} OR {table}.scope = 'user')" if view.with_user_scope else within)
     if view.ceiling != EVERYTHING.ceiling or view.without:
         conditions.append(one_of(f"{table}.access_level", "view_levels", view.levels, parameters))
     return " AND ".join(conditions) or "TRUE", parameters

@@ -47,9 +47,7 @@ def work(client):
 
 
 def test_ten_working_days_teach_each_thing_once(project, home, memory, remember, reviewer, configure, wait_for_worker):
-    # Six others are more important, so that the start leaves these four to their own hooks.
-    others = [{"content": f"Rule {name}", "namespace": "shop", "importance_score": 0.3} for name in "uvwxyz"]
-    memory.call("memory_import", data=others)
+    # They are unimportant, so that the start leaves them to their own hooks.
     for text in (WEBHOOKS, REFUNDS, FIX):
         remember(text, importance_score=0.2)
     remember(PUSHING, trigger="git push*", hold=True, importance_score=0.2)
