@@ -109,7 +109,7 @@ def test_a_hold_that_cannot_be_recorded_holds_nothing(client, home, remember):
 
 
 def test_the_payloads_of_other_clients_are_understood(project, home, remember, monkeypatch):
-    remember(RULE, trigger="make", files=["api/orders.py"])
+    remember(RULE, trigger="make", files=["api/orders.py"], importance_score=0.9)
     monkeypatch.chdir(home)
     cursor = {"cursor_version": "3.1", "cwd": "", "workspace_roots": [str(project)]}
     codex = {"cwd": str(project), "turn_id": "t", "transcript_path": None}

@@ -50,7 +50,7 @@ def test_what_is_learned_is_stored_with_its_source_and_cost(project, home, revie
 
 
 def test_the_reviewer_gets_no_tools_secrets_tool_results_or_recalled_notes(client, reviewer, remember):
-    remember(LEARNED)
+    remember(LEARNED, importance_score=0.9)
     assert LEARNED in client.start()
     client.say([{"type": "tool_result", "content": "Tool output"}])
     client.say(f"{TALK} DEPLOY_TOKEN=q8Zr4Lm2Xv9Tb7Kd and postgres://app:hunter2pass@db/shop")
