@@ -41,7 +41,7 @@ class RecallContext:
     @property
     def checkout(self) -> Checkout | None:
         if self._checkout is None and self.workspace.project:
-            self._checkout = Checkout.of(self.workspace.project, self.namespace)
+            self._checkout = Checkout.of(self.workspace.project, self.namespace, self.settings.home)
         return self._checkout
 
     def has_mark(self, kind: str, id: str) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from memwell.recall.context import RecallContext
 from memwell.recall.frame import Frame
 from memwell.recall.request import HELD
+from memwell.retrieval.ties import tied_to
 from memwell.storage import code_ties, memories
 from memwell.workspace import code
 
@@ -40,14 +41,7 @@ def _for_file(context: RecallContext, given: str) -> dict[int, str]:
     path = project and code.within(
         project.root, str(Path(context.request.cwd or project.root) / given.replace("\\", "/"))
     )
-    if not isinstance(path, str):
-        return {}
-    parts = path.split("/")
-    found = code_ties.find(
-        context.tx, "path", context.namespaces, ["/".join(parts[: n + 1]) for n in range(len(parts))]
-    )
-    found += (cue for cue in code_ties.find(context.tx, "glob", context.namespaces) if code.matches(cue[0], path))
-    return {key: f"tied to {cue}" for cue, key in found}
+    return tied_to(context.tx, context.namespaces, [path], context.checkout) if isinstance(path, str) else {}
 
 
 def _for_command(context: RecallContext, line: str) -> dict[int, str]:

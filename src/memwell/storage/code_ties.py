@@ -30,3 +30,12 @@ def find(
         WHERE kind = :kind AND namespace IN (SELECT value FROM each(:namespaces)) AND {listed}
     """
     return tx.rows(sql, kind=kind, namespaces=namespaces, cues=among)
+
+
+def has_files(tx: Transaction, namespaces: Sequence[str]) -> bool:
+    """Whether any memory is tied to a path or a glob."""
+    sql = """
+        SELECT 1 FROM cues
+        WHERE kind IN ('path', 'glob') AND namespace IN (SELECT value FROM each(:namespaces)) LIMIT 1
+    """
+    return bool(tx.rows(sql, namespaces=namespaces))

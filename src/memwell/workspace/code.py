@@ -1,25 +1,33 @@
 """Tying a memory to the state of its project's files, and telling later whether they have changed.
 
-`Memory.code` holds the project's namespace, its branch and commit, and a checksum for each file.
+`Memory.code` holds the project's namespace, its branch and commit, and a checksum for each file. Where the memory
+names code in a file, the file's checksum is followed by one of that code and by the names, with spaces between.
 """
 
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from memwell.records import Memory
 from memwell.workspace.projects import Project, branch_and_commit, real_path
 
+if TYPE_CHECKING:
+    from memwell.workspace.definitions import Source
+    from memwell.workspace.renames import Renames
+
 _MOST_NAMED = 20
+# A note that names more of a file than fits here is about the whole file.
+_LONGEST_NAMES = 900
 _MOST_CHECKED = 50
 # Of a larger file, the start and the size stand for the whole.
 _BYTES_READ = 4_000_000
+_LARGEST_SOURCE = 1_000_000
 _CHARACTERS_READ = 20_000
 _MOST_VISITED = 20_000
 _UNWALKED = (".git", "node_modules", ".venv", "__pycache__")
@@ -85,8 +93,17 @@ def files_named(root: Path, text: str) -> list[str]:
 def files_matching(root: Path, patterns: Iterable[str]) -> Iterator[str]:
     """The project's files that any of the patterns cover. A huge tree is walked only in part."""
     for pattern in patterns:
-        start = "/".join(re.split(r"[*?]", pattern)[0].split("/")[:-1]) if is_glob(pattern) else pattern
-        yield from (path for path in islice(_walk(root, start), _MOST_VISITED) if matches(pattern, path))
+        yield from (path for path in islice(_walk(root, fixed_part(pattern)), _MOST_VISITED) if matches(pattern, path))
+
+
+def fixed_part(pattern: str) -> str:
+    """The folder in which a glob begins, or all of a plain path."""
+    return pattern.replace("?", "*").partition("*")[0].rpartition("/")[0] if is_glob(pattern) else pattern
+
+
+def is_present(root: Path, name: str) -> bool:
+    """A name that ends with a slash is a folder's, and a folder with only leftovers such as `__pycache__` is gone."""
+    return any(_walk(root, name)) if name.endswith("/") else os.path.isfile(root / name)  # noqa: PTH113
 
 
 def _walk(root: Path, start: str) -> Iterator[str]:
@@ -99,20 +116,6 @@ def _walk(root: Path, start: str) -> Iterator[str]:
         yield from (path for path in paths if path.encode(errors="replace").decode() == path)
 
 
-def stamp(
-    project: Project, head: tuple[str | None, str | None], namespace: str, files: Iterable[str]
-) -> dict[str, Any] | None:
-    """What to keep of the project as it is now."""
-    branch, commit = head
-    # Files that are named outright come first, so that a wide glob cannot crowd them out.
-    paths = islice(files_matching(project.root, sorted(files, key=is_glob)), _MOST_CHECKED)
-    checksums = {path: found for path in paths if (found := checksum(project.root / path))}
-    kept = {"branch": branch, "commit": commit, "checksums": checksums}
-    return (
-        {"project": namespace} | {name: value for name, value in kept.items() if value} if any(kept.values()) else None
-    )
-
-
 def narrowed(stamped: dict[str, Any], files: Sequence[str]) -> dict[str, Any]:
     """A stamp without the checksums of what `files` does not cover."""
     checksums = stamped.get("checksums", {})
@@ -120,26 +123,103 @@ def narrowed(stamped: dict[str, Any], files: Sequence[str]) -> dict[str, Any]:
     return stamped if kept == checksums else stamped | {"checksums": kept}
 
 
+def _file_stamp(file: Path, names: Mapping[str, bool]) -> str | None:
+    whole = checksum(file)
+    if whole and names and (source := _source(file)):
+        known = source.known(names)
+        if 0 < len(" ".join(known)) <= _LONGEST_NAMES:
+            return " ".join([whole, source.checksum(known), *known])
+    return whole
+
+
+def _is_unchanged(file: Path, stamped: str) -> bool:
+    whole, *named = stamped.split(" ")
+    if checksum(file) == whole:
+        return True
+    source = _source(file) if named else None
+    return source is not None and source.checksum(named[1:]) == named[0]
+
+
+def _source(file: Path) -> "Source | None":
+    """None for a file that is missing, huge or no text."""
+    from memwell.workspace.definitions import Source
+
+    try:
+        if not file.is_file() or file.stat().st_size > _LARGEST_SOURCE:
+            return None
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return None
+    return None if "\0" in text else Source(text, file.suffix)
+
+
+_Status = Literal["unchanged", "changed", "gone"]
+
+
 class CodeLabels(TypedDict, total=False):
     """How the code has moved since a memory was written."""
 
-    code_status: Literal["unchanged", "changed", "gone"]
+    code_status: _Status
     code_files: list[str]
     # The branch that it was written on, if that is not part of the present one.
     branch: str
 
 
-class Checkout(NamedTuple):
-    """The project that is at hand."""
+class Checkout:
+    """The project that is at hand, for the length of one call. `home` is where its renames are kept."""
 
-    project: Project
-    namespace: str
-    branch: str | None
-    commit: str | None
+    def __init__(self, project: Project, namespace: str, home: Path, head: tuple[str | None, str | None]) -> None:
+        self.project, self.namespace, self.home = project, namespace, home
+        self.branch, self.commit = head
+        self._renames: Renames | None = None
 
     @classmethod
-    def of(cls, project: Project, namespace: str) -> "Checkout":
-        return cls(project, namespace, *branch_and_commit(project))
+    def of(cls, project: Project, namespace: str, home: Path) -> "Checkout":
+        return cls(project, namespace, home, branch_and_commit(project))
+
+    def renames(self) -> "Renames":
+        if self._renames is None:
+            from memwell.workspace.renames import Renames
+
+            self._renames = Renames(self)
+        return self._renames
+
+    def stamp(self, files: Sequence[str], names: Mapping[str, bool], since: str) -> dict[str, Any] | None:
+        """What to keep of the project as it is now.
+
+        `names` are the note's, each with whether it is plainly code, and `since` is the commit of its last stamp.
+        """
+        # Files that are named outright come first, so that a wide glob cannot crowd them out.
+        covered = (pair for tie in sorted(files, key=is_glob) for pair in self._covered(tie, since))
+        stamps = {tied: _file_stamp(self.project.root / path, names) for tied, path in islice(covered, _MOST_CHECKED)}
+        checksums = {tied: found for tied, found in stamps.items() if found}
+        if any(" " in found for found in checksums.values()):
+            # The note names code, so the other files of a tied folder are not what it is about.
+            checksums = {tied: found for tied, found in checksums.items() if " " in found or tied in files}
+        kept = {"branch": self.branch, "commit": self.commit, "checksums": checksums}
+        kept = {name: value for name, value in kept.items() if value}
+        return {"project": self.namespace} | kept if kept else None
+
+    def _covered(self, tie: str, since: str) -> Iterator[tuple[str, str]]:
+        """Each file that a tie covers: as the tie would call it, and where it is now."""
+        root, old = self.project.root, fixed_part(tie)
+        new = old
+        if old and not (is_present(root, old) or is_present(root, f"{old}/")):
+            places = self.renames().places(old, since) or self.renames().places(f"{old}/", since)
+            new = places[0].rstrip("/") if places else old
+        for path in files_matching(root, [new + tie.removeprefix(old)]):
+            yield old + path.removeprefix(new), path
+
+    def _compare(self, path: str, stamped: str, since: str) -> tuple[str, _Status]:
+        """Where a file is now, and what has become of it."""
+        root = self.project.root
+        if _is_unchanged(root / path, stamped):
+            return path, "unchanged"
+        places = self.renames().places(path, since)
+        for place in places:
+            if place != path and _is_unchanged(root / place, stamped):
+                return place, "unchanged"
+        return (places[0], "changed") if places else (path, "gone")
 
     def labels(self, memory: Memory) -> CodeLabels:
         """`code_status` with its `code_files`, and `branch`; each only where it applies."""
@@ -148,23 +228,20 @@ class Checkout(NamedTuple):
             return {}
         labels: CodeLabels = {}
         if checksums := code.get("checksums"):
-            now = {path: checksum(self.project.root / path) for path in checksums}
-            differing = [path for path in checksums if now[path] != checksums[path]]
-            labels = {
-                "code_status": "changed" if differing else "unchanged",
-                "code_files": differing or list(checksums),
-            }
-            if not any(now.values()):
+            now = dict(self._compare(path, stamped, code.get("commit", "")) for path, stamped in checksums.items())
+            differing = [path for path, status in now.items() if status != "unchanged"]
+            labels = {"code_status": "changed" if differing else "unchanged", "code_files": differing or list(now)}
+            if set(now.values()) == {"gone"}:
                 labels["code_status"] = "gone"
         branch, commit = code.get("branch", ""), code.get("commit", "")
         is_elsewhere = branch not in ("", self.branch) and commit not in ("", self.commit)
-        if is_elsewhere and self.commit and not _is_ancestor(self.project.root, commit, self.commit):
+        if is_elsewhere and self.commit and not is_ancestor(self.project.root, commit, self.commit):
             labels["branch"] = branch
         return labels
 
 
 @lru_cache(maxsize=1_000)
-def _is_ancestor(root: Path, commit: str, head: str) -> bool:
+def is_ancestor(root: Path, commit: str, head: str) -> bool:
     """Where git cannot be asked, it counts as one, so that nothing is labelled on a guess."""
     import subprocess  # Slow to import, and most hook runs never get here.
 

@@ -97,7 +97,7 @@ def deciding_files(start: Path, home: Path) -> list[Path]:
 
 def branch_and_commit(project: Project) -> tuple[str | None, str | None]:
     """The branch that is checked out, and its commit."""
-    git_dir = _nearest_git_dir(project.root)
+    git_dir = nearest_git_dir(project.root)
     if git_dir is None:
         return None, None
     head = _read(git_dir / "HEAD")
@@ -167,7 +167,7 @@ def _git_dir(folder: Path) -> Path | None:
     return real_path(git_dir) if _read(git_dir / "HEAD") else None
 
 
-def _nearest_git_dir(start: Path) -> Path | None:
+def nearest_git_dir(start: Path) -> Path | None:
     for folder in (start, *start.parents[:-1]):
         if git_dir := _git_dir(folder):
             return git_dir

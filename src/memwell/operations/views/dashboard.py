@@ -362,7 +362,7 @@ def _checkout_of(context: Context, tx: Transaction, memory: Memory) -> code.Chec
         if claim.namespace == memory.code.get("project") and Path(claim.path).is_dir():
             project = find_project(Path(claim.path), context.settings.home, context.settings.projects)
             if project:
-                return code.Checkout.of(project, claim.namespace)
+                return code.Checkout.of(project, claim.namespace, context.settings.home)
     return None
 
 

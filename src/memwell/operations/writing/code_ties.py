@@ -9,6 +9,7 @@ from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, doc
 from memwell.records import Memory, View
+from memwell.text.code_names import names_in
 from memwell.text.cues import fitted
 from memwell.workspace import code
 
@@ -34,12 +35,16 @@ def with_code_state(context: Context, memory: Memory, *, finds_paths: bool = Tru
                 files=tuple(dict.fromkeys([*memory.files, *code.files_named(project.root, memory.content)]))
             )
         # What holds everywhere has no branch, unless it is about files.
-        memory = memory._replace(
-            code=code.stamp(project, context.workspace.head, namespace, memory.files)
-            if memory.namespace or memory.files
-            else None
-        )
+        checkout = code.Checkout(project, namespace, context.settings.home, context.workspace.head)
+        since = (memory.code or {}).get("commit", "")
+        stamp = checkout.stamp(memory.files, _names(memory), since) if memory.namespace or memory.files else None
+        memory = memory._replace(code=stamp)
     return memory
+
+
+def _names(memory: Memory) -> dict[str, bool]:
+    file_names = frozenset(file.rpartition("/")[2] for file in memory.files)
+    return names_in(f"{memory.title or ''}\n{memory.content}", file_names) if memory.files else {}
 
 
 def inherited(heir: Memory, outdated: Iterable[Memory], stated: Collection[str]) -> dict[str, Any]:
@@ -89,9 +94,8 @@ def code_labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
         if not (memory.code and context.workspace.project):
             return {}
         if not checkouts:
-            checkouts.append(
-                code.Checkout(context.workspace.project, _own_namespace(context) or "", *context.workspace.head)
-            )
+            project, namespace = context.workspace.project, _own_namespace(context) or ""
+            checkouts.append(code.Checkout(project, namespace, context.settings.home, context.workspace.head))
         return checkouts[0].labels(memory)
 
     return labels
