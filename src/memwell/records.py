@@ -250,6 +250,8 @@ class Filter(NamedTuple):
     without_types: tuple[str, ...] = ()
     # Score them by what they say alone, as when one memory is compared with others.
     without_cues: bool = False
+    # The ids of documents whose chunks are left out.
+    without_documents: tuple[str, ...] = ()
 
 
 class Space(NamedTuple):

@@ -1,5 +1,6 @@
 """Finding and looking at memories."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -25,6 +26,9 @@ def search(
     offset: Offset = 0,
     mode: Annotated[SearchMode, Parameter(help="By meaning (vector), by keyword, or both.")] = "hybrid",
     tags: Annotated[Tags, Parameter(help="Only with this tag; repeat it to require several.")] = None,
+    files: Annotated[
+        list[str] | None, Parameter(name="--file", help="Favour the notes that are tied to this path; may be repeated.")
+    ] = None,
     document_type: DocumentType = None,
     scope: Annotated[OnlyScope, Parameter(help="Only this scope. Default: all but user.")] = None,
     namespace: OnlyNamespace = None,
@@ -48,6 +52,8 @@ def search(
             limit=limit,
             offset=offset,
             search_mode=mode,
+            # A shell completes paths from the present folder, which may lie below the project's root.
+            files=[os.path.abspath(file) if os.path.lexists(file) else file for file in files or ()],  # noqa: PTH100
             tags=tags,
             document_type=document_type,
             scope=scope,
@@ -203,11 +209,16 @@ def _doubts(hit: "SummaryHit") -> str:
 
 def _labelled(hit: "SummaryHit") -> str:
     where = f"({hit['location']})" if hit.get("location") else ""
-    return " ".join(filter(None, [_doubts(hit), where, output.headline(hit)]))
+    return " ".join(filter(None, [_project(hit), _doubts(hit), where, output.headline(hit)]))
 
 
 def _explained(rank: int, hit: "SummaryHit") -> str:
-    return f"{explained(rank, hit)}\n   {_doubts(hit)} {hit.get('location') or ''}".rstrip()
+    labels = " ".join(filter(None, [_project(hit), _doubts(hit), hit.get("location")]))
+    return f"{explained(rank, hit)}\n   {labels}".rstrip()
+
+
+def _project(hit: "SummaryHit") -> str:
+    return f"[project {hit['namespace']}]" if "namespace" in hit else ""
 
 
 def _day(instant: str) -> str:
@@ -223,6 +234,8 @@ _FACTORS = {
     "importance": "its importance",
     "tag": "the query names one of its tags",
     "project": "it belongs to this project",
+    "elsewhere": "it belongs to another project",
+    "document": "a better part of its document is listed",
     "decay": "its age",
 }
 
@@ -244,6 +257,8 @@ def _steps(why: Mapping[str, Any]) -> Iterator[tuple[str, float, str, str]]:
     yield "+", why["from_keywords"], "keywords", "; ".join(terms)
     if "from_graph" in why:
         yield "+", why["from_graph"], "graph", "connected to what the query names"
+    if "from_files" in why:
+        yield "+", why["from_files"], "files", "tied to a path that was given"
     factors = {name: factor for name, factor in why["factors"].items() if round(factor, 3) != 1}
     if "date" in factors:
         yield "x", factors.pop("date"), "date", "written in or near the period that the query names"
@@ -251,6 +266,8 @@ def _steps(why: Mapping[str, Any]) -> Iterator[tuple[str, float, str, str]]:
         yield "+", why["from_rerank"], "reranker", f"logit {why['rerank_logit']:.1f}"
     for name, factor in factors.items():
         yield "x", factor, name, _FACTORS.get(name, "")
+    if "from_project" in why:
+        yield "+", why["from_project"], "project", "this project's answers go before those of others"
 
 
 def recalls(

@@ -1,10 +1,15 @@
-"""What moves a result apart from its text: mild boosts, and decay with age."""
+"""What moves a result apart from its text: its project, its files, mild boosts, and decay with age."""
 
 import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from memwell.records import Memory
-from memwell.retrieval.ranking import Ranked
+from memwell.retrieval.confidence import LIKELY
+from memwell.retrieval.ranking import Ranked, in_order
 from memwell.text.periods import Period
 from memwell.text.times import DAY
 from memwell.trust.scores import retention
@@ -18,6 +23,20 @@ _PROJECT = 0.04
 # A factor, so that "yesterday" in a prompt does not lift all of yesterday's notes over the answer.
 _PERIOD = 0.5
 _GRAPH = 0.8
+# Added for a tie to a file at hand. Most of it is a share of the relevance, so it lifts what is on the subject.
+_AT_HAND, _AT_HAND_SHARE = 0.05, 0.5
+# Added for a tie to a path that the query names, and on top of that when the query is nothing else.
+_NAMED, _ONLY_NAMED = 0.25, 0.75
+_OTHER_PROJECT = 0.7
+# So many of this project's results at most are put before a better one of another project.
+_MOST_LEADING = 3
+# The cosine from which a project's best note is on the subject. With more notes, one comes closer by chance.
+_ON_SUBJECT, _PER_TENFOLD = 0.14, 0.08
+_ASKS_ABOUT_HERE = re.compile(
+    r"\b(?:this|our|my|current) (?:project|repo|repository|code ?base|app)\b|\bhere\W*$", re.I
+)
+# The factors for a document's best chunk, its second, and all the others.
+_BY_PLACE_IN_DOCUMENT = (1.0, 0.75, 0.4)
 
 
 class Decay(NamedTuple):
@@ -42,6 +61,48 @@ def add_graph_boost(result: Ranked, rank: float) -> None:
     """Add for a PageRank score. The root keeps a memory two hops away within reach of the first page."""
     result.from_graph = _GRAPH * math.sqrt(rank)
     result.score += result.from_graph
+
+
+def add_file_boost(result: Ranked, at_hand: float, named: float, share_of_query: float) -> None:
+    """Add for how closely it is tied to a file at hand, or to a path that makes up that share of the query."""
+    result.from_files = at_hand * (_AT_HAND + _AT_HAND_SHARE * result.relevance)
+    if named:
+        result.from_files = max(result.from_files, _NAMED * named + _ONLY_NAMED * share_of_query)
+    result.score += result.from_files
+
+
+def spread_documents(results: Sequence[Ranked]) -> None:
+    """Lower a document's further chunks, so that other memories get between them."""
+    seen = Counter[str]()
+    for result in in_order(results):
+        if document := result.candidate.parent_id:
+            place = min(seen[document], len(_BY_PLACE_IN_DOCUMENT) - 1)
+            result.scale("document", _BY_PLACE_IN_DOCUMENT[place])
+            seen[document] += 1
+
+
+def put_own_first(results: Sequence[Ranked], query: str) -> None:
+    """Lower other projects' results, and lift this project's answers above the best of them."""
+    foreign = [result for result in results if result.is_foreign]
+    for result in foreign:
+        result.scale("elsewhere", _OTHER_PROJECT)
+    own = in_order([result for result in results if not result.is_foreign])
+    if not (foreign and own):
+        return
+    leading = list(takewhile(lambda result: result.confidence >= LIKELY, own[:_MOST_LEADING]))
+    # Another project's note may echo the question, while this project's answers it in other words.
+    if not leading and (_ASKS_ABOUT_HERE.search(query) or _is_on_subject(own[0], len(own))):
+        leading = own[:1]
+    to_beat = 1.01 * max(result.score for result in foreign)
+    if leading and leading[-1].score < to_beat:
+        lift = to_beat - leading[-1].score
+        for result in leading:
+            result.from_project = lift
+            result.score += lift
+
+
+def _is_on_subject(result: Ranked, among: int) -> bool:
+    return result.closeness is not None and result.closeness.cosine >= _ON_SUBJECT + _PER_TENFOLD * math.log10(among)
 
 
 def period_factor(result: Ranked, period: Period) -> float:

@@ -1,5 +1,6 @@
 """The first ranking: meaning and keywords, fused by adding their scores."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,6 +25,8 @@ _CENTRE_PADDING = 10
 _LEADERS = 20
 # How many more memories are drawn from a period that the query names.
 _FROM_PERIOD = 25
+# A document with more chunks than this among the drawn memories may have kept others out.
+_MANY_CHUNKS = 30
 
 
 class Depth(NamedTuple):
@@ -58,6 +61,11 @@ class Ranked:
     reranked: dict[int, float] = field(default_factory=dict)
     from_rerank: float = 0.0
     from_graph: float = 0.0
+    from_files: float = 0.0
+    from_project: float = 0.0
+    confidence: float = 0.0
+    # Whether it belongs to another project than the one that the search was made from.
+    is_foreign: bool = False
     # The id of a later memory that seems to change this one.
     outdated_by: str | None = None
 
@@ -124,12 +132,18 @@ def by_keywords(tx: Transaction, query: Query, wanted: Filter, depth: Depth) -> 
     return ByKeywords(wanted, depth, corpus, keywords, {one.key: (one, keywords.match(one.terms)) for one in found})
 
 
-def rank(tx: Transaction, query: Query, begun: ByKeywords, also: Sequence[int] = ()) -> Ranking:
-    """The memories with the keys `also` are ranked even if neither leg draws them."""
+def rank(
+    tx: Transaction, query: Query, begun: ByKeywords, also: Sequence[int] = (), own: tuple[str, ...] = ()
+) -> Ranking:
+    """The memories with the keys `also` are ranked even if neither leg draws them.
+
+    So are the best in the namespaces `own`, however many better ones the others have.
+    """
     corpus, keywords, drawn = begun.corpus, begun.keywords, dict(begun.drawn)
     if not corpus.shelves:
         return Ranking([], 0)
-    for candidate in _draw_more(tx, query, begun, also):
+    pool = [candidate for candidate, _ in drawn.values()] + _draw_more(tx, query, begun, also)
+    for candidate in pool + _draw_crowded_out(tx, query, begun, pool, own):
         if candidate.key not in drawn:
             drawn[candidate.key] = candidate, keywords.match(candidate.terms) if keywords else NO_MATCH
     closeness = _closeness(tx, query, corpus, [candidate for candidate, _ in drawn.values()])
@@ -164,6 +178,30 @@ def _draw_more(tx: Transaction, query: Query, begun: ByKeywords, also: Sequence[
         pool += nearest(then, _FROM_PERIOD)
         pool += keywords.candidates(tx, then, _FROM_PERIOD, depth.postings) if keywords else []
     return pool + candidates.load(tx, also, wanted, len(also))
+
+
+def _draw_crowded_out(
+    tx: Transaction, query: Query, begun: ByKeywords, pool: Sequence[Candidate], own: tuple[str, ...]
+) -> list[Candidate]:
+    """Draw again without the other projects, and without the documents, that took up room in the `pool`."""
+    wanted, drawn = begun.wanted, {candidate.key: candidate for candidate in pool}
+    if len(drawn) >= begun.corpus.searched:
+        return []
+    more: list[Candidate] = []
+    if own and any(candidate.namespace not in own for candidate in pool):
+        more += _draw(tx, query, wanted._replace(namespaces=own), begun.depth)
+        drawn |= {candidate.key: candidate for candidate in more}
+    chunks = Counter(candidate.parent_id for candidate in drawn.values())
+    if documents := tuple(id for id, count in chunks.items() if id and count > _MANY_CHUNKS):
+        more += _draw(tx, query, wanted._replace(without_documents=documents), begun.depth)
+    return more
+
+
+def _draw(tx: Transaction, query: Query, wanted: Filter, depth: Depth) -> list[Candidate]:
+    begun = by_keywords(tx, query, wanted, depth)
+    if not begun.corpus.shelves:
+        return []
+    return [candidate for candidate, _ in begun.drawn.values()] + _draw_more(tx, query, begun, ())
 
 
 def _closeness(tx: Transaction, query: Query, corpus: Corpus, pool: Sequence[Candidate]) -> dict[int, Closeness]:

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
 from memwell.graph.pagerank import connected_memories
 from memwell.records import Filter, Memory, SearchMode
-from memwell.retrieval import boosts, reranking
+from memwell.retrieval import boosts, paths, reranking
 from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import LIKELY, Confidence
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import ByKeywords, Depth, Ranked, in_order, rank
-from memwell.storage import conflicts, memories
+from memwell.storage import candidates, conflicts, memories
 from memwell.storage.engine import Transaction
 from memwell.text.entries import needle
 from memwell.text.passages import snippet, split_passages
@@ -21,6 +22,13 @@ from memwell.text.terms import terms_of
 from memwell.trust.scores import groundedness
 
 _MOST_EXPLAINED_TERMS = 20
+# Of the memories that are tied to a search's paths, so many are ranked even if their text would not be drawn.
+_MOST_TIED = 300
+# The least confidence in a memory that is tied to a path in the query: to that very file, or more loosely.
+_TIED_EXACTLY, _TIED_LOOSELY = 0.8, 0.5
+# The later side of a conflict answers a query if it has this share of the earlier side's relevance.
+# It needs less if it is a good match.
+_AS_RELEVANT, _AS_RELEVANT_IF_GOOD = 0.8, 0.5
 
 
 class Options(NamedTuple):
@@ -37,6 +45,12 @@ class Options(NamedTuple):
     min_groundedness: float = 0.0
     # In place of the mode's own.
     depth: Depth | None = None
+    # The namespaces whose memories lead. With none, all are equal.
+    own: tuple[str, ...] = ()
+    # The paths at hand, and the project's folder, in which they and those in the query are looked for.
+    files: Sequence[str] = ()
+    root: Path | None = None
+    follows_paths: bool = False
 
 
 class Hit(NamedTuple):
@@ -68,12 +82,18 @@ def search(
     """`rerank` is shown the results in their first order, and may change their scores."""
     wanted = begun.wanted
     connected = connected_memories(tx, query.text, wanted) if options.use_graph else {}
-    results, searched = rank(tx, query, begun, list(connected))
-    if connected:
-        for result in results:
-            boosts.add_graph_boost(result, connected.get(result.key, 0.0))
-        results = in_order(results)
+    ties = _ties(tx, query, begun, options)
+    results, searched = rank(tx, query, begun, [*connected, *ties.closest()], options.own)
+    if query.vector is None and ties.at_hand:
+        # By keyword, a file at hand only favours what has a word of the query.
+        results = [one for one in results if one.relevance or one.key in connected or one.key in ties.named]
     confidence = Confidence(query, searched)
+    for result in results:
+        result.confidence = max(confidence.of(result), ties.confidence(result.key))
+        result.is_foreign = bool(options.own) and result.candidate.namespace not in options.own
+        boosts.add_graph_boost(result, connected.get(result.key, 0.0))
+        boosts.add_file_boost(result, ties.at_hand.get(result.key, 0), ties.named.get(result.key, 0), ties.share)
+    results = in_order(results)
     if query.period:
         for result in results:
             result.scale("date", boosts.period_factor(result, query.period))
@@ -82,7 +102,7 @@ def search(
     for result in results:
         boosts.break_ties(result, options.project)
     if options.min_confidence:
-        results = [result for result in results if confidence.of(result) >= options.min_confidence]
+        results = [result for result in results if result.confidence >= options.min_confidence]
 
     if options.decay or options.auto_decay or options.min_groundedness:
         loaded = memories.by_key(tx, [result.key for result in results], wanted)
@@ -90,20 +110,53 @@ def search(
         for result in results if options.decay or options.auto_decay else ():
             result.scale("decay", boosts.decay(loaded[result.key], options.decay, wanted.as_of or tx.now))
 
+    boosts.spread_documents(results)
+    boosts.put_own_first(results, query.text)
     page = latest_first(tx, in_order(results), wanted)[options.offset : options.offset + options.limit]
     loaded = memories.by_key(tx, [result.key for result in page], wanted)
-    hits = [Hit(loaded[result.key], query, result, confidence.of(result)) for result in page]
-    return Found(hits, len(results), any(confidence.of(result) >= LIKELY for result in results))
+    hits = [Hit(loaded[result.key], query, result, result.confidence) for result in page]
+    return Found(hits, len(results), any(result.confidence >= LIKELY for result in results))
+
+
+class _Ties(NamedTuple):
+    """How closely memories are tied, by their keys: to the files at hand, and to the paths in the query."""
+
+    at_hand: dict[int, float]
+    named: dict[int, float]
+    # How much of the query those paths make up.
+    share: float
+
+    def closest(self) -> list[int]:
+        """Of equally close ones, the newer."""
+        order = {key: (self.named.get(key, 0), self.at_hand.get(key, 0), key) for key in (*self.named, *self.at_hand)}
+        return sorted(order, key=order.__getitem__, reverse=True)[:_MOST_TIED]
+
+    def confidence(self, key: int) -> float:
+        if key not in self.named:
+            return 0.0
+        return _TIED_EXACTLY if self.named[key] == paths.EXACT else _TIED_LOOSELY
+
+
+def _ties(tx: Transaction, query: Query, begun: ByKeywords, options: Options) -> _Ties:
+    named = paths.named_in(query.text, options.root) if options.follows_paths else []
+    if not (named or options.files):
+        return _Ties({}, {}, 0.0)
+    searched = candidates.namespaces(tx, begun.corpus)
+    # The files at hand are this project's, whatever another project calls its own.
+    at_hand = paths.tied_to_files(tx, options.files, options.root, options.own or searched)
+    words = [word for word in query.text.split() if terms_of(word)] if named else []
+    share = sum(bool(paths.named_in(word, options.root)) for word in words) / max(1, len(words))
+    return _Ties(at_hand, paths.tied_to_named(tx, named, options.root, searched), share)
 
 
 def latest_first(tx: Transaction, results: list[Ranked], wanted: Filter) -> list[Ranked]:
-    """Label the earlier side of each open conflict, and move the later up to just before it."""
+    """Label the earlier side of each open conflict, and move the later up to just before it if it answers too."""
     by_key = {result.key: result for result in results}
     later: defaultdict[int, list[Ranked]] = defaultdict(list)
     for conflict in conflicts.unresolved(tx, wanted, list(by_key)):
         if conflict.type == "contradicted" and (earlier := by_key.get(conflict.earlier)):
             earlier.outdated_by = earlier.outdated_by or conflict.later_id
-            if conflict.later in by_key:
+            if conflict.later in by_key and _may_go_before(by_key[conflict.later], earlier):
                 later[earlier.key].append(by_key[conflict.later])
     if not later:
         return results
@@ -126,6 +179,14 @@ def latest_first(tx: Transaction, results: list[Ranked], wanted: Filter) -> list
     return ordered
 
 
+def _may_go_before(later: Ranked, earlier: Ranked) -> bool:
+    """A flag may be false, so it lifts only what answers the query about as well."""
+    if later.is_foreign and not earlier.is_foreign:
+        return False
+    share = _AS_RELEVANT_IF_GOOD if later.confidence >= LIKELY else _AS_RELEVANT
+    return later.relevance + later.from_files >= share * (earlier.relevance + earlier.from_files)
+
+
 class Explanation(TypedDict):
     from_meaning: float
     from_keywords: float
@@ -141,6 +202,8 @@ class Explanation(TypedDict):
     rerank_logit: NotRequired[float]
     from_rerank: NotRequired[float]
     from_graph: NotRequired[float]
+    from_files: NotRequired[float]
+    from_project: NotRequired[float]
 
 
 def explanation(hit: Hit) -> Explanation:
@@ -166,4 +229,8 @@ def explanation(hit: Hit) -> Explanation:
         explained["from_rerank"] = round(ranked.from_rerank, 4)
     if ranked.from_graph:
         explained["from_graph"] = round(ranked.from_graph, 4)
+    if ranked.from_files:
+        explained["from_files"] = round(ranked.from_files, 4)
+    if ranked.from_project:
+        explained["from_project"] = round(ranked.from_project, 4)
     return explained

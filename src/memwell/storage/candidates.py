@@ -21,6 +21,8 @@ _TEXT_VECTORS = "coalesce((SELECT t.vectors FROM text_vectors t WHERE t.memory =
 class Candidate(NamedTuple):
     key: int
     namespace: str
+    # The document that it is a chunk of.
+    parent_id: str | None
     created_at: int
     asserted_at: int
     importance_score: float
@@ -81,6 +83,11 @@ def corpus(tx: Transaction, wanted: Filter) -> Corpus:
     return Corpus(total_memories, total_passages, total_terms, visible_shelves, shelves, searched)
 
 
+def namespaces(tx: Transaction, within: Corpus) -> list[str]:
+    sql = "SELECT DISTINCT namespace FROM shelves WHERE shelf IN (SELECT value FROM each(:shelves))"
+    return [namespace for (namespace,) in tx.rows(sql, shelves=within.shelves)]
+
+
 def term_counts(tx: Transaction, within: Corpus, terms: Sequence[str]) -> dict[str, TermCount]:
     """In how many memories each term occurs. Terms that occur in none are left out."""
     sql = """
@@ -110,7 +117,7 @@ def load(tx: Transaction, keys: Sequence[int], wanted: Filter, limit: int) -> li
     condition, parameters = where(tx.view, wanted)
     vectors = _TEXT_VECTORS if wanted.without_cues else "e.vectors"
     sql = f"""
-        SELECT m.key, m.namespace, m.created_at, m.asserted_at, m.importance_score, e.spans, e.terms,
+        SELECT m.key, m.namespace, m.parent_id, m.created_at, m.asserted_at, m.importance_score, e.spans, e.terms,
                CASE WHEN e.space = (SELECT space FROM state) THEN {vectors} END
         FROM each(:keys) AS k CROSS JOIN memories m CROSS JOIN entries e
         WHERE m.key = k.value AND e.memory = m.key AND {condition}

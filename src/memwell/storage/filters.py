@@ -57,6 +57,9 @@ def where(view: View, wanted: Filter, table: str = "m") -> tuple[str, dict[str, 
     if wanted.without_types:
         has_type = one_of("coalesce(m.document_type, '')", "without_types", wanted.without_types, parameters)
         conditions.append(f"NOT ({has_type})")
+    if wanted.without_documents:
+        is_chunk = one_of("coalesce(m.parent_id, '')", "without_documents", wanted.without_documents, parameters)
+        conditions.append(f"NOT ({is_chunk})")
     visibility, view_parameters = visible(view, "m")
     condition = " AND ".join([*conditions, visibility])
     if table != "m":

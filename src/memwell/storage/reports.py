@@ -10,8 +10,10 @@ from memwell.storage.filters import LIVE, where
 from memwell.text.times import DAY
 
 _LAST_USED = "coalesce(m.last_accessed_at, m.created_at)"
-_HOT = f"(m.access_count >= 10 OR {_LAST_USED} >= :now - {7 * DAY})"
-_ARCHIVAL = f"(m.access_count < 2 AND {_LAST_USED} <= :now - {90 * DAY})"
+# The vector-memory tools count even a weak search hit as an access.
+_USES = "(m.access_count - coalesce((SELECT r.by_chance FROM reads r WHERE r.memory = m.key), 0))"
+_HOT = f"({_USES} >= 10 OR {_LAST_USED} >= :now - {7 * DAY})"
+_ARCHIVAL = f"({_USES} < 2 AND {_LAST_USED} <= :now - {90 * DAY})"
 
 
 def _count_by(tx: Transaction, wanted: Filter, expression: str) -> dict[str | None, int]:
@@ -98,7 +100,7 @@ class ScoreInputs(NamedTuple):
 def score_inputs(tx: Transaction, wanted: Filter, keys: list[int]) -> list[ScoreInputs]:
     condition, parameters = where(tx.view, wanted)
     sql = f"""
-        SELECT m.key, m.importance_score, m.importance_is_fixed, m.access_count, m.last_accessed_at, m.created_at,
+        SELECT m.key, m.importance_score, m.importance_is_fixed, {_USES}, m.last_accessed_at, m.created_at,
                m.updated_at, m.stability, m.provenance = 'learning_extraction', m.parent_id IS NULL
         FROM each(:keys) AS k CROSS JOIN memories m WHERE m.key = k.value AND {condition}
     """
@@ -107,7 +109,7 @@ def score_inputs(tx: Transaction, wanted: Filter, keys: list[int]) -> list[Score
 
 def most_accesses(tx: Transaction, wanted: Filter) -> int:
     condition, parameters = where(tx.view, wanted)
-    return int(tx.value(f"SELECT coalesce(max(m.access_count), 0) FROM memories m WHERE {condition}", **parameters))
+    return int(tx.value(f"SELECT coalesce(max({_USES}), 0) FROM memories m WHERE {condition}", **parameters))
 
 
 def set_importance(tx: Transaction, scores: Iterable[tuple[int, float]]) -> None:

@@ -65,7 +65,10 @@ def _save_corrections(tx: Transaction, corrections: Iterable[_UseCountCorrection
         ON CONFLICT (memory) DO UPDATE
         SET by_number = reads.by_number + excluded.by_number, by_chance = reads.by_chance + excluded.by_chance
     """
-    tx.run_many(sql, [correction._asdict() for correction in corrections])
+    rows = [correction._asdict() for correction in corrections]
+    tx.run_many(sql, rows)
+    counted = "UPDATE memories SET access_count = access_count + :by_chance WHERE key = :key AND id = :id"
+    tx.run_many(counted, [row for row in rows if row["by_chance"]])
 
 
 def drop_accesses_before(tx: Transaction, wanted: Filter, moment: int) -> None:
@@ -94,7 +97,7 @@ class UsageLog:
         self._flush_soon()
 
     def note_chance_hits(self, memories: Iterable[Memory]) -> None:
-        """These results were noted as read, but matched too weakly for that to protect them from a cleanup."""
+        """Weak results of the vector-memory tools, whose `access_count` counts every result. Nothing else changes."""
         self._pending.extend([_UseCountCorrection(memory.key, memory.id, by_chance=1) for memory in memories])
         self._flush_soon()
 

@@ -39,6 +39,16 @@ def find(context: Context, text: str, wanted: Filter, options: Options) -> Found
         return search(tx, query, begun, options, partial(_rerank, context, tx, query, options))
 
 
+def from_here(context: Context, wanted: Filter, options: Options) -> Options:
+    """The options for a search that puts the caller's project first, and finds what is tied to a path."""
+    project = context.project_namespace()
+    own: tuple[str, ...] = ()
+    # A tenant's namespaces are all its own.
+    if project and wanted.namespaces is None and context.view.namespaces is None:
+        own = tuple({project, context.settings.default_namespace or project, ""})
+    return options._replace(project=project, own=own, root=context.workspace.root, follows_paths=True)
+
+
 def _rerank(context: Context, tx: Transaction, query: Query, options: Options, results: Sequence[Ranked]) -> None:
     is_wanted = options.rerank
     if is_wanted is None:

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from memwell.graph.walk import Node, walk
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import find, wait_for_links
+from memwell.operations.core.finding import find, from_here, wait_for_links
 from memwell.operations.core.parameters import (
     Content,
     Name,
@@ -74,7 +74,7 @@ def query(
     wanted = top_level(scope, namespace)._replace(
         top_level=False, unexpired_at=context.now(), without_user_scope=scope is None
     )
-    hits = find(context, query, wanted, Options(limit=seed_limit, rerank=False)).hits
+    hits = find(context, query, wanted, from_here(context, wanted, Options(limit=seed_limit, rerank=False))).hits
     seeds = [hit.memory for hit in hits if hit.ranked.score >= _SEED_SHARE * hits[0].ranked.score]
     with context.snapshot() as tx:
         # A chunk has no links of its own, so those of its document are followed.

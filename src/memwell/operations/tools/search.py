@@ -7,10 +7,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import find, wait_for_indexing
+from memwell.operations.core.finding import find, from_here, wait_for_indexing
 from memwell.operations.core.parameters import (
     AsOf,
     Content,
+    Line,
     MemoryId,
     Name,
     Offset,
@@ -58,16 +59,18 @@ class TemporalDecay(TypedDict, total=False):
     max_age_days: Annotated[float, Field(gt=0, description="Default 365")]
 
 
-class _Explained(TypedDict, total=False):
+class _AtEveryDetail(TypedDict, total=False):
+    # Only on a memory of another project.
+    namespace: str
     explanation: Explanation
 
 
-class _Labelled(_Explained, CodeLabels, total=False):
+class _Labelled(_AtEveryDetail, CodeLabels, total=False):
     location: str
     possibly_outdated_by: str
 
 
-class IdHit(_Explained):
+class IdHit(_AtEveryDetail):
     id: str
     title: str | None
     score: float
@@ -126,6 +129,7 @@ def search(
     *,
     limit: Annotated[int, between(1, 100, 10)] = 10,
     offset: Offset = 0,
+    files: Annotated[list[Line], Field(max_length=100), doc("Paths at hand")] | None = None,
     scope: Annotated[Scope, doc("Default: all but user")] | None = None,
     namespace: Annotated[Name, doc("Default: all")] | None = None,
     department: Name | None = None,
@@ -139,20 +143,20 @@ def search(
     search_mode: SearchMode = "hybrid",
     temporal_decay: Annotated[TemporalDecay, doc("Favour recent memories")] | None = None,
     auto_decay: Annotated[bool, doc("Let only volatile memories fade")] = False,
-    use_graph: Annotated[bool, doc("Also follow the entities that the query names, for indirect questions")] = False,
+    use_graph: Annotated[bool, doc("Also follow the query's entities")] = False,
     min_confidence: Share | None = None,
     min_groundedness: Share | None = None,
-    rerank: Annotated[bool, doc("Default: only where it is likely to help")] | None = None,
+    rerank: Annotated[bool, doc("Default: where it helps")] | None = None,
     rerank_top_n: Annotated[int, between(1, 200, what="Passages to rerank")] | None = None,
-    explain: Annotated[bool, doc("Say why each result ranks where it does")] = False,
+    explain: Annotated[bool, doc("Explain each rank")] = False,
     detail_level: Detail = "summary",
     max_tokens: Annotated[int, between(100, 50_000, what="Size of the results")] | None = None,
 ) -> SearchResult:
     """Recall what is known, by meaning and by keyword. Use it before starting a task, deciding or debugging.
 
-    Results come best first, each with the part that matched; short memories come whole.
-    `no_good_match` means that nothing stored is likely to answer the query.
-    `possibly_outdated_by` names a later memory that seems to change this one.
+    Results come best first; short ones come whole. One with `namespace` is another project's.
+    `no_good_match`: nothing stored is likely to answer.
+    `possibly_outdated_by`: a later memory seems to change it.
     """
     moment = end_of(as_of)
     wanted = Filter(
@@ -173,7 +177,7 @@ def search(
         mode=search_mode,
         limit=limit,
         offset=offset,
-        project=context.project_namespace(),
+        files=files or (),
         decay=Decay(**temporal_decay) if temporal_decay else None,
         auto_decay=auto_decay,
         use_graph=use_graph,
@@ -184,20 +188,21 @@ def search(
     )
     if detail_level == "full":
         context.store.usage.flush()
-    found = find(context, query, wanted, options)
+    found = find(context, query, wanted, from_here(context, wanted, options))
 
     now = context.now()
     labels = code_labeller(context)
     items = [_item(hit, detail_level, labels, now) for hit in found.hits]
-    if explain:
-        for item, hit in zip(items, found.hits, strict=True):
+    for item, hit in zip(items, found.hits, strict=True):
+        if hit.ranked.is_foreign:
+            item["namespace"] = hit.memory.namespace
+        if explain:
             item["explanation"] = explanation(hit)
     used = 0
     if max_tokens:
         items, used = _within_budget(items, max_tokens)
     usage = context.store.usage
-    usage.note_reads((hit.memory for hit in found.hits[: len(items)]), "search", now)
-    usage.note_chance_hits(hit.memory for hit in found.hits[: len(items)] if hit.confidence < LIKELY)
+    usage.note_reads((hit.memory for hit in found.hits[: len(items)] if hit.confidence >= LIKELY), "search", now)
     logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
     usage.note_search(
         Search(logged, scope, namespace or "", context.view.ceiling, found.total, found.has_good_match, now)
