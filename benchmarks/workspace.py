@@ -15,6 +15,7 @@ import memwell
 from benchmarks import postgres
 from benchmarks.datasets import Document
 from benchmarks.systems import MEMWELL_FILE, SYSTEMS, MemwellSystem, System
+from memwell.inference.files import DEFAULT_EMBEDDER
 
 MODEL_VARIABLES = (
     "MCP_MEMORY_MODEL",
@@ -110,7 +111,9 @@ def _keep(fill: Callable[[Path], None], folder: Path) -> None:
 
 
 def _fingerprint(documents: Sequence[Document]) -> str:
-    digest = hashlib.sha256(repr((memwell.__version__, chosen_models().get("MCP_MEMORY_MODEL"))).encode())
+    # A store keeps its embedder, so one that was filled under another default must not be reused.
+    embedder = chosen_models().get("MCP_MEMORY_MODEL", DEFAULT_EMBEDDER)
+    digest = hashlib.sha256(repr((memwell.__version__, embedder)).encode())
     for document in documents:
         digest.update(repr(document).encode())
     return digest.hexdigest()[:16]
