@@ -15,14 +15,14 @@ _TOKENS = 600
 
 
 def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
-    command, path = context.request.text, context.request.path
-    reasons = _for_file(context, path) if path else _for_command(context, command)
+    path = context.request.path
+    reasons, may_hold = _for_file(context, path) if path else _for_command(context)
     if not reasons:
         return None, False
     found = memories.by_key(context.tx, list(reasons), context.wanted).values()
     tied = sorted((one for one in found if not one.is_muted), key=lambda one: (-one.importance_score, -one.key))
-    may_hold = context.request.event != "read" and context.settings.holds
-    holding = [one for one in tied if may_hold and one.hold and not context.has_mark(HELD, one.id)]
+    rules = [one for one in tied if one.hold and one.key in may_hold] if context.settings.holds else []
+    holding = [one for one in rules if not context.has_mark(HELD, one.id)]
     if holding:
         frame = Frame("This call was held back once, so that these are read first. It may be tried again.", 3 * _TOKENS)
     else:
@@ -36,19 +36,18 @@ def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
     return frame, bool(holding)
 
 
-def _for_file(context: RecallContext, given: str) -> dict[int, str]:
-    project = context.workspace.project
-    path = project and code.within(
-        project.root, str(Path(context.request.cwd or project.root) / given.replace("\\", "/"))
-    )
-    return tied_to(context.tx, context.namespaces, [path], context.checkout) if isinstance(path, str) else {}
+def _for_file(context: RecallContext, given: str) -> tuple[dict[int, str], set[int]]:
+    """The reason for each note, and the notes that may hold the call back."""
+    root = context.workspace.root
+    path = code.within(root, str(Path(context.request.cwd or root) / given.replace("\\", "/"))) if root else None
+    reasons = tied_to(context.tx, context.namespaces, [path], context.checkout) if path else {}
+    return reasons, set() if context.request.event == "read" else set(reasons)
 
 
-def _for_command(context: RecallContext, line: str) -> dict[int, str]:
-    found = code_ties.find(context.tx, "command", context.namespaces) if line else []
-    if not found:
-        return {}
-    from memwell.text.commands import commands_in, is_triggered
+def _for_command(context: RecallContext) -> tuple[dict[int, str], set[int]]:
+    triggers = code_ties.find(context.tx, "command", context.namespaces)
+    if not (context.request.text and (triggers or code_ties.has_files(context.tx, context.namespaces))):
+        return {}, set()
+    from memwell.recall.shell import for_command
 
-    commands = commands_in(line)
-    return {key: f"triggered by {pattern}" for pattern, key in found if is_triggered(pattern, commands)}
+    return for_command(context, triggers)

@@ -39,3 +39,13 @@ def has_files(tx: Transaction, namespaces: Sequence[str]) -> bool:
         WHERE kind IN ('path', 'glob') AND namespace IN (SELECT value FROM each(:namespaces)) LIMIT 1
     """
     return bool(tx.rows(sql, namespaces=namespaces))
+
+
+def ending_with(tx: Transaction, namespaces: Sequence[str], ending: str) -> list[str]:
+    """The tied paths that end so."""
+    sql = """
+        SELECT DISTINCT cue FROM cues
+        WHERE kind = 'path' AND namespace IN (SELECT value FROM each(:namespaces))
+            AND substr(cue, length(cue) - :length + 1) = :ending
+    """
+    return [cue for (cue,) in tx.rows(sql, namespaces=namespaces, length=len(ending), ending=ending)]
