@@ -70,13 +70,14 @@ def test_trivia_is_left_out_and_what_is_worth_every_session_is_not(ask, memory, 
         "Staging is shared with the sales team.": {"importance_score": 0.8},
         "Money is kept in whole cents.": {"document_type": "convention"},
         "Never produce to Kafka from a request handler.": {},
+        "User said: never push unless asked.": {},
         "The user prefers short answers.": {},
     }
     for text, fields in worthy.items():
         remember(text, **fields)
     notes = [line.partition("] ")[2] for line in ask().splitlines() if line.startswith("- [")]
     assert sorted(notes) == sorted(worthy)
-    assert notes[0] == "The user prefers short answers."
+    assert all("user" in note.lower() for note in notes[:2])
 
 
 def test_a_note_that_is_opened_again_and_again_earns_its_place(ask, memory, remember):

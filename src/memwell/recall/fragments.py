@@ -33,7 +33,10 @@ _PIECES = "|".join(
         rf"(?P<inline></?(?:{_INLINE}){_TAG_END})",
         rf"</?(?:{_BLOCKS}|(?i:{_BLOCKS})(?=\s++{_ATTRIBUTE})){_TAG_END}",
         rf"<[A-Za-z][\w-]*+(?:\s++{_ATTRIBUTE})++\s*+/?>|</[A-Za-z][\w-]*+>|</?(?:BR|P|DIV|HR|CENTER|H[1-6])\s*+/?>",
-        r"(?<![\w\]])\[(?P<label>[^\[\]\n]*+)\]\((?:[^()\n]|\([^()\n]*+\))*+(?:\)|\Z)",
+        r"(?<![\w\]])\[(?P<label>[^\[\]]*+)\]\((?:[^()\n]|\([^()\n]*+\))*+(?:\)|\Z)",
+        # The ends of a link and of a tag that began in the chunk before.
+        r"(?P<end>\]\((?:https?://|#|\.{1,2}/)[^\s()]*+\))",
+        rf"(?<!\S)(?=(?:src|srcset|href|alt)=[\"'])(?:{_ATTRIBUTE}\s*+)++(?:/?>)?",
         r"(?P<entity>&#?\w{2,8};)",
         r"^[ \t]*+[-=*_|:][-=*_|: \t]{2,}+$",
     ]
@@ -47,7 +50,7 @@ _LEFT_OVER = (
     r"(?:.*+\n)?(?:[\w-]++:.*+\n|[ \t]++.*+\n)++---[ \t]*+\n",
     rf"[^\s\[]*?\)\]{_ADDRESS}",
 )
-_HEADING = r"(?m)^ {0,3}#{1,6}[ \t]++(.*+)$"
+_HEADING = r"(?m)^ {0,3}(?:#{1,6}[ \t]++|(?=\w.*+\n(?:={3,}+|-{3,}+)$))(.*+)$"
 
 
 def readable(memory: Memory, passage: str) -> str:
@@ -85,13 +88,13 @@ def _cleaned(text: str, headings: str, *, is_first: bool) -> str:
     if is_first:
         text = re.sub(_FRONT_MATTER, "", text)
     else:
-        for pattern in _LEFT_OVER:
-            if left_over := re.match(pattern, text):
-                text = text[left_over.end() :]
         heading = re.search(_HEADING, text)
         if heading and heading.start() <= _OVERLAP and _is_among(heading[1], headings):
             text = text[heading.start() :]
     text = re.sub(_HEADING, lambda heading: "" if _is_among(heading[1], headings) else heading[0], text)
+    for pattern in () if is_first else _LEFT_OVER:
+        if left_over := re.match(pattern, text := text.lstrip()):
+            text = text[left_over.end() :]
     return " ".join(_without_markup(text.rstrip()).split())
 
 
@@ -112,4 +115,4 @@ def _replacement(piece: re.Match[str]) -> str:
         return html.unescape(piece["entity"])
     if piece["label"]:
         return _without_markup(piece["label"])
-    return "" if piece["inline"] else " "
+    return "" if piece["inline"] or piece["end"] else " "

@@ -24,7 +24,6 @@ _LOOKED_AT, _OF_EACH_TYPE = 100, 20
 _USES, _USE_DAYS = 3, 60
 # Words that say what kind of branch it is, and nothing of its subject.
 _BRANCH_KINDS = {"featur", "feat", "fix", "bugfix", "hotfix", "chore", "releas", "refactor", "wip", "dev", "develop"}
-_REASONS = {4: "marked as important", 3: "often used", 2: "a standing rule", 1: "reads as a rule, or is a new decision"}
 
 
 def briefing(context: RecallContext) -> Frame | None:
@@ -199,9 +198,10 @@ def _on_branch(context: RecallContext, branch: str) -> list[Note]:
 def _standing(context: RecallContext, candidates: list[Memory]) -> list[Note]:
     read = [one.key for one in candidates if one.access_count >= _USES]
     in_use = session_start.in_use(context.tx, read, _USES, _USE_DAYS)
-    claims = {one.key: worth.standing(one, context.tx.now, is_in_use=one.key in in_use) for one in candidates}
-    ranked = sorted(candidates, key=lambda one: -claims[one.key])
-    strong = (one for one in ranked if claims[one.key] > 1 and context.is_new(one))
-    weak = (one for one in ranked if claims[one.key] == 1 and context.is_new(one))
-    chosen = [*islice(strong, 2 * _STANDING), *islice(weak, _WEAKLY_STANDING)]
-    return [(one, one.content, _REASONS[claims[one.key]]) for one in chosen]
+    claims = {one.key: worth.claim_of(one, context.tx.now, is_in_use=one.key in in_use) for one in candidates}
+
+    def with_claims(wanted: Sequence[str], most: int) -> list[Note]:
+        notes = ((one, one.content, claim) for claim in wanted for one in candidates if claims[one.key] == claim)
+        return list(islice((note for note in notes if context.is_new(note[0])), most))
+
+    return with_claims(worth.STRONG_CLAIMS, 2 * _STANDING) + with_claims(worth.WEAK_CLAIMS, _WEAKLY_STANDING)

@@ -13,14 +13,22 @@ _NEWS_MILLISECONDS = 14 * 86_400_000
 _IMPORTANT, _UNIMPORTANT = 0.7, 0.3
 _OPENING_LENGTH = 200
 
+# The claims that a note can have on every session, the strongest first.
+IMPORTANT, IN_USE, RULE = "marked as important", "often used", "a standing rule"
+NEWS, ORDER, DUTY = "a recent decision or lesson", "reads as a rule", "reads as a duty"
+STRONG_CLAIMS = (IMPORTANT, IN_USE, RULE)
+WEAK_CLAIMS = (NEWS, ORDER, DUTY)
+
 _PREFERENCE = (
     r"(?:(?:i|(?:the )?user)(?: \w+ly| always| never| do not| don't| does not| doesn't)?"
     r" (?:prefers?|likes?|dislikes?|hates?)"
-    r"|(?:i|(?:the )?user) (?:always |never )wants?|(?:(?:my|user|user's) )?preferences?:)\s"
+    r"|(?:i|(?:the )?user) (?:always |never )wants?|(?:(?:my|user|user's) )?preferences?:"
+    r"|(?:the )?user (?:said|says|asked|asks|wants)(?: us)?(?: to)?:? (?:always|never|not to|no|do not|don't))\s"
 )
-# An order, a duty, or a statement about how the whole project works.
+# An order, or a statement about how the whole project works.
 _RULE = (
-    r"(?:^|[:;,] )(?:we |please )?(?:always|never|do not|don't|avoid|prefer)\s|\bmust\b"
+    r"(?:^|[:;] |^(?:when|before|after|if|in|for) [^,]*, )(?:we |please |you must )?"
+    r"(?:always|never|do not|don't|avoid|prefer)\s"
     r"|^(?:use|only use|(?:rule|convention|important):)\s|^\S+ only[.,;:]"
     r"|^(?:we|(?:this|the|our) (?:project|repo|repository|codebase|team))(?: only)?"
     r" (?:use|deploy|install|build|release|test|follow|require|target|prefer)s?\s"
@@ -37,20 +45,23 @@ def is_preference(memory: Memory) -> bool:
     return bool(re.match(_PREFERENCE, _opening(memory)))
 
 
-def standing(memory: Memory, now: int, *, is_in_use: bool) -> int:
-    """How strong its claim on every session is, from 4 down to 0 for none."""
+def claim_of(memory: Memory, now: int, *, is_in_use: bool) -> str | None:
     if _stated_importance(memory) >= _IMPORTANT:
-        return 4
+        return IMPORTANT
     # A note with ties comes by itself when it is needed.
     is_tied = bool(memory.trigger or memory.files) and not memory.hold
     if is_tied or memory.is_stale or _is_played_down(memory) or _is_scrap(memory):
-        return 0
+        return None
     if is_in_use:
-        return 3
+        return IN_USE
     if memory.hold or _kind(memory) in RULE_TYPES:
-        return 2
-    is_news = _kind(memory) in NEWS_TYPES and now - memory.asserted_at < _NEWS_MILLISECONDS
-    return 1 if is_news or re.search(_RULE, _opening(memory)) else 0
+        return RULE
+    if _kind(memory) in NEWS_TYPES and now - memory.asserted_at < _NEWS_MILLISECONDS:
+        return NEWS
+    opening = _opening(memory)
+    if re.search(_RULE, opening):
+        return ORDER
+    return DUTY if " must " in opening else None
 
 
 def _stated_importance(memory: Memory) -> float:

@@ -44,6 +44,8 @@ def shown(text, source="a.md", index=1, passage=None):
         ('Keep it. <a href="https://exa', "Keep it."),
         ('width="40" alt="x"> Keep it.', "Keep it."),
         ("Keep it. [![Build](https://ci.exa", "Keep it."),
+        ("it](https://x.example/a) and [two\nlines](https://x.example).", "it and two lines."),
+        ('src="https://x.example/b.svg"></a> Keep it.', "Keep it."),
         ("author: Ann\n---\nKeep it.", "Keep it."),
         ("[![A][a]][b] Keep it.\n\n[a]: https://x.example/a.svg", "Keep it."),
         ("<style>p { color: red }</style>Keep&nbsp;it &amp; go.", "Keep it & go."),
