@@ -129,6 +129,14 @@ def test_notes_on_the_files_being_worked_on_are_shown(ask, project, remember):
     assert shown() == []
 
 
+def test_a_note_without_ties_is_shown_if_it_names_a_changed_file(ask, project, memory):
+    texts = ["The retries in orders.py are counted per day.", "See web/orders.py for the form.", "Orders ship daily."]
+    memory.call("memory_import", data=[{"content": text} for text in texts])
+    write(project / "api" / "orders.py", "RETRIES = 4\n")
+    shown = ask()
+    assert [text for text in texts if text in shown] == texts[:1]
+
+
 def test_the_start_works_without_git(ask, remember, monkeypatch):
     remember(COMMITS, scope="user")
     remember("Second approver", files=["api/refunds.py"])

@@ -1,5 +1,6 @@
 """At the start: what a session should know before its first prompt."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -9,7 +10,8 @@ from memwell.recall.context import Note, RecallContext
 from memwell.recall.frame import Frame, inert, tokens
 from memwell.recall.request import SHOWN
 from memwell.records import Memory
-from memwell.storage import code_ties, conflicts, core_memory, memories, session_start
+from memwell.retrieval.ties import tied_to
+from memwell.storage import conflicts, core_memory, memories, session_start
 from memwell.workspace import activity, code
 
 _COUNTED = 10_000
@@ -21,6 +23,7 @@ _LENGTH, _PREFERENCE_LENGTH, _STATE_LENGTH, _CORE_LENGTH = 240, 400, 900, 2_000
 _LINE_TOKENS, _LEAST_SHARE = 12, 50
 # So that a large store costs no more time than a small one, only this many notes are looked at for each signal.
 _LOOKED_AT, _OF_EACH_TYPE = 100, 20
+_NAMES_SOUGHT = 10
 _USES, _USE_DAYS = 3, 60
 # Words that say what kind of branch it is, and nothing of its subject.
 _BRANCH_KINDS = {"featur", "feat", "fix", "bugfix", "hotfix", "chore", "releas", "refactor", "wip", "dev", "develop"}
@@ -155,26 +158,40 @@ def _saved_state(context: RecallContext, branch: str | None) -> list[Note]:
 
 
 def _for_files(context: RecallContext, branch: str | None) -> list[Note]:
-    """Notes tied to the files being worked on. Uncommitted files come first, and a file's own notes before a glob's."""
-    tx, root = context.tx, context.workspace.root
-    if not (root and session_start.has_file_ties(tx, context.namespaces)):
+    """Notes on the files being worked on. Uncommitted files come first, and a file's own notes before a glob's."""
+    if not (root := context.workspace.root):
         return []
-    changed = activity.changed_files(root)
-    reasons: dict[int, str] = {}
-    notes: list[Note] = []
-    globs = code_ties.find(tx, "glob", context.namespaces)
-    for paths in (changed, activity.committed_files(root, branch)):
-        folders = sorted({str(folder) for path in paths for folder in PurePosixPath(path).parents})
-        exact = code_ties.find(tx, "path", context.namespaces, paths)
-        wide = code_ties.find(tx, "path", context.namespaces, folders)
-        wide += (tie for tie in globs if any(code.matches(tie[0], path) for path in paths))
-        for ties in (exact, wide):
-            latest = sorted(ties, key=lambda tie: -tie[1])[:_LOOKED_AT]
-            new = {key: f"tied to {cue}, which is being worked on" for cue, key in latest if key not in reasons}
-            reasons |= new
-            found = _by_importance(list(memories.by_key(tx, list(new), context.wanted).values()))
-            fitting = (one for one in found if not one.is_agent_state and context.is_new(one))
-            notes += ((one, one.content, new[one.key]) for one in islice(fitting, 2 * _FOR_FILES))
+    notes: dict[int, Note] = {}
+    for paths in (activity.changed_files(root), activity.committed_files(root, branch)):
+        for note in (*_tied(context, paths, by_name_only=True), *_naming(context, paths), *_tied(context, paths)):
+            notes.setdefault(note[0].key, note)
+    return list(notes.values())
+
+
+def _tied(context: RecallContext, paths: list[str], *, by_name_only: bool = False) -> list[Note]:
+    reasons = tied_to(context.tx, context.namespaces, paths, context.checkout, by_name_only=by_name_only)
+    found = memories.by_key(context.tx, sorted(reasons)[-_LOOKED_AT:], context.wanted)
+    fitting = (one for one in _by_importance(list(found.values())) if not one.is_agent_state and context.is_new(one))
+    return [
+        (one, one.content, f"{reasons[one.key]}, which is being worked on") for one in islice(fitting, 2 * _FOR_FILES)
+    ]
+
+
+def _naming(context: RecallContext, paths: list[str]) -> list[Note]:
+    """Notes without ties, such as imported ones, that name one of the first files by its path or its own name."""
+    paths = [path for path in paths[:_NAMES_SOUGHT] if PurePosixPath(path).suffix]
+    if not paths:
+        return []
+    from memwell.recall.words import keyword_matches, unseen
+    from memwell.text.terms import query_terms
+
+    names = {*paths, *(PurePosixPath(path).name for path in paths)}
+    terms = query_terms(" ".join(PurePosixPath(path).stem for path in paths))
+    notes = []
+    for memory, _, _ in unseen(context, keyword_matches(context, terms)[1]):
+        words = (word.rstrip(".") for word in re.findall(r"[\w./-]+", memory.content[:_LENGTH]))
+        if not (memory.files or memory.parent_id) and (named := names.intersection(words)):
+            notes.append((memory, memory.content, f"names {min(named)}, which is being worked on"))
     return notes
 
 

@@ -86,14 +86,6 @@ def in_use(tx: Transaction, keys: Sequence[int], times: int, days: int) -> set[i
     return {key for (key,) in tx.rows(sql, keys=keys, since=tx.now - days * _DAY, times=times)} if keys else set()
 
 
-def has_file_ties(tx: Transaction, namespaces: Sequence[str]) -> bool:
-    sql = """
-        SELECT 1 FROM cues
-        WHERE kind IN ('path', 'glob') AND namespace IN (SELECT value FROM each(:namespaces)) LIMIT 1
-    """
-    return bool(tx.rows(sql, namespaces=namespaces))
-
-
 def files_read(tx: Transaction, namespaces: Sequence[str]) -> list[tuple[str, str, int]]:
     """The path and checksum of each live document that came from a file, and when its text was last taken in."""
     condition, parameters = where(tx.view, Filter(namespaces=tuple(namespaces)))
