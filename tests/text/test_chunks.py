@@ -1,10 +1,12 @@
+import re
+import textwrap
 from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwell.text.chunks import ContentType, content_type_of, located_chunks
+from memwell.text.chunks import ContentType, content_type_of, has_markdown_headings, located_chunks
 
 FIRST = "Invoices go out on Fridays. Finance checks them a day earlier."
 SECOND = "Refunds take five working days. Support may speed them up."
@@ -89,10 +91,29 @@ def test_a_scrap_joins_its_neighbour():
     assert split_document(f"Hi.\n\n{FIRST}\n\nBye.", "text", len(FIRST), 0) == [f"Hi.\n\n{FIRST}\n\nBye."]
 
 
-@pytest.mark.parametrize(("overlap", "repeated"), [(20, "a day earlier."), (500, FIRST)])
-def test_the_overlap_is_whole_words_of_the_chunk_before(overlap, repeated):
+@pytest.mark.parametrize(("overlap", "repeated"), [(20, ""), (50, "Finance checks them a day earlier."), (500, FIRST)])
+def test_the_overlap_is_whole_sentences_of_the_chunk_before(overlap, repeated):
     chunks = split_document(f"{SECOND}\n\n{FIRST}\n\n{SECOND}", "text", 100, overlap)
-    assert chunks[2:] == [f"{repeated}\n\n{SECOND}"]
+    assert chunks[2:] == [f"{repeated}\n\n{SECOND}".lstrip()]
+
+
+@pytest.mark.parametrize("joint", ["\n\n", " "], ids=["paragraphs", "one paragraph"])
+@pytest.mark.parametrize("width", [40, 1_000], ids=["wrapped", "long lines"])
+def test_every_chunk_begins_with_its_heading_and_then_a_sentence(joint, width):
+    body = joint.join(textwrap.fill(text, width) for text in [FIRST, SECOND] * 3)
+    chunks = split_document(f"# Intro\n\n{FIRST}\n\n## Money\n\n{body}", "markdown", 100, 50)
+    assert len(chunks) > 4
+    for chunk in chunks[1:]:
+        assert re.match(r"## Money\n\n(Invoices|Finance|Refunds|Support)\s", chunk)
+        assert chunk.count("## Money") == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [("# Money\r\n\r\nText", True), ("Text\n\n## Money\nText", True), ("# Load it\nload()", False), (FIRST, False)],
+)
+def test_markdown_is_known_by_its_headings(content, expected):
+    assert has_markdown_headings(content) == expected
 
 
 def test_text_without_spaces_overlaps_too():

@@ -29,6 +29,8 @@ _SENTENCE_END = (
     r"(?<!^\d\.)(?<!^\d\d\.)[\"'”’)\]]*+\s++"
     r"|[。！？][。！？」』”’）]*+\s*+"
 )
+# What comes before a sentence, a paragraph, an item of a list or a row of a table.
+_SENTENCE_OR_ITEM = rf"{_SENTENCE_END}|{_BLANK_LINE}|\n(?=[ \t]*+(?:[-*+] |\d++[.)] |\|))"
 _FENCE = r"^[ \t]*+(`{3,}+(?!.*`)|~{3,}+)(.*)"
 _HEADING = r"^ {0,3}#{1,6}(?:[ \t].*)?$|(?:\A|(?<=\n\n))\w.*+\n(?:={3,}+|-{3,}+)[ \t]*+$"
 _DECLARATION = (
@@ -54,6 +56,9 @@ class _Piece(NamedTuple):
     text: str
     location: str = ""
     is_bare_heading: bool = False
+    # The heading that it begins with, and whether that only repeats the one of the piece before.
+    heading: str = ""
+    continues: bool = False
 
 
 def content_type_of(suffix: str) -> ContentType:
@@ -62,24 +67,41 @@ def content_type_of(suffix: str) -> ContentType:
     return next((kind for kind, names in _SUFFIXES.items() if name in names.split()), "text")
 
 
+def has_markdown_headings(content: str) -> bool:
+    """A comment in code also begins with `#`, but seldom stands apart from the lines around it."""
+    text = _mask_fences(content.replace("\r\n", "\n").lstrip("\ufeff"))
+    return bool(_regex(r"(?:\A|\n\n)(?:# \S.*\n\n|#{2,6} \w)").search(text))
+
+
 def located_chunks(content: str, content_type: ContentType, size: int, overlap: int) -> list[Chunk]:
     """Cut `content` into chunks of up to `size` characters, dropping nothing but whitespace.
 
-    Each later chunk also starts with up to `overlap` characters of the one before. A scrap too short to be
-    worth finding joins its neighbour, even if that takes the neighbour a little over `size`.
+    Each later chunk also repeats, below its heading, the whole sentences or lines among the last `overlap` characters
+    of the one before. A scrap too short to be worth finding joins its neighbour, even if that takes the neighbour a
+    little over `size`.
     """
     if size < 1:
         raise ValueError(f"The chunk size must be at least 1, not {size}.")
     text = content.replace("\r\n", "\n").replace("\r", "\n").rstrip()
     if not text:
         return []
+    is_prose = content_type not in ("code", "structured")
     if content_type == "markdown":
         pieces = list(_markdown_chunks(text, size))
     else:
-        pieces = [_Piece(part) for part in _pack(_split_at(text, _boundaries(text, content_type)), size)]
+        parts = _pack(_split_at(text, _boundaries(text, content_type)), size, is_prose=is_prose)
+        pieces = [_Piece(part) for part in parts]
     groups = [pieces[group] for group in _scrap_groups([piece.text for piece in pieces])]
     chunks = [reduce(_join, (piece.text for piece in group), "") for group in groups]
-    texts = [chunks[0].lstrip(), *(_with_overlap(*pair, overlap) for pair in pairwise(chunks))]
+    texts = [chunks[0].lstrip()]
+    for (previous, chunk), (first, *_) in zip(pairwise(chunks), groups[1:], strict=True):
+        if not first.heading:
+            texts.append(_with_overlap(previous, chunk, overlap, is_prose=is_prose))
+        elif first.continues:
+            before, body = previous.rpartition(first.heading)[2], chunk.lstrip().removeprefix(first.heading)
+            texts.append(f"{first.heading}\n\n{_with_overlap(before, body, overlap, is_prose=True)}")
+        else:
+            texts.append(chunk.lstrip())
     return list(map(Chunk, texts, map(_location, groups)))
 
 
@@ -122,13 +144,15 @@ def _markdown_chunks(text: str, size: int) -> Iterator[_Piece]:
     # Text before the first heading is a section without one.
     openings = [""] * (len(sections) - len(headings)) + [match[0] for match in headings]
     trail: dict[int, str] = {}
-    for heading, section in zip(openings, sections, strict=True):
-        if heading:
+    for line, section in zip(openings, sections, strict=True):
+        if heading := line.strip():
             level, name = _level_and_name(heading)
             trail = {above: trail[above] for above in trail if above < level} | {level: name}
         location = " > ".join(filter(None, trail.values()))
         parts = [section] if len(section.lstrip()) <= size else _split_section(section, size)
-        yield from (_Piece(part, location, part.strip() == heading.strip()) for part in parts)
+        for number, part in enumerate(parts):
+            opening = heading if part.lstrip().startswith(heading) else ""
+            yield _Piece(part, location, part.strip() == heading, opening, continues=number > 0)
 
 
 def _level_and_name(heading: str) -> tuple[int, str]:
@@ -146,11 +170,11 @@ def _split_section(section: str, size: int) -> Iterator[str]:
     match = _regex(_HEADING).match(section.lstrip())
     # A heading that would crowd out the text is not worth repeating.
     if match is None or match.end() > size // 2:
-        yield from _pack(_paragraphs(section), size)
+        yield from _pack(_paragraphs(section), size, is_prose=True)
         return
     heading = match[0].rstrip() + "\n\n"
     body = section.lstrip()[match.end() :]
-    for part in _absorb_scraps(list(_pack(_paragraphs(body), max(1, size - len(heading))))):
+    for part in _absorb_scraps(list(_pack(_paragraphs(body), max(1, size - len(heading)), is_prose=True))):
         yield f"\n\n{heading}{part.lstrip()}"
 
 
@@ -183,12 +207,14 @@ def _split_at(text: str, boundaries: list[int]) -> Iterator[str]:
             start = left + length
 
 
-def _pack(pieces: Iterable[str], size: int) -> Iterator[str]:
+def _pack(pieces: Iterable[str], size: int, *, is_prose: bool) -> Iterator[str]:
     """Join neighbouring pieces for as long as they fit."""
     chunk = ""
     room = 0
     for piece in pieces:
-        for part in _split_at(piece, list(_forced_cuts(piece, size))):
+        for part in _split_at(
+            piece, list(_forced_cuts(piece, size, is_prose=is_prose and not _is_code_or_table(piece)))
+        ):
             if len(part) <= room:
                 chunk += part
                 room -= len(part)
@@ -200,16 +226,23 @@ def _pack(pieces: Iterable[str], size: int) -> Iterator[str]:
         yield chunk
 
 
-def _forced_cuts(piece: str, size: int) -> Iterator[int]:
+def _is_code_or_table(paragraph: str) -> bool:
+    return paragraph.lstrip().startswith(("```", "~~~", "|"))
+
+
+def _forced_cuts(piece: str, size: int, *, is_prose: bool) -> Iterator[int]:
     cut = 0
     while (first := _regex(r"\S").search(piece, cut)) and len(piece) - first.start() > size:
-        cut = first.start() + _best_cut(piece[first.start() : first.start() + size + 1])
+        cut = first.start() + _best_cut(piece[first.start() : first.start() + size + 1], is_prose=is_prose)
         yield cut
 
 
-def _best_cut(window: str) -> int:
+def _best_cut(window: str, *, is_prose: bool) -> int:
     """Choose where to cut text that is one character too long: after a line, a sentence or a word."""
     size = len(window) - 1
+    # The lines of prose may be wrapped in mid-sentence, so there a sentence comes first.
+    if is_prose and (starts := [start for start in _ends(_SENTENCE_OR_ITEM, window) if start >= _SHORTEST_CHUNK]):
+        return starts[-1]
     if (line_end := window.rfind("\n")) > size // 2:
         return line_end
     sentence_ends = [end for end in _ends(_SENTENCE_END, window) if size // 2 < end <= size]
@@ -243,10 +276,16 @@ def _join(first: str, second: str) -> str:
     return first + second if len(second) - len(text) < _SHORTEST_CHUNK else f"{first}\n\n{text}"
 
 
-def _with_overlap(previous: str, piece: str, overlap: int) -> str:
+def _with_overlap(previous: str, piece: str, overlap: int, *, is_prose: bool) -> str:
     text = piece.lstrip()
     before = previous.lstrip() + piece[: len(piece) - len(text)]
     start = max(0, len(before) - overlap)
+    starts = [0, *_ends(_SENTENCE_OR_ITEM if is_prose else r"\n", before + text[:_SHORTEST_CHUNK])]
+    # Part of a sentence is repeated only where the cut itself fell within one.
+    ends_cleanly = any(len(before.rstrip()) <= place <= len(before) for place in starts)
+    whole = next((place for place in starts if start <= place < len(before.rstrip())), None)
+    if whole is not None or ends_cleanly:
+        return text if whole is None else (before[whole:] + text).lstrip()
     # Begin at a whole word where there is one; Chinese and Japanese may have no spaces at all.
     word = _regex(r"(?<!\S)\S").search(before, start)
     return (before[word.start() if word else start :] + text).lstrip()

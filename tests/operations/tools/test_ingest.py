@@ -60,8 +60,10 @@ def test_every_content_type_is_cut_to_size_without_loss(memory, chunks, content_
 
 
 def test_a_chunk_starts_with_the_end_of_the_one_before(memory, chunks):
-    first, second = chunks(memory.ingest("alpha " * 15 + "omega\n\n" + "beta " * 15, chunk_size=100, chunk_overlap=8))
-    assert first["content"].split()[-1] == second["content"].split()[0] == "omega"
+    first, second = chunks(
+        memory.ingest("alpha " * 14 + "end. Omega.\n\n" + "beta " * 15, chunk_size=100, chunk_overlap=8)
+    )
+    assert first["content"].split()[-1] == second["content"].split()[0] == "Omega."
 
 
 def test_the_same_source_is_unchanged_then_updated_then_new(memory, ingest, remember, clock, found, read):

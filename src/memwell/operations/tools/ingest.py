@@ -20,7 +20,7 @@ from memwell.records import AccessLevel, Memory, Scope, changed_fields
 from memwell.storage import memories, writes
 from memwell.storage.documents import Chunking, checksum_of, chunking_of, from_source, set_checksum
 from memwell.storage.engine import Transaction
-from memwell.text.chunks import ContentType, content_type_of
+from memwell.text.chunks import ContentType, content_type_of, has_markdown_headings
 from memwell.workspace.code import checksum
 
 # `checksum` reads only this much of a file.
@@ -43,7 +43,7 @@ def ingest(
     path: Annotated[Line, doc("A local file to read instead: text, CSV, HTML, PDF or Office")] | None = None,
     title: Line | None = None,
     source: Annotated[Line, doc("Names the document: ingesting the same source again updates it")] | None = None,
-    content_type: Annotated[ContentType, doc("How to split it; default text, or by the file's name")] | None = None,
+    content_type: Annotated[ContentType, doc("How to split it; default: by its name or headings")] | None = None,
     chunk_size: Annotated[int, between(100, 4096, 512, "Characters")] = 512,
     chunk_overlap: Annotated[int, between(0, 500, 50)] = 50,
     scope: Scope | None = None,
@@ -72,6 +72,8 @@ def ingest(
         digest = _digest(file) if found and is_extracted else None
         title, source = title or file.name, source or str(file)
         content_type = content_type or ("markdown" if is_extracted else content_type_of(file.suffix))
+    elif content_type is None and has_markdown_headings(content or ""):
+        content_type = "markdown"
     chunking = Chunking(content_type or "text", chunk_size, chunk_overlap)
     if file and is_extracted:
         known = found and _known_text(context, file, context.place(scope, namespace)[1], chunking, found, digest)
