@@ -255,3 +255,20 @@ def test_hooks_recall_from_a_store_that_is_not_upgraded_yet(old, home, monkeypat
         assert tx.rows("SELECT notice, (SELECT count(*) FROM taken_over) FROM state") == [(None, 0)]
     open_database(old, lambda: 0).close()
     assert recalled() == before
+
+
+def test_terms_of_the_first_format_are_folded_anew_and_keep_their_vectors(db_path):
+    first_format.put_at(db_path)
+    with closing(apsw.Connection(str(db_path))) as connection:
+        key, shelf, terms, vectors = connection.execute(
+            "SELECT memory, shelf, terms, vectors FROM entries JOIN memories ON key = memory"
+            " WHERE valid_to IS NULL AND expires_at IS NULL AND scope <> 'user' AND vectors IS NOT NULL"
+        ).fetchall()[0]
+        connection.execute("UPDATE memories SET title = 'Łódź' WHERE key = ?", (key,))
+        connection.execute("UPDATE entries SET terms = ? WHERE memory = ?", (f"{terms} łodz ", key))
+        connection.execute("INSERT INTO postings VALUES ('łodz', ?, ?, 1, 1)", (shelf, key))
+    with Memwell(db_path) as memory:
+        assert [hit["title"] for hit in memory.search("Łódź", search_mode="keyword")["results"]] == ["Łódź"]
+    with closing(apsw.Connection(str(db_path))) as connection:
+        assert connection.execute("SELECT vectors FROM entries WHERE memory = ?", (key,)).get == vectors
+        assert connection.execute("SELECT count(*) FROM postings WHERE term = 'łodz'").get == 0

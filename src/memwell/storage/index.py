@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from memwell.records import Memory, Space, Vectors
-from memwell.storage import changes, code_ties
+from memwell.storage import changes, code_ties, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import visible
 from memwell.text.entries import Entry
@@ -12,6 +12,7 @@ from memwell.text.entries import Entry
 # A posting holds its memory's length in terms, but only to find candidates, so the length can be capped.
 # With the cap, appending to a long memory does not rewrite the postings of all its other terms.
 _LONGEST_COUNTED = 3_000
+_REFRESHED_AT_ONCE = 256
 
 
 def add(tx: Transaction, memory: Memory, entry: Entry, vectors: Vectors | None) -> None:
@@ -235,6 +236,26 @@ def queue_everything(tx: Transaction) -> None:
     """After the derived tables were emptied: every memory waits to be indexed again."""
     tx.run("INSERT INTO waiting (memory, has_entry) SELECT key, FALSE FROM memories")
     changes.start_epoch(tx)
+
+
+def refresh_terms(tx: Transaction) -> None:
+    """Bring the terms of an earlier format up to date, and keep the vectors. Only terms beyond ASCII have changed."""
+    keys = [key for key, terms in tx.stream("SELECT memory, terms FROM entries") if not terms.isascii()]
+    for start in range(0, len(keys), _REFRESHED_AT_ONCE):
+        for memory in memories.by_key(tx, keys[start : start + _REFRESHED_AT_ONCE]).values():
+            _refresh_terms_of(tx, memory)
+
+
+def _refresh_terms_of(tx: Transaction, memory: Memory) -> None:
+    ((shelf, spans, terms),) = tx.rows("SELECT shelf, spans, terms FROM entries WHERE memory = :key", key=memory.key)
+    entry = Entry.of(memory)
+    if entry.terms == terms:
+        return
+    old, new = Entry(spans, terms).frequencies(), entry.frequencies()
+    _remove_postings(tx, memory, shelf, list(old))
+    _add_postings(tx, memory, shelf, new, new.total())
+    tx.run("UPDATE entries SET terms = :terms WHERE memory = :key", terms=entry.terms, key=memory.key)
+    tx.run("UPDATE shelves SET terms = terms + :more WHERE shelf = :shelf", more=new.total() - old.total(), shelf=shelf)
 
 
 def rebuild_entry(tx: Transaction, memory: Memory) -> None:

@@ -8,6 +8,7 @@ from itertools import groupby
 
 import Stemmer
 
+from memwell.text import korean
 from memwell.text.unicode import normalize
 
 MAX_TERM_LENGTH = 80
@@ -16,7 +17,7 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\u3005\U00020000-\U0002ffff"
 # Scripts whose words are not set apart by spaces (or, in Korean, carry their particles).
 _UNSPACED = _HAN + "\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3"
 # `\w` leaves out the vowel signs and points that are part of Hebrew, Arabic and Indic words.
-_LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff]"
+_LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff]"
 _JOINER = r"[-./\\:@']|(?<=\d),(?=\d{3}\b)"
 _TOKEN = re.compile(rf"{_LETTER}+(?:(?:{_JOINER}){_LETTER}+)*(?:(?<=\b[A-Za-z])(?:\+\+|#))?")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z][A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])")
@@ -24,17 +25,23 @@ _NUMBER = re.compile(r"v?\d+(?:[.:]\d+)*")
 # From the outside in: a path holds file names, a file name holds words.
 _SEPARATORS = (re.compile(r"[/\\:@]"), re.compile(r"\."), re.compile(r"[-_]+"))
 
+# Letters that Unicode does not take apart into a base and an accent, and that people type without it all the same.
+_PLAIN_LETTERS = {"\u0131": "i", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
+# Accents, the vowel points of Hebrew and Arabic, which most writers leave out, and Arabic's stretching stroke.
+_MARKS = (*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x660), 0x640, 0x670)
+_FOLDING: dict[int, str] = dict.fromkeys(_MARKS, "") | {ord(letter): plain for letter, plain in _PLAIN_LETTERS.items()}
+
 _threads = _thread._local()  # `threading.local`, without the import that hooks would pay for
 
 
 def terms_of(text: str) -> list[str]:
     """The terms under which `text` is indexed, in order and with repeats."""
-    return _analyse(text, single_characters=True)
+    return _analyse(text, is_query=False)
 
 
 def query_terms(text: str) -> list[str]:
     """The distinct terms that a query looks for."""
-    return list(dict.fromkeys(_analyse(text, single_characters=False)))
+    return list(dict.fromkeys(_analyse(text, is_query=True)))
 
 
 def identifiers_in(text: str) -> list[str]:
@@ -56,7 +63,7 @@ def _is_identifier(token: str) -> bool:
     return has_digits or is_path or "_" in token or len(_CAMEL_JOINT.findall(token)) >= 2
 
 
-def _analyse(text: str, *, single_characters: bool) -> list[str]:
+def _analyse(text: str, *, is_query: bool) -> list[str]:
     if text.isascii():
         return _spaced_terms(text)
     text = normalize("NFKC", text).replace("’", "'")
@@ -65,9 +72,11 @@ def _analyse(text: str, *, single_characters: bool) -> list[str]:
         if index % 2 == 0:
             terms += _spaced_terms(piece)
             continue
-        terms += map(str.__add__, piece, piece[1:])
-        if single_characters or len(piece) == 1:
-            terms += piece
+        # Stored text keeps every pair and every character, so a query finds a Korean stem under any ending.
+        run = korean.stem(piece) if is_query else piece
+        terms += map(str.__add__, run, run[1:])
+        if not is_query or len(run) == 1:
+            terms += run
     return terms
 
 
@@ -104,8 +113,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
 def _fold(token: str) -> str:
     if token.isascii():
         return token.lower()
-    letters = normalize("NFD", token.casefold())
-    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+    return normalize("NFD", token.casefold()).translate(_FOLDING)
 
 
 def _stem(word: str) -> str:

@@ -86,6 +86,8 @@ def _upgrade(connection: Connection, name: str, found: int) -> None:
     if additions is None:
         recreate_indexes(connection, found)
         index.queue_everything(tx)
+    elif found == 1:
+        index.refresh_terms(tx)
     migrations.leave_notice(tx, name, found, upgrade_copy.description(found))
 
 

@@ -82,6 +82,8 @@ def _upgrade(tx: SqliteTransaction, found: int) -> None:
     if additions is None:
         recreate_indexes(tx.connection, found)
         index.queue_everything(tx)
+    elif found == 1:
+        index.refresh_terms(tx)
     tx.connection.pragma("user_version", FORMAT_VERSION)
 
 
