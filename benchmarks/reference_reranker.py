@@ -14,14 +14,14 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, Truncation
 
-from memwell.inference.compiler import _Graph
+from memwell.inference.compiler import _Bert
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
 MAX_TOKENS = 512
 
 
-class _ExactGraph(_Graph):
+class _ExactGraph(_Bert):
     def embeddings(self) -> str:
         words, types = (
             self.node("Gather", [self.weight(f"embeddings.{table}_embeddings.weight"), ids])

@@ -53,7 +53,9 @@ def test_the_prompt_hook_is_measured_through_a_server_without_and_with_cues(repo
     assert not result["figures"]
 
 
-def test_the_keyword_route_is_measured_on_the_other_half(cued, real, capsys):
+def test_the_keyword_route_is_measured_on_the_other_half(cued, real, capsys, monkeypatch):
+    # Its two receipts then fill a page, and another must be asked for.
+    monkeypatch.setattr("benchmarks.installed_hook._RECEIPTS_PAGE", 2)
     (cued / "cues.jsonl").unlink()
     hooks.main(["--only", "quality", "--no-server", "--set", str(cued), "--prompts", str(real), "--half", "odd"])
     printed = " ".join(capsys.readouterr().out.split())
