@@ -23,6 +23,7 @@ def fill(runtime):
     pool = call("memory_store", content=f"{TEXT} [[Runbook]]", tags=["db"], metadata={"a": 0.1})["memory"]["id"]
     other = call("memory_store", content=AWKWARD)["memory"]["id"]
     call("memory_update", id=pool, coexists_with=[other])
+    call("memory_update", id=other, recall_when=[])
     call("memory_forget", id=other)
     call("memory_restore", id=other)
     call("memory_ingest", content="Drain the queue first. " * 60, title="Runbook", source="wiki")

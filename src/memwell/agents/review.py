@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from memwell.operations.core.schemas import portable
 from memwell.records import LearningCategory
@@ -29,6 +29,10 @@ preference that the developer stated. Each must stand alone, in one to three sen
 commands and tools concerned. Leave out progress, plans, guesses, anything that was reversed later, anything \
 that the agent only repeated from its memory, and all secrets. Most sessions teach little or nothing, and an \
 empty list is then the right answer.
+
+For each, give two to five cues in `recall_when`: short phrases for the situations in which it is needed, in the \
+words that someone would type then, before knowing it. Name the task or the symptom, and not the answer. For "Outside \
+production, Mailpit catches all mail", good cues are "email never arrived on staging" and "test an email locally".
 """
 # These variables would tie the reviewer to the session that it reviews.
 _NOT_INHERITED = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID")
@@ -41,9 +45,13 @@ _ISOLATION_VARIABLES = (
 
 
 class Learning(BaseModel):
+    # The schema demands cues, but a learning that comes without them is still worth keeping.
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     category: LearningCategory
     title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
     content: Annotated[str, StringConstraints(strip_whitespace=True, min_length=15, max_length=2_000)]
+    recall_when: list[str] = Field(default_factory=list)
 
 
 class _Answer(BaseModel):
@@ -123,7 +131,7 @@ def _arguments(instructions: Path) -> list[str]:
         "--max-budget-usd": "0.25",
         "--system-prompt-file": str(instructions),
         "--output-format": "json",
-        "--json-schema": json.dumps(portable(_Answer.model_json_schema())),
+        "--json-schema": json.dumps(portable(_Answer.model_json_schema(mode="serialization"))),
     }
     switches = ["-p", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence"]
     return [*switches, *(word for option in options.items() for word in option)]

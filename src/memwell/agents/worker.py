@@ -157,6 +157,7 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
                 arguments = {
                     "title": learning.title,
                     "content": learning.content,
+                    "recall_when": learning.recall_when,
                     "category": learning.category,
                     "session": job.session,
                 }

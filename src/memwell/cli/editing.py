@@ -15,6 +15,9 @@ Files = Annotated[
     Parameter(name="--file", help="A path or glob from the project's root; hooks show the note when one is touched."),
 ]
 Trigger = Annotated[str | None, Parameter(help='A pattern such as "git push*"; hooks show the note for such commands.')]
+_CUES = (
+    "A situation in which the note should come back, in the words that someone would use then; repeat it for several."
+)
 _HOLD = "Deny a session's first matching edit or command, so that the note is read first."
 
 
@@ -23,6 +26,7 @@ def add(
     /,
     *,
     title: Title = None,
+    recall_when: Annotated[list[str] | None, Parameter(help=_CUES)] = None,
     tags: Tags = None,
     document_type: DocumentType = None,
     scope: NewScope = None,
@@ -44,6 +48,7 @@ def add(
             memory_store,
             content=content,
             title=title,
+            recall_when=recall_when,
             tags=tags,
             document_type=document_type,
             scope=scope,
@@ -77,6 +82,9 @@ def edit(
         str | None, Parameter(help="The new text, or - for standard input.", allow_leading_hyphen=True)
     ] = None,
     title: Title = None,
+    recall_when: Annotated[
+        list[str] | None, Parameter(help='Replaces all cues; repeat it for several, or give "" for none.')
+    ] = None,
     tags: Annotated[Tags, Parameter(help='Replaces all tags; repeat it for several, or give "" for none.')] = None,
     expires: Annotated[Expires, Parameter(help='An ISO date or instant, or "" for never.')] = None,
     files: Annotated[Files, Parameter(help='Replaces all paths and globs; repeat it, or give "" for none.')] = None,
@@ -97,7 +105,7 @@ def edit(
 
     given = {"content": _read_stdin() if content == "-" else content, "title": title, "tags": tags}
     given |= {"files": None if files is None else [file for file in files if file], "trigger": trigger}
-    given |= {"supersedes": supersedes, "coexists_with": coexists_with}
+    given |= {"recall_when": recall_when, "supersedes": supersedes, "coexists_with": coexists_with}
     changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
     if hold is not None:
         changes["hold"] = hold

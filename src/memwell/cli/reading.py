@@ -178,6 +178,7 @@ def _described(memory: "MemoryRecord") -> dict[str, object]:
         "Namespace": memory["namespace"],
         "Type": memory["document_type"],
         "Tags": ", ".join(memory["tags"]),
+        "Recall when": "; ".join(memory.get("recall_when", ())),
         "Files": ", ".join(memory.get("files", ())),
         "Trigger": memory.get("trigger"),
         "Hold": "yes" if memory.get("hold") else None,

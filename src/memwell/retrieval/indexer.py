@@ -88,13 +88,15 @@ class Indexer:
         """`known` holds the vectors of passages that need no embedding, by their text."""
         passages = [passage_texts(memory) for memory in batch]
         cues = [memory.recall_when for memory in batch]
-        texts = list(dict.fromkeys(text for of_one in (*passages, *cues) for text in of_one if text not in known))
         rows = dict(known)
-        for start in range(0, len(texts), _PASSAGES_PER_RUN):
-            if start and self._stopping.is_set():
-                raise _Stopped
-            run = texts[start : start + _PASSAGES_PER_RUN]
-            rows.update(zip(run, quantize(embedder.name, embedder.embed_passages(run)).rows(), strict=True))
+        # An int8 model's result depends a little on the rest of its batch, so cues get batches of their own.
+        for group in (passages, cues):
+            texts = list(dict.fromkeys(text for of_one in group for text in of_one if text not in rows))
+            for start in range(0, len(texts), _PASSAGES_PER_RUN):
+                if start and self._stopping.is_set():
+                    raise _Stopped
+                run = texts[start : start + _PASSAGES_PER_RUN]
+                rows.update(zip(run, quantize(embedder.name, embedder.embed_passages(run)).rows(), strict=True))
 
         def joined(own: Sequence[str]) -> Vectors:
             return Vectors(embedder.name, embedder.dimensions, b"".join(rows[text] for text in own))

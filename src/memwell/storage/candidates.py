@@ -15,6 +15,7 @@ from memwell.text.entries import Entry, without_cues
 
 # How many times the wanted number is ranked before the filter is checked.
 _OVERFETCH = 8
+_DRAWN_AMONG_CUES = 100
 _TEXT_VECTORS = "coalesce((SELECT t.vectors FROM text_vectors t WHERE t.memory = m.key), e.vectors)"
 
 
@@ -144,7 +145,15 @@ def nearest(tx: Transaction, vector: bytes, within: Corpus, wanted: Filter, limi
     if len(found) < limit and len(keys) == count:
         keys = tx.vector_index.nearest(tx, vector, within.shelves, limit, among=memories.keys(tx, wanted))
         found = load(tx, keys, wanted, limit)
+    # The index holds vectors that lean towards cues, so the nearest by text alone may lie further down its list.
+    if wanted.without_cues and len(found) == limit < _DRAWN_AMONG_CUES and _any_has_cues(tx, found):
+        return nearest(tx, vector, within, wanted, _DRAWN_AMONG_CUES)
     return found
+
+
+def _any_has_cues(tx: Transaction, found: Sequence[Candidate]) -> bool:
+    sql = "SELECT 1 FROM each(:keys) AS k CROSS JOIN text_vectors t WHERE t.memory = k.value LIMIT 1"
+    return bool(tx.rows(sql, keys=[candidate.key for candidate in found]))
 
 
 def matching(

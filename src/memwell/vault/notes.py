@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 from memwell.errors import InvalidInput
 from memwell.records import ACCESS_LEVELS, Memory, Provenance, Scope
+from memwell.text.cues import beyond_limits, tidied
 from memwell.text.times import to_iso, to_millis
 from memwell.text.wikilinks import wikilink_targets
 from memwell.trust.integrity import WHITESPACE
@@ -26,7 +27,19 @@ _BOOKKEEPING = ("_vault", "vault_path", "frontmatter")
 _TEXTS = ("title", "namespace", "document_type", "source", "author", "department", "language", "agent_id", "trigger")
 TIMES = ("expires_at", "created_at", "updated_at", "valid_to")
 _LABELS = {"scope": get_args(Scope), "provenance": get_args(Provenance)}
-_KNOWN = {"id", "tags", "tag", "access_level", "importance_score", "files", "metadata", *_TEXTS, *TIMES, *_LABELS}
+_KNOWN = {
+    "id",
+    "tags",
+    "tag",
+    "access_level",
+    "importance_score",
+    "files",
+    "recall_when",
+    "metadata",
+    *_TEXTS,
+    *TIMES,
+    *_LABELS,
+}
 _LONGEST_VALUE = 10_000
 _LONGEST_NAME = 1_000
 _MOST_TAGS = 1_000
@@ -95,6 +108,20 @@ def tags_of(values: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, tags)))[:_MOST_TAGS]
 
 
+def _cues(value: object) -> tuple[str, ...]:
+    """A list, or a text with a cue on each line. A comma does not separate cues, since a phrase may hold one."""
+    if isinstance(value, str):
+        return tidied(value.splitlines())
+    cues = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict):
+            # This is how YAML reads a cue such as `error: no route to host` that was typed without quotes.
+            cues += [f"{key}: {' '.join(_cues(rest))}" for key, rest in item.items()]
+        else:
+            cues += _cues(item) if isinstance(item, list) else [_text(item) or ""]
+    return tidied(cues)
+
+
 def _text(value: object) -> str | None:
     if value is None or isinstance(value, dict | list):
         return None
@@ -119,6 +146,7 @@ def stated(memory: Memory) -> dict[str, Any]:
         "author": memory.author,
         "department": memory.department,
         "tags": tags_of(memory.tags),
+        "recall_when": memory.recall_when,
         "access_level": memory.access_level,
         "language": memory.language,
         "importance_score": round(memory.importance_score if importance is None else importance, 4),
@@ -182,12 +210,15 @@ def parse(text: str, path: str) -> Note:
         id = None
     if any(len(name or "") > _LONGEST_NAME for name in (id, fields.get("namespace"))):
         raise InvalidInput(f"its id or namespace is longer than {_LONGEST_NAME} characters")
+    if excess := beyond_limits(fields.get("recall_when", ())):
+        raise InvalidInput(f"its `recall_when` {excess}")
     if id is None:
         aliases = keys.get("aliases") or keys.get("alias")
         alias = _text(aliases[0] if isinstance(aliases, list) else aliases)
         fields.setdefault("title", alias or " ".join(re.split(r"[-_\s]+", PurePosixPath(path).stem)).strip() or path)
         fields["tags"] = tags_of([*fields.get("tags", ()), *inline_tags(body)])
         fields.setdefault("source", path)
+        fields.setdefault("recall_when", ())
         fields.pop("valid_to", None)
     # A note that is all header is still worth finding.
     fields["content"] = trimmed(body) or fields.get("title") or path
@@ -219,5 +250,6 @@ def _fields(keys: dict[str, Any]) -> dict[str, Any]:
     paths = (within(None, _text(file) or "") for file in (files if isinstance(files, list) else [files]))
     fields["files"] = tuple(dict.fromkeys(filter(None, paths)))[:100] or None
     fields["tags"] = tags_of(keys.get("tags") or keys.get("tag")) or None
+    fields["recall_when"] = _cues(keys.get("recall_when")) or None
     fields["metadata"] = _own_metadata(keys.get("metadata"))
     return {name: value for name, value in fields.items() if value is not None}

@@ -14,7 +14,7 @@ from memwell.vault.frontmatter import Timestamp, Unreadable
 
 
 def edited(text: str, path: str, memory: Memory) -> str:
-    """A note of the user's own, with the memory's text, title and tags."""
+    """A note of the user's own, with the memory's text, title, tags and cues."""
     said = notes.parse(text, path).fields
     content, tags = notes.trimmed(memory.content), notes.tags_of(memory.tags)
     keys: dict[str, Any] = {"title": memory.title} if memory.title and memory.title != said["title"] else {}
@@ -24,6 +24,8 @@ def edited(text: str, path: str, memory: Memory) -> str:
         wanted = [tag for tag in tags if tag in listed or tag not in inline]
         if set(wanted) != set(listed):
             keys["tags"] = wanted
+    if memory.recall_when != said["recall_when"]:
+        keys["recall_when"] = list(memory.recall_when) or None
     new_content = None if content == said["content"] else content
     with suppress(Unreadable):
         return _patched(text, keys, new_content)
@@ -59,6 +61,10 @@ def merged(base: str, ours: str, theirs: str) -> str | None:
         frontmatter.load(_header(text)) | {"content": note.fields["content"], "updated_at": None}
         for text, note in zip((base, ours, theirs), read, strict=True)
     ]
+    # A single cue may be typed without a list, and is merged like any other.
+    for side, note in zip(sides, read, strict=True):
+        if "recall_when" in side:
+            side["recall_when"] = list(note.fields.get("recall_when", ()))
     fields, clashes = three_way.merge(*sides)
     if clashes:
         return None

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+from memwell.records import MAX_CUES
+
 # Stands for an ancestor's value that is not known. It equals nothing, so any difference is a clash.
 UNKNOWN: Any = object()
 
 _ABSENT = object()
-_SETS = ("tags", "files")
+_SETS = ("tags", "files", "recall_when")
 
 
 class Merged(NamedTuple):
@@ -47,7 +49,9 @@ def _merge_field(name: str, before: Any, one: Any, other: Any) -> tuple[Any, boo
         text = merge_text(before, one, other)
         return (one, False) if text is None else (text, True)
     if name in _SETS and all(isinstance(side, list | tuple | None) for side in sides):
-        return _merge_sets(*(side or () for side in sides)), True
+        items = _merge_sets(*(side or () for side in sides))
+        is_too_many = name == "recall_when" and len(items) > MAX_CUES
+        return (one, False) if is_too_many else (items, True)
     if name == "metadata" and all(isinstance(side, dict | None) for side in sides):
         inner = merge(*(side or {} for side in sides))
         return inner.fields or None, not inner.clashes

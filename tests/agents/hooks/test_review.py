@@ -222,3 +222,20 @@ def test_extraction_by_rule_runs_only_if_asked_for(client, reviewer, stored, con
     client.send(event)
     assert [(note["namespace"], note["document_type"]) for note in stored()] == [("shop", "decision")]
     assert reviewer.calls == []
+
+
+def test_the_reviewer_is_asked_for_cues_and_too_many_cost_no_learning(project, reviewer, stored):
+    cues = [f"situation {number}" for number in range(25)]
+    reviewer.replies(structured_output={"learnings": [GOOD | {"recall_when": cues}]})
+    session(project)
+    arguments = reviewer.calls[0]["arguments"]
+    schema = json.loads(arguments[arguments.index("--json-schema") + 1])
+    assert "recall_when" in schema["properties"]["learnings"]["items"]["required"]
+    assert [note["recall_when"] for note in stored()] == [cues[:20]]
+
+
+def test_a_learning_that_is_known_gives_its_cues_to_a_note_without_any(project, reviewer, stored):
+    for cues in ([], ["gap in invoice numbers"], ["in other words"]):
+        reviewer.replies(structured_output={"learnings": [GOOD | {"recall_when": cues}]})
+        session(project)
+    assert [note["recall_when"] for note in stored()] == [["gap in invoice numbers"]]

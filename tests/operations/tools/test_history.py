@@ -142,6 +142,11 @@ class Timeline(RuleBasedStateMachine):
             self.texts[id].append(text)
 
     @precondition(lambda self: self.texts)
+    @rule(number=PICKS, cues=st.lists(TEXTS, max_size=2))
+    def give_cues(self, number, cues):
+        self.memory.update(self.pick(number), recall_when=cues)
+
+    @precondition(lambda self: self.texts)
     @rule(number=PICKS)
     def forget(self, number):
         assert self.memory.forget(self.pick(number))["forgotten"] == (self.pick(number) in self.live)

@@ -5,6 +5,8 @@ from memwell.operations.core.registry import Effect, local_operation
 from memwell.operations.core.results import Reply
 from memwell.operations.tools.lessons import store_or_corroborate
 from memwell.operations.writing.drafts import draft
+from memwell.operations.writing.secrets import without_secrets
+from memwell.text.cues import fitted
 
 _CONFIDENCE = 0.6
 
@@ -16,7 +18,13 @@ class Learned(Reply):
 
 @local_operation("store_reviewed_learning", Effect.WRITE)
 def store_reviewed_learning(
-    context: Context, title: str, content: str, category: str, session: str, namespace: str | None = None
+    context: Context,
+    title: str,
+    content: str,
+    category: str,
+    session: str,
+    namespace: str | None = None,
+    recall_when: list[str] | None = None,
 ) -> Learned:
     new = draft(
         context,
@@ -24,6 +32,8 @@ def store_reviewed_learning(
         None,
         namespace,
         title=title,
+        # Secrets go first, since half of one would no longer be recognised.
+        recall_when=fitted(without_secrets(context, recall_when or [])),
         tags=["auto-extracted", category],
         document_type=category,
         source=f"session-{session}",

@@ -175,7 +175,7 @@ class Erasure:
         self._terms = self._terms or set()
         metadata = json.dumps(memory.metadata or {}, ensure_ascii=False)
         fields = [memory.title, memory.source, memory.author, memory.verification_detail, *memory.tags, metadata]
-        self._terms.update(terms_of(" ".join([*filter(None, fields), memory.content])))
+        self._terms.update(terms_of(" ".join([*filter(None, fields), *memory.recall_when, memory.content])))
         for text in versions.stored_texts(tx, memory):
             self._terms.update(terms_of(text))
         self._erased.ids.add(memory.id)

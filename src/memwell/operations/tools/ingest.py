@@ -8,7 +8,17 @@ from memwell.errors import InvalidInput
 from memwell.importers.documents import formats
 from memwell.importers.documents.formats import read_text_file
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import MAX_CONTENT, Content, Line, Metadata, Name, Tags, between, doc
+from memwell.operations.core.parameters import (
+    MAX_CONTENT,
+    Content,
+    Line,
+    Metadata,
+    Name,
+    RecallWhen,
+    Tags,
+    between,
+    doc,
+)
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import (
     Reply,
@@ -51,6 +61,7 @@ def ingest(
     document_type: Name | None = None,
     department: Name | None = None,
     author: Name | None = None,
+    recall_when: RecallWhen | None = None,
     tags: Tags | None = None,
     metadata: Metadata | None = None,
     access_level: AccessLevel | None = None,
@@ -91,6 +102,7 @@ def ingest(
         document_type=document_type,
         department=department,
         author=author,
+        recall_when=recall_when,
         tags=tags,
         metadata=metadata,
         access_level=access_level,
@@ -185,7 +197,7 @@ def _earlier(tx: Transaction, new: Memory) -> Memory | None:
 
 def _revised(old: Memory, new: Memory, access_level: AccessLevel | None) -> Memory:
     """The earlier document with the new text, and with whatever else the call gave."""
-    fields = ("content", "title", "document_type", "department", "author", "tags", "metadata")
+    fields = ("content", "title", "document_type", "department", "author", "recall_when", "tags", "metadata")
     given = {name: value for name in fields if (value := getattr(new, name))}
     return changing.revised(old, given | {"access_level": access_level or old.access_level})
 

@@ -8,12 +8,22 @@ from typing_extensions import TypedDict
 from memwell.errors import InvalidInput
 from memwell.importers.transcripts import spoken_text
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import MAX_CONTENT, FilledName, Line, LongText, Name, Share, Tags, doc
+from memwell.operations.core.parameters import (
+    MAX_CONTENT,
+    FilledName,
+    Line,
+    LongText,
+    Name,
+    RecallWhen,
+    Share,
+    Tags,
+    doc,
+)
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import (
     Reply,
 )
-from memwell.operations.writing import gate
+from memwell.operations.writing import changing, gate
 from memwell.operations.writing.drafts import draft, scrubbed
 from memwell.operations.writing.promoted_lessons import corroboration
 from memwell.records import AccessLevel, LearningCategory, Memory, Scope
@@ -77,6 +87,7 @@ def lesson(
     *,
     document_type: FilledName = "lesson",
     title: Line | None = None,
+    recall_when: RecallWhen | None = None,
     tags: Tags | None = None,
     scope: Scope | None = None,
     namespace: Name | None = None,
@@ -99,6 +110,7 @@ def lesson(
         scope,
         namespace,
         title=title or templates.outline_title(document_type, content),
+        recall_when=recall_when,
         tags=[*(tags or ()), document_type],
         document_type=document_type,
         department=department,
@@ -186,7 +198,10 @@ def store_or_corroborate(context: Context, new: Memory) -> list[str]:
     with context.write() as tx:
         if old := memories.repeat_of(tx, untitled):
             counted = (old.metadata or {}) | {"corroboration_count": corroboration(old) + 1}
-            writes.amend(tx, old, old._replace(metadata=counted))
+            old = writes.amend(tx, old, old._replace(metadata=counted))
+            # Each review words its cues anew, so they would pile up if they were added to those that are there.
+            cues = {"recall_when": old.recall_when or untitled.recall_when}
+            changing.edit(context, tx, old, cues, seen=old.version, prepared=examined.repeated)
             return []
         admission = gate.carry_out(context, tx, examined)
     gate.report(context, admission)

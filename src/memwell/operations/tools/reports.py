@@ -15,8 +15,9 @@ from memwell.operations.core.results import Reply
 from memwell.operations.upkeep import open_cases
 from memwell.operations.upkeep.merging import close_pairs
 from memwell.records import Filter, Memory, Scope
-from memwell.storage import conflicts, entities, links, memories, reports, webhooks
+from memwell.storage import conflicts, entities, links, memories, missing_cues, reports, webhooks
 from memwell.storage.engine import Transaction
+from memwell.text.passages import snippet
 
 Limit = Annotated[int, between(1, 100, 20)]
 
@@ -74,12 +75,31 @@ class Insights(Reply):
 
 @operation("memory_insights", Effect.READ, tool_set="core", rest="GET /api/insights")
 def insights(
-    context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
+    context: Context,
+    *,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    limit: Limit = 20,
+    without_cues: bool | None = None,
 ) -> Insights:
-    """List what needs attention: conflicts, review cases, stale or contested memories, unsupported decisions."""
+    """List conflicts, review cases and stale or doubtful memories, or those `without_cues`."""
+    wanted = top_level(scope, namespace)
+    if without_cues:
+        context.store.usage.flush()
     with context.snapshot() as tx:
-        found = list(islice(_insights(tx, top_level(scope, namespace), limit), limit))
+        found = list(islice((_lacking_cues if without_cues else _insights)(tx, wanted, limit), limit))
     return {"insights": found, "count": len(found)}
+
+
+def _lacking_cues(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insight]:
+    """The evidence is the start of the text, so that cues can be written without reading each memory."""
+    for memory in missing_cues.most_used(tx, wanted, limit):
+        yield {
+            "type": "no_cues",
+            "insight": f'"{memory.label}" has no `recall_when`.',
+            "evidence": snippet(memory.content, (0, len(memory.content))),
+            "memory_id": memory.id,
+        }
 
 
 def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insight]:

@@ -33,7 +33,7 @@ from memwell.operations.writing.gate import judge
 from memwell.operations.writing.secrets import redacted_edit, without_secrets
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
-from memwell.storage import conflicts, memories
+from memwell.storage import conflicts, memories, missing_cues
 from memwell.storage.documents import chunking_of
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
@@ -115,6 +115,9 @@ def update(
         if {other.key for other in compatible} & {other.key for other in outdated}:
             raise InvalidInput("A memory cannot be in both `supersedes` and `coexists_with`. Nothing was written.")
         memory = edit.apply(context, tx, old, expected_version, editor)
+        # Beside other fields, an empty list may only be a strict client's way to leave it out.
+        if stated == {"recall_when"} and not memory.recall_when:
+            missing_cues.decline(tx, memory)
         for other in compatible:
             conflicts.settle_as_both_true(tx, memory, other)
         memory, retired = changing.supersede(context, tx, memory, outdated, stated)

@@ -191,7 +191,7 @@ def _own_details(memory: Memory) -> dict[str, Any]:
 
 
 def _fields_that_differ(chunk: dict[str, Any], document: dict[str, Any]) -> dict[str, Any]:
-    chunk = {"files": None, "trigger": None} | chunk
+    chunk = {"recall_when": None, "files": None, "trigger": None} | chunk
     implied = ("parent_id", "chunk_index", "valid_from", "valid_to")
     return {name: value for name, value in chunk.items() if name not in implied and value != document.get(name)}
 

@@ -7,6 +7,7 @@ from memwell.operations.writing import changing
 from memwell.records import Filter, Memory
 from memwell.storage import conflicts, entities, index, links, memories, vault_files
 from memwell.storage.engine import Transaction
+from memwell.text.cues import beyond_limits, tidied
 from memwell.text.sameness import is_same_text
 
 _MOST_LINKS = 20_000
@@ -70,6 +71,8 @@ def clashing_fields(one: Memory, other: Memory) -> list[str]:
             clashing.append(name)
     if set(one.files) != set(other.files):
         clashing.append("files")
+    if beyond_limits(tidied(one.recall_when + other.recall_when)):
+        clashing.append("recall_when")
     first, second = one.metadata or {}, other.metadata or {}
     if any(first[key] != second[key] for key in first.keys() & second.keys()):
         clashing.append("metadata")
@@ -88,6 +91,7 @@ def merge(context: Context, tx: Transaction, absorbed: Memory, keeper: Memory) -
     more_important = max(keeper, absorbed, key=lambda memory: (memory.importance_is_fixed, memory.importance_score))
     merged = {name: getattr(keeper, name) or getattr(absorbed, name) for name in (*_FILLED_IN, "code", "is_stale")}
     merged |= {
+        "recall_when": tidied(keeper.recall_when + absorbed.recall_when),
         "tags": tuple(dict.fromkeys(keeper.tags + absorbed.tags)),
         "metadata": (absorbed.metadata or {}) | (keeper.metadata or {}),
         "importance_score": more_important.importance_score,

@@ -20,7 +20,8 @@ from memwell.vault.three_way import UNKNOWN
 Fields = dict[str, Any]
 
 _TIMES = ("created_at", "updated_at", "valid_to")
-_IN_EVERY_VERSION = ("content", "title", "metadata")
+# The versions that kept only some fields are from before there were cues, so those are known to be none.
+_IN_EVERY_VERSION = ("content", "title", "metadata", "recall_when")
 
 
 class Ancestor(NamedTuple):

@@ -11,6 +11,7 @@ from memwell.operations.writing import changing
 from memwell.records import ACCESS_LEVELS, Memory
 from memwell.storage import cases, versions, writes
 from memwell.storage.engine import Transaction
+from memwell.text.cues import tidied
 from memwell.vault import notes, three_way
 from memwell.vault.folder import Folder
 from memwell.vault.notes import Note
@@ -18,7 +19,7 @@ from memwell.vault.three_way import UNKNOWN
 
 _MOST_WARNINGS = 20
 # The only fields that Memwell changes in a note of the user's own.
-_IN_OWN_NOTES = ("content", "title", "tags")
+_IN_OWN_NOTES = ("content", "title", "tags", "recall_when")
 
 
 class Taken(NamedTuple):
@@ -117,6 +118,8 @@ class Merger:
         if "access_level" in clashes:
             levels = sorted((ours["access_level"], theirs["access_level"]), key=ACCESS_LEVELS.index)
             other["access_level"], live["access_level"] = levels
+        # Two sides may have added one cue in different letter cases.
+        live["recall_when"] = tidied(live["recall_when"])
         changes = {name: value for name, value in live.items() if value != ours[name]}
         memory = note_memories.edit(self.context, tx, old, changes, note)
         if clashes:

@@ -78,6 +78,8 @@ def cut(parent: Memory, chunking: Chunking) -> list[Memory]:
             content=piece.text,
             parent_id=parent.id,
             chunk_index=number,
+            # If every chunk had the cues, one document would fill the results.
+            recall_when=parent.recall_when if number == 0 else (),
             agent_id=parent.agent_id,
             provenance=parent.provenance,
             **inherited,
@@ -99,7 +101,9 @@ def replace_chunks(tx: Transaction, parent: Memory, chunking: Chunking, prepared
     for number, chunk in enumerate(cut(parent, chunking)):
         if same := earlier[chunk.content, location_of(chunk)]:
             old = same.pop(0)
-            writes.edit(tx, old, old._replace(chunk_index=number))
+            is_or_was_first = (number == 0) != (old.chunk_index == 0)
+            cues = chunk.recall_when if is_or_was_first else old.recall_when
+            writes.edit(tx, old, old._replace(chunk_index=number, recall_when=cues))
         else:
             chunk = chunk._replace(valid_to=parent.valid_to)
             writes.insert(tx, chunk, prepared[number] if number < len(prepared) else None)
@@ -118,6 +122,9 @@ def follow_edit(tx: Transaction, old: Memory, new: Memory, editor: str | None, r
     changed = {name: value for name, value in _inherited(new).items() if (name, value) not in before.items()}
     for chunk in memories.chunks(tx, new) if changed else ():
         writes.edit(tx, chunk, located(chunk._replace(**changed), location_of(chunk)), changed_by=editor)
+    if new.recall_when != old.recall_when:
+        for first in memories.chunks(tx, new)[:1]:
+            writes.edit(tx, first, first._replace(recall_when=new.recall_when), changed_by=editor)
     _guard_earlier_chunks(tx, new)
 
 

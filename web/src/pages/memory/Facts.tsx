@@ -16,6 +16,7 @@ export function Facts({ memory, card, code_status, code_files, branch }: MemoryD
     Type: card.document_type,
     Department: memory.department,
     Tags: memory.tags.length > 0 && <Tags tags={memory.tags} />,
+    "Recall when": memory.recall_when?.join("; "),
     Code: code_status && <Badge tone={CODE_TONES[code_status]}>{code_status}</Badge>,
     Files: files?.map((file) => <code key={file}>{file}</code>),
     Branch: branch && `${branch}, not merged here`,
