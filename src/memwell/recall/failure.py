@@ -62,7 +62,8 @@ def _of_files(context: RecallContext, printed: list[str]) -> list[Note]:
         # The command may have changed its folder, and Go prints only a file's name.
         endings = [] if found else code_ties.ending_with(context.tx, context.namespaces, f"/{file}")
         paths += [found] if found else endings * (len(endings) == 1)
-    reasons = tied_to(context.tx, context.namespaces, paths, context.checkout, by_name_only=True) if paths else {}
+    ties = tied_to(context.tx, context.namespaces, paths, context.checkout) if paths else {}
+    reasons = {key: tie.reason for key, tie in ties.items() if tie.is_exact}
     tied = memories.by_key(context.tx, list(reasons), context.wanted).values() if reasons else ()
     ranked = sorted(filter(context.is_new, tied), key=lambda one: (-one.importance_score, -one.key))
     naming = _naming(context, [file.rpartition("/")[2] for file in printed if _is_test_file(file)], "names the file")

@@ -39,7 +39,7 @@ def for_command(context: RecallContext, triggers: list[tuple[str, int]]) -> tupl
         read = [path for path, use in touched if use == "read"]
         of_edited = tied_to(context.tx, context.namespaces, edited, context.checkout) if edited else {}
         of_read = tied_to(context.tx, context.namespaces, read, context.checkout) if read else {}
-        reasons = of_read | of_edited | reasons
+        reasons = {key: tie.reason for key, tie in (of_read | of_edited).items()} | reasons
         may_hold.update(of_edited)
     return reasons, may_hold
 

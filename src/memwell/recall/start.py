@@ -169,7 +169,8 @@ def _for_files(context: RecallContext, branch: str | None) -> list[Note]:
 
 
 def _tied(context: RecallContext, paths: list[str], *, by_name_only: bool = False) -> list[Note]:
-    reasons = tied_to(context.tx, context.namespaces, paths, context.checkout, by_name_only=by_name_only)
+    ties = tied_to(context.tx, context.namespaces, paths, context.checkout)
+    reasons = {key: tie.reason for key, tie in ties.items() if tie.is_exact or not by_name_only}
     found = memories.by_key(context.tx, sorted(reasons)[-_LOOKED_AT:], context.wanted)
     fitting = (one for one in _by_importance(list(found.values())) if not one.is_agent_state and context.is_new(one))
     return [

@@ -40,7 +40,8 @@ def _for_file(context: RecallContext, given: str) -> tuple[dict[int, str], set[i
     """The reason for each note, and the notes that may hold the call back."""
     root = context.workspace.root
     path = code.within(root, str(Path(context.request.cwd or root) / given.replace("\\", "/"))) if root else None
-    reasons = tied_to(context.tx, context.namespaces, [path], context.checkout) if path else {}
+    ties = tied_to(context.tx, context.namespaces, [path], context.checkout) if path else {}
+    reasons = {key: tie.reason for key, tie in ties.items()}
     return reasons, set() if context.request.event == "read" else set(reasons)
 
 

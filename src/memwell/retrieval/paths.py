@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
+from memwell.retrieval.ties import tied_to
 from memwell.storage import code_ties
 from memwell.storage.engine import Transaction
 from memwell.workspace import code
@@ -30,16 +31,17 @@ def named_in(text: str, root: Path | None) -> list[str]:
 
 
 def tied_to_named(
-    tx: Transaction, named: Sequence[str], root: Path | None, namespaces: Sequence[str]
+    tx: Transaction, named: Sequence[str], checkout: code.Checkout | None, namespaces: Sequence[str]
 ) -> dict[int, float]:
     """How closely each memory is tied, by its key. People also type a folder, or only the end of a path."""
+    root = checkout.project.root if checkout else None
     paths = [path for word in named if (path := _in_project(tx, word, root, namespaces))]
     if not paths:
         return {}
     tied: dict[int, float] = {}
     # Every glob for *.js would cover "Node.js", so a word must be a file before a folder or glob counts for it.
     files = [path for path in paths if _is_file(root, path) or _is_spelled_as_file(path)]
-    tied |= _tied(tx, files, namespaces)
+    tied |= _tied(tx, files, checkout, namespaces)
     ties = code_ties.find(tx, "path", namespaces)
     for path in paths:
         folder = f"{path}/"
@@ -53,21 +55,18 @@ def tied_to_named(
 
 
 def tied_to_files(
-    tx: Transaction, files: Sequence[str], root: Path | None, namespaces: Sequence[str]
+    tx: Transaction, files: Sequence[str], checkout: code.Checkout | None, namespaces: Sequence[str]
 ) -> dict[int, float]:
     """How closely each memory is tied, by its key. A file outside the project has no ties."""
-    return _tied(tx, [path for file in files if (path := _in_project(tx, file, root, namespaces))], namespaces)
+    root = checkout.project.root if checkout else None
+    paths = [path for file in files if (path := _in_project(tx, file, root, namespaces))]
+    return _tied(tx, paths, checkout, namespaces)
 
 
-def _tied(tx: Transaction, paths: Sequence[str], namespaces: Sequence[str]) -> dict[int, float]:
-    if not paths:
-        return {}
-    folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
-    tied = {key: _COVERING for _, key in code_ties.find(tx, "path", namespaces, sorted(folders))}
-    for glob, key in code_ties.find(tx, "glob", namespaces):
-        if any(code.matches(glob, path) for path in paths):
-            tied[key] = _COVERING
-    return tied | {key: EXACT for _, key in code_ties.find(tx, "path", namespaces, paths)}
+def _tied(
+    tx: Transaction, paths: Sequence[str], checkout: code.Checkout | None, namespaces: Sequence[str]
+) -> dict[int, float]:
+    return {key: EXACT if tie.is_exact else _COVERING for key, tie in tied_to(tx, namespaces, paths, checkout).items()}
 
 
 def _in_project(tx: Transaction, given: str, root: Path | None, namespaces: Sequence[str]) -> str | None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
@@ -20,6 +19,7 @@ from memwell.text.entries import needle
 from memwell.text.passages import snippet, split_passages
 from memwell.text.terms import terms_of
 from memwell.trust.scores import groundedness
+from memwell.workspace.code import Checkout
 
 _MOST_EXPLAINED_TERMS = 20
 # Of the memories that are tied to a search's paths, so many are ranked even if their text would not be drawn.
@@ -47,9 +47,9 @@ class Options(NamedTuple):
     depth: Depth | None = None
     # The namespaces whose memories lead. With none, all are equal.
     own: tuple[str, ...] = ()
-    # The paths at hand, and the project's folder, in which they and those in the query are looked for.
+    # The paths at hand, and the project in which they and those in the query are looked for.
     files: Sequence[str] = ()
-    root: Path | None = None
+    checkout: Checkout | None = None
     follows_paths: bool = False
 
 
@@ -138,15 +138,16 @@ class _Ties(NamedTuple):
 
 
 def _ties(tx: Transaction, query: Query, begun: ByKeywords, options: Options) -> _Ties:
-    named = paths.named_in(query.text, options.root) if options.follows_paths else []
+    root = options.checkout.project.root if options.checkout else None
+    named = paths.named_in(query.text, root) if options.follows_paths else []
     if not (named or options.files):
         return _Ties({}, {}, 0.0)
     searched = candidates.namespaces(tx, begun.corpus)
     # The files at hand are this project's, whatever another project calls its own.
-    at_hand = paths.tied_to_files(tx, options.files, options.root, options.own or searched)
+    at_hand = paths.tied_to_files(tx, options.files, options.checkout, options.own or searched)
     words = [word for word in query.text.split() if terms_of(word)] if named else []
-    share = sum(bool(paths.named_in(word, options.root)) for word in words) / max(1, len(words))
-    return _Ties(at_hand, paths.tied_to_named(tx, named, options.root, searched), share)
+    share = sum(bool(paths.named_in(word, root)) for word in words) / max(1, len(words))
+    return _Ties(at_hand, paths.tied_to_named(tx, named, options.checkout, searched), share)
 
 
 def latest_first(tx: Transaction, results: list[Ranked], wanted: Filter) -> list[Ranked]:

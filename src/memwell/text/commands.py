@@ -27,7 +27,8 @@ def spellings_of(steps: Iterable[Step], root: str = "") -> list[str]:
 
 def with_package_scripts(steps: Iterable[Step], scripts_in: ScriptsIn) -> list[Step]:
     """The steps, and those of the package scripts that they run."""
-    found, expanded = list(steps), set()
+    found = list(steps)
+    expanded: set[tuple[str, str]] = set()
     for step in found:
         for _, name, *_ in _script_calls(step.calls[-1].words):
             scripts, folder = scripts_in(step.folder)

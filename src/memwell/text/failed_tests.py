@@ -19,8 +19,18 @@ _LINES = (
     r"^(?:[●✕×]|not ok \d+ -) (?P<title>.+?)(?: \(?\d+ ?ms\)?)?$",
 )
 _GO_FILE = r"^(?P<file>\S+_test\.go):\d+:"
-_ROUTINE = ("test result:", "error: test failed", "assertion `left", "Test Suites:", "Tests:", "Ran all test")
-_ROUTINE += ("note: run with", "note: Some details", "FAIL\t", "=== RUN")
+_ROUTINE = (
+    "test result:",
+    "error: test failed",
+    "assertion `left",
+    "Test Suites:",
+    "Tests:",
+    "Ran all test",
+    "note: run with",
+    "note: Some details",
+    "FAIL\t",
+    "=== RUN",
+)
 _JEST_HEADINGS = ("Test suite failed to run", "Console")
 
 
@@ -77,7 +87,9 @@ def _titles(title: str) -> list[str]:
 
 def _go_files(output: str) -> list[str]:
     """Go also names the file of what a passing test logs, with `-v` before its verdict."""
-    files, pending, has_failed = [], [], False
+    files: list[str] = []
+    pending: list[str] = []
+    has_failed = False
     for line in map(str.strip, output.splitlines()):
         if line.startswith(("--- ", "=== RUN")):
             has_failed = line.startswith("--- FAIL")

@@ -18,8 +18,8 @@ _DEFINING = """def defp defmodule class function func fn fun sub struct enum int
     object record protocol message service model define table view procedure index"""
 _DECLARING = ("const", "let", "var", "val", "static", "final", "export", "readonly", "local", "env", "arg")
 # A call follows these, where a definition follows a type.
-_CALLING = ("return", "await", "new", "throw", "raise", "yield", "else", "if", "elif", "while", "for", "in", "with")
-_CALLING += ("assert", "not", "and", "or", "go", "defer", "case", "match", "from", "import")
+_CALLING = """return await new throw raise yield else if elif while for in with assert not and or go defer case match
+    from import"""
 _MOST_PLACES = 50
 _LONGEST_LINE = 2_000
 
@@ -29,7 +29,9 @@ class Source:
         self._suffix = suffix.lower()
         text = text.replace("\r\n", "\n")
         # `_lines` lacks the comments. `_shapes` also lacks what strings hold, so that its brackets can be counted.
-        code, shapes, end = [], [], 0
+        code: list[str] = []
+        shapes: list[str] = []
+        end = 0
         for found in re.finditer(_comments_and_strings(self._suffix), text):
             breaks = found[0].count("\n")
             code += text[end : found.start()], "\n" * breaks if found["comment"] else found[0]
@@ -103,12 +105,16 @@ class Source:
             return True
         is_declared = _is_signature(before) and any(word in _DECLARING for word in words[-3:])
         is_typed = _is_signature(before) and bool(words) and after.lstrip().startswith(("= ", "["))
-        is_set = is_key or ((is_declared or is_typed) and words[0] not in _CALLING and "=" in after)
+        is_set = is_key or ((is_declared or is_typed) and words[0] not in _CALLING.split() and "=" in after)
         return is_set and (is_wide or _indent(line) == 0 or "=>" in after)
 
     def _opens_body(self, place: int, before: str, words: list[str]) -> bool:
         """Whether this is a function of a language that has no word for one, such as C, Java or the shell."""
-        if self._suffix in (".py", ".pyi") or not _is_signature(before) or any(word in _CALLING for word in words):
+        if (
+            self._suffix in (".py", ".pyi")
+            or not _is_signature(before)
+            or any(word in _CALLING.split() for word in words)
+        ):
             return False
         block = self._block(place)
         depth = 0

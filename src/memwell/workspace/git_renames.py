@@ -51,8 +51,8 @@ def committed(root: Path, known: History) -> History:
     if set(tips) <= set(known.tips):
         return known
     wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{tip}\n" for tip in known.tips)])
-    command = ("log", "--ignore-missing", "--stdin", "--date-order", f"-n{_MOST_COMMITS}", "--format=%H", *_RAW)
-    command += ("--no-show-signature", "--no-color")
+    command = ["log", "--ignore-missing", "--stdin", "--date-order", f"-n{_MOST_COMMITS}", "--format=%H", *_RAW]
+    command += ["--no-show-signature", "--no-color"]
     output = _git(root, *command, _ALIKE, given=wanted, may_be_cut=True)
     if output is None:
         # A partial clone lacks the old contents, so only files that moved unchanged can be recognised.
@@ -180,7 +180,8 @@ def _git(
     # No monitor is started, and a partial clone fetches nothing.
     command = ["git", "-C", str(root), "-c", "core.fsmonitor=", "-c", "protocol.allow=never", *arguments]
     # Within one of git's own hooks, these would name another repository or index.
-    inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    inherited = {name: value for name, value in os.environ.items() if name not in elsewhere}
     variables = inherited | {"GIT_FLUSH": "1"} | (environment or {})
     try:
         done = subprocess.run(

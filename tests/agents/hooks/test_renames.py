@@ -144,3 +144,12 @@ def test_git_runs_only_after_the_repository_has_changed(project, home, remember,
     monkeypatch.setattr(subprocess, "run", lambda *command, **_: pytest.fail(f"It ran {command}"))
     assert not comes("api/orders.py")
     assert comes("api/bill.py")
+
+
+def test_a_start_knows_the_new_name(project, remember, client):
+    remember(NOTE, files=["api/pay.py"], importance_score=0.2)
+    git(project, "mv", "api/pay.py", "api/bill.py")
+    commit(project)
+    git(project, "switch", "-c", "work")
+    write(project / "api" / "bill.py", CODE + "MORE = 1\n")
+    assert "changed since: api/bill.py] Money" in client.start()

@@ -106,3 +106,11 @@ def test_a_stamp_of_the_whole_file_is_still_compared_and_followed(project, memor
     assert memory.get(id)["code_status"] == "unchanged"
     write(project / "refunds.py", "LIMIT = 500\nRATE = 2\n")
     assert memory.get(id)["code_status"] == "changed"
+
+
+def test_a_search_by_a_file_s_new_name_finds_its_note(project, memory, remember):
+    id = remember("Money is counted in cents.", files=["api/refunds.py"])
+    remember("Returns are free in the first week.")
+    git(project, "mv", "api/refunds.py", "api/returns.py")
+    best = memory.search("api/returns.py")["results"][0]
+    assert (best["id"], best["code_status"], best["code_files"]) == (id, "unchanged", ["api/returns.py"])

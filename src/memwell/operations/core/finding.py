@@ -14,6 +14,7 @@ from memwell.retrieval.ranking import DEPTHS, Ranked, by_keywords
 from memwell.retrieval.search import Found, Options, search
 from memwell.storage import derived_links, index
 from memwell.storage.engine import Transaction
+from memwell.workspace.code import Checkout
 
 # A search waits a moment for this many memories to get their vectors, and not at all for more.
 _SHORT_QUEUE = 300
@@ -46,7 +47,10 @@ def from_here(context: Context, wanted: Filter, options: Options) -> Options:
     # A tenant's namespaces are all its own.
     if project and wanted.namespaces is None and context.view.namespaces is None:
         own = tuple({project, context.settings.default_namespace or project, ""})
-    return options._replace(project=project, own=own, root=context.workspace.root, follows_paths=True)
+    settings, workspace = context.settings, context.workspace
+    namespace = settings.pin or settings.default_namespace or project or ""
+    checkout = Checkout.of(workspace.project, namespace, settings.home) if workspace.project else None
+    return options._replace(project=project, own=own, checkout=checkout, follows_paths=True)
 
 
 def _rerank(context: Context, tx: Transaction, query: Query, options: Options, results: Sequence[Ranked]) -> None:
