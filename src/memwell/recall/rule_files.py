@@ -104,7 +104,8 @@ class RuleFiles:
         """They all read AGENTS.md from the project's root down, and know no imports."""
         root = real_path(self._project.root) if self._project else None
         within = [folder for folder in folders if folder.is_relative_to(root)] if root else folders[:1]
-        whole, left = {}, _AGENTS_BYTES
+        whole: dict[Path, str] = {}
+        left = _AGENTS_BYTES
         for folder in reversed(within):
             text = _read(folder / _AGENTS_FILE, left)
             left -= len(text.encode())

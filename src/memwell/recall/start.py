@@ -41,7 +41,7 @@ def briefing(context: RecallContext) -> Frame | None:
     _show_essentials(context, frame, preferences, _saved_state(context, branch))
     for part, line in _attention(context).items():
         frame.add(part, line)
-    if count:
+    if count and frame.left > _LINE_TOKENS:
         context.show(frame, _for_files(context, branch), _FOR_FILES, _LENGTH)
         if branch and not activity.is_trunk(branch):
             context.show(frame, _on_branch(context, branch), _ON_BRANCH, _LENGTH)

@@ -17,11 +17,14 @@ _DAY = 86_400_000
 
 
 def count(tx: Transaction, namespaces: Sequence[str], at_most: int) -> int:
-    """How many live memories there are, counted up to `at_most` in each namespace."""
-    condition, parameters = where(tx.view, Filter())
+    """How many live memories there are, counted up to `at_most`."""
+    # Without the view's test of the scope, no row has to be read.
+    condition, parameters = where(tx.view._replace(with_user_scope=False), Filter())
     counted = f"SELECT 1 FROM memories m WHERE {_LIVE_IN_NAMESPACE} AND {condition} LIMIT :at_most"
     sql = f"SELECT count(*) FROM ({counted}) AS counted"
-    live: int = sum(tx.value(sql, own=namespace, at_most=at_most, **parameters) for namespace in namespaces)
+    live = 0
+    for namespace in namespaces:
+        live += tx.value(sql, own=namespace, at_most=at_most - live, **parameters)
     if live >= at_most:
         return live
     return live - memories.count(tx, Filter(namespaces=tuple(namespaces), top_level=True, expired_at=tx.now))
@@ -33,7 +36,7 @@ def user_namespaces(tx: Transaction) -> list[str]:
     return [namespace for (namespace,) in tx.rows(sql)]
 
 
-def _notes(tx: Transaction, condition: str, order: str, limit: int, **parameters: object) -> list[Memory]:
+def _notes(tx: Transaction, condition: str, order: str, limit: int, **parameters: str) -> list[Memory]:
     """Live notes that hooks may show. Documents and their chunks are not among them."""
     wanted = Filter(unexpired_at=tx.now, top_level=True)
     ending = f"ORDER BY {order} LIMIT :limit"
