@@ -115,4 +115,6 @@ def _matches(pattern: str, commands: list[str]) -> bool:
     # Compiling a pattern takes far longer than ruling it out.
     pieces = [] if "[" in pattern else pattern.replace("?", "*").split("*")
     likely = (command for command in commands if all(piece in command for piece in pieces))
+    if len(pieces) == 2 and pattern.endswith("*"):
+        return any(command.startswith(pieces[0]) for command in likely)
     return any(command.startswith(f"{pattern} ") or fnmatchcase(command, pattern) for command in likely)

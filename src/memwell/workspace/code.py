@@ -9,13 +9,12 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from memwell.records import Memory
-from memwell.workspace.projects import Project, branch_and_commit, real_path
+from memwell.workspace.projects import CONFIG_FILE, Project, branch_and_commit, real_path
 
 if TYPE_CHECKING:
     from memwell.workspace.definitions import Source
@@ -166,10 +165,12 @@ class CodeLabels(TypedDict, total=False):
 
 
 class Checkout:
-    """The project that is at hand, for the length of one call. `home` is where its renames are kept."""
+    """The project that is at hand, for the length of one call."""
 
     def __init__(self, project: Project, namespace: str, home: Path, head: tuple[str | None, str | None]) -> None:
-        self.project, self.namespace, self.home = project, namespace, home
+        self.project, self.namespace = project, namespace
+        # Where git's answers are kept, so that a hook seldom has to start it.
+        self.git_answers = home / CONFIG_FILE.parent / "git"
         self.branch, self.commit = head
         self._renames: Renames | None = None
 
@@ -235,22 +236,11 @@ class Checkout:
                 labels["code_status"] = "gone"
         branch, commit = code.get("branch", ""), code.get("commit", "")
         is_elsewhere = branch not in ("", self.branch) and commit not in ("", self.commit)
-        if is_elsewhere and self.commit and not is_ancestor(self.project.root, commit, self.commit):
+        if is_elsewhere and self.commit and not self.is_ancestor(commit, self.commit):
             labels["branch"] = branch
         return labels
 
+    def is_ancestor(self, commit: str, head: str) -> bool:
+        from memwell.workspace.ancestry import is_ancestor
 
-@lru_cache(maxsize=1_000)
-def is_ancestor(root: Path, commit: str, head: str) -> bool:
-    """Where git cannot be asked, it counts as one, so that nothing is labelled on a guess."""
-    import subprocess  # Slow to import, and most hook runs never get here.
-
-    if not re.fullmatch(r"[0-9a-f]{80,128}", commit + head):
-        return True
-    command = ["git", "-C", str(root), "merge-base", "--is-ancestor", commit, head]
-    try:
-        return not subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=1, check=False
-        ).returncode
-    except (OSError, subprocess.SubprocessError):
-        return True
+        return is_ancestor(self.project.root, commit, head, self.git_answers / "ancestry")

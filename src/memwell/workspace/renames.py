@@ -13,8 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memwell.workspace.code import Checkout, is_ancestor, is_present
-from memwell.workspace.projects import CONFIG_FILE, nearest_git_dir
+from memwell.workspace.ancestry import make_folder
+from memwell.workspace.code import Checkout, is_present
+from memwell.workspace.projects import nearest_git_dir
 
 _FORMAT = 1
 _MOST_NAMES = 50
@@ -40,9 +41,9 @@ def folders_of(path: str) -> list[str]:
 
 class Renames:
     def __init__(self, checkout: Checkout) -> None:
-        self._root = checkout.project.root
+        self._root, self._is_ancestor = checkout.project.root, checkout.is_ancestor
         self._git_dir = nearest_git_dir(self._root)
-        self._file = checkout.home / CONFIG_FILE.parent / "renames" / f"{zlib.crc32(os.fsencode(self._root)):08x}"
+        self._file = checkout.git_answers / f"renames-{zlib.crc32(os.fsencode(self._root)):08x}"
         self._state: dict[str, Any] = {}
         self._lines = ""
         self._has_asked_git = False
@@ -107,11 +108,7 @@ class Renames:
     def _came_after(self, rename: Rename, since: str) -> bool:
         if not (rename.commit and since):
             return not rename.commit
-        answers, question = self._state["is_later"], f"{rename.commit} {since}"
-        if question not in answers:
-            answers[question] = not is_ancestor(self._root, rename.commit, since)
-            self._save()
-        return bool(answers[question])
+        return not self._is_ancestor(rename.commit, since)
 
     def _notice_plain_move(self, path: str) -> None:
         """A plain `mv` leaves the index alone. Its sign is a changed folder with an untracked or a missing file."""
@@ -153,7 +150,6 @@ class Renames:
             "asked_at": asked_at,
             "tips": history.tips,
             "deleted": history.deleted,
-            "is_later": state.get("is_later", {}),
             "looked_into": state.get("looked_into", {}) if state.get("stamp") == self._stamp else {},
         }
         self._has_asked_git = True
@@ -162,8 +158,7 @@ class Renames:
     def _save(self) -> None:
         # Without the file, git is only asked more often.
         with suppress(OSError):
-            self._file.parent.parent.mkdir(mode=0o700, exist_ok=True)
-            self._file.parent.mkdir(mode=0o700, exist_ok=True)
+            make_folder(self._file.parent)
             draft = self._file.with_suffix(f".{os.urandom(4).hex()}")
             draft.write_bytes(f"{json.dumps(self._state)}\n{self._lines}".encode())
             draft.replace(self._file)

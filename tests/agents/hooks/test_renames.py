@@ -134,10 +134,11 @@ def test_a_name_that_is_used_again_is_another_file(project, remember, comes, sta
 
 def test_git_runs_only_after_the_repository_has_changed(project, home, remember, comes, monkeypatch):
     remember(NOTE, files=["api/pay.py"])
+    git(project, "switch", "-c", "tidy")
     git(project, "mv", "api/pay.py", "api/bill.py")
     commit(project)
-    assert comes("api/bill.py")
-    (cache,) = (home / ".mcp-memory" / "renames").iterdir()
+    assert "now at: api/bill.py] Money" in Client(project).read("api/bill.py")
+    (cache,) = (home / ".mcp-memory" / "git").glob("renames-*")
     cache.write_text("damaged")
     assert comes("api/bill.py")
     write(project / "api" / "bill.py", "")
