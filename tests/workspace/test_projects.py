@@ -125,8 +125,8 @@ def test_a_stray_git_entry_is_no_repository(home):
     (home / "empty/.git").mkdir(parents=True)
     (home / "stale").mkdir()
     (home / "stale/.git").write_text("gitdir: ../gone")
-    assert find_project(home / "empty", home) is None
-    assert find_project(home / "stale", home) is None
+    assert find_project(home / "empty", home).is_unmarked
+    assert find_project(home / "stale", home).is_unmarked
 
 
 def test_a_folder_with_a_config_is_a_project(home):

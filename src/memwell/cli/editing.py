@@ -70,6 +70,8 @@ def add(
         if any(like["may_conflict"] for like in result.get("similar", ())):
             settle = f"memwell edit {output.short_id(id)}"
             lines.append(f"To settle it: `{settle} --supersedes ID`, or `--coexists-with ID` if both are true.")
+        if "no_project" in result:
+            lines.append(result["no_project"])
         output.report(result, "\n".join(lines), json=json)
         session.finish_embedding(id)
 

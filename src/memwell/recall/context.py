@@ -12,7 +12,7 @@ from memwell.storage import conflicts, memories, project_claims, session_start
 from memwell.storage.engine import Transaction
 from memwell.workspace import Workspace
 from memwell.workspace.code import Checkout
-from memwell.workspace.projects import Project, claim_for
+from memwell.workspace.projects import Project, claim_for, enclosing_project
 
 if TYPE_CHECKING:
     from memwell.recall.rule_files import RuleFiles
@@ -24,6 +24,8 @@ Note = tuple[Memory, str, str]
 class RecallContext:
     def __init__(self, tx: Transaction, request: Request, settings: Settings, workspace: Workspace) -> None:
         self.tx, self.request, self.settings = tx, request, settings
+        if workspace.project and workspace.project.is_unmarked:
+            workspace = Workspace(enclosing_project(workspace.project, project_claims.all_claims(tx)))
         self.workspace = workspace
         project = workspace.project
         self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")

@@ -8,10 +8,12 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from memwell.log import log
+from memwell.workspace import folders
 
 CONFIG_FILE = Path(".mcp-memory", "config.json")
 
@@ -25,6 +27,7 @@ class Project(NamedTuple):
     path: str  # the main worktree, or the root when there is no repository
     origin: str | None  # the same for every spelling of one remote, and without credentials
     watch: tuple[str, ...] = ()  # globs of the files that are to stay in step with what was ingested
+    is_unmarked: bool = False  # only a working folder, which may turn out to lie within another project
 
 
 class ProjectEntry(NamedTuple):
@@ -57,7 +60,10 @@ def real_path(path: Path) -> Path:
 
 
 def find_project(start: Path, home: Path, entries: Sequence[ProjectEntry] = ()) -> Project | None:
-    """The first entry that contains `start`, else its repository, else the folder with a project config."""
+    """The first entry that contains `start`, else its repository, else the folder with a project config.
+
+    Failing those, it is the nearest folder with a manifest such as package.json, or else `start` itself.
+    """
     repository = find_repository(start, home)
     places = [start]
     if repository:
@@ -71,7 +77,18 @@ def find_project(start: Path, home: Path, entries: Sequence[ProjectEntry] = ()) 
     for folder in _folders_upward(start, home):
         if os.access(folder / CONFIG_FILE, os.F_OK):
             return _folder_project(folder)
-    return None
+    return _working_folder(start, home)
+
+
+def enclosing_project(project: Project, claims: Sequence[Claim]) -> Project:
+    """An unmarked folder is part of the nearest plain folder, at or above it, that has memories already."""
+    if not project.is_unmarked:
+        return project
+    claimed = {claim.path for claim in claims if not (claim.origin or claim.root_commit)}
+    if project.path in claimed:
+        return project
+    above = (folder for folder in project.root.parents if str(folder) in claimed and not folders.is_collection(folder))
+    return next(map(_folder_project, above), project)
 
 
 def find_repository(start: Path, home: Path) -> Repository | None:
@@ -89,7 +106,7 @@ def deciding_files(start: Path, home: Path) -> list[Path]:
     for folder in _folders_upward(start, home):
         files.append(folder / ".git")
         if repository is None:
-            files.append(folder / CONFIG_FILE)
+            files += (folder / name for name in (CONFIG_FILE, *folders.MANIFESTS))
         elif folder == repository.root:
             return [*files, repository.config_file]
     return files
@@ -129,6 +146,19 @@ def _folders_upward(start: Path, home: Path) -> Iterator[Path]:
         if folder in (home, folder.parent):
             return
         yield folder
+
+
+def _working_folder(start: Path, home: Path) -> Project | None:
+    temporary = folders.temporary_folders()
+    upward = list(takewhile(lambda folder: folder not in temporary, _folders_upward(start, home)))
+    if not upward or not os.path.isdir(start) or folders.belongs_to_a_program(start, home):  # noqa: PTH112
+        return None
+    # A name that is not UTF-8 could not be stored.
+    if str(start).encode(errors="replace").decode() != str(start):
+        return None
+    if marked := next(filter(folders.has_manifest, upward), None):
+        return _folder_project(marked)
+    return _folder_project(start)._replace(is_unmarked=True)
 
 
 def _folder_project(folder: Path) -> Project:

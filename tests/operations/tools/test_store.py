@@ -11,7 +11,7 @@ def test_a_new_memory_has_every_field(memory, clock):
     result = memory.store("Invoices go out on Fridays")
     record = result["memory"]
     assert (result["stored"], result["operation"]) == (True, "ADD")
-    assert result.keys() == {"stored", "memory", "operation", "operation_reason"}
+    assert result.keys() == {"stored", "no_project", "memory", "operation", "operation_reason"}
     assert uuid.UUID(record.pop("id")).version == 4
     assert len(record) == 30
     assert {name: value for name, value in record.items() if value is not None} == {

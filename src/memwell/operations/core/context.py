@@ -16,12 +16,13 @@ from memwell.operations.core.open_store import Store
 from memwell.records import Inference, Memory, Scope, View
 from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
-from memwell.storage import index, memories
+from memwell.storage import index, memories, project_claims
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry, passage_texts
 from memwell.webhooks.network import Courier
 from memwell.workspace import Workspace
+from memwell.workspace.projects import enclosing_project
 
 if TYPE_CHECKING:
     from memwell.inference.embedder import Embedder
@@ -41,7 +42,7 @@ class Context:
     governor: Governor
     settings: Settings
     caller: Caller
-    workspace: Workspace
+    given_workspace: Workspace
     now: Callable[[], int]
     wait_for_downloads: bool
     courier: Courier
@@ -53,6 +54,15 @@ class Context:
     def store(self) -> Store:
         """Opened on first use, since restoring a backup must work on a database that cannot be opened."""
         return self.open_store()
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        """Only the store knows whether a plain folder lies within a project."""
+        project = self.given_workspace.project
+        if not (project and project.is_unmarked):
+            return self.given_workspace
+        with self.snapshot() as tx:
+            return Workspace(enclosing_project(project, project_claims.all_claims(tx)))
 
     @property
     def view(self) -> View:

@@ -115,12 +115,16 @@ def state(
         return _save(context, given | extras, scope, namespace)
     if any((summary, next_steps, open_questions, files_touched, extra)):
         context.warn('Nothing was saved. To save this state, call again with action "save".')
+    # Earlier releases saw no project in a folder without a repository, and saved its state as a global one.
+    may_be_global = not (scope or namespace) and context.workspace.project and context.workspace.head == (None, None)
     scope, namespace = context.place(scope, namespace, claim=False)
     with context.snapshot() as tx:
         if is_named:
             memory = saved_state(tx, key, scope, namespace)
         else:
             key, memory = for_branch(tx, key, scope, namespace)
+        if memory is None and may_be_global and (memory := saved_state(tx, key, None, "")):
+            context.warn("No state was saved in this project. This one names no project, and may be of other work.")
     if branch and not is_named and key != branch:
         context.warn(f"No state was saved on {branch}. This one names no branch, and may be of other work.")
     if memory is None:

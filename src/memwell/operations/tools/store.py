@@ -25,6 +25,11 @@ from memwell.trust.write_decision import Policy
 
 Supersedes = Annotated[Ids, doc("Ids to retire. This takes their files, trigger, hold and cues")]
 
+_NO_PROJECT = (
+    "The working folder is no project, so every project will see this memory. "
+    "To keep a memory to one, work in its folder or give a namespace."
+)
+
 
 @operation("memory_store", Effect.WRITE, tool_set="core", command="add")
 def store(
@@ -99,4 +104,8 @@ def store(
         "language": None if language in ("", "en") else language,
     }
     stated = [name for name, value in given.items() if value is not None]
-    return gate.admit(context, memory, supersedes or [], on_conflict, stated)
+    result = gate.admit(context, memory, supersedes or [], on_conflict, stated)
+    is_meant_for_all = (scope or context.settings.default_scope) in ("global", "user")
+    if not (result["memory"]["namespace"] or is_meant_for_all or context.caller.is_remote):
+        result["no_project"] = _NO_PROJECT
+    return result

@@ -70,6 +70,7 @@ class StoreResult(Reply, Remarks):
     operation_reason: str
     superseded: NotRequired[list[str]]
     superseded_nothing: NotRequired[bool]
+    no_project: NotRequired[str]
 
 
 class Examined(NamedTuple):
