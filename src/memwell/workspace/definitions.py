@@ -12,7 +12,8 @@ _HASH_COMMENTS = """.py .pyi .rb .sh .bash .zsh .pl .r .ex .exs .ps1 .yaml .yml 
 _DASH_COMMENTS = (".sql", ".lua", ".hs")
 _PROSE = (".md", ".mdx", ".txt", ".rst", ".html", ".xml", ".csv")
 _SETTINGS = (".json", ".jsonc", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".env", ".properties", ".tf")
-_STRINGS = r'''"""(?s:.*?)"""|\'\'\'(?s:.*?)\'\'\'|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+\''''
+# A closing quote is optional, or a long line of escaped ones would be read again for each.
+_STRINGS = r'''"""(?s:.*?)"""|\'\'\'(?s:.*?)\'\'\'|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?'''
 # The words that stand before a name where it is defined.
 _DEFINING = """def defp defmodule class function func fn fun sub struct enum interface trait impl type module namespace
     object record protocol message service model define table view procedure index"""
@@ -156,7 +157,7 @@ def _comments_and_strings(suffix: str) -> str:
         return rf"(?P<comment>{comment})|{_STRINGS}"
     line_comment = "--.*" if suffix in _DASH_COMMENTS else "(?<!:)//.*"
     # In Rust, a single quote also begins a lifetime.
-    strings = r""""(?s:\\.|[^"\\])*+"|'(?:\\.|[^'\\])'""" if suffix == ".rs" else rf"{_STRINGS}|`[^`]*+`"
+    strings = r""""(?s:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])'""" if suffix == ".rs" else rf"{_STRINGS}|`[^`]*+`"
     return rf"(?P<comment>{line_comment}|/\*(?s:.*?)(?:\*/|\Z))|{strings}"
 
 
