@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memwell.recall.frame import Frame
 from memwell.recall.request import SHOWN, Request, mark
 from memwell.records import Filter, Memory
+from memwell.retrieval.newer_notes import newer_notes
 from memwell.settings import Settings
 from memwell.storage import conflicts, memories, project_claims, session_start
 from memwell.storage.engine import Transaction
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 
 # A memory, the part of it to show, and why.
 Note = tuple[Memory, str, str]
+
+_CHANGES = "changes another note that matched"
+_IS_CLOSE = "is newer than a note that matched, and close to it"
+# How far a fact that has changed again and again is followed.
+_MOST_CHANGES = 2
 
 
 class RecallContext:
@@ -73,25 +79,46 @@ class RecallContext:
         return self.has_mark(SHOWN, memory.id)
 
     def show(self, frame: Frame, notes: Iterable[Note], most: int, length: int) -> None:
-        """Add the first `most` that are not there yet. A later note that seems to change one comes before it."""
+        """Add the first `most` that are not there yet, each with any newer note about the same fact.
+
+        A note that seems to change another comes before it. One that is only close comes after it, and claims nothing.
+        """
         there = {id for id, _, _ in frame.shown}
-        chosen = [note for note in notes if note[0].id not in there][: 2 * most]
+        chosen = {note[0].key: note for note in [note for note in notes if note[0].id not in there][:most]}
         if not chosen:
             return
-        found = conflicts.unresolved(self.tx, self.wanted, [memory.key for memory, _, _ in chosen])
-        later = {conflict.earlier: conflict for conflict in reversed(found) if conflict.type == "contradicted"}
-        newer = memories.by_key(self.tx, [conflict.later for conflict in later.values()], self.wanted) if later else {}
+        changed_by = self._changed_by(list(chosen))
+        close = newer_notes(self.tx, [key for key in chosen if key not in changed_by], self.wanted)
         ordered: dict[int, Note] = {}
-        for note in chosen:
-            if (conflict := later.get(note[0].key)) and self.is_new(other := newer[conflict.later]):
-                ordered.setdefault(other.key, (other, other.content, "changes another note that matched"))
-            ordered.setdefault(note[0].key, note)
-        for memory, text, reason in list(ordered.values())[:most]:
+        for key, note in chosen.items():
+            changes: list[Memory] = []
+            while len(changes) < _MOST_CHANGES and (later := changed_by.get(changes[-1].key if changes else key)):
+                changes.append(later)
+            for other in filter(self.is_new, reversed(changes)):
+                ordered.setdefault(other.key, chosen.get(other.key, (other, other.content, _CHANGES)))
+            ordered.setdefault(key, note)
+            if (newer := close.get(key)) and self.is_new(newer):
+                ordered.setdefault(newer.key, chosen.get(newer.key, (newer, newer.content, _IS_CLOSE)))
+        for memory, text, reason in ordered.values():
             labels = dict(self.checkout.labels(memory)) if memory.code and self.checkout else {}
-            if memory.key in later:
-                labels["outdated_by"] = later[memory.key].later_id[:8]
+            if memory.key in changed_by:
+                labels["outdated_by"] = changed_by[memory.key].id[:8]
             if memory.id not in there:
                 frame.add_memory(memory, text, reason, labels, length)
+
+    def _changed_by(self, keys: list[int]) -> dict[int, Memory]:
+        """The latest note that seems to change each of these, and the latest that seems to change that one."""
+        changed_by: dict[int, Memory] = {}
+        for _ in range(_MOST_CHANGES):
+            found = conflicts.unresolved(self.tx, self.wanted, keys)
+            later = {one.earlier: one.later for one in reversed(found) if one.type == "contradicted"}
+            later = {key: later[key] for key in keys if key in later}
+            if not later:
+                break
+            newer = memories.by_key(self.tx, list(later.values()), self.wanted)
+            changed_by |= {key: newer[other] for key, other in later.items()}
+            keys = list(newer)
+        return changed_by
 
 
 def _namespace(tx: Transaction, project: Project) -> str:

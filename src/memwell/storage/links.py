@@ -161,6 +161,22 @@ def edges(tx: Transaction, keys: Sequence[int], wanted: Filter = LIVE) -> list[E
     return [Edge._make(row) for row in tx.rows(sql, keys=keys, **parameters)]
 
 
+def newer_similar(tx: Transaction, keys: Sequence[int], wanted: Filter) -> list[tuple[int, int, float]]:
+    """Each of these keys with that of a similar memory that was said later, and their cosine. Closest first."""
+    condition, parameters = where(tx.view, wanted)
+    directions = (
+        f"""
+        SELECT l.{end} AS own, l.{other} AS other, l.confidence_score AS cosine
+        FROM each(:keys) AS k CROSS JOIN links l CROSS JOIN memories o CROSS JOIN memories m
+        WHERE l.{end} = k.value AND l.relation = 'similar_to' AND o.key = l.{end} AND m.key = l.{other}
+          AND (m.asserted_at, m.key) > (o.asserted_at, o.key) AND {condition}
+        """
+        for end, other in (("source", "target"), ("target", "source"))
+    )
+    sql = f"SELECT own, other, cosine FROM ({' UNION '.join(directions)}) AS pairs ORDER BY cosine DESC, own, other"
+    return tx.rows(sql, keys=keys, **parameters)
+
+
 def dependants(tx: Transaction, memory: Memory) -> dict[int, int]:
     """The keys of the live memories that reach `memory` through `derived_from` links, and in how many hops."""
     condition, parameters = where(tx.view, TOP_LEVEL)

@@ -1,11 +1,12 @@
 """Whether a new statement seems to change an old one.
 
 Similarity cannot tell: an update is no closer to what it replaces than two notes of one template are
-to each other. Nor can the NLI model, to which any two different subjects contradict. So rules decide
+to each other. Nor can the NLI model, to which any two different subjects contradict. So words decide
 whether the subject is the same, and the model is asked only where they cannot tell a change from a
-restatement. The rules read English; in other languages they see changed numbers and names.
+further detail. The rules read English; in other languages they see changed numbers and names.
 """
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
@@ -13,6 +14,8 @@ from typing import Literal, NamedTuple
 from memwell.records import ConflictType, Inference, Memory
 from memwell.text.passages import split_passages
 from memwell.text.terms import terms_of
+from memwell.trust import claims
+from memwell.trust.claims import Reading
 from memwell.trust.wording import Statement, Word, read, word_set
 
 Sign = Literal["value", "denial", "change", "wording", "same"]
@@ -22,12 +25,15 @@ _MOST_PASSAGES = 200
 # The share of their words that two statements have in common, in order, if they follow one template.
 _TEMPLATE = 0.5
 _ENTAILS = 0.6
-# Up to this many words of substance, a statement makes one claim, so any sign in it bears on that claim.
-_ONE_CLAIM = 8
+# Cosines only set floors. Below the first, shared words are chance; below the second, little else is looked into.
+_RELATED, _CLOSE, _VERY_CLOSE = 0.25, 0.5, 0.75
+# From this cosine on, a note that the rules suspect is shown beside the old one, whatever the model says.
+_BESIDE: dict[Sign, float] = {"value": 0.6, "change": 0.64, "denial": 0.64, "wording": _VERY_CLOSE}
+_CODE = re.compile(r"`([^`\n]+)`")
 # The words within which a sentence names its subject.
 _OPENING = 4
-# How sure of a contradiction the model must be, by what else points to one.
-_BARS: dict[Sign, float] = {"change": 0.3, "value": 0.45, "denial": 0.5, "wording": 0.6}
+# How sure of a contradiction the model must be, by how much else points to one. No answer reaches the last.
+_LOW_BAR, _MIDDLE_BAR, _HIGH_BAR, _NO_FLAG = 0.3, 0.45, 0.62, 2.0
 
 _DESCRIPTIONS: dict[Sign, str] = {
     "value": "It gives another value for the same subject.",
@@ -53,6 +59,7 @@ class Comparison(NamedTuple):
 
     sign: Sign | None = None
     suspected: Sign | None = None
+    bar: float = _HIGH_BAR
     is_another_subject: bool = False
 
     def verdict(self, inference: Inference | None) -> Verdict:
@@ -61,7 +68,7 @@ class Comparison(NamedTuple):
             if min(inference.old_follows, inference.new_follows) >= _ENTAILS:
                 sign = "same"
             else:
-                sign = self.suspected if inference.contradiction >= _BARS[self.suspected] else None
+                sign = self.suspected if inference.contradiction >= self.bar else None
         if sign is None:
             return Verdict(is_another_subject=self.is_another_subject)
         return Verdict("duplicate" if sign == "same" else "contradicted", _DESCRIPTIONS[sign])
@@ -80,20 +87,67 @@ def statement(memory: Memory, about: str) -> str:
     return text
 
 
-def compare(old_text: str, new_text: str, closeness: float) -> Comparison:
+def compare(old_text: str, new_text: str, closeness: float, old_title: str = "", new_title: str = "") -> Comparison:
     old, new = read(old_text), read(new_text)
     if old.places and new.places and old.places.isdisjoint(new.places):
         return _ANOTHER_SUBJECT
+    if _differ_in_code(old_text, new_text):
+        return Comparison("value")
+    before, after = claims.read_note(old_text, old_title), claims.read_note(new_text, new_title)
+    if new.tells_of_change and claims.names_what_it_replaces(before, after, is_close=closeness >= _CLOSE):
+        return Comparison("change")
     matcher = SequenceMatcher(None, [word.key for word in old.words], [word.key for word in new.words], autojunk=False)
-    if matcher.ratio() >= _TEMPLATE:
+    if matcher.ratio() >= _TEMPLATE and (old.tells_of_change or not new.tells_of_change):
         edits = [
             _Edit(_meant(old.words[a:b]), _meant(new.words[c:d]), _is_subject(old.words[:a]))
             for step, a, b, c, d in matcher.get_opcodes()
             if step != "equal"
         ]
-        if found := _by_template(old, new, edits):
+        found = _by_template(old, new, edits)
+        if not found.sign and claims.measure_other_things(before, after):
+            return Comparison(is_another_subject=found.is_another_subject)
+        if found.sign or found.is_another_subject or not new.tells_of_change:
             return found
-    return _by_topic(old, new, closeness)
+    if _differ_in_subject(old, new) or claims.name_other_kinds(before, after):
+        return _ANOTHER_SUBJECT
+    if claims.measure_other_things(before, after):
+        return Comparison()
+    if new.tells_of_change:
+        return _by_told_change(before, after, closeness)
+    if _part_after_first_word(old, new):
+        return _ANOTHER_SUBJECT
+    return _by_subject(before, after, closeness, adds=new.tells_of_addition)
+
+
+def is_same_fact(old: Memory, new: Memory, closeness: float) -> bool:
+    """Whether whoever reads the old note should see the new one too. It takes no model, so a hook can ask."""
+    titles = old.title or "", new.title or ""
+    found = compare(statement(old, new.content), statement(new, old.content), closeness, *titles)
+    if found.sign:
+        return found.sign != "same"
+    return found.suspected is not None and closeness >= _BESIDE[found.suspected]
+
+
+def _differ_in_code(old: str, new: str) -> bool:
+    """The same words explain a slightly different command, path or name: the line has been corrected."""
+    old_code, new_code = ({span.strip() for span in _CODE.findall(text)} for text in (old, new))
+    if not (old_code - new_code and new_code - old_code):
+        return False
+    old_prose, new_prose = (read(_CODE.sub(" ", text)) for text in (old, new))
+    if old_prose.keys("denial") != new_prose.keys("denial") or new_prose.tells_of_addition:
+        return False
+    before, after = (prose.keys("plain", "name", "value") for prose in (old_prose, new_prose))
+    code = _overlap(*(set(terms_of(" ".join(spans))) for spans in (old_code, new_code)))
+    # The fewer words there are to go by, the more alike the code must be.
+    words = len(before & after)
+    if before == after:
+        return code >= (0.3 if words >= 2 else 0.7)
+    return _overlap(before, after) >= 0.75 and ((words >= 3 and code >= 0.5) or (words >= 2 and code >= 0.75))
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    """The share of the smaller set that is in the larger."""
+    return len(one & other) / max(1, min(len(one), len(other)))
 
 
 class _Edit(NamedTuple):
@@ -111,7 +165,7 @@ def _is_subject(before: Sequence[Word]) -> bool:
     return len(_meant(before)) <= 1 and not any(word.key in _VERBS or word.key in ("we", "i") for word in before)
 
 
-def _by_template(old: Statement, new: Statement, edits: Sequence[_Edit]) -> Comparison | None:
+def _by_template(old: Statement, new: Statement, edits: Sequence[_Edit]) -> Comparison:
     kept = old.keys("plain", "name", "value") & new.keys("plain", "name", "value")
 
     def own(words: list[Word]) -> list[Word]:
@@ -122,9 +176,6 @@ def _by_template(old: Statement, new: Statement, edits: Sequence[_Edit]) -> Comp
     values = [edit for edit in swaps if _is_value_swap(edit) and not edit.is_in_subject]
     others = [edit for edit in swaps if edit not in values]
     flips = bool(old.keys("denial")) != bool(new.keys("denial"))
-    changes = new.tells_of_change and not old.tells_of_change
-    if changes:
-        return None
     if any(edit.is_in_subject for edit in others) or (others and (values or flips or len(others) > 1)):
         return _ANOTHER_SUBJECT
     if any(edit.is_in_subject and (edit.old or edit.new) for edit in edits) and (values or flips or others):
@@ -134,7 +185,7 @@ def _by_template(old: Statement, new: Statement, edits: Sequence[_Edit]) -> Comp
     if values:
         return Comparison("value")
     if flips:
-        return Comparison("denial", "denial" if any(edit.old or edit.new for edit in edits) else None)
+        return Comparison("denial", "denial" if any(edit.old or edit.new for edit in edits) else None, _MIDDLE_BAR)
     if others and old.keys("denial"):
         # Two prohibitions can both hold.
         return _ANOTHER_SUBJECT
@@ -155,34 +206,36 @@ def _is_value_swap(edit: _Edit) -> bool:
     return bool(kinds - {""}) and is_same_measure and max(len(edit.old), len(edit.new)) <= 3
 
 
-def _by_topic(old: Statement, new: Statement, closeness: float) -> Comparison:
-    topic, said = old.keys("plain", "name"), new.keys("plain", "name")
-    shared = len(topic & said) / max(1, len(topic))
-    is_one_claim = len(topic) <= _ONE_CLAIM and len(said) <= 2 * _ONE_CLAIM
-    swapped = _kinds_only_in(old, new) & _kinds_only_in(new, old)
-    changes = new.tells_of_change and not old.tells_of_change
-    # "We use Postgres" says little but the name, so "We moved to MySQL" has nothing else to share with it.
-    if changes and is_one_claim and swapped - {"number"} and closeness >= 0.25 and len(topic - said) <= 2:
+def _by_told_change(old: Reading, new: Reading, closeness: float) -> Comparison:
+    """The new note says that something has changed. The question is whether the old one is about that thing."""
+    if closeness < _RELATED or (closeness < _VERY_CLOSE and claims.replaces_something_else(old, new)):
+        return Comparison()
+    if claims.names_only_another_tool(old, new) or claims.gives_another_value(old, new):
         return Comparison("change")
-    if closeness + shared < 0.45 or not (is_one_claim or shared >= 0.35):
+    shared = claims.shared_subject(old, new)
+    if closeness < _CLOSE or not shared:
         return Comparison()
-    if changes:
-        keeps_values = bool(old.keys("value")) and not _kinds_only_in(old, new)
-        is_plain = not keeps_values and (closeness >= 0.65 or (closeness >= 0.5 and bool(swapped)))
-        return Comparison("change" if is_plain else None, "change")
-    if _differ_in_subject(old, new):
-        return _ANOTHER_SUBJECT
-    if new.tells_of_addition and not swapped:
+    # The model takes any two orders, any two numbers and any two things said of one person for a contradiction.
+    misleads_model = not old.is_description or claims.has_rival_value(old, new) or bool(new.former & old.vocabulary)
+    if misleads_model and shared < 0.6 and closeness < _VERY_CLOSE:
         return Comparison()
-    if swapped and closeness >= 0.45:
-        return Comparison(suspected="value")
-    return Comparison(suspected="wording" if closeness + shared >= 0.62 else None)
+    return Comparison(suspected="change", bar=_LOW_BAR if closeness + shared >= 1.15 else _MIDDLE_BAR)
 
 
-def _kinds_only_in(one: Statement, other: Statement) -> set[str]:
-    """The kinds of the values and tools that `one` has and `other` lacks."""
-    held = other.keys("value", "name")
-    return {word.kind for word in one.words if word.kind and word.role != "filler" and word.key not in held}
+def _by_subject(old: Reading, new: Reading, closeness: float, *, adds: bool) -> Comparison:
+    """Nothing tells of a change and the wording is new, so it takes a close subject and a sure model."""
+    shared = claims.shared_subject(old, new)
+    if closeness < _CLOSE or not shared:
+        return Comparison()
+    if closeness >= 0.6 and shared >= 0.6 and claims.has_rival_value(old, new):
+        is_whole = min(old.share_of(new.subject), new.share_of(old.subject)) >= claims.SAME_SUBJECT
+        return Comparison("value") if is_whole else Comparison(suspected="value", bar=_MIDDLE_BAR)
+    if adds:
+        return Comparison()
+    if old.is_description and new.is_description:
+        return Comparison(suspected="wording")
+    # Of two orders or lines of code, the model can only tell whether they say the same.
+    return Comparison(suspected="wording", bar=_NO_FLAG) if closeness >= _VERY_CLOSE and shared >= 0.6 else Comparison()
 
 
 def _differ_in_subject(old: Statement, new: Statement) -> bool:
@@ -194,3 +247,12 @@ def _differ_in_subject(old: Statement, new: Statement) -> bool:
             others = {word.key for word in _meant(new.words[: keys[1].index(word.key)])} - set(keys[0])
             return bool(own and others)
     return False
+
+
+def _part_after_first_word(old: Statement, new: Statement) -> bool:
+    """Two things that belong to one: "Ticket emails…" and "Ticket PDFs…"."""
+    before, after = ([word for word in note.words if word.key not in _ARTICLES][:2] for note in (old, new))
+    if len(before + after) < 4 or any(word.role not in ("plain", "name") for word in before + after):
+        return False
+    is_own = before[1].key not in new.keys("plain", "name") and after[1].key not in old.keys("plain", "name")
+    return before[0].key == after[0].key and is_own

@@ -47,8 +47,9 @@ _CHANGE = re.compile(
           |deprecat|supersed|revers|revis|discontinu|reschedul|postpon|consolidat|relocat|phas)ed
       | (?:switch|bump|lower|extend|shorten|tighten|loosen|relax|lift|revert|abandon|decommission|ditch|port
           |reassign|convert|hand)ed
-      | dropped | stopped | swapped | scrapped | cancell?ed | transferred | withdrawn | withdrew | grew | rose | cut
-      | shrank | rewritten | rewrote | became | replaces | stop
+      | dropped | stopped | swapped | scrapped | cancell?ed | transferred | withdrawn | withdrew | grew | rose
+      | shrank | rewritten | rewrote | became | replaces
+      | cut(?=[^.]{0,60}\b(?:to|from)\b) | stop(?=\ \w+ing\b) | these\ days | nowadays | resized
     )\b | 改为|改成|改用|不再|迁移|换成|変更|移行"""
 )
 _ADDITION = re.compile(r"(?i)\b(?:also|additionally|in addition|as well|besides|still|stays?|remains?|unchanged)\b")

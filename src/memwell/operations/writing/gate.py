@@ -314,7 +314,8 @@ def judge(context: Context, new: Memory, neighbours: Sequence[Neighbour]) -> lis
         closeness = min(_WITHOUT_VECTORS, near.relevance) if near.cosine is None else near.cosine
         texts = statement(near.memory, near.snippet), statement(new, near.snippet)
         is_exempt = new.is_agent_state or near.memory.is_agent_state
-        compared.append((near, closeness, texts, Comparison() if is_exempt else compare(*texts, closeness)))
+        titles = near.memory.title or "", new.title or ""
+        compared.append((near, closeness, texts, Comparison() if is_exempt else compare(*texts, closeness, *titles)))
     doubtful = [texts for _, _, texts, comparison in compared if comparison.suspected]
     inferred = dict(zip(doubtful, (context.infer(doubtful) if doubtful else None) or (), strict=False))
     findings = []
