@@ -11,6 +11,7 @@ from memwell.records import Filter, Memory, SearchMode
 from memwell.retrieval import boosts, paths, reranking
 from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import LIKELY, Confidence
+from memwell.retrieval.newer_notes import newer_notes
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import ByKeywords, Depth, Ranked, in_order, rank
 from memwell.storage import candidates, conflicts, memories
@@ -22,6 +23,8 @@ from memwell.trust.scores import groundedness
 from memwell.workspace.code import Checkout
 
 _MOST_EXPLAINED_TERMS = 20
+# So many of the first hits bring a newer note about the same fact along.
+_LEADING = 3
 # Of the memories that are tied to a search's paths, so many are ranked even if their text would not be drawn.
 _MOST_TIED = 300
 # The least confidence in a memory that is tied to a path in the query: to that very file, or more loosely.
@@ -112,7 +115,8 @@ def search(
 
     boosts.spread_documents(results)
     boosts.put_own_first(results, query.text)
-    page = latest_first(tx, in_order(results), wanted)[options.offset : options.offset + options.limit]
+    ordered = _with_newer_on_first_page(tx, latest_first(tx, in_order(results), wanted), wanted, options.limit)
+    page = ordered[options.offset : options.offset + options.limit]
     loaded = memories.by_key(tx, [result.key for result in page], wanted)
     hits = [Hit(loaded[result.key], query, result, result.confidence) for result in page]
     return Found(hits, len(results), any(result.confidence >= LIKELY for result in results))
@@ -178,6 +182,29 @@ def latest_first(tx: Transaction, results: list[Ranked], wanted: Filter) -> list
     for result in results:
         place(result, result.score)
     return ordered
+
+
+def _with_newer_on_first_page(tx: Transaction, results: list[Ranked], wanted: Filter, limit: int) -> list[Ranked]:
+    """A newer note about the same fact as a leading hit follows that hit, if it would otherwise miss the page."""
+    leading, beyond = results[: min(_LEADING, limit - 1)], {result.key: result for result in results[limit:]}
+    if not (leading and beyond):
+        return results
+    keys = [result.key for result in leading]
+    newer = {key: memory.key for key, memory in newer_notes(tx, keys, wanted, among=beyond).items()}
+    if any(result.outdated_by for result in leading):
+        found = reversed(conflicts.unresolved(tx, wanted, keys))
+        newer |= {one.earlier: one.later for one in found if one.type == "contradicted" and one.later in beyond}
+    ordered: list[Ranked] = []
+    for result in leading:
+        ordered.append(result)
+        # There must be room for it, and another project's note changes nothing in this one.
+        other = beyond.get(newer[result.key]) if result.key in newer and len(ordered) < limit else None
+        if other and (result.is_foreign or not other.is_foreign):
+            if 0 < other.score < result.score:
+                other.factors["newer than a close hit"] = result.score / other.score
+            other.score = result.score
+            ordered.append(beyond.pop(other.key))
+    return ordered + results[len(leading) : limit] + list(beyond.values())
 
 
 def _may_go_before(later: Ranked, earlier: Ranked) -> bool:

@@ -68,3 +68,28 @@ def test_a_corrected_command_is_flagged_but_never_retired_unasked(memory, rememb
     old = remember("Run `make lint` before every push to the shared branch.")
     result = memory.store("Run `make test` before every push to the shared branch.", on_conflict="supersede")
     assert (result["operation"], flagged(result)) == ("ADD", {old})
+
+
+@pytest.mark.parametrize(
+    ("new", "is_flagged"),
+    [
+        ("Extracted the booking logic into appointments/services/book.py; the views just call it.", False),
+        ("The booking logic is no longer in appointments/views.py.", True),
+    ],
+)
+def test_a_newer_note_on_the_same_fact_is_on_the_page_of_the_older(memory, remember, clock, new, is_flagged):
+    old = remember("Booking logic lives in appointments/views.py.")
+    for animal in "zebra", "giraffe", "old grey parrot":
+        remember(
+            f"A {animal} lives at the city zoo, where booking a guided tour on a sunny day costs very little extra money."
+        )
+    clock.advance(days=1)
+    newer = remember(new)
+
+    def page(**options):
+        return memory.search("booking lives", search_mode="keyword", limit=3, **options)["results"]
+
+    hits = {hit["id"]: hit.get("possibly_outdated_by") for hit in page()}
+    assert list(hits).index(newer) == list(hits).index(old) + 1
+    assert hits[old] == (newer if is_flagged else None)
+    assert len({*hits, *(hit["id"] for hit in page(offset=3))}) == 5
