@@ -23,6 +23,7 @@ _FORMER = re.compile(
       | (?<=[,;]\ )was | (?<=\()was
     )\ (?P<former> (?: (?!(?:to|with|for|in|on|by|and|as)\b) [^\s,;]+\ ? ){1,4} )"""
 )
+_MOVE = re.compile(r"(?i)\b(?:mov|migrat|switch|port)ed\b")
 _NEWCOMER = re.compile(r"(\w+) (?:has |have )?(?:took|takes|taken|replace[sd])\b")
 # Code, a link, a label, or words to the reader.
 _ORDER_OR_CODE = re.compile(
@@ -71,6 +72,7 @@ class Reading(NamedTuple):
     # The phrases that it says no longer apply: "XML responses" in "We dropped XML responses".
     given_up: list[frozenset[str]]
     denies: bool
+    moves: bool
     # It tells in plain sentences how things are. To the NLI model, any two orders or lines of code contradict.
     is_description: bool
 
@@ -101,6 +103,7 @@ def read_note(text: str, title: str = "") -> Reading:
         former=frozenset(key for phrase, _ in past for key in phrase.keys("name", "value")),
         given_up=[frozenset(phrase.keys("plain", "name") - _NO_SUBJECT) for phrase, is_weak in past if not is_weak],
         denies=bool(whole.keys("denial")),
+        moves=bool(_MOVE.search(text)),
         is_description=not _ORDER_OR_CODE.search(text),
     )
 
@@ -177,7 +180,7 @@ def gives_another_value(old: Reading, new: Reading) -> bool:
 def names_what_it_replaces(old: Reading, new: Reading, *, is_close: bool) -> bool:
     """As "took over the ledger from Priya" does for "Priya owns the ledger", but not for all that is said of Priya."""
     replaced = new.former & old.vocabulary
-    swaps_tool = bool(replaced) and _has_rival_tool(old, new)
+    swaps_tool = bool(replaced) and has_rival_tool(old, new)
     if old.denies or old.former & new.former or (name_other_kinds(old, new) and not swaps_tool):
         return False
     # What it is about, apart from the old name and the new one.
@@ -200,7 +203,23 @@ def names_what_it_replaces(old: Reading, new: Reading, *, is_close: bool) -> boo
 def names_only_another_tool(old: Reading, new: Reading) -> bool:
     """All that ties "We moved to MySQL" to "We use Postgres" is that both name a database."""
     rest = new.subject - new.names
-    return _has_rival_tool(old, new) and len(old.subject) <= 4 and (not rest or old.share_of(rest) == 1)
+    return has_rival_tool(old, new) and len(old.subject) <= 4 and (not rest or old.share_of(rest) == 1)
+
+
+def differ_only_in_name(old: Reading, new: Reading) -> bool:
+    """Both say one thing of one subject, with another name: "CI runs on CircleCI" and "We moved CI to Drone"."""
+    both_name_tools = all(any(value.is_tool for value in note.values) for note in (old, new))
+    if both_name_tools and not (new.moves or has_rival_tool(old, new)):
+        # A database and an error tracker are used side by side.
+        return False
+    fresh = new.names - old.vocabulary
+    for claim in (claim for claim in new.claims if claim.subject & fresh):
+        subject = claim.subject - fresh
+        for earlier in old.claims:
+            gone = (earlier.subject & old.names) - subject
+            if subject and gone and earlier.subject - gone == subject:
+                return True
+    return False
 
 
 def replaces_something_else(old: Reading, new: Reading) -> bool:
@@ -209,7 +228,7 @@ def replaces_something_else(old: Reading, new: Reading) -> bool:
     return bool(numbers) and numbers.isdisjoint(old.vocabulary) and has_rival_value(old, new)
 
 
-def _has_rival_tool(old: Reading, new: Reading) -> bool:
+def has_rival_tool(old: Reading, new: Reading) -> bool:
     return any(_rivals(old, new, value) for value in new.values if value.is_tool)
 
 

@@ -26,9 +26,9 @@ _MOST_PASSAGES = 200
 _TEMPLATE = 0.5
 _ENTAILS = 0.6
 # Cosines only set floors. Below the first, shared words are chance; below the second, little else is looked into.
-_RELATED, _CLOSE, _VERY_CLOSE = 0.25, 0.5, 0.75
+_RELATED, _CLOSE, _NEAR, _VERY_CLOSE = 0.25, 0.5, 0.64, 0.75
 # From this cosine on, a note that the rules suspect is shown beside the old one, whatever the model says.
-_BESIDE: dict[Sign, float] = {"value": 0.6, "change": 0.64, "denial": 0.64, "wording": _VERY_CLOSE}
+_BESIDE: dict[Sign, float] = {"value": 0.6, "change": _NEAR, "denial": _NEAR, "wording": _VERY_CLOSE}
 _CODE = re.compile(r"`([^`\n]+)`")
 # The words within which a sentence names its subject.
 _OPENING = 4
@@ -71,7 +71,7 @@ class Comparison(NamedTuple):
                 sign = self.suspected if inference.contradiction >= self.bar else None
         if sign is None:
             return Verdict(is_another_subject=self.is_another_subject)
-        return Verdict("duplicate" if sign == "same" else "contradicted", _DESCRIPTIONS[sign])
+        return Verdict("duplicate" if sign == "same" else "contradicted", _DESCRIPTIONS[sign], self.is_another_subject)
 
 
 _ANOTHER_SUBJECT = Comparison(is_another_subject=True)
@@ -91,9 +91,15 @@ def compare(old_text: str, new_text: str, closeness: float, old_title: str = "",
     old, new = read(old_text), read(new_text)
     if old.places and new.places and old.places.isdisjoint(new.places):
         return _ANOTHER_SUBJECT
-    if _differ_in_code(old_text, new_text):
-        return Comparison("value")
     before, after = claims.read_note(old_text, old_title), claims.read_note(new_text, new_title)
+    found = _by_words(old, new, before, after, closeness)
+    if _differ_in_code(old_text, new_text):
+        # Where the code is the subject, it may have been renamed, or the two may be siblings.
+        return Comparison("value", is_another_subject=found.is_another_subject)
+    return found
+
+
+def _by_words(old: Statement, new: Statement, before: Reading, after: Reading, closeness: float) -> Comparison:
     if new.tells_of_change and claims.names_what_it_replaces(before, after, is_close=closeness >= _CLOSE):
         return Comparison("change")
     matcher = SequenceMatcher(None, [word.key for word in old.words], [word.key for word in new.words], autojunk=False)
@@ -112,9 +118,10 @@ def compare(old_text: str, new_text: str, closeness: float, old_title: str = "",
         return _ANOTHER_SUBJECT
     if claims.measure_other_things(before, after):
         return Comparison()
+    may_differ = _part_after_first_word(old, new)
     if new.tells_of_change:
-        return _by_told_change(before, after, closeness)
-    if _part_after_first_word(old, new):
+        return _by_told_change(before, after, closeness, may_differ=may_differ)
+    if may_differ:
         return _ANOTHER_SUBJECT
     return _by_subject(before, after, closeness, adds=new.tells_of_addition)
 
@@ -206,15 +213,20 @@ def _is_value_swap(edit: _Edit) -> bool:
     return bool(kinds - {""}) and is_same_measure and max(len(edit.old), len(edit.new)) <= 3
 
 
-def _by_told_change(old: Reading, new: Reading, closeness: float) -> Comparison:
+def _by_told_change(old: Reading, new: Reading, closeness: float, *, may_differ: bool) -> Comparison:
     """The new note says that something has changed. The question is whether the old one is about that thing."""
     if closeness < _RELATED or (closeness < _VERY_CLOSE and claims.replaces_something_else(old, new)):
         return Comparison()
-    if claims.names_only_another_tool(old, new) or claims.gives_another_value(old, new):
+    signs = claims.gives_another_value, claims.differ_only_in_name, claims.names_only_another_tool
+    if any(sign(old, new) for sign in signs):
         return Comparison("change")
     shared = claims.shared_subject(old, new)
     if closeness < _CLOSE or not shared:
         return Comparison()
+    if not may_differ and claims.has_rival_tool(old, new):
+        return Comparison("change")
+    if not may_differ and closeness >= _NEAR and claims.has_rival_value(old, new):
+        return Comparison(suspected="change", bar=_LOW_BAR)
     # The model takes any two orders, any two numbers and any two things said of one person for a contradiction.
     misleads_model = not old.is_description or claims.has_rival_value(old, new) or bool(new.former & old.vocabulary)
     if misleads_model and shared < 0.6 and closeness < _VERY_CLOSE:
@@ -229,7 +241,8 @@ def _by_subject(old: Reading, new: Reading, closeness: float, *, adds: bool) -> 
         return Comparison()
     if closeness >= 0.6 and shared >= 0.6 and claims.has_rival_value(old, new):
         is_whole = min(old.share_of(new.subject), new.share_of(old.subject)) >= claims.SAME_SUBJECT
-        return Comparison("value") if is_whole else Comparison(suspected="value", bar=_MIDDLE_BAR)
+        is_plain = is_whole or closeness >= _VERY_CLOSE
+        return Comparison("value") if is_plain else Comparison(suspected="value", bar=_MIDDLE_BAR)
     if adds:
         return Comparison()
     if old.is_description and new.is_description:

@@ -25,7 +25,7 @@ class JudgedNeighbour(NamedTuple):
     closeness: float
     conflict: ConflictType | None = None
     description: str = ""
-    # The two share a template, and fill it for different things.
+    # The two share a template, and seem to fill it for different things. They may be flagged all the same.
     is_another_subject: bool = False
 
 
@@ -55,6 +55,8 @@ def decide(
     doubts = []
     for found in candidates:
         why = doubt(found.memory, new, say_the_same=found.conflict == "duplicate", drops_new=policy == "skip")
+        if found.is_another_subject:
+            why = "another fact"
         if why is None:
             return _by_policy(policy, found.memory)
         doubts.append(_DOUBTS[why].format(id=found.memory.id))

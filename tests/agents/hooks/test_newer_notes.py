@@ -1,5 +1,7 @@
 """A hook never shows an old fact without the newer note about it."""
 
+from memwell.cli import main
+
 OLD = "Booking logic lives in appointments/views.py."
 CLOSE = "Extracted the booking logic into appointments/services/book.py; the views just call it."
 COMMAND = "make release"
@@ -47,8 +49,8 @@ def test_a_flagged_change_comes_first_and_takes_no_other_notes_place(client, rem
     assert all(other in text for other in others)
 
 
-def test_a_muted_newer_note_stays_out(client, memory, remember):
+def test_a_muted_newer_note_stays_out(client, remember):
     remember(OLD, trigger=COMMAND)
-    memory.update(remember(CLOSE), muted=True)
+    assert main(["recalls", "--mute", remember(CLOSE)]) == 0
     text = shown(client)
     assert (OLD in text, CLOSE in text) == (True, False)

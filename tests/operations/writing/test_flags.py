@@ -18,6 +18,7 @@ def flagged(result):
         ("Keep-alive connections expire after 5 seconds.", "Keep-alive expiry was raised to 30 s."),
         ("The pool size is now 50.", "The pool size was lowered to 30."),
         ("Alice is the release manager.", "Bob took over from Alice."),
+        ("CI runs on CircleCI.", "We migrated CI to GitHub Actions."),
         ("Docs are built with MkDocs.", "Sphinx took over from MkDocs for the docs."),
         ("Use yarn for installing packages.", "Use pnpm instead of yarn."),
         ("The API supports XML responses.", "We dropped XML responses."),
@@ -64,10 +65,17 @@ def test_among_a_projects_notes_only_the_changes_are_flagged(memory):
     assert ids[first["id"]] == "n2"
 
 
-def test_a_corrected_command_is_flagged_but_never_retired_unasked(memory, remember):
-    old = remember("Run `make lint` before every push to the shared branch.")
-    result = memory.store("Run `make test` before every push to the shared branch.", on_conflict="supersede")
-    assert (result["operation"], flagged(result)) == ("ADD", {old})
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Run `make lint` before every push to the branch.", "Run `make test` before every push to the branch."),
+        ("Module `src/gen/api.py` is written by the build.", "Module `src/gen/db.py` is written by the build."),
+    ],
+)
+def test_a_line_with_other_code_is_flagged_but_no_policy_retires_it(memory, remember, old, new):
+    old_id = remember(old)
+    result = memory.store(new, on_conflict="supersede")
+    assert (result["operation"], flagged(result)) == ("ADD", {old_id})
 
 
 @pytest.mark.parametrize(
