@@ -1,6 +1,7 @@
 """A hook never shows an old fact without the newer note about it."""
 
-from memwell.cli import main
+import subprocess
+import sys
 
 OLD = "Booking logic lives in appointments/views.py."
 CLOSE = "Extracted the booking logic into appointments/services/book.py; the views just call it."
@@ -51,6 +52,6 @@ def test_a_flagged_change_comes_first_and_takes_no_other_notes_place(client, rem
 
 def test_a_muted_newer_note_stays_out(client, remember):
     remember(OLD, trigger=COMMAND)
-    assert main(["recalls", "--mute", remember(CLOSE)]) == 0
+    subprocess.run([sys.executable, "-m", "memwell", "recalls", "--mute", remember(CLOSE)], check=True)
     text = shown(client)
     assert (OLD in text, CLOSE in text) == (True, False)

@@ -88,9 +88,7 @@ def test_a_line_with_other_code_is_flagged_but_no_policy_retires_it(memory, reme
 def test_a_newer_note_on_the_same_fact_is_on_the_page_of_the_older(memory, remember, clock, new, is_flagged):
     old = remember("Booking logic lives in appointments/views.py.")
     for animal in "zebra", "giraffe", "old grey parrot":
-        remember(
-            f"A {animal} lives at the city zoo, where booking a guided tour on a sunny day costs very little extra money."
-        )
+        remember(f"A {animal} lives at the zoo, where booking a guided tour on a sunny day costs little money.")
     clock.advance(days=1)
     newer = remember(new)
 
