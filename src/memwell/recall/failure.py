@@ -11,6 +11,7 @@ from memwell.storage import code_ties, memories
 from memwell.text.failed_tests import failed_in, message_in
 from memwell.text.terms import terms_of
 from memwell.workspace import code
+from memwell.workspace.tree import is_present
 
 _MOST = 2
 _LENGTH = 600
@@ -58,7 +59,7 @@ def _of_files(context: RecallContext, printed: list[str]) -> list[Note]:
     root, paths = context.workspace.root, []
     for file in printed if root else ():
         places = (code.within(root, str(Path(folder, file))) for folder in (context.request.cwd, str(root)))
-        found = next((path for path in places if root and path and code.is_present(root, path)), None)
+        found = next((path for path in places if root and path and is_present(root, path)), None)
         # The command may have changed its folder, and Go prints only a file's name.
         endings = [] if found else code_ties.ending_with(context.tx, context.namespaces, f"/{file}")
         paths += [found] if found else endings * (len(endings) == 1)

@@ -6,11 +6,11 @@ from pathlib import Path
 _MOST_BYTES = 100_000
 
 
-def is_ancestor(root: Path, commit: str, head: str, answers: Path) -> bool:
+def is_ancestor(root: Path, commit: str, head: str, folder: Path) -> bool:
     """Where git cannot be asked, it counts as one, so that nothing is labelled on a guess."""
     if len(commit + head) not in (80, 128) or (commit + head).strip("0123456789abcdef"):
         return True
-    known = b""
+    answers, known = folder / "ancestry", b""
     with suppress(OSError):
         known = answers.read_bytes()
     yes, no = (f"{commit} {head} {answer}\n".encode() for answer in ("yes", "no"))
@@ -26,7 +26,7 @@ def is_ancestor(root: Path, commit: str, head: str, answers: Path) -> bool:
     # Any other code means that git does not have the commit, which a fetch may yet bring.
     if done.returncode in (0, 1):
         with suppress(OSError):
-            make_folder(answers.parent)
+            make_folder(folder)
             with answers.open("ab" if len(known) < _MOST_BYTES else "wb") as file:
                 file.write(no if done.returncode else yes)
     return not done.returncode

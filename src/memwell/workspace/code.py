@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from memwell.records import Memory
 from memwell.workspace.projects import CONFIG_FILE, Project, branch_and_commit, real_path
+from memwell.workspace.tree import is_present, walk
 
 if TYPE_CHECKING:
     from memwell.workspace.definitions import Source
@@ -29,7 +30,6 @@ _BYTES_READ = 4_000_000
 _LARGEST_SOURCE = 1_000_000
 _CHARACTERS_READ = 20_000
 _MOST_VISITED = 20_000
-_UNWALKED = (".git", "node_modules", ".venv", "__pycache__")
 
 
 def is_glob(pattern: str) -> bool:
@@ -92,27 +92,12 @@ def files_named(root: Path, text: str) -> list[str]:
 def files_matching(root: Path, patterns: Iterable[str]) -> Iterator[str]:
     """The project's files that any of the patterns cover. A huge tree is walked only in part."""
     for pattern in patterns:
-        yield from (path for path in islice(_walk(root, fixed_part(pattern)), _MOST_VISITED) if matches(pattern, path))
+        yield from (path for path in islice(walk(root, fixed_part(pattern)), _MOST_VISITED) if matches(pattern, path))
 
 
 def fixed_part(pattern: str) -> str:
     """The folder in which a glob begins, or all of a plain path."""
     return pattern.replace("?", "*").partition("*")[0].rpartition("/")[0] if is_glob(pattern) else pattern
-
-
-def is_present(root: Path, name: str) -> bool:
-    """A name that ends with a slash is a folder's, and a folder with only leftovers such as `__pycache__` is gone."""
-    return any(_walk(root, name)) if name.endswith("/") else os.path.isfile(root / name)  # noqa: PTH113
-
-
-def _walk(root: Path, start: str) -> Iterator[str]:
-    if os.path.isfile(root / start):  # noqa: PTH113 - unlike Path.is_file, it takes a name that is too long
-        yield start
-    for folder, folders, names in os.walk(root / start):
-        folders[:] = sorted(name for name in folders if name not in _UNWALKED)
-        paths = (Path(folder, name).relative_to(root).as_posix() for name in sorted(names))
-        # A name that is not UTF-8 could not be stored.
-        yield from (path for path in paths if path.encode(errors="replace").decode() == path)
 
 
 def narrowed(stamped: dict[str, Any], files: Sequence[str]) -> dict[str, Any]:
@@ -170,7 +155,7 @@ class Checkout:
     def __init__(self, project: Project, namespace: str, home: Path, head: tuple[str | None, str | None]) -> None:
         self.project, self.namespace = project, namespace
         # Where git's answers are kept, so that a hook seldom has to start it.
-        self.git_answers = home / CONFIG_FILE.parent / "git"
+        self._git_answers = home / CONFIG_FILE.parent / "git"
         self.branch, self.commit = head
         self._renames: Renames | None = None
 
@@ -182,7 +167,7 @@ class Checkout:
         if self._renames is None:
             from memwell.workspace.renames import Renames
 
-            self._renames = Renames(self)
+            self._renames = Renames(self.project.root, self.commit, self._git_answers)
         return self._renames
 
     def stamp(self, files: Sequence[str], names: Mapping[str, bool], since: str) -> dict[str, Any] | None:
@@ -236,11 +221,11 @@ class Checkout:
                 labels["code_status"] = "gone"
         branch, commit = code.get("branch", ""), code.get("commit", "")
         is_elsewhere = branch not in ("", self.branch) and commit not in ("", self.commit)
-        if is_elsewhere and self.commit and not self.is_ancestor(commit, self.commit):
+        if is_elsewhere and self.commit and not self._is_ancestor(commit, self.commit):
             labels["branch"] = branch
         return labels
 
-    def is_ancestor(self, commit: str, head: str) -> bool:
+    def _is_ancestor(self, commit: str, head: str) -> bool:
         from memwell.workspace.ancestry import is_ancestor
 
-        return is_ancestor(self.project.root, commit, head, self.git_answers / "ancestry")
+        return is_ancestor(self.project.root, commit, head, self._git_answers)

@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell.log import log
-from memwell.workspace.code import is_present
-from memwell.workspace.renames import Rename, folders_of
+from memwell.workspace.tree import Rename, folders_of, is_present
 
 _MOST_COMMITS = 5_000
 _MOST_UNTRACKED = 500

@@ -11,11 +11,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from memwell.workspace.ancestry import make_folder
-from memwell.workspace.code import Checkout, is_present
+from memwell.workspace.ancestry import is_ancestor, make_folder
 from memwell.workspace.projects import nearest_git_dir
+from memwell.workspace.tree import Rename, folders_of, is_present
 
 _FORMAT = 1
 _MOST_NAMES = 50
@@ -23,27 +23,12 @@ _MOST_NAMES = 50
 _CLOCK_SLACK = 2.0
 
 
-class Rename(NamedTuple):
-    """A folder's name ends with a slash."""
-
-    old: str
-    new: str
-    # Empty if it is not committed.
-    commit: str
-    # Whether something else has had the old name since.
-    is_reused: bool
-
-
-def folders_of(path: str) -> list[str]:
-    """`a/` and `a/b/` for `a/b/c`."""
-    return [path[: place + 1] for place, sign in enumerate(path) if sign == "/"]
-
-
 class Renames:
-    def __init__(self, checkout: Checkout) -> None:
-        self._root, self._is_ancestor = checkout.project.root, checkout.is_ancestor
+    def __init__(self, root: Path, commit: str | None, folder: Path) -> None:
+        """`folder` is where git's answers are kept."""
+        self._root = root
         self._git_dir = nearest_git_dir(self._root)
-        self._file = checkout.git_answers / f"renames-{zlib.crc32(os.fsencode(self._root)):08x}"
+        self._file = folder / f"renames-{zlib.crc32(os.fsencode(self._root)):08x}"
         self._state: dict[str, Any] = {}
         self._lines = ""
         self._has_asked_git = False
@@ -54,7 +39,7 @@ class Renames:
             state = json.loads(first)
             if isinstance(state, dict) and state.get("of") == [_FORMAT, str(self._root)]:
                 self._state, self._lines = state, lines
-        self._stamp = [checkout.commit, _changed_at(self._git_dir / "index")]
+        self._stamp = [commit, _changed_at(self._git_dir / "index")]
         if self._state.get("stamp") != self._stamp:
             self._ask_git()
 
@@ -108,7 +93,7 @@ class Renames:
     def _came_after(self, rename: Rename, since: str) -> bool:
         if not (rename.commit and since):
             return not rename.commit
-        return not self._is_ancestor(rename.commit, since)
+        return not is_ancestor(self._root, rename.commit, since, self._file.parent)
 
     def _notice_plain_move(self, path: str) -> None:
         """A plain `mv` leaves the index alone. Its sign is a changed folder with an untracked or a missing file."""
