@@ -90,3 +90,10 @@ def test_a_key_manages_and_hears_only_its_own_webhooks(serve, courier):
     assert [(sent.destination.url, sent.json["memory"]["id"]) for sent in courier.sent] == [(URL, id)]
     path = f"/api/webhooks/{target['id']}"
     assert [client.delete(path, headers=key).json()["deleted"] for key in (blog, shop)] == [False, True]
+
+
+def test_a_search_favours_the_notes_of_the_files_at_hand(client):
+    ids = {name: client.store(f"The {name} call is retried.", files=[f"api/{name}.py"]) for name in ("mail", "pay")}
+    for name, id in ids.items():
+        found = client.get(f"/api/search?q=retried call&files=README.md,/home/ana/shop/api/{name}.py").json()
+        assert found["results"][0]["id"] == id
