@@ -10,7 +10,12 @@ from memwell.text.terms import terms_of
 from memwell.trust.wording import Word, read, word_set
 
 # A reason or an aside does not say what a claim is about.
-_CLAUSE_END = re.compile(r"(?<=[.!?;])\s|[\n。！？；]|\s\(|\)[\s,]|,? (?:because|since|so|which|but) |, (?:as|and) ")
+_CLAUSE_END = re.compile(
+    r"""(?x) (?<=[.!?;])\s | [\n。！？；] | \s\( | \)[\s,] | ,?\ (?:because|since|so|which|but)\s
+      | ,\ (?:as|and)\ (?=\w) | \ after\ (?=[a-z]+ing\ |the\ )
+      | \ to\ (?=(?:save|avoid|keep|make|match|reduce|stay|prevent|cut|fix)\ )"""
+)
+_PAST = re.compile(r"\b(?:was|were)\b")
 _HYPHEN = re.compile(r"(?<=\w)-(?=[a-z]{2})")
 _MOST_CLAUSES = 12
 # The share of a claim's subject that another note must have, to be about the same thing.
@@ -39,11 +44,13 @@ _UNITS = {
     **dict.fromkeys(word_set("byte kb mb gb tb kib mib gib"), "size"),
 }
 # They say that something is measured, used or changed, and not what.
-_NO_SUBJECT = frozenset(_UNITS) | word_set(
-    """limit maximum max minimum min least oldest cap threshold number size length lifetim ttl interv retent default
-    valu version last expir keep kept live take get got go goe went run use set need requir must may allow support
-    per everi all onli up down out off over back longer anymor new old current today one abov below within later
-    took taken gone rather expiri"""
+_NO_SUBJECT = frozenset(_UNITS).union(
+    terms_of(
+        """limit maximum max minimum min least oldest cap threshold number size length lifetime ttl interval retention
+        default value version last expire expiry keep kept live take took taken get got go goes went gone run use set
+        need require must may allow support per every all only up down out off over back longer anymore new old
+        current today one above below within later rather"""
+    )
 )
 
 
@@ -60,6 +67,8 @@ class Claim(NamedTuple):
     values: frozenset[Value]
     # Each word of the subject that follows another, with that one: ("access", "token").
     compounds: frozenset[tuple[str, str]]
+    # It tells what once happened, which no later change makes untrue.
+    is_event: bool
 
 
 class Reading(NamedTuple):
@@ -124,7 +133,8 @@ def _claim(clause: str) -> Claim:
         for first, second in pairwise(words)
         if {first.key, second.key} <= subject and not first.kind
     )
-    return Claim(frozenset(subject), frozenset(filter(None, values)), frozenset(compounds))
+    is_event = bool(_PAST.search(clause)) and not statement.tells_of_change
+    return Claim(frozenset(subject), frozenset(filter(None, values)), frozenset(compounds), is_event)
 
 
 def _value(word: Word, following: Sequence[Word]) -> Value | None:
@@ -237,7 +247,8 @@ def _rivals(old: Reading, new: Reading, value: Value) -> set[Value]:
     if value.key in new.former or value in old.values:
         return set()
     kept = {other.key for other in new.values} - new.former
-    return {other for other in old.values if other.key not in kept and _are_alike(other, value)}
+    standing = (other for claim in old.claims if not claim.is_event for other in claim.values)
+    return {other for other in standing if other.key not in kept and _are_alike(other, value)}
 
 
 def _are_alike(old: Value, new: Value) -> bool:

@@ -227,8 +227,10 @@ def _by_told_change(old: Reading, new: Reading, closeness: float, *, may_differ:
         return Comparison("change")
     if not may_differ and closeness >= _NEAR and claims.has_rival_value(old, new):
         return Comparison(suspected="change", bar=_LOW_BAR)
-    # The model takes any two orders, any two numbers and any two things said of one person for a contradiction.
-    misleads_model = not old.is_description or claims.has_rival_value(old, new) or bool(new.former & old.vocabulary)
+    # An order, a denial, two numbers or two things said of one person make the model see a contradiction anywhere.
+    misleads_model = (
+        not old.is_description or old.denies or claims.has_rival_value(old, new) or bool(new.former & old.vocabulary)
+    )
     if misleads_model and shared < 0.6 and closeness < _VERY_CLOSE:
         return Comparison()
     return Comparison(suspected="change", bar=_LOW_BAR if closeness + shared >= 1.15 else _MIDDLE_BAR)
