@@ -35,6 +35,11 @@ class Payload:
         return replace_lone_surrogates(value) if isinstance(value, str) else ""
 
     @property
+    def is_from_another_client(self) -> bool:
+        """Whether it has a field that Cursor, VS Code or Codex sends, and Claude Code does not."""
+        return bool(self.value("cursor_version", "hookEventName", "turn_id"))
+
+    @property
     def tool_input(self) -> "Payload":
         value = self.value("tool_input", "toolInput")
         if isinstance(value, str) and value.startswith("{"):

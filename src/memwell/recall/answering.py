@@ -1,12 +1,17 @@
 """Answering a request. Each event imports only what it needs, since a hook pays for every import."""
 
+from typing import TYPE_CHECKING
+
 from memwell.recall.context import RecallContext
 from memwell.recall.frame import Frame, tokens
 from memwell.recall.request import Answer
 
+if TYPE_CHECKING:
+    from memwell.recall.prompt import Matcher
 
-def answer(context: RecallContext) -> Answer:
-    frame, is_held = _frame(context)
+
+def answer(context: RecallContext, matcher: "Matcher | None" = None) -> Answer:
+    frame, is_held = _frame(context, matcher)
     if not (frame and frame.text):
         return Answer()
     context.mark_shown([id for id, _, _ in frame.shown])
@@ -15,7 +20,7 @@ def answer(context: RecallContext) -> Answer:
     return Answer(frame.text, is_held, context.new_marks, context.namespace, [other_parts, *frame.shown])
 
 
-def _frame(context: RecallContext) -> tuple[Frame | None, bool]:
+def _frame(context: RecallContext, matcher: "Matcher | None") -> tuple[Frame | None, bool]:
     """What to say, and whether the tool call is to be held back for it."""
     match context.request.event:
         case "start":
@@ -25,7 +30,7 @@ def _frame(context: RecallContext) -> tuple[Frame | None, bool]:
         case "prompt":
             from memwell.recall.prompt import for_prompt
 
-            return for_prompt(context), False
+            return for_prompt(context, matcher), False
         case "failure":
             from memwell.recall.failure import for_failure
 

@@ -1,5 +1,8 @@
 """Keyword search, as far as a hook needs it."""
 
+from collections.abc import Sequence
+from typing import Protocol
+
 from memwell.recall.context import RecallContext
 from memwell.records import Memory
 from memwell.retrieval.keywords import KeywordMatch, Keywords
@@ -8,6 +11,11 @@ from memwell.storage.candidates import Candidate
 
 _CANDIDATES = 20
 _POSTINGS = 1_000
+
+
+class PassageMatch(Protocol):
+    @property
+    def best_passage(self) -> int: ...
 
 
 def keyword_matches(context: RecallContext, terms: list[str]) -> tuple[Keywords, list[tuple[Candidate, KeywordMatch]]]:
@@ -19,19 +27,19 @@ def keyword_matches(context: RecallContext, terms: list[str]) -> tuple[Keywords,
 
 
 def unseen(
-    context: RecallContext, matches: list[tuple[Candidate, KeywordMatch]]
+    context: RecallContext, matches: Sequence[tuple[Candidate, PassageMatch]]
 ) -> list[tuple[Memory, Candidate, str]]:
     """Those that may be shown, each with its best passage. An agent's own running notes are no knowledge."""
     found = memories.by_key(context.tx, [candidate.key for candidate, _ in matches]) if matches else {}
     return [
-        (memory, candidate, _best_passage(memory, candidate, match))
+        (memory, candidate, _from_passage(memory, candidate, match.best_passage))
         for candidate, match in matches
         if context.is_new(memory := found[candidate.key]) and not memory.is_agent_state
     ]
 
 
-def _best_passage(memory: Memory, candidate: Candidate, match: KeywordMatch) -> str:
-    start = candidate.entry.span(match.passages.index(max(match.passages)))[0] if match.passages else 0
+def _from_passage(memory: Memory, candidate: Candidate, passage: int) -> str:
+    start = candidate.entry.span(passage)[0] if passage else 0
     if start == 0:
         return memory.content
     # A passage may begin in the middle of a secret, which would then go unrecognised.

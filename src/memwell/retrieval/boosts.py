@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from memwell.records import Memory
-from memwell.retrieval.confidence import LIKELY
+from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.ranking import Ranked, in_order
 from memwell.text.periods import Period
 from memwell.text.times import DAY

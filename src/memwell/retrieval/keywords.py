@@ -35,6 +35,10 @@ class KeywordMatch(NamedTuple):
     # The weight of the rarest tag that the query names, from 0 to 1.
     tag: float = 0.0
 
+    @property
+    def best_passage(self) -> int:
+        return self.passages.index(max(self.passages)) if self.passages else 0
+
 
 NO_MATCH = KeywordMatch(0.0)
 
@@ -43,13 +47,14 @@ class Keywords:
     """The terms of one query, weighted by their rarity among what the caller may see."""
 
     def __init__(self, tx: Transaction, corpus: Corpus, terms: Sequence[str]) -> None:
-        self._corpus = corpus
+        self.corpus = corpus
         counts = candidates.term_counts(tx, corpus, terms)
         weights = {term: self._rarity(counts.get(term, _UNSEEN).visible) for term in terms}
         self._total = total = sum(weights.values()) or 1.0
-        self.unknown_share = 1 - len(counts) / max(1, len(terms))
         used = sorted(counts, key=lambda term: (counts[term].visible, term))[:_MOST_TERMS]
         self._terms = [WeightedTerm(term, weights[term], counts[term].on_shelves) for term in used]
+        # 1 for a term that only one memory has.
+        self.rarities = {term: weights[term] / self._rarity(1) for term in used}
         shares = {term: weights[term] / total for term in used}
         self._words = [(needle(term), share) for term, share in shares.items()]
         self._phrases = [
@@ -61,7 +66,7 @@ class Keywords:
         self._passage_slope = _SATURATION * _LENGTH_PENALTY * corpus.passages / max(1, corpus.terms)
 
     def _rarity(self, memories: int) -> float:
-        return math.log(1 + (self._corpus.memories - memories + 0.5) / (memories + 0.5))
+        return math.log(1 + (self.corpus.memories - memories + 0.5) / (memories + 0.5))
 
     def strength(self, match: KeywordMatch) -> float:
         """BM25 that a long query does not dilute. Matching one word that no other memory has gives about 1."""
@@ -69,7 +74,7 @@ class Keywords:
 
     def candidates(self, tx: Transaction, wanted: Filter, limit: int, budget: int) -> list[Candidate]:
         present = [term for term in self._terms if term.postings]
-        return candidates.matching(tx, present, self._corpus, wanted, limit, budget) if present else []
+        return candidates.matching(tx, present, self.corpus, wanted, limit, budget) if present else []
 
     def match(self, terms: str) -> KeywordMatch:
         """Score the `terms` of an index entry."""

@@ -4,13 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memwell.retrieval.vectors import Floats
 from memwell.text.periods import Period, period_in
-from memwell.text.terms import identifiers_in, query_terms
+from memwell.text.terms import ends_of, identifiers_in, query_terms
 
 if TYPE_CHECKING:
     from memwell.inference.embedder import Embedder
-
-# A long query is usually a pasted log or prompt, with the question at one end.
-_ENDS_KEPT = 500
 
 
 class Query(NamedTuple):
@@ -23,18 +20,20 @@ class Query(NamedTuple):
     # How well the embedder knows the query's language, from 0 to 1, and its cosine for unrelated texts.
     readability: float = 0.0
     floor: float = 0.0
+    model: str = ""
 
     def embedded(self, embedder: "Embedder", vector: Floats | None = None) -> "Query":
         return self._replace(
             vector=embedder.embed_query(self.text) if vector is None else vector,
             readability=embedder.readability(self.text),
             floor=embedder.floor,
+            model=embedder.name,
         )
 
 
 def read_query(text: str, *, now: int | None = None, shorten: bool = True) -> Query:
     """With `now`, a period such as "last week" is looked for, and counted from then."""
     text = text.strip()
-    ends = text if len(text) <= 2 * _ENDS_KEPT else f"{text[:_ENDS_KEPT]}\n{text[-_ENDS_KEPT:]}"
+    ends = ends_of(text)
     period = None if now is None else period_in(ends, now)
     return Query(ends, query_terms(ends if shorten else text), identifiers_in(ends), period)

@@ -10,10 +10,12 @@ from memwell.graph.pagerank import connected_memories
 from memwell.records import Filter, Memory, SearchMode
 from memwell.retrieval import boosts, paths, reranking
 from memwell.retrieval.boosts import Decay
-from memwell.retrieval.confidence import LIKELY, Confidence
+from memwell.retrieval.confidence import Confidence
+from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.newer_notes import newer_notes
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import ByKeywords, Depth, Ranked, in_order, rank
+from memwell.settings.options import Eagerness
 from memwell.storage import candidates, conflicts, memories
 from memwell.storage.engine import Transaction
 from memwell.text.entries import needle
@@ -54,6 +56,7 @@ class Options(NamedTuple):
     files: Sequence[str] = ()
     checkout: Checkout | None = None
     follows_paths: bool = False
+    eagerness: Eagerness = "normal"
 
 
 class Hit(NamedTuple):
@@ -86,13 +89,14 @@ def search(
     wanted = begun.wanted
     connected = connected_memories(tx, query.text, wanted) if options.use_graph else {}
     ties = _ties(tx, query, begun, options)
-    results, searched = rank(tx, query, begun, [*connected, *ties.closest()], options.own)
+    ranking = rank(tx, query, begun, [*connected, *ties.closest()], options.own)
+    results = ranking.results
     if query.vector is None and ties.at_hand:
         # By keyword, a file at hand only favours what has a word of the query.
         results = [one for one in results if one.relevance or one.key in connected or one.key in ties.named]
-    confidence = Confidence(query, searched)
+    confidence = Confidence(query, ranking, begun.keywords)
     for result in results:
-        result.confidence = max(confidence.of(result), ties.confidence(result.key))
+        result.confidence = max(confidence.of(result, options.eagerness), ties.confidence(result.key))
         result.is_foreign = bool(options.own) and result.candidate.namespace not in options.own
         boosts.add_graph_boost(result, connected.get(result.key, 0.0))
         boosts.add_file_boost(result, ties.at_hand.get(result.key, 0), ties.named.get(result.key, 0), ties.share)

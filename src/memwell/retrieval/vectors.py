@@ -37,7 +37,7 @@ def quantize(model: str, vectors: Floats) -> Vectors:
 
 def direction(data: bytes, dimensions: int) -> Floats:
     """The unit vector that stands for all of a memory's passages."""
-    total: Floats = _units(_rows(data, dimensions).sum(axis=0, keepdims=True))[0]
+    total: Floats = _units(unit_rows(data, dimensions).sum(axis=0, keepdims=True))[0]
     return total
 
 
@@ -46,7 +46,7 @@ def cosines(query: Floats, stored: Sequence[bytes]) -> list[float]:
     if not stored:
         return []
     starts = np.cumsum([0, *(len(data) // len(query) for data in stored[:-1])])
-    found: list[float] = _dot(_units(np.add.reduceat(_rows(b"".join(stored), len(query)), starts)), query).tolist()
+    found: list[float] = _dot(_units(np.add.reduceat(unit_rows(b"".join(stored), len(query)), starts)), query).tolist()
     return found
 
 
@@ -58,7 +58,7 @@ def closeness(query: Floats, stored: Sequence[bytes], centre: Floats, floor: flo
     """
     if not stored:
         return []
-    rows = _rows(b"".join(stored), len(query))
+    rows = unit_rows(b"".join(stored), len(query))
     ends = np.cumsum([len(data) // len(query) for data in stored])
     starts = np.append(0, ends[:-1])
     plain = (np.maximum.reduceat(_dot(rows, query), starts) - floor) / (1 - floor)
@@ -80,7 +80,7 @@ def closeness(query: Floats, stored: Sequence[bytes], centre: Floats, floor: flo
     return list(map(Closeness, plain.tolist(), (shared + spread * pooled).tolist(), of_each))
 
 
-def _rows(data: bytes, dimensions: int) -> Floats:
+def unit_rows(data: bytes, dimensions: int) -> Floats:
     if len(data) % dimensions:
         raise StorageError("The vector index is damaged. Run `memwell reindex`.")
     return _units(np.frombuffer(data, np.int8).reshape(-1, dimensions).astype(np.float32))

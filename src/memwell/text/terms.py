@@ -12,6 +12,7 @@ from memwell.text import korean
 from memwell.text.unicode import normalize
 
 MAX_TERM_LENGTH = 80
+_ENDS_KEPT = 500
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\u3005\U00020000-\U0002ffff"
 # Scripts whose words are not set apart by spaces (or, in Korean, carry their particles).
@@ -42,6 +43,11 @@ def terms_of(text: str) -> list[str]:
 def query_terms(text: str) -> list[str]:
     """The distinct terms that a query looks for."""
     return list(dict.fromkeys(_analyse(text, is_query=True)))
+
+
+def ends_of(query: str) -> str:
+    """A long query is usually a pasted log or prompt, with the question at one end."""
+    return query if len(query) <= 2 * _ENDS_KEPT else f"{query[:_ENDS_KEPT]}\n{query[-_ENDS_KEPT:]}"
 
 
 def identifiers_in(text: str) -> list[str]:

@@ -32,7 +32,7 @@ def note(payload: Payload, source: SettingsSource) -> None:
             _start_worker(settings.home)
         return
     # Other clients' transcripts have other formats, and their users may have no `claude`.
-    if not payload.transcript or payload.value("cursor_version", "hookEventName", "turn_id", "agent_id"):
+    if not payload.transcript or payload.is_from_another_client or payload.value("agent_id"):
         return
     transcript = real_path(Path(payload.transcript))
     base = settings.transcript_base or source.claude_folder / "projects"

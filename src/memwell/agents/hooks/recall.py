@@ -30,9 +30,10 @@ def recall(payload: Payload, source: SettingsSource) -> dict[str, str] | None:
             session.forget(SHOWN)
     # Only a server can read PostgreSQL, and the agent's own may not have been up yet when the session started.
     is_start_due = settings.postgres_store and request.event == "prompt" and _START_MISSED in session.marks
+    agent_folder = "" if payload.is_from_another_client else str(source.claude_folder)
     texts, is_held = [], False
     for one in [Request("start"), request] if is_start_due else [request]:
-        one = one._replace(cwd=str(payload.cwd or ""), agent_folder=str(source.claude_folder), marks=session.marks)
+        one = one._replace(cwd=str(payload.cwd or ""), agent_folder=agent_folder, marks=session.marks)
         answer, route = _answer(one, payload, settings, workspace)
         if one.event == "prompt":
             journal.write_json_atomically(journal.last_route_path(settings.home), {"time": time.time(), "route": route})

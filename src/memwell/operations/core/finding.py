@@ -23,6 +23,7 @@ _PATIENCE_SECONDS = 3
 
 def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
     query = read_query(text, now=wanted.as_of or context.now(), shorten=context.settings.shorten_queries)
+    options = options._replace(eagerness=context.settings.eagerness)
     embedder = None if options.mode == "keyword" else context.embedder
     embedding = context.in_other_thread(partial(query.embedded, embedder)) if embedder else None
     wait_for_indexing(context, by_meaning=embedder is not None)

@@ -40,7 +40,7 @@ from memwell.operations.writing.document_chunks import location_of
 from memwell.records import AccessLevel, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
-from memwell.retrieval.confidence import LIKELY
+from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.search import Explanation, Hit, Options, explanation
 from memwell.storage import index, memories
 from memwell.storage.search_log import Search

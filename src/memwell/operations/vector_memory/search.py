@@ -13,7 +13,7 @@ from memwell.operations.core.results import Reply
 from memwell.operations.vector_memory import shared, store
 from memwell.operations.vector_memory.shared import NumberedMemory, Refusal, tool
 from memwell.records import Filter
-from memwell.retrieval.confidence import LIKELY
+from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.ranking import Depth
 from memwell.retrieval.search import Hit, Options
 from memwell.storage import memories

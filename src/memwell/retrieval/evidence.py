@@ -1,0 +1,97 @@
+"""What a memory's words say of whether it helps, and how evidence becomes a confidence. Hooks use it, so no numpy.
+
+The weights and the everyday words in `calibration/` are written by `python -m benchmarks.calibration`.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from memwell.retrieval.keywords import KeywordMatch, Keywords
+from memwell.settings.options import Eagerness
+from memwell.text.entries import needle
+from memwell.text.terms import is_bigram
+
+# From this confidence on, a result of a search is a good match.
+LIKELY = 0.4
+# Nobody asked the prompt hook for a note, so it must be surer than that.
+SURE = 0.7
+
+CALIBRATION = Path(__file__).with_name("calibration")
+# The fit for a query without a vector. The others are named for their embedder.
+BY_WORDS = "words"
+
+# Measures of one memory against one query, by name. A fit has a weight for each.
+Evidence = dict[str, float]
+
+# These are added to the log odds.
+_EAGERNESS: dict[Eagerness, float] = {"quiet": -1.0, "normal": 0.0, "eager": 1.0}
+_MISSING_NAME = -10.0
+
+_MOST_WORDS = 40
+_SMALLEST_STORE, _USUAL_STORE, _LARGEST_STORE = 3, 100, 100_000
+# How rare a word is taken to be in a search by meaning alone, which counts no words.
+_USUAL_RARITY = 0.5
+# Any prompt shares this much with some note by chance.
+_STRENGTH_BY_CHANCE = 0.7
+
+
+@cache
+def _calibration(name: str) -> Any:
+    return json.loads((CALIBRATION / f"{name}.json").read_bytes())
+
+
+def log_odds(fit: str, evidence: Mapping[str, float]) -> float:
+    weights: dict[str, float] = _calibration("weights")[fit]
+    fitted = sum(weight * evidence[name] for name, weight in weights.items())
+    return fitted + _MISSING_NAME * evidence["missing_name"]
+
+
+def confidence(log_odds: float, eagerness: Eagerness) -> float:
+    return 1 / (1 + math.exp(-log_odds - _EAGERNESS[eagerness]))
+
+
+class WordEvidence:
+    """Words that people type in any project, such as "fix" and "test", count for less than a project's own."""
+
+    def __init__(self, terms: Sequence[str], names: Sequence[str], keywords: Keywords | None, searched: int) -> None:
+        """`names` are the terms that name one exact thing, and `searched` is the number of memories."""
+        everyday: dict[str, int] = _calibration("everyday_words")
+        # In a script without spaces, a word is about two pairs of characters.
+        sizes = [0.5 if is_bigram(term) else 1.0 for term in terms]
+        weights = [size / (1 + everyday.get(term, 0)) for term, size in zip(terms, sizes, strict=True)]
+        rarities = keywords.rarities if keywords else dict.fromkeys(terms, _USUAL_RARITY)
+        self._terms = [
+            (needle(term), weight, rarities[term])
+            for term, weight in zip(terms, weights, strict=True)
+            if term in rarities
+        ]
+        self._total = sum(weights) or 1.0
+        self._names = [needle(name) for name in names]
+        # To a model, one ticket number looks much like the next. In a long prompt, one name matters less.
+        self._weight_of_names = min(1.0, 3 * len(names) / max(3, len(terms))) ** 2
+        self._of_query = {
+            "constant": 1.0,
+            # A long query matches something by chance, and so does any query in a large store.
+            "length": math.log(min(_MOST_WORDS, max(1, sum(sizes)))),
+            "store_size": math.log(min(_USUAL_STORE, max(_SMALLEST_STORE, searched))),
+            "large_store": math.log(min(_LARGEST_STORE, max(_USUAL_STORE, searched)) / _USUAL_STORE),
+            "everyday_words": 1 - sum(weights) / max(1, len(terms)),
+        }
+
+    def of(self, terms: str, match: KeywordMatch) -> Evidence:
+        """`terms` are those of the memory's index entry."""
+        shared = [(weight, rarity) for term, weight, rarity in self._terms if term in terms]
+        strength = math.sqrt(sum(weight * rarity for weight, rarity in shared))
+        has_name = any(name in terms for name in self._names)
+        return self._of_query | {
+            "keyword_score": math.sqrt(min(1.0, match.score)),
+            "own_words_share": sum(weight for weight, _ in shared) / self._total,
+            "own_words_strength": max(0.0, strength - _STRENGTH_BY_CHANCE),
+            # Cues give a memory more ways to match by chance too.
+            "has_cues": float("\t" in terms),
+            "missing_name": 0.0 if has_name else self._weight_of_names,
+        }
