@@ -7,12 +7,12 @@ from tests.support.reference.markdown import parameters, table
 
 SUBJECTS = {
     "Writing": ("store", "update", "ingest", "lessons", "forget"),
-    "Reading": ("search", "get", "listing", "stats"),
-    "History": ("history",),
+    "Reading": ("search", "query", "get", "listing", "stats"),
+    "History": ("history", "condense"),
     "The graph": ("graph", "linking"),
     "Agent state": ("core_memory", "sessions", "expertise", "reflect"),
-    "Upkeep and trust": ("consolidate", "reports", "verify", "webhook"),
-    "Import, export and vaults": ("export_import", "vaults"),
+    "Upkeep and trust": ("consolidate", "reports", "revalidate", "verify", "webhook"),
+    "Import, export and vaults": ("export_import", "export_dataset", "vaults"),
 }
 _EFFECTS = {Effect.READ: "Read-only", Effect.WRITE: "Writes", Effect.DESTRUCTIVE: "Destructive"}
 
