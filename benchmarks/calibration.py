@@ -24,7 +24,7 @@ from memwell.inference import models
 from memwell.operations.recall.hooks import PROMPT_DEPTH
 from memwell.records import EVERYTHING, Filter
 from memwell.retrieval.confidence import FITS, OTHER_EMBEDDERS, Confidence
-from memwell.retrieval.evidence import BY_WORDS, CALIBRATION, SURE, Evidence
+from memwell.retrieval.evidence import BY_WORDS, CALIBRATION, SURE, Evidence, log_odds
 from memwell.retrieval.query import read_query
 from memwell.retrieval.ranking import by_keywords, rank
 from memwell.retrieval.vectors import quantize
@@ -37,7 +37,7 @@ DATA = Path(__file__).parent / "data" / "calibration"
 _PLAIN, _WITH_CUES, _CROWDED = "one set, no cues", "one set, with cues", "in the crowd, no cues"
 # After the fit, each of these weights is set so that, in that store, the hook is silent on that share of real prompts.
 # Cues bring so many more right notes that some can be given up for more silence.
-_SILENCE = (("constant", _PLAIN, 0.93), ("has_cues", _WITH_CUES, 0.945), ("large_store", _CROWDED, 0.93))
+_SILENCE = (("constant", _PLAIN, 0.925), ("has_cues", _WITH_CUES, 0.945), ("large_store", _CROWDED, 0.925))
 
 _WORDS = ("constant", "length", "store_size", "everyday_words", "own_words_strength", "has_cues")
 _MEANING = (*_WORDS, "own_words_share", "cosine", "cosine_by_chance", "behind_best")
@@ -45,6 +45,7 @@ _FEATURES = {BY_WORDS: (*_WORDS, "keyword_score"), OTHER_EMBEDDERS: _MEANING}
 _FEATURES |= dict.fromkeys(FITS.values(), (*_MEANING, "everyday_query", "everyday_note"))
 _SMALL_STORES = (3, 10, 10, 10)
 _REAL = "real"
+_SURE_ODDS = math.log(SURE / (1 - SURE))
 # Speaking out of turn is the worse fault. For a prompt near the notes' subjects, it is often a matter of opinion.
 _WEIGHT_OF_KIND = {_REAL: 4.0, "near": 0.3}
 
@@ -68,15 +69,17 @@ def write_everyday(prompts: Sequence[str]) -> None:
 def trials(workspace: Workspace, model: str, real: list[Question], crowd: Sequence[Document]) -> Iterator[Trial]:
     os.environ["MCP_MEMORY_MODEL"] = model
     chance = random.Random(0)
+    elsewhere = [Question(text, text, frozenset(), "other subject") for text in _lines(DATA / "other_subjects.txt")]
     for folder in (CODING_NOTES, *sorted(path for path in DATA.iterdir() if path.is_dir())):
         for cues in (False, True):
             notes = next(load(folder, cues=cues))
-            own = [*notes.questions, *notes.unanswerable]
+            own = [*notes.questions, *notes.unanswerable, *elsewhere]
             stores = [("one set", [], notes.documents, own + real)]
             for size in _SMALL_STORES:
                 few = chance.sample(notes.documents, size)
                 answered = [one for one in notes.questions if one.gold & {note.id for note in few}]
-                asked = answered + chance.sample(notes.unanswerable, 12) + chance.sample(real, min(60, len(real)))
+                asked = [*answered, *chance.sample(notes.unanswerable, 12), *chance.sample(elsewhere, 20)]
+                asked += chance.sample(real, min(60, len(real)))
                 stores.append(("up to 10 notes", [], few, asked))
             if not cues:
                 stores.append(
@@ -121,10 +124,12 @@ def fitted(fit: str, seen: Sequence[Trial]) -> dict[str, float]:
     weights["large_store"] = 0.0
     for name, store, silence in _SILENCE:
         real = [trial for trial in seen if trial.store == store and trial.question.kind == _REAL]
-        too_high = float(np.quantile([_best(fit, weights, trial) for trial in real], silence)) - _log_odds(SURE)
         # That measure is the same for every result in that store.
         measure = next(found[name] for trial in real for found, _ in trial.results)
-        weights[name] -= too_high / measure
+        # One step is not enough, since the ceiling holds some results back.
+        for _ in range(5):
+            too_high = float(np.quantile([_best(fit, weights, trial) for trial in real], silence)) - _SURE_ODDS
+            weights[name] -= too_high / measure
     return {name: round(weight, 3) for name, weight in weights.items()}
 
 
@@ -134,11 +139,7 @@ def _results(fit: str, trial: Trial) -> list[tuple[Evidence, bool]]:
 
 def _best(fit: str, weights: dict[str, float], trial: Trial, *, only_right: bool = False) -> float:
     chosen = [found for found, is_right in _results(fit, trial) if is_right or not only_right]
-    return max((sum(weight * found[name] for name, weight in weights.items()) for found in chosen), default=-99.0)
-
-
-def _log_odds(share: float) -> float:
-    return math.log(share / (1 - share))
+    return max((log_odds(weights, found) for found in chosen), default=-99.0)
 
 
 def report(fit: str, weights: dict[str, float], seen: Sequence[Trial]) -> str:
@@ -146,10 +147,14 @@ def report(fit: str, weights: dict[str, float], seen: Sequence[Trial]) -> str:
     rows = [[fit, "silent on real prompts", "a right note"]]
     for store in sorted({trial.store for trial in seen}):
         own = [trial for trial in seen if trial.store == store]
-        silent = [_best(fit, weights, one) < _log_odds(SURE) for one in own if one.question.kind == _REAL]
-        right = [_best(fit, weights, one, only_right=True) >= _log_odds(SURE) for one in own if one.question.gold]
+        silent = [_best(fit, weights, one) < _SURE_ODDS for one in own if one.question.kind == _REAL]
+        right = [_best(fit, weights, one, only_right=True) >= _SURE_ODDS for one in own if one.question.gold]
         rows.append([store, f"{np.mean(silent):.1%}", f"{np.mean(right):.1%}"])
     return command.table(rows)
+
+
+def _lines(file: Path) -> list[str]:
+    return file.read_text(encoding="utf-8").splitlines()
 
 
 def _write_json(name: str, value: object) -> None:
@@ -164,9 +169,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     options = parser.parse_args(argv)
     real = [Question(one.id, one.text, one.gold, _REAL) for path in options.prompts for one in load_prompts(path)[::2]]
-    lines = options.crowd.read_text(encoding="utf-8").splitlines()
-    crowd = [Document(f"crowd-{number}", line) for number, line in enumerate(lines)]
-    write_everyday((DATA / "everyday_prompts.txt").read_text(encoding="utf-8").splitlines())
+    crowd = [Document(f"crowd-{number}", line) for number, line in enumerate(_lines(options.crowd))]
+    write_everyday(_lines(DATA / "everyday_prompts.txt"))
     with isolated(options.stores) as workspace:
         # Each small store starts as a copy of an empty one, and each large one as a copy of the crowd.
         workspace = Workspace(workspace.scratch, workspace.kept or workspace.scratch / "kept")

@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memwell.recall.context import RecallContext
+from memwell.recall.context import Note, RecallContext
 from memwell.recall.frame import Frame
 from memwell.recall.words import keyword_matches, unseen
 from memwell.retrieval import evidence
 from memwell.retrieval.evidence import BY_WORDS, SURE, WordEvidence
+from memwell.storage import memories
 from memwell.storage.candidates import Candidate
 from memwell.text.entries import needle
 from memwell.text.terms import ends_of, identifiers_in, query_terms
+from memwell.workspace import code
 
 _MOST = 3
+_MOST_TIED = 2
 _LENGTH = 400
 # Beside a better note, another is shown only if its odds are at least this share of that one's.
-_SHARE_OF_BEST_ODDS = 0.2
+_SHARE_OF_BEST_ODDS = 0.3
 
 
 class Match(NamedTuple):
@@ -35,14 +38,27 @@ def for_prompt(context: RecallContext, matcher: Matcher | None) -> Frame | None:
     # Only the best few count, seen or not: asking again must not bring up ever weaker ones.
     chosen = _surest(matcher(context) if matcher else _by_words(context, prompt, terms))
     confidences = {match.candidate.key: match.confidence for match in chosen}
-    notes = []
+    notes: list[Note] = []
     for memory, candidate, text in unseen(context, [(match.candidate, match) for match in chosen]):
         shared = [term for term in terms if needle(term) in candidate.terms][:6]
         why = f"shares {', '.join(shared)}" if shared else "close in meaning"
         notes.append((memory, text, f"{why}; confidence {confidences[memory.key]:.2f}"))
     frame = Frame("Memory has notes that match this prompt.", context.settings.prompt_tokens)
-    context.show(frame, notes, _MOST, _LENGTH)
+    context.show(frame, notes + _on_files_named(context, prompt), _MOST, _LENGTH)
     return frame
+
+
+def _on_files_named(context: RecallContext, prompt: str) -> list[Note]:
+    """A client attaches a file that is named with an @, so the hook for reading it never runs."""
+    root = context.workspace.root
+    if not (root and (paths := code.files_named(root, prompt.replace(" @", " ").removeprefix("@")))):
+        return []
+    from memwell.retrieval.ties import tied_to
+
+    ties = tied_to(context.tx, context.namespaces, paths, context.checkout)
+    exact = [key for key, tie in ties.items() if tie.is_exact]
+    tied = sorted(memories.by_key(context.tx, exact, context.wanted).values(), key=lambda one: -one.importance_score)
+    return [(one, one.content, ties[one.key].reason) for one in tied[:_MOST_TIED] if context.is_new(one)]
 
 
 def _surest(matches: list[Match]) -> list[Match]:
@@ -62,6 +78,6 @@ def _by_words(context: RecallContext, prompt: str, terms: list[str]) -> list[Mat
     words = WordEvidence(terms, identifiers_in(prompt), keywords, keywords.corpus.searched)
     matches = []
     for candidate, match in found:
-        odds = evidence.log_odds(BY_WORDS, words.of(candidate.terms, match))
+        odds = evidence.log_odds(evidence.weights_of(BY_WORDS), words.of(candidate.terms, match))
         matches.append(Match(candidate, evidence.confidence(odds, context.settings.eagerness), match.best_passage))
     return matches

@@ -65,9 +65,9 @@ class Confidence:
     def of(self, result: Ranked, eagerness: Eagerness) -> float:
         found = self.evidence(result)
         trust = self._trust if result.closeness else 0.0
-        odds = trust * evidence.log_odds(self._fit, found) if trust else 0.0
+        odds = trust * evidence.log_odds(evidence.weights_of(self._fit), found) if trust else 0.0
         if trust < 1:
-            odds += (1 - trust) * evidence.log_odds(BY_WORDS, found)
+            odds += (1 - trust) * evidence.log_odds(evidence.weights_of(BY_WORDS), found)
         return evidence.confidence(odds, eagerness)
 
 

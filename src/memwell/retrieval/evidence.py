@@ -37,6 +37,10 @@ _SMALLEST_STORE, _USUAL_STORE, _LARGEST_STORE = 3, 100, 100_000
 _USUAL_RARITY = 0.5
 # Any prompt shares this much with some note by chance.
 _STRENGTH_BY_CHANCE = 0.7
+# The nearest memory to a query on another subject has about this cosine: 0.21 among 10 memories, and 0.28 among 100.
+_CLOSE_BY_CHANCE, _CLOSER_WITH_SIZE = 0.13, 0.033
+_CLOSENESS_OF_WORDS = 0.3
+_STEEPNESS_OF_CEILING = 50
 
 
 @cache
@@ -44,10 +48,22 @@ def _calibration(name: str) -> Any:
     return json.loads((CALIBRATION / f"{name}.json").read_bytes())
 
 
-def log_odds(fit: str, evidence: Mapping[str, float]) -> float:
+def weights_of(fit: str) -> dict[str, float]:
     weights: dict[str, float] = _calibration("weights")[fit]
+    return weights
+
+
+def log_odds(weights: Mapping[str, float], evidence: Evidence) -> float:
     fitted = sum(weight * evidence[name] for name, weight in weights.items())
-    return fitted + _MISSING_NAME * evidence["missing_name"]
+    fitted += _MISSING_NAME * evidence["missing_name"]
+    return min(fitted, _ceiling(evidence)) if "cosine" in weights else fitted
+
+
+def _ceiling(evidence: Evidence) -> float:
+    """The fit favours a short query that is no everyday prompt. That alone must not make a far note a good match."""
+    closeness = evidence["cosine"] + _CLOSENESS_OF_WORDS * evidence["keyword_score"] ** 2
+    by_chance = _CLOSE_BY_CHANCE + _CLOSER_WITH_SIZE * (evidence["store_size"] + evidence["large_store"] / 2)
+    return math.log(LIKELY / (1 - LIKELY)) + _STEEPNESS_OF_CEILING * (closeness - by_chance)
 
 
 def confidence(log_odds: float, eagerness: Eagerness) -> float:

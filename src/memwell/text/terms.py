@@ -53,7 +53,8 @@ def ends_of(query: str) -> str:
 def identifiers_in(text: str) -> list[str]:
     """The terms of the tokens that name one exact thing, such as a ticket, a path or a symbol."""
     tokens = _TOKEN.findall(text if text.isascii() else _unspaced_runs().sub(" ", normalize("NFKC", text)))
-    return [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
+    names = [terms[0] for token in tokens if _is_identifier(token) and (terms := _token_terms(token))]
+    return names + (re.findall(r"(?<![\w&])#(\d{2,9})\b", text) if "#" in text else [])
 
 
 def is_bigram(term: str) -> bool:
