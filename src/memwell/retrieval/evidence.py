@@ -39,6 +39,7 @@ _USUAL_RARITY = 0.5
 _STRENGTH_BY_CHANCE = 0.7
 # The nearest memory to a query on another subject has about this cosine: 0.21 among 10 memories, and 0.28 among 100.
 _CLOSE_BY_CHANCE, _CLOSER_WITH_SIZE = 0.13, 0.033
+_PLAINLY_EVERYDAY = 0.33
 _CLOSENESS_OF_WORDS = 0.3
 _STEEPNESS_OF_CEILING = 50
 
@@ -63,6 +64,8 @@ def _ceiling(evidence: Evidence) -> float:
     """The fit favours a short query that is no everyday prompt. That alone must not make a far note a good match."""
     closeness = evidence["cosine"] + _CLOSENESS_OF_WORDS * evidence["keyword_score"] ** 2
     by_chance = _CLOSE_BY_CHANCE + _CLOSER_WITH_SIZE * (evidence["store_size"] + evidence["large_store"] / 2)
+    # The more a prompt is like everyday ones, the closer a note must come to it.
+    by_chance = max(by_chance, _PLAINLY_EVERYDAY + 2 * (evidence["everyday_query"] - _PLAINLY_EVERYDAY))
     return math.log(LIKELY / (1 - LIKELY)) + _STEEPNESS_OF_CEILING * (closeness - by_chance)
 
 
