@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from memwell import Memwell
 from memwell.inference import files, models
 
 HERE = Path(__file__).parent
@@ -49,6 +50,14 @@ def test_unrelated_texts_are_near_zero_and_differ_in_half_their_signs(granite):
     assert np.abs(strangers).max() < 0.15
     assert 0.4 < ((notes[1:] > 0) == (question > 0)).mean() < 0.6
     assert granite.floor == 0
+
+
+def test_a_store_of_granite_merges_tags_as_any_other(db_path, monkeypatch):
+    monkeypatch.setenv("MCP_MEMORY_MODEL", files.GRANITE)
+    with Memwell(db_path) as memory:
+        memory.call("store_memory", content="First note", tags=["migration", "postgres"])
+        stored = memory.call("store_memory", content="Second note", tags=["migrations", "postgresql"])
+    assert stored["tags"] == ["migration", "postgresql"]
 
 
 def test_it_knows_that_it_reads_only_english(granite):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from memwell.errors import MemwellError, ModelError
 from memwell.inference import models
-from memwell.inference.files import DEFAULT_EMBEDDER
+from memwell.inference.files import DEFAULT_EMBEDDER, GRANITE, MINILM
 from memwell.inference.models import Slot
 from memwell.log import log
 from memwell.records import EVERYTHING, Memory, Space, Vectors
@@ -83,6 +83,12 @@ class Indexer:
                 f"with {space.dimensions}. Run `memwell reembed`."
             )
         return embedder
+
+    def tag_embedder(self, *, wait_for_download: bool) -> "Embedder":
+        """Granite judges single words unlike MiniLM, on which the rules for tags and categories are tuned."""
+        if self.slot()[0].name == GRANITE:
+            return models.embedder(MINILM, self._settings().ollama_host).get(wait_for_download=wait_for_download)
+        return self.embedder(wait_for_download=wait_for_download)
 
     def embed(self, embedder: "Embedder", batch: Sequence[Memory], known: Mapping[str, bytes] = {}) -> list[Vectors]:
         """`known` holds the vectors of passages that need no embedding, by their text."""

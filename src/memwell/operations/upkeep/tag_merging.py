@@ -45,7 +45,7 @@ class UndoneMerge(Reply):
 
 def canonical_tags(context: Context, canonical: Iterable[str]) -> CanonicalTags:
     """It fails without the model, since an empty plan would say that there is nothing to merge."""
-    return CanonicalTags(context.store.indexer.embedder(wait_for_download=context.wait_for_downloads), canonical)
+    return CanonicalTags(context.store.indexer.tag_embedder(wait_for_download=context.wait_for_downloads), canonical)
 
 
 def merged(tags: Iterable[str], mapping: Mapping[str, str]) -> tuple[str, ...]:

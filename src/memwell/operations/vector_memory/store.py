@@ -86,7 +86,8 @@ def category_of(context: Context, given: str) -> str:
     consequence = "The category could not be compared with the nine, so `other` was used."
     with context.without_model_on_failure(consequence):
         if context.embedder:
-            return nearest_category(context.embedder, name)
+            embedder = context.store.indexer.tag_embedder(wait_for_download=context.wait_for_downloads)
+            return nearest_category(embedder, name)
         context.warn(consequence)
     return categories.OTHER
 
@@ -119,5 +120,6 @@ def canonical_forms(context: Context, spelt: Sequence[str]) -> dict[str, str]:
     forms = {tag: tag for tag in known}
     if new and context.embedder:
         with context.without_model_on_failure("New tags were not merged."):
-            forms |= CanonicalTags(context.embedder, canonical).absorb(new)
+            embedder = context.store.indexer.tag_embedder(wait_for_download=context.wait_for_downloads)
+            forms |= CanonicalTags(embedder, canonical).absorb(new)
     return forms
