@@ -12,11 +12,13 @@ from memwell.storage import memories
 from memwell.storage.candidates import Candidate
 from memwell.text.entries import needle
 from memwell.text.terms import ends_of, identifiers_in, query_terms
+from memwell.trust.redaction import find_secrets
 from memwell.workspace import code
 
 _MOST = 3
 _MOST_TIED = 2
 _LENGTH = 400
+_SEARCHED_FOR_SECRETS = 2_000
 # Beside a better note, another is shown only if its odds are at least this share of that one's.
 _SHARE_OF_BEST_ODDS = 0.3
 
@@ -42,6 +44,9 @@ def for_prompt(context: RecallContext, matcher: Matcher | None) -> Frame | None:
     for memory, candidate, text in unseen(context, [(match.candidate, match) for match in chosen]):
         shared = [term for term in terms if needle(term) in candidate.terms][:6]
         why = f"shares {', '.join(shared)}" if shared else "close in meaning"
+        # The reason goes into the receipt, which would keep a secret after its note is gone.
+        if shared and (find_secrets(prompt) or find_secrets(text[:_SEARCHED_FOR_SECRETS])):
+            why = "shares words"
         notes.append((memory, text, f"{why}; confidence {confidences[memory.key]:.2f}"))
     frame = Frame("Memory has notes that match this prompt.", context.settings.prompt_tokens)
     context.show(frame, notes + _on_files_named(context, prompt), _MOST, _LENGTH)

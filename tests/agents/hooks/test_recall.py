@@ -152,6 +152,14 @@ def test_a_disguised_tag_is_disarmed_too(tag):
     assert "<" not in inert(tag, 100)
 
 
+def test_a_receipt_keeps_no_secret_that_the_prompt_shares_with_a_note(client, load, tmp_path):
+    load({"id": "bot", "content": f"The token of the release bot is {SECRET}", "scope": "user"})
+    assert "release bot" in client.prompt(f"is {SECRET} the token of the release bot")
+    (receipt,) = [path.read_text("utf-8") for path in tmp_path.glob(".*-receipts/*.json")]
+    assert "bot" in receipt
+    assert SECRET[4:16].lower() not in receipt.lower()
+
+
 def test_text_is_masked_before_it_is_cut():
     assert "ghp_a1" not in inert(f"a < b {SECRET}", 20)
     assert inert("a < b", 20) == "a < b"
