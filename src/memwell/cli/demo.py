@@ -1,6 +1,7 @@
 """The main job from end to end, as an agent does it."""
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -40,24 +41,26 @@ def demo(
         _find_notes(server, ids)
 
 
-def _fetch_model() -> Path:
+def _fetch_model() -> str:
     """A server would start without the model, and find nothing by meaning until it came."""
     name = read_settings(None).current().model or files.DEFAULT_EMBEDDER
     if folder := files.find(name):
         files.require_complete(name, folder)
-        return folder
-    output.note(download_notice(name))
-    return files.download(name)
+    else:
+        output.note(download_notice(name))
+        files.download(name)
+    return name
 
 
-def _server(folder: Path, db: Path, model: Path) -> "StdioServerParameters":
+def _server(folder: Path, db: Path, model: str) -> "StdioServerParameters":
     from mcp import StdioServerParameters
 
-    # The SDK passes on little of our environment, so the model is named by its folder.
-    variables = {
+    # The SDK passes on little of our environment, and the server must look for the model where we put it.
+    variables = {name: value for name, value in os.environ.items() if name.startswith(("HF_", "XDG_CACHE", "OLLAMA_"))}
+    variables |= {
         "MCP_MEMORY_DB_PATH": str(db),
         "MCP_MEMORY_CONFIG_PATH": str(folder / "config.json"),
-        "MCP_MEMORY_MODEL": str(model),
+        "MCP_MEMORY_MODEL": model,
         "MCP_LOG_LEVEL": "warn",
     }
     return StdioServerParameters(command=sys.executable, args=["-m", "memwell"], env=variables, cwd=folder)

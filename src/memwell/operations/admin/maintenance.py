@@ -175,9 +175,10 @@ def check_embedding(context: Context, ids: Sequence[str]) -> Waiting:
 def download_models(context: Context) -> Downloaded:
     settings = context.settings
     embedder = context.store.indexer.embedder(wait_for_download=True)
+    for_tags = context.store.indexer.tag_embedder(wait_for_download=True)
     cross_encoders = [settings.reranker_model or DEFAULT_RERANKER]
     if not settings.nli_disabled:
         cross_encoders.append(settings.nli_model or DEFAULT_NLI)
     for name in cross_encoders:
         models.cross_encoder(name).get(wait_for_download=True)
-    return {"models": [embedder.name, *cross_encoders]}
+    return {"models": list(dict.fromkeys([embedder.name, *cross_encoders, for_tags.name]))}
