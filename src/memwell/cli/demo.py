@@ -1,7 +1,6 @@
 """The main job from end to end, as an agent does it."""
 
 import json
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -53,11 +52,15 @@ def _fetch_model() -> str:
 
 
 def _server(folder: Path, db: Path, model: str) -> "StdioServerParameters":
+    from huggingface_hub import constants
     from mcp import StdioServerParameters
 
     # The SDK passes on little of our environment, and the server must look for the model where we put it.
-    variables = {name: value for name, value in os.environ.items() if name.startswith(("HF_", "XDG_CACHE", "OLLAMA_"))}
-    variables |= {
+    variables = {
+        "HF_HUB_CACHE": constants.HF_HUB_CACHE,
+        "HF_ASSETS_CACHE": constants.HF_ASSETS_CACHE,
+        # So that the socket for hooks is temporary too.
+        "HOME": str(folder),
         "MCP_MEMORY_DB_PATH": str(db),
         "MCP_MEMORY_CONFIG_PATH": str(folder / "config.json"),
         "MCP_MEMORY_MODEL": model,

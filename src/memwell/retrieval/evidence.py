@@ -32,7 +32,7 @@ _EAGERNESS: dict[Eagerness, float] = {"quiet": -1.0, "normal": 0.0, "eager": 1.0
 _MISSING_NAME = -10.0
 
 _MOST_WORDS = 40
-_SMALLEST_STORE, _USUAL_STORE, _LARGEST_STORE = 3, 100, 100_000
+_SMALLEST_STORE, _USUAL_STORE, _LARGEST_STORE = 10, 100, 100_000
 # How rare a word is taken to be in a search by meaning alone, which counts no words.
 _USUAL_RARITY = 0.5
 # Any prompt shares this much with some note by chance.
@@ -42,6 +42,9 @@ _CLOSE_BY_CHANCE, _CLOSER_WITH_SIZE = 0.13, 0.033
 _PLAINLY_EVERYDAY = 0.33
 _CLOSENESS_OF_WORDS = 0.3
 _STEEPNESS_OF_CEILING = 50
+# The strength of one word that only one memory has.
+_ONE_WORD = 1 - _STRENGTH_BY_CHANCE
+_LIKELY_ODDS = math.log(LIKELY / (1 - LIKELY))
 
 
 @cache
@@ -57,7 +60,7 @@ def weights_of(fit: str) -> dict[str, float]:
 def log_odds(weights: Mapping[str, float], evidence: Evidence) -> float:
     fitted = sum(weight * evidence[name] for name, weight in weights.items())
     fitted += _MISSING_NAME * evidence["missing_name"]
-    return min(fitted, _ceiling(evidence)) if "cosine" in weights else fitted
+    return min(fitted, _ceiling(evidence) if "cosine" in weights else _ceiling_by_words(evidence))
 
 
 def _ceiling(evidence: Evidence) -> float:
@@ -66,7 +69,12 @@ def _ceiling(evidence: Evidence) -> float:
     by_chance = _CLOSE_BY_CHANCE + _CLOSER_WITH_SIZE * (evidence["store_size"] + evidence["large_store"] / 2)
     # The more a prompt is like everyday ones, the closer a note must come to it.
     by_chance = max(by_chance, _PLAINLY_EVERYDAY + 2 * (evidence["everyday_query"] - _PLAINLY_EVERYDAY))
-    return math.log(LIKELY / (1 - LIKELY)) + _STEEPNESS_OF_CEILING * (closeness - by_chance)
+    return _LIKELY_ODDS + _STEEPNESS_OF_CEILING * (closeness - by_chance)
+
+
+def _ceiling_by_words(evidence: Evidence) -> float:
+    """One shared word is a coincidence, unless it is much of what the query says."""
+    return _LIKELY_ODDS + 10 * (max(evidence["own_words_share"], evidence["own_words_strength"]) - _ONE_WORD)
 
 
 def confidence(log_odds: float, eagerness: Eagerness) -> float:
