@@ -6,6 +6,9 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
+# The tests start hundreds of processes, and without cached bytecode each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-all lint docs web
 # Two pips must not write to one environment at once.
 .NOTPARALLEL:
@@ -14,7 +17,7 @@ demo: .venv/.installed
 	@$(BIN)/memwell demo
 
 test: .venv/.installed-test
-	$(BIN)/python -m pytest -n auto --quick
+	$(BIN)/python $(if $(COVERAGE_FILE),-m coverage run) -m pytest -n auto --quick
 
 test-all: .venv/.installed-test-all tests/clients/node_modules/.installed
 	.ci/browser

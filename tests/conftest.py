@@ -21,6 +21,9 @@ settings.load_profile("seeded")
 CLIENT_FOLDERS = ("APPDATA", "CODEX_HOME", "LOCALAPPDATA", "XDG_CONFIG_HOME")
 
 
+# CI runs the quick tests and then all. With this file, the second run leaves out what passed in the first.
+PASSED_TESTS = os.environ.get("MEMWELL_PASSED_TESTS")
+
 # What `--quick` leaves out: whatever needs more than Python, and the files whose tests take seconds each.
 NOT_QUICK = (
     "benchmarks",
@@ -56,6 +59,19 @@ def pytest_ignore_collect(collection_path, config):
     if config.getoption("--quick") and collection_path in (Path(__file__).parent / name for name in NOT_QUICK):
         return True
     return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if PASSED_TESTS and Path(PASSED_TESTS).exists() and not config.getoption("--quick"):
+        passed = set(Path(PASSED_TESTS).read_text(encoding="utf-8").splitlines())
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid in passed])
+        items[:] = [item for item in items if item.nodeid not in passed]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if PASSED_TESTS and config.getoption("--quick") and not hasattr(config, "workerinput"):
+        passed = (report.nodeid for report in terminalreporter.stats.get("passed", ()))
+        Path(PASSED_TESTS).write_text("\n".join(passed), encoding="utf-8")
 
 
 class Clock:
