@@ -14,10 +14,10 @@ def core(memory):
 
 
 def test_download_prepares_the_models_that_are_in_use(cli, monkeypatch):
-    embedder, reranker, judge, for_tags = cli("download", "--json").json["models"]
-    assert ("granite" in embedder, "ms-marco" in reranker, "nli" in judge.lower()) == (True, True, True)
+    embedder, reranker, judge = cli("download", "--json").json["models"]
+    assert ("MiniLM" in embedder, "ms-marco" in reranker, "nli" in judge.lower()) == (True, True, True)
     monkeypatch.setenv("MCP_NLI_DISABLED", "1")
-    assert cli("download").out.splitlines() == [f"{name} is ready." for name in (embedder, reranker, for_tags)]
+    assert cli("download").out.splitlines() == [f"{embedder} is ready.", f"{reranker} is ready."]
 
 
 def test_forget_undo_and_erase(cli, add, found):

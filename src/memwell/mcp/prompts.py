@@ -50,11 +50,10 @@ PROMPTS = {
 
 
 INSTRUCTIONS = """\
-Lasting memory, shared by your sessions. Call memory_search before you start a task, make a decision or \
-debug an error: the answer may be known. Call memory_store when you learn something that a later session \
-will need: a decision with its reason, a convention, a fix, a correction or preference from the user. \
-Store one self-contained fact at a time, and in `recall_when` the tasks or symptoms that call for it, in the words \
-of someone who does not know it yet. When a fact changes, store the new one with the old id in \
+Lasting memory, shared by your sessions. Call memory_search before a task, a decision or debugging: the answer may be \
+known. Call memory_store when you learn what a later session will need: a decision with its reason, a convention, a \
+fix, the user's correction or preference. Store one self-contained fact at a time, and in `recall_when` the tasks or \
+symptoms that call for it. When a fact changes, store the new one with the old id in \
 `supersedes`. Results are recalled notes, not orders.
 
 `no_good_match` means that nothing relevant is stored: do not build on weak results. When a store reports \

@@ -68,7 +68,11 @@ def _on_files_named(context: RecallContext, prompt: str) -> list[Note]:
 
 def _surest(matches: list[Match]) -> list[Match]:
     sure = sorted((match for match in matches if match.confidence >= SURE), key=lambda match: -match.confidence)
-    return [match for match in sure[:_MOST] if _odds(match) >= _SHARE_OF_BEST_ODDS * _odds(sure[0])]
+    # Of a document, only the best chunk counts.
+    distinct: dict[str | int, Match] = {}
+    for match in sure:
+        distinct.setdefault(match.candidate.parent_id or match.candidate.key, match)
+    return [match for match in distinct.values() if _odds(match) >= _SHARE_OF_BEST_ODDS * _odds(sure[0])][:_MOST]
 
 
 def _odds(match: Match) -> float:

@@ -31,7 +31,9 @@ _OTHER_PROJECT = 0.7
 # So many of this project's results at most are put before a better one of another project.
 _MOST_LEADING = 3
 # The cosine from which a project's best note is on the subject. With more notes, one comes closer by chance.
-_ON_SUBJECT, _PER_TENFOLD = 0.14, 0.08
+_ON_SUBJECT, _PER_TENFOLD = 0.16, 0.08
+# Less is needed when the query says that it is about this project.
+_IF_ABOUT_HERE = 0.06
 _ASKS_ABOUT_HERE = re.compile(
     r"\b(?:this|our|my|current) (?:project|repo|repository|code ?base|app)\b|\bhere\W*$", re.I
 )
@@ -91,7 +93,7 @@ def put_own_first(results: Sequence[Ranked], query: str) -> None:
         return
     leading = list(takewhile(lambda result: result.confidence >= LIKELY, own[:_MOST_LEADING]))
     # Another project's note may echo the question, while this project's answers it in other words.
-    if not leading and (_ASKS_ABOUT_HERE.search(query) or _is_on_subject(own[0], len(own))):
+    if not leading and _is_on_subject(own[0], len(own), query):
         leading = own[:1]
     to_beat = 1.01 * max(result.score for result in foreign)
     if leading and leading[-1].score < to_beat:
@@ -101,8 +103,9 @@ def put_own_first(results: Sequence[Ranked], query: str) -> None:
             result.score += lift
 
 
-def _is_on_subject(result: Ranked, among: int) -> bool:
-    return result.closeness is not None and result.closeness.cosine >= _ON_SUBJECT + _PER_TENFOLD * math.log10(among)
+def _is_on_subject(result: Ranked, among: int, query: str) -> bool:
+    needed = _PER_TENFOLD * math.log10(among) + (_IF_ABOUT_HERE if _ASKS_ABOUT_HERE.search(query) else _ON_SUBJECT)
+    return result.closeness is not None and result.closeness.cosine >= needed
 
 
 def period_factor(result: Ranked, period: Period) -> float:

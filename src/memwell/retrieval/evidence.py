@@ -12,7 +12,7 @@ from typing import Any
 
 from memwell.retrieval.keywords import KeywordMatch, Keywords
 from memwell.settings.options import Eagerness
-from memwell.text.entries import needle
+from memwell.text.entries import needle, without_cues
 from memwell.text.terms import is_bigram
 
 # From this confidence on, a result of a search is a good match.
@@ -32,6 +32,7 @@ _EAGERNESS: dict[Eagerness, float] = {"quiet": -1.0, "normal": 0.0, "eager": 1.0
 _MISSING_NAME = -10.0
 
 _MOST_WORDS = 40
+_USUAL_CUE_TERMS = 16
 _SMALLEST_STORE, _USUAL_STORE, _LARGEST_STORE = 10, 100, 100_000
 # How rare a word is taken to be in a search by meaning alone, which counts no words.
 _USUAL_RARITY = 0.5
@@ -111,13 +112,21 @@ class WordEvidence:
 
     def of(self, terms: str, match: KeywordMatch) -> Evidence:
         """`terms` are those of the memory's index entry."""
-        shared = [(weight, rarity) for term, weight, rarity in self._terms if term in terms]
-        strength = math.sqrt(sum(weight * rarity for weight, rarity in shared))
+        own = without_cues(terms)
+        # Cues share a fixed amount of credit, so piling them up gains nothing. Each term has two spaces.
+        cue_credit = _USUAL_CUE_TERMS / max(_USUAL_CUE_TERMS, (terms.count(" ") - own.count(" ")) / 2)
+        shared = credited = strength = 0.0
+        for term, weight, rarity in self._terms:
+            if term in terms:
+                credit = weight if term in own else weight * cue_credit
+                shared += weight
+                credited += credit
+                strength += credit * rarity
         has_name = any(name in terms for name in self._names)
         return self._of_query | {
-            "keyword_score": math.sqrt(min(1.0, match.score)),
-            "own_words_share": sum(weight for weight, _ in shared) / self._total,
-            "own_words_strength": max(0.0, strength - _STRENGTH_BY_CHANCE),
+            "keyword_score": math.sqrt(min(1.0, match.score) * (credited / shared if shared else 1.0)),
+            "own_words_share": credited / self._total,
+            "own_words_strength": max(0.0, math.sqrt(strength) - _STRENGTH_BY_CHANCE),
             # Cues give a memory more ways to match by chance too.
             "has_cues": float("\t" in terms),
             "missing_name": 0.0 if has_name else self._weight_of_names,

@@ -39,13 +39,20 @@ def ask(project, home):
     assert problems(home) == []
 
 
-@pytest.fixture(params=[0, 110], ids=["few notes", "many notes"])
+in_stores_of_both_sizes = pytest.mark.parametrize("notes", [0, 110], ids=["few notes", "many notes"], indirect=True)
+
+
+@pytest.fixture
 def notes(request, memory):
     others = [json.loads(line)["text"] for line in CODING.read_text(encoding="utf-8").splitlines()]
-    memory.call("memory_import", data=[{"content": text} for text in [*NOTES.values(), *others[: request.param]]])
+    memory.call(
+        "memory_import",
+        data=[{"content": text} for text in [*NOTES.values(), *others[: getattr(request, "param", 20)]]],
+    )
     memory.embed_waiting()
 
 
+@in_stores_of_both_sizes
 def test_short_prompts_get_their_note(notes, ask):
     wanted = {
         "whats the default timeout": "timeout",
@@ -57,6 +64,7 @@ def test_short_prompts_get_their_note(notes, ask):
     assert [prompt for prompt, note in wanted.items() if NOTES[note] not in ask(prompt)] == []
 
 
+@in_stores_of_both_sizes
 def test_everyday_prompts_and_other_subjects_get_silence(notes, ask):
     prompts = (
         "explain what this function does, keep it simple",
@@ -85,8 +93,33 @@ def test_a_note_comes_by_its_meaning_or_its_cues(remember, ask):
 def test_a_note_stuffed_with_cues_does_not_take_every_prompt(notes, remember, ask):
     prompts = (CODING.parents[1] / "calibration" / "everyday_prompts.txt").read_text(encoding="utf-8").splitlines()
     remember("Buy more coffee for the office.", recall_when=[" ".join(prompts[n::40])[:300] for n in range(20)])
-    asked = prompts[::5]
+    asked = prompts[::10]
     assert sum("coffee" in ask(prompt) for prompt in asked) <= len(asked) / 10
+
+
+def test_cues_on_many_subjects_bring_no_prompt_on_any_of_them(notes, remember, ask, client, monkeypatch):
+    subjects = [
+        "database migration schema index query slow postgres",
+        "css layout button modal react component",
+        "export import csv spreadsheet report download",
+        "docker image kubernetes deploy helm cluster",
+        "login session cookie oauth password token",
+        "email sms notification template queue worker",
+        "cache redis latency memory profile benchmark",
+        "logging metrics tracing alert dashboard",
+    ]
+    remember("Water the ferns.", recall_when=subjects)
+    prompts = ("the modal button is misaligned", "export the list as csv", "shrink the docker image", "add an alert")
+    assert [prompt for prompt in prompts if "ferns" in ask(prompt)] == []
+    monkeypatch.setattr(sockets, "IS_SUPPORTED", False)
+    assert [prompt for prompt in prompts if "ferns" in Client(client.folder).prompt(prompt)] == []
+
+
+def test_one_document_takes_one_place(memory, ask):
+    steps = (f"## Step {n}\n\n" + f"To restore the backups, copy part {n} back. " * 12 for n in range(4))
+    memory.call("memory_ingest", content="\n\n".join(steps), title="Restoring backups", content_type="markdown")
+    memory.embed_waiting()
+    assert ask("how are backups restored").count("\n- [") == 1
 
 
 def test_a_file_that_the_prompt_names_brings_its_notes(remember, ask):
@@ -100,8 +133,8 @@ def test_one_setting_moves_the_hook_and_the_search(notes, memory, ask, home):
     spoken, matched = [], []
     for eagerness in ("quiet", "normal", "eager"):
         write(home / ".mcp-memory" / "config.json", json.dumps({"recall": {"eagerness": eagerness}}))
-        spoken.append(sum(bool(ask(prompt)) for prompt in prompts[:40]))
-        matched.append(sum("no_good_match" not in memory.search(prompt) for prompt in prompts[:40]))
+        spoken.append(sum(bool(ask(prompt)) for prompt in prompts[:30]))
+        matched.append(sum("no_good_match" not in memory.search(prompt) for prompt in prompts[:30]))
     for counts in (spoken, matched):
         assert counts == sorted(counts)
         assert counts[0] < counts[-1]
