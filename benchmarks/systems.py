@@ -46,7 +46,9 @@ class MemwellSystem:
     def fill(self, documents: Sequence[Document]) -> None:
         for start in range(0, len(documents), IMPORT_BATCH):
             batch = [_import_item(document) for document in documents[start : start + IMPORT_BATCH]]
-            result = sound(self._memory.call("memory_import", data=batch))
+            result = self._memory.call("memory_import", data=batch)
+            # Public data holds the odd password. The import says so, and keeps the text as it is.
+            sound(result, sum(warning.startswith("Secrets seen") for warning in result.get("warnings", ())))
             if result["imported"] != len(batch):
                 raise BenchmarkError(f"Memwell did not import all of {len(batch)} documents: {result}")
         self._memory.embed_waiting()
