@@ -18,6 +18,8 @@ CHINESE = "部署之前必须先清空缓存" * 30
 def test_markup_stays_text_on_every_page(start, visit, home, db_path, monkeypatch):
     site = start()
     fields = {"title": MARKUP, "tags": ["<b id=planted>"], "document_type": MARKUP, "department": MARKUP}
+    # Only an important note is shown at the start, and so gets a receipt.
+    fields["importance_score"] = 0.9
     _, id = (site.store(f"{MARKUP} {LINKS} The pool size is {size}.", **fields) for size in (20, 50))
     monkeypatch.setenv("MCP_MEMORY_DB_PATH", str(db_path))
     assert Client(home, installed=True).start()
