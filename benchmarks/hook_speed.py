@@ -49,8 +49,8 @@ def _add_project(hook: InstalledHook) -> None:
     (hook.project / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
     hook.run([hook.python, "-m", "memwell", "add", "Run the tests first."])
     with memwell.Memwell(hook.store) as memory:
-        memory.store("Never push to main.", trigger="git push*")
-        memory.store('"Lock file is held by another process" means that a worker is still running.')
+        memory.store("Never push to main.", trigger="git push*", scope="global")
+        memory.store('"Lock file is held by another process" means that a worker is still running.', scope="global")
 
 
 def _payloads(home: Path, prompt: str) -> dict[str, dict[str, Any]]:

@@ -25,7 +25,7 @@ def cued(beir):
     """Only its cue ties the tax note to the second query."""
     queries = [
         {"_id": "q1", "text": "which port does Mailpit use for outgoing mail"},
-        {"_id": "q2", "text": "the quarterly ledger export is a penny short"},
+        {"_id": "q2", "text": "the lighthouse keeper wants a new kettle"},
     ]
     (beir / "queries.jsonl").write_text(lines(queries))
     (beir / "cues.jsonl").write_text(lines([{"_id": "answer_tax", "recall_when": [queries[1]["text"]]}]))

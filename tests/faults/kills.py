@@ -43,8 +43,8 @@ def run(folder, random, long):
 
 def _interrupt(scenario, bench, delay):
     """How many steps were acknowledged, and whether the kill came before the victim's own end."""
-    context._BESIDE.shutdown()
-    context._BESIDE = ThreadPoolExecutor()
+    context._MODEL_THREADS.shutdown()
+    context._MODEL_THREADS = ThreadPoolExecutor()
     for thread in threading.enumerate():
         if thread is not threading.current_thread():
             thread.join()

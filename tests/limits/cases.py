@@ -147,7 +147,7 @@ def _lessons(count):
 
 def _learned_from_line(size):
     line = json.dumps({"role": "user", "content": next(_lessons(1))})
-    holding = claude_code.Holding("web", None, [], [write("session.jsonl", line, size)])
+    holding = claude_code.ProjectFiles("web", None, [], [write("session.jsonl", line, size)])
     return [row for step in claude_code.read(holding, ["decision"]).steps for row in step]
 
 
