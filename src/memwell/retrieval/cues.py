@@ -1,9 +1,7 @@
 """How a memory's cues move its vectors."""
 
-import numpy as np
-
 from memwell.records import Vectors
-from memwell.retrieval.vectors import Floats, quantize
+from memwell.retrieval.vectors import quantize, unit_rows
 
 # How much one cue counts, and all of them together at most, where a passage counts 1.
 _WEIGHT_OF_ONE = 0.5
@@ -17,13 +15,7 @@ def with_cues(passages: Vectors, cues: Vectors) -> Vectors:
     """
     if not cues.data:
         return passages
-    directions = _units(cues)
+    directions = unit_rows(cues.data, cues.dimensions)
     weight = min(_MOST_WEIGHT, _WEIGHT_OF_ONE * len(directions))
-    leaning = _units(passages) + weight * directions.mean(axis=0)
+    leaning = unit_rows(passages.data, passages.dimensions) + weight * directions.mean(axis=0)
     return quantize(passages.model, leaning)._replace(of_text=passages.data)
-
-
-def _units(vectors: Vectors) -> Floats:
-    rows = np.frombuffer(vectors.data, np.int8).reshape(-1, vectors.dimensions).astype(np.float32)
-    units: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)
-    return units
