@@ -14,7 +14,7 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.hook_quality import Count
 from benchmarks.installed_hook import KEYWORDS, SERVER
 from benchmarks.workspace import chosen_models, isolated
-from memwell.agents.hooks.registration import PROGRAM
+from memwell.clients.core.installation import HOOK_PROGRAM
 
 _HALVES = {None: slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
 
@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--hook",
         type=command.executable,
-        default=str(Path(sys.executable).with_name(PROGRAM)),
+        default=str(Path(sys.executable).with_name(HOOK_PROGRAM)),
         help="an installed hook; the server is started from the same installation",
     )
     parser.add_argument("--no-server", action="store_true", help="start no server, so that hooks answer by keyword")

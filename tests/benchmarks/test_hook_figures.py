@@ -11,9 +11,9 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.hook_quality import Count, Shown
 from benchmarks.installed_hook import KEYWORDS, PROMPT_EVENT, SERVER, InstalledHook
 from benchmarks.workspace import isolated
-from memwell.agents.hooks.registration import PROGRAM
+from memwell.clients.core.installation import HOOK_PROGRAM
 
-HOOK = Path(sys.executable).with_name(PROGRAM)
+HOOK = Path(sys.executable).with_name(HOOK_PROGRAM)
 
 
 def lines(rows):

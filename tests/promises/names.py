@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 import memwell
-from memwell.agents.hooks.registration import MATCHERS
 from memwell.cli.app import COMMANDS, _create_app
+from memwell.clients import claude
 from memwell.http.endpoints import REST
 from memwell.http.replies import STATUSES
 from memwell.http.server import create_app
@@ -71,7 +71,7 @@ def _commands():
 
 def _settings():
     yield from (f"setting {option.name}" for option in (*VARIABLES, *HTTP_VARIABLES, *CONFIG_KEYS))
-    yield from (f"hook {event}" for event in MATCHERS)
+    yield from (f"hook {event}" for event in claude.CLIENT.events)
 
 
 def _python():

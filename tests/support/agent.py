@@ -11,7 +11,8 @@ from pathlib import Path
 from memwell import journal
 from memwell.agents import hook
 from memwell.agents.hooks.capture import jobs_folder
-from memwell.agents.payload import Payload
+from memwell.agents.hooks.registration import Registration
+from memwell.clients.core.payload import Payload
 
 HOOK = Path(sys.executable).with_name("memwell-hook")
 
@@ -52,6 +53,13 @@ def run_hook(stdin, *arguments):
     return json.loads(done.stdout)["hookSpecificOutput"] if done.stdout else {}
 
 
+def respond(payload, *arguments):
+    """What the hook would print, worked out in this process."""
+    registration = Registration.of(arguments)
+    heard = hook.understand(Payload(payload), registration)
+    return (heard and hook.respond(*heard, registration)) or {}
+
+
 def problems(home):
     return [record["problem"] for record in journal.read(journal.hook_problems_path(home))]
 
@@ -86,7 +94,9 @@ class Client:
 
     def send(self, event, **fields):
         payload = self.payload(event, **fields)
-        answer = run_hook(json.dumps(payload).encode()) if self.installed else hook.respond(Payload(payload)) or {}
+        answer = (
+            run_hook(json.dumps(payload).encode()) if self.installed else respond(payload).get("hookSpecificOutput", {})
+        )
         assert answer.pop("hookEventName", event) == event
         assert answer.get("permissionDecision", "deny") == "deny"
         # As in a real transcript, what a hook said stands in a turn of the user's.

@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from memwell import journal
+from memwell import clients, journal
 from memwell.agents import nightly
-from memwell.agents.hooks.registration import MATCHERS
-from memwell.agents.setup import claude, clients, files, schedule
-from memwell.agents.setup.clients import SERVER, Entry
+from memwell.agents.setup import claude, files, hook_files, schedule, servers
 from memwell.agents.setup.config import DB_PATH
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import failure_of
+from memwell.clients.core.client import Client
+from memwell.clients.core.installation import SERVER, Entry
 from memwell.errors import InvalidInput, MemwellError, ModelError
 from memwell.inference import files as model_files
 from memwell.journal import FAILURES_BEFORE_PAUSE
@@ -146,11 +146,13 @@ def _fault(check: str, error: MemwellError) -> CheckResult:
 def _check_registrations(machine: Machine) -> list[CheckResult]:
     findings = list(_check_claude_code(machine))
     for in_project in _scopes(machine):
-        for name, client in clients.others(machine, in_project).items():
+        for name, one in clients.known().items():
+            if name == clients.DEFAULT or not (client := servers.list_of(one, machine, in_project)):
+                continue
             try:
                 if entry := client.entry():
                     fix = f"Run `{_init_command(in_project)} --client {name}`."
-                    findings.append(_check_entry(machine, f"{client.title} ({client.file})", entry, fix))
+                    findings.append(_check_entry(machine, one, f"{one.title} ({client.file})", entry, fix))
             except InvalidInput as error:
                 if SERVER in _text_or_empty(client.file):
                     findings.append(CheckResult("registration", "fault", _cause(error), _CORRECT_THE_FILE))
@@ -160,14 +162,18 @@ def _check_registrations(machine: Machine) -> list[CheckResult]:
 def _check_claude_code(machine: Machine) -> Iterator[CheckResult]:
     for in_project in _scopes(machine):
         try:
-            clients.claude_code(machine, in_project).entry()
+            claude.server_list(machine, in_project).entry()
         except InvalidInput as error:
             yield CheckResult("registration", "fault", _cause(error), _CORRECT_THE_FILE)
     if entries := list(claude.registrations(machine).items()):
         scope, entry = entries[0]
         fix = f"claude mcp remove -s local {SERVER}" if scope == "local" else _init_command(scope == "project")
-        yield _check_entry(machine, f"Claude Code ({scope} scope)", entry, f"Run `{fix}`.")
-        named = clients.flag_of(entry, "--db") or files.member(entry, "env").get(DB_PATH)
+        yield _check_entry(
+            machine, clients.named(clients.DEFAULT), f"Claude Code ({scope} scope)", entry, f"Run `{fix}`."
+        )
+        named = servers.flag_of(clients.named(clients.DEFAULT).launch_of(entry), "--db") or files.member(
+            entry, "env"
+        ).get(DB_PATH)
         path = Folders(machine.home, machine.root).locate(str(named))
         if named and "$" not in str(named) and path != machine.source.current().db_path:
             detail = "Claude Code's server is given another database than the hooks and commands use."
@@ -176,19 +182,19 @@ def _check_claude_code(machine: Machine) -> Iterator[CheckResult]:
         yield _check_plugin(machine, "registration", "memwell")
 
 
-def _check_entry(machine: Machine, where: str, entry: Entry, fix: str) -> CheckResult:
-    if clients.url_of(entry):
+def _check_entry(machine: Machine, client: Client, where: str, entry: Entry, fix: str) -> CheckResult:
+    if servers.url_of(entry):
         return CheckResult("registration", "ok", f"{where} uses a remote server, which was not asked.")
-    if not clients.runs_memwell(entry):
+    if not servers.runs_memwell(client.launch_of(entry)):
         return CheckResult("registration", "fault", f"{where} has another program as {SERVER}.", fix)
-    command = str(entry.get("command"))
+    command = client.launch_of(entry).words[0]
     if not machine.which(command):
         return CheckResult("registration", "fault", f"{where} starts {command}, which is not there.", fix)
     return CheckResult("registration", "ok", where)
 
 
 def _check_hooks(machine: Machine) -> Iterator[CheckResult]:
-    found: dict[Path, list[claude.Handler]] = {}
+    found: dict[Path, list[hook_files.Handler]] = {}
     for number, path in enumerate(claude.settings_files(machine)):
         fix = f"Run `{_init_command(number > 0)}`."
         try:
@@ -198,10 +204,10 @@ def _check_hooks(machine: Machine) -> Iterator[CheckResult]:
             continue
         if settings.get("disableAllHooks") is True:
             yield CheckResult("hooks", "warning", f"{path} turns all hooks off.", "Remove disableAllHooks from it.")
-        handlers = list(claude.handlers(settings))
+        handlers = list(hook_files.handlers(settings))
         if any(claude.is_predecessors(handler.command) for handler in handlers):
             yield CheckResult("hooks", "fault", f"{path} still has mcp-memory-graph's hooks.", fix)
-        if ours := [handler for handler in handlers if claude.is_ours(handler.command)]:
+        if ours := [handler for handler in handlers if hook_files.is_ours(handler.command)]:
             found[path] = ours
             yield _check_hook_file(machine, path, ours, fix)
     if len({handler.command for ours in found.values() for handler in ours}) > 1:
@@ -211,25 +217,27 @@ def _check_hooks(machine: Machine) -> Iterator[CheckResult]:
         return
     if claude.has_plugin(machine):
         yield _check_plugin(machine, "hooks", "memwell-hook")
-    elif any(map(clients.url_of, claude.registrations(machine).values())):
+    elif any(map(servers.url_of, claude.registrations(machine).values())):
         yield CheckResult("hooks", "ok", "A remote server has no local hooks.")
     else:
         yield CheckResult("hooks", "warning", "None is registered, so nothing is recalled unasked.", _RUN_INIT)
 
 
-def _check_hook_file(machine: Machine, path: Path, ours: list[claude.Handler], fix: str) -> CheckResult:
+def _check_hook_file(machine: Machine, path: Path, ours: list[hook_files.Handler], fix: str) -> CheckResult:
     for command in {handler.command for handler in ours}:
         program = _program_of(command)
         if not machine.which(program):
             return CheckResult("hooks", "fault", f"{path} runs {program}, which is not there.", fix)
-    if missing := [event for event in MATCHERS if all(handler.event != event for handler in ours)]:
+    if missing := [
+        event for event in clients.named(clients.DEFAULT).events if all(handler.event != event for handler in ours)
+    ]:
         return CheckResult("hooks", "fault", f"{path} lacks {', '.join(missing)}.", fix)
     return CheckResult("hooks", "ok", str(path))
 
 
 def _program_of(command: str) -> str:
     try:
-        return shlex.split(command)[-1]
+        return shlex.split(command)[0]
     except ValueError:
         return command
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from memwell.agents.setup.choices import ClientName, InitChoices, parse_remote, parse_times
+from memwell.agents.setup.choices import InitChoices, parse_remote, parse_times
 from memwell.cli import importing, output
 from memwell.cli.session import Db, Json
 from memwell.errors import InvalidInput
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from memwell.agents.setup.plan import Plan
 
 DryRun = Annotated[bool, Parameter(help="Show each change as a diff, and make none.")]
-Clients = Annotated[list[ClientName] | None, Parameter(help="Also connect this client; repeat it for several.")]
+Clients = Annotated[list[str] | None, Parameter(help="Also connect this client; repeat it for several.")]
 
 _FLAGS = {
     "storage.db_path": "--db",

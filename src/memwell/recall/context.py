@@ -62,7 +62,7 @@ class RecallContext:
     def rule_files(self) -> "RuleFiles":
         from memwell.recall.rule_files import RuleFiles
 
-        return RuleFiles(self.request.cwd, self.request.agent_folder, self.settings.home, self.workspace.project)
+        return RuleFiles(self.request, self.settings.home, self.workspace.project)
 
     def mark_shown(self, ids: list[str]) -> None:
         self.add_marks(SHOWN, ids)

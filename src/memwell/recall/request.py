@@ -20,7 +20,8 @@ class Request(NamedTuple):
     # The file that is about to be read or edited, as the agent named it.
     path: str = ""
     cwd: str = ""
-    # Where the agent keeps the user's own settings and rule files.
+    # The agent, and where it keeps the user's own settings and rule files.
+    client: str = "claude"
     agent_folder: str = ""
     # What the session has been shown, and what has held back one of its calls, each made by `mark`.
     marks: Sequence[str] = ()

@@ -11,15 +11,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from memwell import clients
+from memwell.recall.request import Request
 from memwell.records import Memory
 from memwell.workspace import claude_code
 from memwell.workspace.projects import Project, real_path
 
 _CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _AGENTS_FILE = "AGENTS.md"
-# Of the auto memory's index, Claude Code loads this much. Of AGENTS.md, Codex does.
+# Of the auto memory's index, Claude Code loads this much.
 _INDEX_LINES, _INDEX_BYTES = 200, 25_000
-_AGENTS_BYTES = 32_768
 _IMPORT_HOPS = 4
 _MOST_FILES = 200
 _MOST_BYTES = 200_000
@@ -35,11 +36,12 @@ _AROUND_A_WORD = ".,;:!?\"'()[]_“”‘’。！？"
 
 
 class RuleFiles:
-    """Nothing is read until the first question. Without `agent_folder`, the agent is not Claude Code."""
+    """Nothing is read until the first question."""
 
-    def __init__(self, cwd: str, agent_folder: str, home: Path, project: Project | None) -> None:
-        self._cwd = cwd or (str(project.root) if project else "")
-        self._agent_folder, self._home, self._project = agent_folder, home, project
+    def __init__(self, request: Request, home: Path, project: Project | None) -> None:
+        self._client = clients.named(request.client)
+        self._cwd = request.cwd or (str(project.root) if project else "")
+        self._agent_folder, self._home, self._project = request.agent_folder, home, project
 
     def has(self, memory: Memory) -> bool:
         """Whether the memory was read from a loaded file, or its text stands in one."""
@@ -84,7 +86,7 @@ class RuleFiles:
         """The files that are loaded whole, and the loaded beginnings of the others."""
         cwd = real_path(Path(self._cwd)) if self._cwd and "\0" not in self._cwd else None
         folders = [cwd, *cwd.parents] if cwd else []
-        if not self._agent_folder:
+        if self._client.name != "claude" or not self._agent_folder:
             return self._for_other_agents(folders)
         own = real_path(Path(self._agent_folder))
         settings = claude_code.read_settings(own / "settings.json")
@@ -101,18 +103,18 @@ class RuleFiles:
         return loaded, ["\n".join(text.split("\n")[:_INDEX_LINES])] if text else []
 
     def _for_other_agents(self, folders: list[Path]) -> tuple[dict[Path, str], list[str]]:
-        """They all read AGENTS.md from the project's root down, and know no imports."""
+        """What these files import is not followed."""
         root = real_path(self._project.root) if self._project else None
         within = [folder for folder in folders if folder.is_relative_to(root)] if root else folders[:1]
         whole: dict[Path, str] = {}
-        left = _AGENTS_BYTES
-        for folder in reversed(within):
-            text = _read(folder / _AGENTS_FILE, left)
+        left = self._client.rule_bytes
+        for file in self._client.rule_files(Path(self._agent_folder), within[::-1]):
+            text = _read(file, left)
             left -= len(text.encode())
             if text and left <= 0:
                 return whole, [text]
             if text:
-                whole[real_path(folder / _AGENTS_FILE)] = text
+                whole[real_path(file)] = text
         return whole, []
 
     def _load(self, file: Path, loaded: dict[Path, str], hops: int) -> None:

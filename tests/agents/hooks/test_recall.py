@@ -5,10 +5,8 @@ import time
 import pytest
 
 from memwell import journal
-from memwell.agents.hook import respond
-from memwell.agents.payload import Payload
 from memwell.recall.frame import inert, tokens
-from tests.support.agent import Client, git, repository, write
+from tests.support.agent import Client, git, repository, respond, write
 
 WEBHOOKS = "Stripe webhooks must be verified against the raw body, before any middleware parses it."
 ABOUT_WEBHOOKS = "Why do the Stripe webhooks fail once the middleware has parsed the body?"
@@ -179,10 +177,10 @@ def test_a_search_is_logged(client, home, configure, wrap):
 
 def test_the_plugin_stands_back_where_init_has_installed_hooks(client, home, remember):
     remember(WEBHOOKS)
-    assert respond(Payload(client.payload("SessionStart")), is_plugin=True)
+    assert respond(client.payload("SessionStart"), "--plugin")
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "/bin/memwell-hook"}]}]}
     write(home / ".claude" / "settings.json", json.dumps({"hooks": hooks}))
-    assert respond(Payload(Client(client.folder).payload("SessionStart")), is_plugin=True) is None
+    assert respond(Client(client.folder).payload("SessionStart"), "--plugin") == {}
 
 
 def test_the_marks_of_old_sessions_are_removed(client, home, remember):

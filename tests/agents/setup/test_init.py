@@ -4,8 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from memwell.agents.hooks.registration import MATCHERS
-from memwell.agents.setup import claude
+from memwell.agents.setup import claude, hook_files
 from memwell.settings.stores import name_of_store
 
 CONFIG = ".mcp-memory/config.json"
@@ -14,13 +13,13 @@ URL = "postgresql://me:hunter2@db.invalid/notes"
 
 
 def commands(desk, path=SETTINGS):
-    return [handler.command for handler in claude.handlers(desk.json(path))]
+    return [handler.command for handler in hook_files.handlers(desk.json(path))]
 
 
 def test_the_user_scope(desk):
     run = desk.init("--schedule", "15:30,3:00", "--vault", "notes")
     assert (run.out, "quota" in run.err) == ("", True)
-    assert commands(desk) == [f'"{desk.bin}/memwell-hook"'] * len(MATCHERS)
+    assert commands(desk) == [f'"{desk.bin}/memwell-hook" --client claude || true'] * len(claude.CLIENT.events)
     assert desk.registered()["command"] == str(desk.bin / "memwell")
     assert (desk.home / ".claude/skills/memwell/SKILL.md").exists()
     assert desk.json(CONFIG)["vault"] == {"path": str(desk.project / "notes")}
@@ -116,8 +115,8 @@ def test_a_hook_that_cannot_run_is_not_registered(desk):
 @pytest.mark.parametrize("folder", ["a b", "it's $HOME `x`"])
 def test_a_shell_finds_the_hook(desk, folder):
     desk.program(f"{folder}/memwell-hook", "#!/bin/sh\necho here\n")
-    command = claude.quoted(desk.bin / folder / "memwell-hook")
-    assert (subprocess.check_output(command, shell=True), claude.is_ours(command)) == (b"here\n", True)
+    command = hook_files.quoted(desk.bin / folder / "memwell-hook")
+    assert (subprocess.check_output(command, shell=True), hook_files.is_ours(command)) == (b"here\n", True)
 
 
 def test_missing_programs_give_what_to_type(desk):
@@ -178,7 +177,7 @@ def test_each_client_gets_its_own_spelling_of_a_remote_server(desk):
 
 def test_postgresql_gets_hooks_and_its_password_is_not_shown_or_committed(desk):
     run = desk("init", "--db", URL)
-    assert commands(desk) == [f'"{desk.bin}/memwell-hook"'] * len(MATCHERS)
+    assert commands(desk) == [f'"{desk.bin}/memwell-hook" --client claude || true'] * len(claude.CLIENT.events)
     assert desk.json(CONFIG)["hooks"]["postgres_store"] == name_of_store(URL.replace("hunter2", "another"))
     assert "hunter2" not in run.out + run.err
     assert desk.registered()["env"] == {"MCP_MEMORY_DATABASE_URL": URL}
@@ -196,7 +195,7 @@ def test_mcp_memory_graph_is_replaced(desk):
     rules = desk.write(".claude/CLAUDE.md", "## MCP Memory Graph\nold\n\n## Mine\nkeep\n")
     skill = desk.write(".claude/skills/mcp-memory-graph/SKILL.md", "old")
     desk.init()
-    assert set(commands(desk)) == {"say done", f'"{desk.bin}/memwell-hook"'}
+    assert set(commands(desk)) == {"say done", f'"{desk.bin}/memwell-hook" --client claude || true'}
     assert desk.registered()["env"] == {"MCP_AGENT_ID": "me"}
     assert desk.json(CONFIG)["storage"]["db_path"] == "/data/m.db"
     assert (rules.read_text(), skill.parent.exists()) == ("## Mine\nkeep\n", False)

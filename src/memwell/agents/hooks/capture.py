@@ -6,7 +6,9 @@ from pathlib import Path
 
 from memwell import journal
 from memwell.agents.hooks.sessions import file_name
-from memwell.agents.payload import Payload
+from memwell.clients.core.client import Client
+from memwell.clients.core.events import Event
+from memwell.clients.core.installation import Places
 from memwell.errors import InvalidInput
 from memwell.settings import SettingsSource
 from memwell.workspace.projects import real_path
@@ -20,21 +22,21 @@ def jobs_folder(home: Path) -> Path:
     return journal.state_folder(home) / "hooks" / "pending"
 
 
-def note(payload: Payload, source: SettingsSource) -> None:
+def note(client: Client, event: Event, source: SettingsSource, places: Places) -> None:
     settings = source.current()
     at_end = settings.reviews or settings.extracts_on_end
-    is_wanted = settings.extracts_on_compact if payload.event == "PreCompact" else at_end
+    is_wanted = settings.extracts_on_compact if event.kind == "compact" else at_end
     if not (settings.auto_capture and is_wanted):
         return
     folder = jobs_folder(settings.home)
-    if payload.event == "SessionStart":
+    if event.kind == "start":
         if any(map(_is_abandoned, folder.glob("*.json"))):
             _start_worker(settings.home)
         return
     # Other clients' transcripts have other formats, and their users may have no `claude`.
-    if not payload.transcript or payload.is_from_another_client or payload.value("agent_id"):
+    if not event.transcript or client.name != "claude" or event.subagent:
         return
-    transcript = real_path(Path(payload.transcript))
+    transcript = real_path(Path(event.transcript))
     base = settings.transcript_base or source.claude_folder / "projects"
     if not transcript.is_relative_to(real_path(base)):
         # Some of their payloads look just like Claude Code's, and are no fault.
@@ -45,8 +47,8 @@ def note(payload: Payload, source: SettingsSource) -> None:
         )
     project = source.workspace().project
     job = {
-        "event": payload.event,
-        "session": payload.session,
+        "event": event.name,
+        "session": event.session,
         "transcript": str(transcript),
         "cwd": str(source.start),
         "project": project and project.path,
@@ -55,9 +57,9 @@ def note(payload: Payload, source: SettingsSource) -> None:
         "db": None if "db_path" in settings.unknown_fields else str(settings.db_path),
         "pin": settings.pin,
     }
-    suffix = "-compact" if payload.event == "PreCompact" else ""
+    suffix = "-compact" if event.kind == "compact" else ""
     journal.write_json_atomically(folder / f"{file_name(transcript.name)}{suffix}.json", job)
-    if payload.event != "Stop":
+    if event.kind != "stop":
         _start_worker(settings.home)
 
 

@@ -1,19 +1,20 @@
-"""PostToolUse: a line in the search log for each memory_search."""
+"""After a tool call: a line in the search log for each memory_search."""
 
 import json
 import time
 from typing import Any
 
 from memwell import journal
-from memwell.agents.payload import Payload
+from memwell.clients.core.events import Event
+from memwell.clients.core.payload import Payload
 from memwell.settings import Settings
 from memwell.trust.redaction import scrub
 
 
-def track_search(payload: Payload, settings: Settings) -> None:
-    if not (settings.tracks_searches and payload.tool.endswith("memory_search")):
+def track_search(event: Event, settings: Settings) -> None:
+    if not settings.tracks_searches:
         return
-    given, results = payload.tool_input, _results(payload.value("tool_response", "toolResponse", "tool_output"))
+    given, results = Payload(event.arguments), _results(event.result)
     best = results[0] if results and isinstance(results[0], dict) else {}
     record = {
         "query": scrub(given.text("query")[:10_000])[0][:500],
@@ -22,7 +23,7 @@ def track_search(payload: Payload, settings: Settings) -> None:
         "scope": given.text("scope") or None,
         "namespace": given.text("namespace") or None,
         "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime()),
-        "cwd": str(payload.cwd or ""),
+        "cwd": event.cwd,
     }
     journal.append(journal.search_log_path(settings.home), record)
 

@@ -1,24 +1,18 @@
 """The options of `memwell init`, and the checks of their values."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from memwell.clients.core.installation import Remote
 from memwell.errors import InvalidInput
 
-ClientName = Literal["claude-desktop", "codex", "cursor", "vscode", "gemini", "windsurf"]
 Times = tuple[tuple[int, int], ...]
-
-
-class Remote(NamedTuple):
-    url: str
-    variable: str | None  # the environment variable that holds the token
-    token: str | None
 
 
 class InitChoices(NamedTuple):
     in_project: bool = False
-    clients: tuple[ClientName, ...] = ()
+    clients: tuple[str, ...] = ()
     remote: Remote | None = None
     has_skill: bool = True
     registers: bool = True

@@ -6,9 +6,10 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, get_args
 
-from memwell.agents.setup import clients, files, jsonc
+from memwell.agents.setup import claude, files, jsonc, servers
 from memwell.agents.setup.choices import Times, endpoint
 from memwell.agents.setup.machine import Machine
+from memwell.clients.core.installation import SERVER
 from memwell.errors import InvalidInput
 from memwell.records import Scope
 from memwell.settings.kinds import SCHEDULE, Folders, Unusable, is_database_url, is_unset, look_up
@@ -66,14 +67,13 @@ class Config:
         return environ.get(DATABASE_URL, "").strip() or environ.get(DB_PATH, "").strip()
 
     def _registered_database(self, in_project: bool) -> str | None:
-        entry = clients.claude_code(self._machine, in_project).entry()
-        env = files.member(entry, "env")
-        given = clients.flag_of(entry, "--db") or env.get(DATABASE_URL) or env.get(DB_PATH)
+        listed = claude.server_list(self._machine, in_project)
+        launch = listed.client.launch_of(listed.entry())
+        given = servers.flag_of(launch, "--db") or launch.env.get(DATABASE_URL) or launch.env.get(DB_PATH)
         expanded = Template(str(given or "")).safe_substitute(self._machine.source.environ)
         if "${" in expanded:
             raise InvalidInput(
-                f"The registered {clients.SERVER} names its database as {given}, which is not set here. "
-                "Set it, or give --db."
+                f"The registered {SERVER} names its database as {given}, which is not set here. Set it, or give --db."
             )
         return expanded
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from memwell.agents.setup.plan import Part, whole_file
+from memwell.clients.core.installation import Guidance
 
 LINE = (
     "Call `memory_search` before you answer about earlier work, start a task or debug an error, "
@@ -18,6 +19,10 @@ _PREDECESSOR_SECTION = re.compile(
     r"^## MCP Memory (?:Graph|Server)[ \t\r]*$.*?(?=^##? |^<!-- memwell:start|\Z)", re.M | re.S
 )
 _FENCED = re.compile(r"^```.*?^```", re.M | re.S)
+
+
+def part(place: Guidance) -> Part:
+    return rule(place.path, place.front_matter) if place.front_matter else section(place.path)
 
 
 def section(path: Path) -> Part:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memwell.agents.hooks.registration import PROGRAM
-from memwell.agents.setup import claude, clients, files, guidance, predecessor, schedule
-from memwell.agents.setup.choices import InitChoices, Remote
-from memwell.agents.setup.clients import SERVER, Client, Entry
+from memwell import clients
+from memwell.agents.setup import claude, files, guidance, hook_files, predecessor, schedule, servers
+from memwell.agents.setup.choices import InitChoices
 from memwell.agents.setup.config import CONFIG_PATH, DATABASE_URL, DB_PATH, Config
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Command, Part, Plan, failure_of
+from memwell.agents.setup.servers import ServerList
+from memwell.clients.core.installation import HOOK_PROGRAM, SERVER, Entry, Remote
 from memwell.errors import InvalidInput
 from memwell.settings.kinds import is_database_url
 from memwell.workspace.projects import CONFIG_FILE, real_path
@@ -24,12 +25,12 @@ def check_scope(machine: Machine, choices: InitChoices) -> None:
     """Refuse what cannot work, before any question is asked."""
     if choices.in_project and real_path(machine.home) == machine.root:
         raise InvalidInput("The home folder is not a project. Run this in a project's folder, or without --project.")
-    known = clients.others(machine, choices.in_project)
     for name in choices.clients:
-        if name not in known:
+        client = clients.named(name)
+        if not client.server_file(machine.places, choices.in_project):
             raise InvalidInput(f"{name} has no settings for one project. Run `memwell init --client {name}`.")
-        if choices.remote and not known[name].url_key:
-            raise InvalidInput(f"{known[name].title} takes a remote server only in its own settings, as a connector.")
+        if choices.remote and not client.url_key:
+            raise InvalidInput(f"{client.title} takes a remote server only in its own settings, as a connector.")
 
 
 def check_hook_runs(machine: Machine) -> None:
@@ -41,16 +42,16 @@ def check_hook_runs(machine: Machine) -> None:
 
 
 def _hook_program(machine: Machine) -> Path:
-    if program := machine.own_program(PROGRAM):
+    if program := machine.own_program(HOOK_PROGRAM):
         return program
-    raise InvalidInput(f"{PROGRAM} is neither beside memwell nor on PATH, so nothing was changed. {_REINSTALL}")
+    raise InvalidInput(f"{HOOK_PROGRAM} is neither beside memwell nor on PATH, so nothing was changed. {_REINSTALL}")
 
 
 def plan_remote(machine: Machine, choices: InitChoices, remote: Remote) -> Plan:
     plan = Plan(machine)
     plan.ledger.projects.add(machine.root)
     plan.edit(machine.claude_folder(True) / "CLAUDE.md", guidance.without_predecessor)
-    connected = [clients.claude_code(machine, True), *_chosen_clients(machine, choices)]
+    connected = [claude.server_list(machine, True), *_chosen_clients(machine, choices)]
     if choices.registers:
         for client in connected:
             _register(plan, client, client.remote_entry(remote), is_private=bool(remote.token))
@@ -79,8 +80,10 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
         plan.notes.append("The Memwell plugin is enabled, and brings Claude Code's hooks, server and skill itself.")
     elif choices.has_skill:
         plan.add(guidance.skill(folder))
-    if not has_plugin:
-        plan.add(claude.part(folder / "settings.json", claude.quoted(_hook_program(machine))))
+    for name in dict.fromkeys([*([] if has_plugin else [clients.DEFAULT]), *choices.clients]):
+        if hooks := hook_files.part(clients.named(name), machine, in_project, _hook_program(machine)):
+            plan.add(hooks)
+        plan.notes += clients.named(name).steps_left(machine.places, in_project)
     if config.database_url:
         plan.secrets.add(config.database_url)
         plan.notes.append(
@@ -92,7 +95,7 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
 
     _note_sharing_commands(plan, config)
 
-    claude_code = clients.claude_code(machine, in_project)
+    claude_code = claude.server_list(machine, in_project)
     others = _chosen_clients(machine, choices)
     if choices.registers:
         entry = None if has_plugin else _without_database_path(_local_entry(plan, claude_code, choices, config, env))
@@ -112,9 +115,9 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
     return plan
 
 
-def _chosen_clients(machine: Machine, choices: InitChoices) -> list[Client]:
-    known = clients.others(machine, choices.in_project)
-    return [known[name] for name in dict.fromkeys(choices.clients)]
+def _chosen_clients(machine: Machine, choices: InitChoices) -> list[ServerList]:
+    names = (name for name in dict.fromkeys(choices.clients) if name != clients.DEFAULT)
+    return [listed for name in names if (listed := servers.list_of(clients.named(name), machine, choices.in_project))]
 
 
 def _add_to_gitignore(text: str) -> str:
@@ -141,15 +144,15 @@ def _note_sharing_commands(plan: Plan, config: Config) -> None:
         plan.notes.append("To commit a project's graph, run `memwell git-setup` and `memwell export-graph` in it.")
 
 
-def _local_entry(plan: Plan, client: Client, choices: InitChoices, config: Config, env: dict[str, str]) -> Entry:
+def _local_entry(plan: Plan, client: ServerList, choices: InitChoices, config: Config, env: dict[str, str]) -> Entry:
     url = config.database_url
     if url and choices.in_project:
         # A project's settings get committed, and the URL may hold a password.
         how = f"name {DATABASE_URL} under env_vars and set it" if client.is_toml else f"set {DATABASE_URL}"
-        plan.notes.append(f"For {client.title}, {how} in the environment that it starts from.")
-        url = None if client.is_toml else client.variable_syntax % DATABASE_URL
+        plan.notes.append(f"For {client.client.title}, {how} in the environment that it starts from.")
+        url = client.client.variable_syntax and client.client.variable_syntax % DATABASE_URL
     entry = client.local_entry(plan.machine.command, env | ({DATABASE_URL: url} if url else {}))
-    for value in map(str, files.member(entry, "env").values()):
+    for value in map(str, client.client.launch_of(entry).env.values()):
         if is_database_url(value):
             plan.secrets.add(value)
     return entry
@@ -161,17 +164,17 @@ def _without_database_path(entry: Entry) -> Entry:
     return {key: value for key, value in entry.items() if key != "env" or value}
 
 
-def _register(plan: Plan, client: Client, entry: Entry, *, is_private: bool = False) -> None:
+def _register(plan: Plan, client: ServerList, entry: Entry, *, is_private: bool = False) -> None:
     old = client.entry()
-    if old and old != entry and not clients.runs_memwell(old):
-        plan.notes.append(f"The {SERVER} that {client.title} had is replaced.")
+    if old and old != entry and not client.runs_memwell(old):
+        plan.notes.append(f"The {SERVER} that {client.client.title} had is replaced.")
     plan.add(client.part(entry), is_private=is_private)
 
 
-def _register_with_claude(plan: Plan, client: Client, entry: Entry | None, in_project: bool) -> None:
+def _register_with_claude(plan: Plan, client: ServerList, entry: Entry | None, in_project: bool) -> None:
     """Without an entry, only another program's server is removed, to make way for the plugin's."""
     old = client.entry()
-    if entry is None and (not old or clients.runs_memwell(old) or clients.url_of(old)):
+    if entry is None and (not old or client.runs_memwell(old) or servers.url_of(old)):
         return
     if in_project:
         if entry:
@@ -197,11 +200,11 @@ def _run_claude_mcp(plan: Plan, *arguments: str) -> None:
         plan.notes.append(f"`{words[0]}` is not on PATH. For Claude Code, run:\n  {plan.machine.typed(words)}")
 
 
-def _add_guidance(plan: Plan, connected: list[Client]) -> None:
-    for client in connected:
-        if client.rules:
-            plan.add(client.rules)
-    if titles := " and ".join(client.title for client in connected if not client.rules):
+def _add_guidance(plan: Plan, connected: list[ServerList]) -> None:
+    places = {one.client.title: one.client.guidance(plan.machine.places, one.in_project) for one in connected}
+    for place in filter(None, places.values()):
+        plan.add(guidance.part(place))
+    if titles := " and ".join(title for title, place in places.items() if not place):
         plan.notes.append(f"You may add this to your own instructions for {titles}:\n  {guidance.LINE}")
 
 
@@ -213,7 +216,7 @@ def plan_removal(machine: Machine) -> Plan:
             with _recording_problems(plan):
                 plan.remove(part)
     with _recording_problems(plan):
-        if clients.runs_memwell(clients.claude_code(machine, False).entry()):
+        if claude.runs_memwell(claude.server_list(machine, False).entry()):
             _run_claude_mcp(plan, "remove", "-s", "user", SERVER)
     schedule.uninstall(plan)
     plan.folders_to_delete_if_empty += plan.ledger.folders
@@ -228,16 +231,15 @@ def plan_removal(machine: Machine) -> Plan:
 
 def _installed_parts(plan: Plan, in_project: bool) -> Iterator[Part]:
     machine = plan.machine
-    folder = machine.claude_folder(in_project)
-    yield claude.part(folder / "settings.json")
-    yield guidance.skill(folder)
-    known = list(clients.others(machine, in_project).values())
-    if in_project:
-        known.insert(0, clients.claude_code(machine, True))
-    for client in known:
-        yield client.part(is_from_init=real_path(client.file) in plan.ledger)
-        if client.rules:
-            yield client.rules
+    yield guidance.skill(machine.claude_folder(in_project))
+    for client in clients.known().values():
+        if hooks := hook_files.part(client, machine, in_project):
+            yield hooks
+        listed = servers.list_of(client, machine, in_project)
+        if listed and (in_project or client.name != clients.DEFAULT):
+            yield listed.part(is_from_init=real_path(listed.file) in plan.ledger)
+        if place := client.guidance(machine.places, in_project):
+            yield guidance.part(place)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from memwell.clients.core.installation import Places
 from memwell.settings import SettingsSource
 from memwell.workspace.projects import find_repository, real_path
 
@@ -28,20 +29,12 @@ class Machine(NamedTuple):
         repository = find_repository(self.source.start, real_path(self.home))
         return repository.root if repository else self.source.start
 
+    @property
+    def places(self) -> Places:
+        return Places(self.home, self.root, self.source.environ, self.system)
+
     def claude_folder(self, in_project: bool) -> Path:
         return self.root / ".claude" if in_project else self.source.claude_folder
-
-    def folder(self, variable: str, default: str) -> Path:
-        return self.home / (self.source.environ.get(variable) or default)
-
-    @property
-    def app_folder(self) -> Path:
-        """Where desktop apps keep their settings."""
-        if self.system == "darwin":
-            return self.home / "Library/Application Support"
-        if self.system == "win32":
-            return self.folder("APPDATA", "AppData/Roaming")
-        return self.folder("XDG_CONFIG_HOME", ".config")
 
     def which(self, program: str) -> str | None:
         return shutil.which(program, path=self.source.environ.get("PATH", ""))

@@ -1,7 +1,8 @@
 """Clearing away an installation of mcp-memory-graph, whose hooks and guidance would duplicate Memwell's."""
 
-from memwell.agents.setup import claude, clients, guidance
+from memwell.agents.setup import claude, guidance, hook_files
 from memwell.agents.setup.plan import Plan
+from memwell.clients.core.installation import SERVER
 
 
 def clear(plan: Plan, in_project: bool) -> None:
@@ -15,7 +16,7 @@ def clear(plan: Plan, in_project: bool) -> None:
     was_installed = False
     for path in settings_files:
         if claude.is_predecessors(plan.text(path) or ""):
-            was_installed |= plan.edit(path, lambda text: claude.without(text, claude.is_predecessors))
+            was_installed |= plan.edit(path, lambda text: hook_files.without(text, claude.is_predecessors))
     for path in rules_files:
         if "## MCP Memory" in (plan.text(path) or ""):
             was_installed |= plan.edit(path, guidance.without_predecessor)
@@ -33,12 +34,12 @@ def _point_out_other_scopes(plan: Plan, in_project: bool) -> None:
     for path in claude.settings_files(machine):
         if not claude.is_predecessors(plan.text(path) or ""):
             continue
-        if any(claude.is_predecessors(handler.command) for handler in claude.handlers(claude.readable(path))):
+        if any(claude.is_predecessors(handler.command) for handler in hook_files.handlers(claude.readable(path))):
             command = "memwell init" if in_project else "memwell init --project"
             plan.notes.append(f"mcp-memory-graph also has hooks in {path}. `{command}` replaces those.")
     for scope, entry in claude.registrations(machine).items():
-        if (scope == "local" or (scope == "project" and not in_project)) and not clients.runs_memwell(entry):
+        if (scope == "local" or (scope == "project" and not in_project)) and not claude.runs_memwell(entry):
             plan.notes.append(
-                f"In this project another {clients.SERVER} comes first. "
-                f"To use this one, run `claude mcp remove -s {scope} {clients.SERVER}`."
+                f"In this project another {SERVER} comes first. "
+                f"To use this one, run `claude mcp remove -s {scope} {SERVER}`."
             )

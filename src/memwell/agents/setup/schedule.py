@@ -27,7 +27,7 @@ def job_files(machine: Machine) -> list[Path]:
         return [machine.home / "Library/LaunchAgents" / f"{_LAUNCHD_LABEL}.plist"]
     if machine.system == "win32":
         return [state_folder(machine.home) / f"{_JOB_NAME}.xml"]
-    return [machine.app_folder / "systemd/user" / f"{_JOB_NAME}.{kind}" for kind in ("service", "timer")]
+    return [machine.places.app_folder / "systemd/user" / f"{_JOB_NAME}.{kind}" for kind in ("service", "timer")]
 
 
 def status_command(machine: Machine) -> list[str]:

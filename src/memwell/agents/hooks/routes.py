@@ -1,0 +1,62 @@
+"""Getting the answer to a request: from a running server, or else from the store itself, by keyword."""
+
+import os
+import time
+
+from memwell import journal
+from memwell.recall import sockets
+from memwell.recall.request import SETTINGS_SENT, Answer, Request, Route
+from memwell.records import EVERYTHING
+from memwell.settings import Settings
+from memwell.storage.sqlite import file_for, spool_of
+from memwell.workspace import Workspace
+
+
+def ask(request: Request, hook: str, settings: Settings, workspace: Workspace) -> tuple[Answer, Route | None]:
+    """There is no route to PostgreSQL without a server."""
+    store, project = settings.store_of_hooks, workspace.project
+    question: dict[str, object] = {
+        "store": store,
+        "request": request._asdict(),
+        "settings": {name: getattr(settings, name) for name in SETTINGS_SENT},
+        "project": project and project._asdict() | {"root": str(project.root)},
+    }
+    try:
+        if reply := sockets.ask(settings.home, store, question):
+            return Answer(**reply["answer"]), reply["route"]
+    except sockets.NoAnswer as error:
+        journal.note_hook_problem(settings.home, hook, str(error))
+    if settings.postgres_store:
+        return Answer(), None
+    return _by_keyword(request, settings, workspace), "keywords"
+
+
+def _by_keyword(request: Request, settings: Settings, workspace: Workspace) -> Answer:
+    from memwell.recall.answering import answer
+    from memwell.recall.context import RecallContext
+    from memwell.storage.sqlite.quick_read import quick_read
+
+    with quick_read(file_for(settings.db_path), EVERYTHING, _now()) as tx:
+        return answer(RecallContext(tx, request, settings, workspace)) if tx else Answer()
+
+
+def write_receipt(answer: Answer, route: Route | None, hook: str, session: str, settings: Settings) -> None:
+    """Nothing is shown that is not on record."""
+    now = _now()
+    receipt = {
+        "at": now,
+        "hook": hook,
+        "session": session,
+        "namespace": answer.namespace,
+        "route": route,
+        "lines": answer.lines,
+    }
+    if settings.postgres_store:
+        spool = journal.receipts_folder(settings.home, settings.postgres_store)
+    else:
+        spool = spool_of(file_for(settings.db_path))
+    journal.write_json_atomically(spool / f"{now}-{os.urandom(4).hex()}.json", receipt)
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000

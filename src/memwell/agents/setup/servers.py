@@ -1,0 +1,93 @@
+"""Memwell's entry in a client's list of MCP servers."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memwell.agents.setup import files, jsonc, toml
+from memwell.agents.setup.machine import Machine
+from memwell.agents.setup.plan import Part
+from memwell.clients.core.client import Client
+from memwell.clients.core.installation import SERVER, Entry, Launch, Remote
+
+
+class ServerList(NamedTuple):
+    """The servers of one client, in one scope."""
+
+    client: Client
+    in_project: bool
+    file: Path
+    group: str
+
+    @property
+    def is_toml(self) -> bool:
+        return self.file.suffix == ".toml"
+
+    def entry(self) -> Entry:
+        """What is registered under our name now; empty if nothing is."""
+        return files.member(files.read_object(self.file, self._loads), self.group, SERVER)
+
+    def local_entry(self, command: list[str], env: Mapping[str, str]) -> Entry:
+        """An entry that starts `command`. It keeps the variables and the tool set of the entry that it replaces."""
+        old = self.entry()
+        launch = self.client.launch_of(old)
+        tools = flag_of(launch, "--tools") or self.client.default_tools
+        words = [*command, *(("--tools", tools) if tools else ())]
+        return self.client.local_entry(Launch(words, {**launch.env, **env}), self.in_project) | self._users_keys(old)
+
+    def remote_entry(self, remote: Remote) -> Entry:
+        return self.client.remote_entry(remote) | self._users_keys(self.entry())
+
+    def runs_memwell(self, entry: Entry) -> bool:
+        return runs_memwell(self.client.launch_of(entry))
+
+    def part(self, entry: Entry | None = None, *, is_from_init: bool = True) -> Part:
+        """A URL does not tell whose server it is, so such an entry is removed only from a file that init wrote to."""
+
+        def add(text: str) -> str:
+            if self.is_toml:
+                return toml.put(text, self.group, SERVER, entry or {})
+            return jsonc.put(text, (self.group, SERVER), entry)
+
+        def remove(text: str) -> str:
+            present = files.member(self._loads(text), self.group, SERVER)
+            return (
+                self.without_entry(text) if self.runs_memwell(present) or (is_from_init and url_of(present)) else text
+            )
+
+        return Part(self.file, add, remove)
+
+    def without_entry(self, text: str) -> str:
+        text = toml.remove(text, self.group, SERVER) if self.is_toml else jsonc.remove(text, (self.group, SERVER))
+        return "" if text.strip() == "{}" else text
+
+    def _loads(self, text: str) -> dict[str, Any]:
+        return tomllib.loads(text) if self.is_toml else jsonc.loads(text)
+
+    def _users_keys(self, entry: Entry) -> Entry:
+        return {key: value for key, value in entry.items() if key not in self.client.connection_keys}
+
+
+def list_of(client: Client, machine: Machine, in_project: bool) -> ServerList | None:
+    file = client.server_file(machine.places, in_project)
+    return file and ServerList(client, in_project, *file)
+
+
+def runs_memwell(launch: Launch) -> bool:
+    program = launch.words[0].replace("\\", "/").rpartition("/")[2] if launch.words else ""
+    return program.lower().removesuffix(".exe") == "memwell" or "memwell" in launch.words[1:]
+
+
+def url_of(entry: Entry) -> str | None:
+    return entry.get("url") or entry.get("httpUrl") or entry.get("serverUrl")
+
+
+def flag_of(launch: Launch, flag: str) -> str | None:
+    """The value that is passed to Memwell, as `--flag value` or `--flag=value`."""
+    words = []
+    for word in launch.words[1:]:
+        words += word.split("=", 1) if word.startswith("--") else [word]
+    if runs_memwell(launch) and flag in words[:-1]:
+        return words[words.index(flag) + 1]
+    return None

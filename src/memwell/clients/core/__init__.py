@@ -1,0 +1,1 @@
+"""What the description of every client is built from."""
