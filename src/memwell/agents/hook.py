@@ -22,7 +22,7 @@ _DEADLINE_SECONDS = 3.0
 _DEADLINE_AT_SESSION_END = 1.2
 
 _CAPTURING = ("start", "compact", "stop", "end")
-_RECALLING = ("start", "prompt", "before_tool", "after_tool", "failure")
+_RECALLING = ("start", "prompt", "before_tool", "after_tool", "failure", "compact", "end")
 
 
 def main() -> None:

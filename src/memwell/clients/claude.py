@@ -14,6 +14,7 @@ from memwell.clients.core.installation import (
     hook_group,
 )
 from memwell.clients.core.payload import Payload
+from memwell.clients.core.rules import LoadedRules, RulePlaces
 
 _MATCHERS = {
     "PreToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
@@ -49,6 +50,11 @@ class ClaudeCode(Client):
         event = super().event(payload)
         is_untyped = event and event.kind == "prompt" and payload.text("source") not in ("", "user", "sdk")
         return event._replace(text="") if event and (is_untyped or payload.value("is_interrupt")) else event
+
+    def loaded_rules(self, places: RulePlaces) -> LoadedRules:
+        from memwell.clients.core import claude_rules
+
+        return claude_rules.load(places)
 
     def server_file(self, places: Places, in_project: bool) -> ServerFile:
         """The user's file is only ever read. Claude Code rewrites it often, so changes go through `claude mcp`."""

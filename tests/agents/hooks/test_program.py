@@ -9,7 +9,7 @@ import apsw
 import pytest
 
 from memwell import Memwell
-from tests.support.agent import HOOK, Client, jobs, problems, run_hook, write
+from tests.support.agent import HOOK, Client, jobs, problems, respond, run_hook, write
 from tests.support.server import posix_only
 
 RULE = "Stripe webhooks must be verified against the raw body."
@@ -111,11 +111,8 @@ def test_a_hold_that_cannot_be_recorded_holds_nothing(client, home, remember):
 def test_the_payloads_of_other_clients_are_understood(project, home, remember, monkeypatch):
     remember(RULE, trigger="make", files=["api/orders.py"], importance_score=0.9)
     monkeypatch.chdir(home)
-    cursor = {"cursor_version": "3.1", "cwd": "", "workspace_roots": [str(project)]}
     codex = {"cwd": str(project), "turn_id": "t", "transcript_path": None}
     payloads = [
-        cursor | {"conversation_id": "a", "hook_event_name": "beforeSubmitPrompt", "prompt": RULE},
-        cursor | {"conversation_id": "b", "hook_event_name": "preToolUse", "tool_input": '{"command": "make"}'},
         codex | {"session_id": "c", "hook_event_name": "UserPromptSubmit", "prompt": RULE},
         {"cwd": str(project), "sessionId": "d", "hookEventName": "SessionStart", "source": "new"},
         {"cwd": str(project), "sessionId": "e", "hookEventName": "PreToolUse", "tool_name": "read_file"}
@@ -123,6 +120,9 @@ def test_the_payloads_of_other_clients_are_understood(project, home, remember, m
     ]
     for payload in payloads:
         assert RULE in run_hook(json.dumps(payload).encode("utf-8-sig"))["additionalContext"]
+    cursor = {"cursor_version": "3.1", "cwd": "", "workspace_roots": [str(project)], "conversation_id": "a"}
+    assert respond(cursor | {"hook_event_name": "preToolUse", "tool_input": '{"command": "make"}'}) == {}
+    assert RULE in respond(cursor | {"hook_event_name": "postToolUse"})["additional_context"]
 
 
 @posix_only

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from memwell.recall.request import Request
 from memwell.recall.rule_files import RuleFiles
 from memwell.workspace.claude_code import project_name
 from memwell.workspace.projects import find_project
@@ -98,5 +99,5 @@ def test_an_ingested_rule_file_is_left_out_even_after_an_edit_and_in_a_worktree(
 def test_another_agent_has_loaded_agents_md_and_not_claude_md(project, home):
     write(project / "AGENTS.md", RULE)
     write(project / "CLAUDE.md", FIX)
-    loaded = RuleFiles(str(project / "api"), "", home, find_project(project, home))
+    loaded = RuleFiles(Request("start", cwd=str(project / "api"), client="cursor"), home, find_project(project, home))
     assert (loaded.says(RULE), loaded.says(FIX)) == (True, False)

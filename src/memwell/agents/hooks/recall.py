@@ -5,6 +5,8 @@ a note counts as shown only once it is delivered.
 """
 
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 from memwell import journal
 from memwell.agents.hooks import routes
@@ -12,16 +14,36 @@ from memwell.agents.hooks.sessions import Session
 from memwell.clients.core.client import Client
 from memwell.clients.core.events import Event
 from memwell.clients.core.installation import Places
-from memwell.recall.request import SHOWN, Answer, Request, Route
+from memwell.recall.request import SHOWN, Answer, Request, Route, mark
 from memwell.settings import Settings
 from memwell.workspace import Workspace
 
 # Of a longer prompt or error, only this many characters at each end are read.
 _ENDS_KEPT = 10_000
-# One patch may edit any number of files. Holds are looked for in this many, and notes are shown for fewer.
-_MOST_PATHS, _MOST_ANSWERS = 100, 4
+# One reply holds the answers to this many of its own requests, and as many that waited. The others wait on.
+_MOST_ANSWERS = 4
+# No further request is asked after this long, so that what was found is delivered before the hook's deadline.
+_ASKING_SECONDS = 1.5
+# How often a hook asks anew when others of its session have shown the same notes meanwhile.
+_TRIES = 3
 # Receipts name a moment as Claude Code does, whatever the client.
 _HOOK_NAMES = {"start": "SessionStart", "prompt": "UserPromptSubmit", "failure": "PostToolUseFailure"}
+_ANSWERED = "answered"
+
+
+class _Asked(NamedTuple):
+    request: Request
+    answer: Answer
+    route: Route | None
+    # The file in which the request waited, if it did.
+    file: Path | None = None
+
+    @property
+    def marks(self) -> list[str]:
+        """Of a request that waited there is a mark too, so that only one hook answers it."""
+        if not self.answer.text:
+            return []
+        return [*self.answer.marks, *([mark(_ANSWERED, self.file.name)] if self.file else [])]
 
 
 class Recall:
@@ -29,51 +51,110 @@ class Recall:
         self._client, self._event, self._settings, self._workspace = client, event, settings, workspace
         self._agent_folder = str(client.own_folder(places))
         self._session = Session(settings.home, event)
+        self._until = time.monotonic() + _ASKING_SECONDS
 
     def reply(self) -> dict[str, object] | None:
         client, event, session = self._client, self._event, self._session
         if event.kind == "start":
             session.sweep()
-            if event.is_reset:
-                session.forget(SHOWN)
-        requests, first_answer = _requests(event), None
+        if event.kind == "end":
+            session.end()
+        if event.is_reset:
+            session.forget(SHOWN)
+        requests, found = _requests(event), None
         if event.kind == "before_tool":
-            found = [(request, *self._ask(request)) for request in requests]
-            found = [(request, answer, route) for request, answer, route in found if answer.text]
-            if holds := {answer.text: (request, answer, route) for request, answer, route in found if answer.is_held}:
-                return client.hold_reply(event, "\n".join(self._record(*hold) for hold in holds.values()))
-            requests = [request for request, _, _ in found[:_MOST_ANSWERS]]
-            first_answer = found[0] if found else None
-        if event.kind not in client.delivers:
-            for request in requests:
-                session.postpone(request)
-            return None
-        # Each later request is asked again, so that it leaves out what the earlier ones have shown.
-        texts = [self._record(*first_answer)] if first_answer else []
-        for request in (*session.take_postponed(), *requests[len(texts) :]):
-            texts.append(self._record(request, *self._ask(request)))
-        text = "\n".join(filter(None, texts))
+            found = self._tied_to_call(requests)
+            if holds := [one for one in found if one.answer.is_held]:
+                # If the marks cannot be written, this fails, and so no call is ever held back twice.
+                session.add(_marks(holds))
+                return client.hold_reply(event, self._record(holds))
+            requests = [one.request for one in found]
+        text = ""
+        if event.kind in client.delivers:
+            text = self._deliver(requests[:_MOST_ANSWERS], found and found[:_MOST_ANSWERS])
+            requests = requests[_MOST_ANSWERS:]
+        for request in requests:
+            session.postpone(request)
         return client.context_reply(event, text) if text else None
 
-    def _ask(self, request: Request) -> tuple[Answer, Route | None]:
-        settings = self._settings
-        whole = request._replace(client=self._client.name, agent_folder=self._agent_folder, marks=self._session.marks)
+    def _tied_to_call(self, requests: list[Request]) -> list[_Asked]:
+        """One patch may edit any number of files, and a hold may be on the last."""
+        found: list[_Asked] = []
+        for number, request in enumerate(requests):
+            if number and self._is_late():
+                problem = f"There was time to look at only {number} of the {len(requests)} files of one call."
+                journal.note_hook_problem(self._settings.home, self._event.name, problem)
+                break
+            if (asked := self._ask(request, found)).answer.text:
+                found.append(asked)
+        return found
+
+    def _deliver(self, requests: list[Request], found: list[_Asked] | None) -> str:
+        """The answers to what has waited, and to `requests`. Those are `found` if they have been asked already."""
+        session = self._session
+        for _ in range(_TRIES):
+            asked = self._ask_waiting()
+            if found and not _marks(asked):
+                asked += found
+            else:
+                for request in requests:
+                    asked.append(self._ask(request, asked))
+            shown = [one for one in asked if one.answer.text]
+            if not shown or session.claim(_marks(shown)):
+                text = self._record(shown)
+                self._settle(asked)
+                return text
+            found = None
+        for request in requests:
+            session.postpone(request)
+        return ""
+
+    def _ask_waiting(self) -> list[_Asked]:
+        asked: list[_Asked] = []
+        for file, request in self._session.waiting().items():
+            if asked and (self._is_late() or sum(bool(one.answer.text) for one in asked) == _MOST_ANSWERS):
+                break
+            if mark(_ANSWERED, file.name) not in self._session.marks:
+                asked.append(self._ask(request, asked, file))
+        return asked
+
+    def _settle(self, asked: list[_Asked]) -> None:
+        for request, _, route, file in asked:
+            # Only a server can read PostgreSQL, and the agent's own may not be up yet when the session starts.
+            is_still_due = request.event == "start" and route is None
+            if is_still_due and not file:
+                self._session.postpone(request)
+            elif file and not is_still_due:
+                self._session.settle([file])
+
+    def _ask(self, request: Request, earlier: list[_Asked], file: Path | None = None) -> _Asked:
+        """The answer leaves out what the earlier ones are about to show."""
+        # A call that has been made cannot be held back any more.
+        settings = self._settings._replace(holds=False) if file else self._settings
+        marks = [*self._session.marks, *_marks(earlier)]
+        whole = request._replace(client=self._client.name, agent_folder=self._agent_folder, marks=marks)
         answer, route = routes.ask(whole, self._event.name, settings, self._workspace)
         if request.event == "prompt":
             journal.write_json_atomically(journal.last_route_path(settings.home), {"time": time.time(), "route": route})
-        # Only a server can read PostgreSQL, and the agent's own may not be up yet when the session starts.
-        if request.event == "start" and route is None:
-            self._session.postpone(request)
-        return answer, route
+        return _Asked(request, answer, route, file)
 
-    def _record(self, request: Request, answer: Answer, route: Route | None) -> str:
-        """The answer's text, which now counts as shown."""
-        if answer.text:
-            hook = _HOOK_NAMES.get(request.event, "PreToolUse")
-            routes.write_receipt(answer, route, hook, self._event.session, self._settings)
-            # If the marks cannot be written, this fails, and so no command is ever held back twice.
-            self._session.add(answer.marks)
-        return answer.text
+    def _record(self, shown: list[_Asked]) -> str:
+        """Write the receipts, and return the text. Without them nothing is shown, so the marks are taken back."""
+        try:
+            for request, answer, route, _ in shown:
+                hook = _HOOK_NAMES.get(request.event, "PreToolUse")
+                routes.write_receipt(answer, route, hook, self._event.session, self._settings)
+        except OSError:
+            self._session.forget(*_marks(shown))
+            raise
+        return "\n".join(one.answer.text for one in shown)
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._until
+
+
+def _marks(asked: list[_Asked]) -> list[str]:
+    return [new for one in asked for new in one.marks]
 
 
 def _requests(event: Event) -> list[Request]:
@@ -88,9 +169,9 @@ def _requests(event: Event) -> list[Request]:
         case "before_tool", "command":
             return [Request("command", event.text, cwd=cwd)]
         case "before_tool", "read":
-            return [Request("read", path=path, cwd=cwd) for path in event.paths[:_MOST_PATHS]]
+            return [Request("read", path=path, cwd=cwd) for path in event.paths]
         case "before_tool", "edit":
-            return [Request("edit", path=path, cwd=cwd) for path in event.paths[:_MOST_PATHS]]
+            return [Request("edit", path=path, cwd=cwd) for path in event.paths]
     return []
 
 

@@ -16,6 +16,7 @@ from memwell.clients.core.installation import (
 )
 from memwell.clients.core.payload import Payload
 from memwell.clients.core.reviews import ReviewCommand, ReviewReply, ReviewRequest
+from memwell.clients.core.rules import LoadedRules, RulePlaces, load_within
 from memwell.clients.core.transcripts import Reading, Transcript, Turn
 
 _WRITING_WORDS = ("edit", "write", "replace", "create", "patch", "insert", "delete")
@@ -152,6 +153,10 @@ class Client:
     def rule_files(self, own_folder: Path, folders: Sequence[Path]) -> list[Path]:
         """The files that it surely loads. `folders` go from the project's root down to the working folder."""
         return [folder / "AGENTS.md" for folder in folders]
+
+    def loaded_rules(self, places: RulePlaces) -> LoadedRules:
+        """For a client that does more than read `rule_files` in turn."""
+        return load_within(self.rule_files(places.own_folder, places.from_root_down), self.rule_bytes)
 
     # Transcripts
 

@@ -19,7 +19,7 @@ class Event(NamedTuple):
     transcript: str = ""
     # The prompt, the command, or the output of a failure. A prompt that no person typed is empty.
     text: str = ""
-    # At a start: the conversation was compacted or cleared, so the agent no longer has what it was shown.
+    # The conversation was compacted or cleared, so the agent no longer has what it was shown.
     is_reset: bool = False
     action: Action = "other"
     # The files that the call reads or edits, as the agent named them.
