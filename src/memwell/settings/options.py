@@ -194,6 +194,7 @@ VARIABLES = (
     Option("CLAUDE_BIN", "claude_program", "claude", TEXT),
     Option("MCP_MEMORY_TRANSCRIPT_BASE", "transcript_base", None, PATH),
     Option("MCP_MEMORY_REVIEW_IN_PROGRESS", "is_reviewing", "off", SWITCH),
+    Option("MCP_MEMORY_PROJECT_DIR", "project_dir", None, PATH),
     Option("CLAUDE_PROJECT_DIR", "start", None, PATH),
 )
 

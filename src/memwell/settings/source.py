@@ -44,13 +44,35 @@ class SettingsSource:
     ) -> None:
         environ = os.environ if environ is None else environ
         home = Path(environ.get("USERPROFILE" if os.name == "nt" else "HOME") or Path.home())
-        folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
         self.home = home
-        self._folders = folders
         given_flags = {name: str(value) for name, value in (flags or {}).items() if value is not None}
         self.environ = {**environ, **given_flags}
+        self._db_path, self._model = db_path, model
+        self._lock = _thread.allocate_lock()  # `threading.Lock`, without the import that hooks would pay for
+        self._settings: Settings | None = None
+        self._project: Project | None = None
+
+        folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
+        # A caller that names the folder in a flag knows better than a variable that it may have inherited.
+        named = "" if given_flags.get("CLAUDE_PROJECT_DIR") else self.environ.get("MCP_MEMORY_PROJECT_DIR", "").strip()
+        # An editor that has no folder open passes its placeholder on as it is.
+        self.named_folder = real_path(folders.locate(named)) if named and "${" not in named else None
+        self._begin_in(self.named_folder or folders.base, is_named=self.named_folder is not None)
+        set_level((self._defaults | self._overrides)["log_level"])
+
+    def move_to(self, folder: Path) -> None:
+        """From now on, give the settings and the project of a process that was started in `folder`."""
+        with self._lock:
+            self._begin_in(folder, is_named=True)
+
+    def is_project(self, folder: Path) -> bool:
+        return find_project(real_path(folder), real_path(self.home), self.current().projects) is not None
+
+    def _begin_in(self, folder: Path, *, is_named: bool) -> None:
+        self._folders = folders = Folders(self.home, folder)
         self._defaults = _defaults((*VARIABLES, *CONFIG_KEYS), folders)
         self._overrides = _read_variables(VARIABLES, self.environ, folders)
+        db_path = self._db_path
         if isinstance(db_path, str) and is_database_url(db_path):
             self._overrides["database_url"] = db_path.strip()
         elif isinstance(db_path, str) and (is_unset(db_path) or "://" in db_path):
@@ -59,17 +81,12 @@ class SettingsSource:
             self._overrides |= {"db_path": folders.locate(str(db_path)), "database_url": None}
         if "db_path" in self._overrides:
             self._overrides["named_postgres_store"] = None
-        if model and model.strip():
-            self._overrides["model"] = model_name(model, folders)
-        self.start = real_path(self._overrides.get("start", folders.base))
-        set_level((self._defaults | self._overrides)["log_level"])
-
-        self._lock = _thread.allocate_lock()  # `threading.Lock`, without the import that hooks would pay for
+        if self._model and self._model.strip():
+            self._overrides["model"] = model_name(self._model, folders)
+        self.start = real_path(folder if is_named else self._overrides.get("start", folder))
         self._watcher = _FileWatcher()
         self._configured: dict[str, Any] = {}
         self._never_read = GUARDED_FIELDS
-        self._settings: Settings | None = None
-        self._project: Project | None = None
 
     def current(self) -> Settings:
         """The settings now: the same object as last time, unless one of them has changed."""
@@ -167,6 +184,7 @@ class _Stamp(NamedTuple):
     inode: int
     size: int
     modified: float
+    # On Windows this is the time of creation, so there an edit shows only in the two above.
     changed: float
 
 
