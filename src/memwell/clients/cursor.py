@@ -164,7 +164,7 @@ def _typed(text: str) -> str:
 
 
 def _workspace(transcript: Transcript, path: str) -> str:
-    """A transcript's place is named after its workspace. That name cannot be decoded, but a path can be matched to it."""
+    """A transcript's folder is named after its workspace. The name cannot be decoded, but a path can be matched."""
     place = next((one.parent.name for one in transcript.path.parents if one.name == "agent-transcripts"), "")
     folders = (Path(path), *Path(path).parents) if Path(path).is_absolute() else ()
     return next((str(folder) for folder in folders if _letters(str(folder)) == _letters(place)), "")

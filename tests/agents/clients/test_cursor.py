@@ -45,7 +45,7 @@ def shell(command, **fields):
 
 
 def test_the_start_is_answered_flat_and_once_until_a_compaction(send, remember):
-    remember(RULE, trigger="migrate")
+    remember(RULE)
     assert RULE in send("sessionStart", session_id="c")["additional_context"]
     assert send("beforeSubmitPrompt", prompt=RULE) == send("postToolUse") == {}
     assert send("preCompact") == send("beforeSubmitPrompt", prompt=RULE) == {}
@@ -118,7 +118,7 @@ def test_init_keeps_the_users_hooks_and_names_the_workspace(desk, flags):
     assert "matcher" not in hooks["postToolUse"][0]
     env = desk.json(folder / "mcp.json")["mcpServers"]["memory-server"]["env"]
     assert env["MCP_MEMORY_PROJECT_DIR"] == "${workspaceFolder}"
-    assert desk("uninstall", *flags).code == 0
+    assert desk("uninstall").code == 0
     assert desk.json(folder / "hooks.json") == theirs
 
 
