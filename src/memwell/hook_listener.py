@@ -39,6 +39,12 @@ class HookListener:
         if sockets.IS_SUPPORTED:
             threading.Thread(target=self._accept, name="memwell-hooks", daemon=True).start()
 
+    def follow_store(self) -> None:
+        """Move the socket now if the settings name another store. Any connection makes the listener check that."""
+        if path := self._path:
+            with suppress(OSError), socket.socket(socket.AF_UNIX) as waking:
+                waking.connect(str(path))
+
     def close(self) -> None:
         with self._lock:
             self._is_closed = True

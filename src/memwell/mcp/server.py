@@ -16,6 +16,7 @@ from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
 from memwell.mcp import resources
 from memwell.mcp.prompts import INSTRUCTIONS, PROMPTS, VECTOR_INSTRUCTIONS
+from memwell.mcp.roots import Roots
 from memwell.operations.core.caller import OWNER
 from memwell.operations.core.registry import AnyOperation, Effect
 from memwell.operations.core.results import Result, compact_json
@@ -27,8 +28,13 @@ Answer = TypeVar("Answer")
 Request = ServerRequestContext[Any, Any]
 
 
-def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] | None = None) -> Server[Any]:
-    """`on_call` hears of each tool call: its name, whether it failed, and how many seconds it took."""
+def create_server(
+    runtime: Runtime, on_call: Callable[[str, bool, float], None] | None = None, roots: Roots | None = None
+) -> Server[Any]:
+    """`on_call` hears of each tool call: its name, whether it failed, and how many seconds it took.
+
+    With `roots`, whatever reads or writes memories first waits for the client to say which project it has open.
+    """
     tool_sets = runtime.settings.current().tool_sets
     tools = offered(tool_sets)
     # Resources, prompts and instructions all speak of the main tools.
@@ -41,13 +47,17 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
     async def list_tools(_: object, __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_tool(operation) for operation in tools.values()])
 
-    async def call_tool(context: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         if params.name not in tools:
             hint = ". This server offers it only with `--tools full`." if params.name in TOOLS else ""
             message = f"Unknown tool: {params.name[:60]!r}{hint}"
             if has_main:
                 raise MCPError(code=types.INVALID_PARAMS, message=message)
             return _reply(message)
+        if roots and (question := await roots.settle(context, params)):
+            return question
         started = time.perf_counter()
         outcome = await anyio.to_thread.run_sync(_call, calling(context), params.name, params.arguments or {})
         if on_call:
@@ -56,17 +66,23 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
         return _reply(outcome, is_structured=tools[params.name].output_schema is not None)
 
     async def list_resources(context: Request, _: object) -> types.ListResourcesResult:
+        if roots:
+            await roots.settle(context, None)
         listed = await _in_thread(lambda: resources.listing(calling(context))) if has_main else []
         return types.ListResourcesResult(
             resources=[types.Resource.model_validate(fields | {"mimeType": resources.MARKDOWN}) for fields in listed]
         )
 
-    async def read_resource(context: Request, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read_resource(
+        context: Request, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | types.InputRequiredResult:
+        if roots and (question := await roots.settle(context, params)):
+            return question
         text = await _in_thread(lambda: resources.read(calling(context), params.uri), {"uri": params.uri})
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=resources.MARKDOWN)
         return types.ReadResourceResult(contents=[contents])
 
-    return Server(
+    server: Server[Any] = Server(
         "memwell",
         version=__version__,
         title="Memwell",
@@ -80,6 +96,9 @@ def create_server(runtime: Runtime, on_call: Callable[[str, bool, float], None] 
         on_get_prompt=_get_prompt,
         get_tool_input_schema=lambda name: tools[name].schema if name in tools else None,
     )
+    if roots:
+        roots.listen(server)
+    return server
 
 
 def _tool(operation: AnyOperation) -> types.Tool:

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn, TextIO
 
@@ -30,6 +30,8 @@ def serve(settings: SettingsSource) -> NoReturn:
     """Answer until standard input closes or a signal arrives, and then end the process."""
     gc.disable()
     requests, wire = _take_stdin(), _take_stdout()
+    if settings.named_folder:
+        _enter(settings.named_folder)
     with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
         hooks = HookListener(runtime)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -37,26 +39,39 @@ def serve(settings: SettingsSource) -> NoReturn:
         _warm_up(runtime)
         hooks.start()
         try:
-            anyio.run(_run, runtime, requests, wire)
+            anyio.run(_run, runtime, hooks, requests, wire)
         except* BrokenPipeError:
             log("info", "client_gone")
         _exit(runtime, hooks)
 
 
-async def _run(runtime: Runtime, requests: TextIO, wire: TextIO) -> None:
+async def _run(runtime: Runtime, hooks: HookListener, requests: TextIO, wire: TextIO) -> None:
     # The SDK defines hundreds of models, of which a session uses a dozen. This saves a third of the start.
     BaseModel.model_config["defer_build"] = True
     # Imported only now, so that the embedder loads at the same time.
     from mcp.server.stdio import stdio_server
 
+    from memwell.mcp.roots import Roots
     from memwell.mcp.server import create_server
 
-    server = create_server(runtime)
+    def moved() -> None:
+        _enter(runtime.settings.start)
+        hooks.follow_store()
+        threading.Thread(target=_logged(MemwellError)(runtime.warm_up), daemon=True).start()
+
+    roots = None if runtime.settings.workspace().project else Roots(runtime.settings, moved)
+    server = create_server(runtime, roots=roots)
     # What start-up made is there to stay, so the collector need never walk it.
     gc.freeze()
     gc.enable()
     async with stdio_server(stdin=anyio.wrap_file(requests), stdout=anyio.wrap_file(wire)) as (read, write):
         await server.run(read, write, server.create_initialization_options())
+
+
+def _enter(folder: Path) -> None:
+    """A relative path in a tool's arguments starts at the working directory."""
+    with suppress(OSError):
+        os.chdir(folder)
 
 
 class _Requests(io.TextIOWrapper):

@@ -23,8 +23,10 @@ _TEMPORARY = ("/tmp", "/var/tmp")
 _TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
 # A desktop client may start its servers in its own folder, or in one of the system's.
 _PROGRAMS = ("/Applications", "/System", "/snap", "/usr/bin", "/usr/lib", "/usr/share", "/usr/local/bin")
+_EDITORS = ("/opt/cursor", "/opt/Cursor", "/opt/visual-studio-code", "/opt/vscode", "/opt/vscodium")
 _PROGRAM_VARIABLES = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMFILES(X86)")
 _PROGRAMS_AT_HOME = ("AppData", "Applications", "Library/Application Support", "Library/Containers")
+_EDITORS_AT_HOME = (".cursor-server", ".cursor/extensions", ".vscode", ".vscode-server", ".vscode-server-insiders")
 
 
 def temporary_folders() -> set[Path]:
@@ -34,6 +36,11 @@ def temporary_folders() -> set[Path]:
 
 
 def belongs_to_a_program(folder: Path, home: Path) -> bool:
+    # An AppImage runs from a folder of this name.
+    if any(part.startswith(".mount_") for part in folder.parts):
+        return True
+    if any(map(folder.is_relative_to, (*map(Path, _EDITORS), *(home / name for name in _EDITORS_AT_HOME)))):
+        return True
     # On Windows, the temporary folder lies within AppData.
     if any(folder.is_relative_to(temporary) for temporary in temporary_folders() if temporary.is_relative_to(home)):
         return False
