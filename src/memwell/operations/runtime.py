@@ -3,7 +3,7 @@
 import difflib
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -77,16 +77,19 @@ class Runtime:
         take_in_receipts(self.store(), wait=False)
         self.index_in_background()
 
-    def _context(self, caller: Caller) -> Context:
+    def _context(self, caller: Caller, files: Sequence[str] = ()) -> Context:
+        """A call whose `files` lie in another worktree of the project runs in that worktree."""
         settings, workspace = self.settings.current_with_workspace()
         if caller.is_remote:
             settings, workspace = settings._replace(problems=()), Workspace()
+        workspace = caller.workspace or workspace
+        workspace = next((other for other in map(workspace.at, files) if other is not workspace), workspace)
         return Context(
             partial(self._store_at, settings.database),
             self._governor,
             caller.settings or settings,
             caller,
-            caller.workspace or workspace,
+            workspace,
             self.now,
             self._wait_for_downloads,
             self.courier,
@@ -114,7 +117,7 @@ class Runtime:
         self, operation: Operation[..., Shape], keywords: dict[str, Any], ignored: list[str], caller: Caller
     ) -> Shape:
         view = confine(operation, keywords, caller.view, (caller.settings or self.settings.current()).pin)
-        context = self._context(caller._replace(view=view))
+        context = self._context(caller._replace(view=view), keywords.get("files") or ())
         if operation.manages_store:
             result, notices = operation(context, **keywords), []
         else:

@@ -32,7 +32,7 @@ class RecallContext:
         self.tx, self.request, self.settings = tx, request, settings
         if workspace.project and workspace.project.is_unmarked:
             workspace = Workspace(enclosing_project(workspace.project, project_claims.all_claims(tx)))
-        self.workspace = workspace
+        self.workspace = workspace.at(request.cwd)
         project = workspace.project
         self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
         self.namespaces = (settings.pin,) if settings.pin else tuple({self.namespace: 0, "": 0})
@@ -51,6 +51,11 @@ class RecallContext:
         if self._checkout is None and self.workspace.project:
             self._checkout = Checkout.of(self.workspace.project, self.namespace, self.settings.home)
         return self._checkout
+
+    def enter(self, workspace: Workspace) -> None:
+        """Go on in another worktree of the project."""
+        if workspace.root != self.workspace.root:
+            self.workspace, self._checkout = workspace, None
 
     def has_mark(self, kind: str, id: str) -> bool:
         return mark(kind, id) in self._marks

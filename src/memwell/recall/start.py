@@ -13,6 +13,7 @@ from memwell.records import Memory
 from memwell.retrieval.ties import tied_to
 from memwell.storage import conflicts, core_memory, memories, session_start
 from memwell.workspace import activity, code
+from memwell.workspace.tree import last_change
 
 _COUNTED = 10_000
 _PREFERENCES, _FOR_FILES, _ON_BRANCH, _STANDING = 20, 4, 3, 6
@@ -143,7 +144,7 @@ def _changed_watched_files(context: RecallContext) -> list[str]:
     for source, checksum, read_at in session_start.files_read(context.tx, _own_namespaces(context)):
         path, file = code.within(project.root, source), Path(source)
         if path and any(code.matches(pattern, path) for pattern in project.watch):
-            is_untouched = file.exists() and file.stat().st_ctime < read_at / 1000 - 2
+            is_untouched = file.exists() and last_change(file) < read_at / 1000 - 2
             if not is_untouched and code.checksum(file) != checksum:
                 changed.append(path)
     return changed

@@ -38,8 +38,10 @@ def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
 
 def _for_file(context: RecallContext, given: str) -> tuple[dict[int, str], set[int]]:
     """The reason for each note, and the notes that may hold the call back."""
+    file = str(Path(context.request.cwd or context.workspace.root or "") / given.replace("\\", "/"))
+    context.enter(context.workspace.at(file))
     root = context.workspace.root
-    path = code.within(root, str(Path(context.request.cwd or root) / given.replace("\\", "/"))) if root else None
+    path = code.within(root, file) if root else None
     ties = tied_to(context.tx, context.namespaces, [path], context.checkout) if path else {}
     reasons = {key: tie.reason for key, tie in ties.items()}
     return reasons, set() if context.request.event == "read" else set(reasons)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from memwell.workspace.projects import Project, branch_and_commit
+from memwell.workspace.worktrees import Worktrees
 
 
 class Workspace:
@@ -12,6 +13,15 @@ class Workspace:
         """`head` is the branch and its commit. Without it, they are read from the repository when first needed."""
         self.project = project
         self._head = head
+        self._worktrees: Worktrees | None = None
+
+    def at(self, path: str) -> "Workspace":
+        """The same project in the worktree that holds `path`, if that is absolute and in another one."""
+        if not (self.project and path):
+            return self
+        self._worktrees = self._worktrees or Worktrees(self.project)
+        project = self._worktrees.project_at(path)
+        return self if project == self.project else Workspace(project)
 
     @property
     def root(self) -> Path | None:

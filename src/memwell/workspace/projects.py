@@ -178,6 +178,9 @@ def _listed_project(entry: ProjectEntry, repository: Repository | None) -> Proje
     else:
         # Listing one folder of a monorepo sets it apart, so it does not take the repository's identity.
         project = _folder_project(entry.root)
+        is_in_main = repository and entry.root.is_relative_to(repository.main_worktree)
+        if repository and is_in_main and not entry.root.is_relative_to(repository.root):
+            project = project._replace(root=repository.root / entry.root.relative_to(repository.main_worktree))
     return project._replace(namespace=entry.namespace, watch=entry.watch)
 
 
@@ -195,6 +198,12 @@ def _git_dir(folder: Path) -> Path | None:
     if pointer := _read(git_dir):
         git_dir = folder / pointer.removeprefix("gitdir:").strip()
     return real_path(git_dir) if _read(git_dir / "HEAD") else None
+
+
+def shared_git_dir(folder: Path) -> Path | None:
+    """The folder that all worktrees of a repository share. None unless `folder` is the top of one."""
+    git_dir = _git_dir(folder)
+    return real_path(git_dir / _read(git_dir / "commondir")) if git_dir else None
 
 
 def nearest_git_dir(start: Path) -> Path | None:

@@ -37,3 +37,9 @@ def walk(root: Path, start: str) -> Iterator[str]:
         paths = (Path(folder, name).relative_to(root).as_posix() for name in sorted(names))
         # A name that is not UTF-8 could not be stored.
         yield from (path for path in paths if path.encode(errors="replace").decode() == path)
+
+
+def last_change(file: Path) -> float:
+    """A copy may keep an old `st_mtime`, and on Windows `st_ctime` is the time of creation, so both count."""
+    status = file.stat()
+    return max(status.st_mtime, status.st_ctime)

@@ -19,8 +19,7 @@ Hold = Annotated[bool, doc("Deny the first matching edit or command, so this is 
 
 
 def relative(context: Context, files: Iterable[str]) -> tuple[str, ...]:
-    project = context.workspace.project
-    paths = {file: code.within(project.root if project else None, file) for file in files}
+    paths = {file: code.within(context.workspace.at(file).root, file) for file in files}
     if outside := [file for file, path in paths.items() if path is None]:
         raise InvalidInput(f"`files`: {outside[0]} is not within the project. Give paths from its root.")
     return tuple(dict.fromkeys(filter(None, paths.values())))

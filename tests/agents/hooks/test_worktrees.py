@@ -1,0 +1,69 @@
+"""A session that began in the main checkout and works in another worktree."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from memwell.settings import SettingsSource
+from memwell.workspace.tree import last_change
+from tests.support.agent import Client, git, repository, respond, write
+
+RULE = "Never raise the refund limit without the finance team."
+
+
+@pytest.fixture(params=["shop/.claude/worktrees/fix", "shop-fix"])
+def worktree(project, monkeypatch, request):
+    folder = project.parent / request.param
+    git(project, "worktree", "add", "-b", "fix", folder)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    return folder
+
+
+def test_a_held_file_is_held_in_any_worktree(project, worktree, remember):
+    remember(RULE, files=["api/refunds.py"], hold=True)
+    file = write(worktree / "api" / "refunds.py", "LIMIT = 900\n")
+    # A config file there must not take the hooks away from the database of the session's server.
+    write(worktree / ".mcp-memory" / "config.json", '{"defaults": {"namespace": "other"}}')
+    answers = [
+        Client(worktree).touch("Edit", "api/refunds.py"),
+        Client(project).touch("Edit", file),
+        Client(worktree).run("sed -i s/9/8/ api/refunds.py"),
+        Client(project).run(f"cd '{worktree}' && rm api/refunds.py"),
+    ]
+    for answer in answers:
+        assert RULE in answer["permissionDecisionReason"]
+        assert "changed" in answer["permissionDecisionReason"]
+    in_main = Client(worktree).touch("Edit", project / "api" / "refunds.py")["permissionDecisionReason"]
+    assert "changed" not in in_main
+
+
+def test_another_repository_is_no_worktree(project, worktree, remember, tmp_path):
+    remember(RULE, files=["api/refunds.py"], hold=True)
+    assert Client(repository(tmp_path / "blog")).touch("Edit", "api/refunds.py") == {}
+
+
+def test_a_tool_call_follows_its_files(worktree, memory):
+    file = str(write(worktree / "api" / "refunds.py", "LIMIT = 900\n"))
+    assert memory.store(RULE, files=[file])["memory"]["files"] == ["api/refunds.py"]
+    assert memory.search("refund limit", files=[file])["results"][0].get("code_status") != "changed"
+    assert memory.search("refund limit")["results"][0]["code_status"] == "changed"
+
+
+def test_a_listed_subfolder_lies_in_the_worktree(project, worktree, configure):
+    configure(projects=[{"path": str(project / "api")}])
+    workspace = SettingsSource(flags={"CLAUDE_PROJECT_DIR": worktree / "api"}).workspace()
+    assert (workspace.root, workspace.branch, workspace.project.path) == (worktree / "api", "fix", str(project / "api"))
+
+
+def test_an_inherited_folder_does_not_misplace_another_agent(client, remember, tmp_path, monkeypatch):
+    remember(RULE, trigger="make refunds*", hold=True)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repository(tmp_path / "blog")))
+    payload = client.payload("PreToolUse", tool_name="Bash", tool_input={"command": "make refunds"})
+    assert RULE in str(respond(payload, "--client", "codex"))
+
+
+def test_an_edit_counts_where_ctime_is_the_time_of_creation(project):
+    assert last_change(SimpleNamespace(stat=lambda: SimpleNamespace(st_ctime=1, st_mtime=9))) == 9
+    os.utime(project / "api", (1, 1))
+    assert last_change(project / "api") > 1
