@@ -18,7 +18,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # Without these, every client's settings are looked for under the home folder.
-CLIENT_FOLDERS = ("APPDATA", "CODEX_HOME", "LOCALAPPDATA", "XDG_CONFIG_HOME")
+CLIENT_FOLDERS = ("APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+# The tests may themselves be run by an agent, whose variables say who it is and where it works.
+CLIENT_PREFIXES = ("CLAUDE", "CODEX_", "COPILOT_", "CURSOR_", "GEMINI_", "OPENCODE", "VSCODE_")
 
 
 # CI runs the quick tests and then all. With this file, the second run leaves out what passed in the first.
@@ -104,7 +106,7 @@ def home(tmp_path_factory, monkeypatch):
     """The home folder, which is also the working directory, so there is no current project."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("MCP_", "CLAUDE_")) or name in CLIENT_FOLDERS:
+        if name.startswith(("MCP_", *CLIENT_PREFIXES)) or name in CLIENT_FOLDERS:
             monkeypatch.delenv(name)
     # The model cache is the one thing that tests share with the machine.
     monkeypatch.setenv("HF_HOME", HF_HOME)

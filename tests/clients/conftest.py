@@ -1,11 +1,9 @@
-import sys
-from pathlib import Path
-
 import pytest
 
 from tests.clients.rig import Rig
+from tests.support.installed import installed
 
 
 @pytest.fixture
-def rig(tmp_path):
-    return Rig(tmp_path, Path(sys.executable).parent)
+def rig(tmp_path, tmp_path_factory):
+    return Rig(tmp_path, installed(tmp_path_factory).programs)

@@ -2,11 +2,8 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import uuid
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -15,6 +12,7 @@ from playwright.sync_api import expect
 from benchmarks import browser as chromium
 from tests.dashboard import store
 from tests.dashboard.site import Watch, serving
+from tests.support.installed import installed
 from tests.support.models import model_folder
 
 expect.set_options(timeout=30_000)
@@ -35,8 +33,7 @@ def prepared(program, tmp_path_factory):
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             folder.mkdir()
-            flags = "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", folder / "package"
-            subprocess.run([sys.executable, "-m", "pip", "install", *flags, Path(__file__).parents[2]], check=True)
+            (folder / "package").symlink_to(installed(tmp_path_factory).packages, target_is_directory=True)
             store.fill(folder / "store" / "memory.db")
     # Without it, the server would fall back on the source tree.
     assert (folder / "package" / "memwell" / "http" / "static" / "index.html").is_file()
