@@ -5,9 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from memwell import clients
+from memwell.agents.hooks.folder import settings_for
+from memwell.clients.core.events import Event
 from memwell.settings import SettingsSource
 from memwell.workspace.tree import last_change
-from tests.support.agent import Client, git, repository, respond, write
+from tests.support.agent import Client, git, repository, write
 
 RULE = "Never raise the refund limit without the finance team."
 
@@ -56,11 +59,12 @@ def test_a_listed_subfolder_lies_in_the_worktree(project, worktree, configure):
     assert (workspace.root, workspace.branch, workspace.project.path) == (worktree / "api", "fix", str(project / "api"))
 
 
-def test_an_inherited_folder_does_not_misplace_another_agent(client, remember, tmp_path, monkeypatch):
-    remember(RULE, trigger="make refunds*", hold=True)
-    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repository(tmp_path / "blog")))
-    payload = client.payload("PreToolUse", tool_name="Bash", tool_input={"command": "make refunds"})
-    assert RULE in str(respond(payload, "--client", "codex"))
+def test_an_inherited_folder_does_not_misplace_another_agent(project, tmp_path, monkeypatch):
+    blog = repository(tmp_path / "blog")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(blog))
+    event = Event("start", "SessionStart", cwd=str(project))
+    assert settings_for(clients.named("codex"), event).workspace().root == project
+    assert settings_for(clients.named("claude"), event).workspace().root == blog
 
 
 def test_an_edit_counts_where_ctime_is_the_time_of_creation(project):
