@@ -35,7 +35,7 @@ def test_an_agent_gets_the_right_note_at_each_moment(rig, driver, monkeypatch):
     monkeypatch.chdir(rig.project)
     with Memwell(rig.home / ".mcp-memory/memory.db") as memory:
         memory.store(FITTING)
-        memory.store(RULE, commands=["./deploy.sh"], hold=True)
+        memory.store(RULE, trigger="./deploy.sh", hold=True)
         memory.store(FIX)
         memory.store(TIED, files=["api/refunds.py"])
     write(rig.project / "deploy.sh", "#!/bin/sh\ntouch deployed\n").chmod(0o755)

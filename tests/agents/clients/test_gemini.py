@@ -55,7 +55,7 @@ def test_a_note_on_a_file_comes_after_the_tool_and_a_hold_before_it(tmp_path, mo
     monkeypatch.chdir(project := repository(tmp_path / "shop"))
     with Memwell(SettingsSource().current().db_path) as memory:
         memory.store("Refunds need a second approver.", files=["api/refunds.py"])
-        memory.store("Never deploy by hand.", commands=["./deploy.sh"], hold=True)
+        memory.store("Never deploy by hand.", trigger="./deploy.sh", hold=True)
 
     def send(name, tool, **given):
         payload = {"hook_event_name": name, "session_id": SESSION, "cwd": str(project), "tool_name": tool}
