@@ -1,8 +1,11 @@
+import json
+import os
 from contextlib import closing
 
 import pytest
 
-from memwell import Memwell, journal
+from memwell import Memwell, clients, journal
+from memwell.clients.core.installation import Places
 from memwell.records import EVERYTHING
 from memwell.storage import checks
 from memwell.storage.opening import open_database
@@ -30,7 +33,7 @@ def test_before_init_it_says_to_run_it_and_creates_nothing(desk):
 
 def test_after_init_all_is_well_until_the_programs_move(desk):
     desk.init("--client", "codex")
-    assert (found(desk, "fault"), set(found(desk, "warning")) - {"models"}) == ({}, {"database"})
+    assert (found(desk, "fault"), set(found(desk, "warning")) - {"models", "approval", "review"}) == ({}, {"database"})
     for name in ("memwell", "memwell-hook"):
         (desk.bin / name).unlink()
     assert set(found(desk, "fault")) == {"registration", "hooks", "schedule"}
@@ -97,3 +100,80 @@ def test_indexes_are_compared_with_the_rows(desk, address):
         assert "disagree" in found(desk, "fault", "--db", address)["indexes"]
     assert desk("reindex", "--db", address).code == 0
     assert "indexes" in found(desk, "ok", "--db", address)
+
+
+WITH_HOOKS = [name for name, one in clients.known().items() if one.events]
+
+
+def hook_file(desk, name):
+    return clients.named(name).hook_file(Places(desk.home, desk.project, os.environ, "linux"), False)
+
+
+@pytest.mark.parametrize("name", WITH_HOOKS)
+def test_each_clients_hooks_are_checked(desk, name):
+    desk.init("--client", name)
+    file = hook_file(desk, name)
+    assert (found(desk, "fault"), found(desk, "warning").get("hooks")) == ({}, None)
+    (desk.bin / "memwell-hook").rename(desk.bin / "moved")
+    assert f"{file} runs {desk.bin / 'memwell-hook'}, which is not there" in desk("doctor").out
+    (desk.bin / "moved").rename(desk.bin / "memwell-hook")
+    file.unlink()
+    assert "has the server but no hooks" in found(desk, "warning")["hooks"]
+
+
+def test_missing_and_outdated_hooks_are_told_apart(desk):
+    desk.init("--client", "cursor")
+    hooks = desk.json(".cursor/hooks.json")
+    hooks["hooks"]["preToolUse"][0]["matcher"] = "Shell"
+    desk.write(".cursor/hooks.json", hooks)
+    assert "other hooks than this version" in found(desk, "warning")["hooks"]
+    del hooks["hooks"]["stop"]
+    desk.write(".cursor/hooks.json", hooks)
+    assert "lacks stop" in found(desk, "fault")["hooks"]
+
+
+def test_the_hooks_of_release_1_are_fine(desk):
+    desk.init()
+    group = [{"hooks": [{"type": "command", "command": f'"{desk.bin}/memwell-hook"'}]}]
+    desk.write(".claude/settings.json", {"hooks": dict.fromkeys(clients.named("claude").events, group)})
+    assert (found(desk, "fault"), "init updates them" in found(desk, "hint")["hooks"]) == ({}, True)
+
+
+def test_without_claude_code_it_is_not_mentioned_and_other_agents_are_offered(desk):
+    (desk.bin / "claude").unlink()
+    desk.program("codex", "#!/bin/sh\n")
+    desk.write(".cursor/mcp.json", {"mcpServers": {"memory-server": {"command": "memwell"}}})
+    run = desk("doctor")
+    assert (run.code, "Claude Code" in run.out, "`claude" in run.out) == (0, False, False)
+    assert "Codex" in found(desk, "hint")["registration"]
+
+
+def test_a_server_with_another_database_is_a_fault(desk):
+    entry = {"command": "memwell", "args": ["--db", "other.db"]}
+    desk.write(".cursor/mcp.json", {"mcpServers": {"memory-server": entry}})
+    assert "another database" in found(desk, "fault")["registration"]
+
+
+def test_hooks_that_wait_for_approval_are_a_warning(desk):
+    desk.init("--client", "codex")
+    assert "Codex" in found(desk, "warning")["approval"]
+
+
+SAID = {"role": "user", "message": {"content": [{"type": "text", "text": "Hello"}]}}
+
+
+@pytest.mark.parametrize(
+    ("records", "status"),
+    [
+        ([SAID], "ok"),
+        ([], "ok"),
+        ([{"type": "turn_ended"}], "ok"),
+        ([{"speaker": "user"}], "warning"),
+        ([{"type": "turn_ended"}, {"speaker": "user", "words": "Hello " * 20_000}], "warning"),
+    ],
+)
+def test_a_transcript_format_that_has_changed_is_told(desk, records, status):
+    desk.init("--client", "cursor")
+    for name in "abc":
+        desk.write(f".cursor/projects/p/agent-transcripts/{name}/{name}.jsonl", "\n".join(map(json.dumps, records)))
+    assert ("no longer understood" in found(desk, status)["transcripts"]) == (status == "warning")

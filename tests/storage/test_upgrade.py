@@ -13,7 +13,7 @@ import apsw
 import pytest
 
 from memwell import Memwell
-from memwell.agents.doctor import check_database_and_models
+from memwell.agents.doctor.store import check_database_and_models
 from memwell.errors import StorageError
 from memwell.operations.runtime import Runtime
 from memwell.records import EVERYTHING

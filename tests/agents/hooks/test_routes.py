@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from memwell import Memwell
-from memwell.agents import doctor
+from memwell.agents.doctor.recall import check_recall
 from memwell.recall import sockets
 from memwell.settings import SettingsSource
 from memwell.settings.stores import name_of_store
@@ -64,7 +64,7 @@ def routes(*flags):
 
 
 def recall_check():
-    (check,) = doctor.check_recall(SettingsSource().current())
+    (check,) = check_recall(SettingsSource().current())
     return check
 
 

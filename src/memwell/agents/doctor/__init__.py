@@ -1,0 +1,27 @@
+"""Finding out what is wrong with an installation. No check changes, creates or downloads anything."""
+
+from memwell.agents.doctor.hooks import check_hooks
+from memwell.agents.doctor.nightly_run import check_nightly_run
+from memwell.agents.doctor.recall import check_hook_problems, check_recall
+from memwell.agents.doctor.registrations import check_registrations, find_connections
+from memwell.agents.doctor.results import CheckResult
+from memwell.agents.doctor.review import check_review
+from memwell.agents.doctor.store import check_config, check_database_and_models
+from memwell.agents.doctor.transcripts import check_transcripts
+from memwell.agents.setup.machine import Machine
+
+
+def examine(machine: Machine, now: float) -> list[CheckResult]:
+    settings, connections = machine.source.current(), find_connections(machine)
+    local = list(dict.fromkeys(one.client for one in connections if not one.is_remote))
+    return [
+        *check_config(settings),
+        *check_database_and_models(settings),
+        *check_registrations(machine, connections),
+        *check_hooks(machine, connections),
+        *check_recall(settings),
+        *check_hook_problems(settings, now),
+        *check_nightly_run(machine, now),
+        *check_transcripts(machine, local),
+        *check_review(machine, local, now),
+    ]

@@ -1,0 +1,113 @@
+"""Checks of Memwell's entry in each client's list of servers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memwell import clients
+from memwell.agents.doctor.results import CORRECT_THE_FILE, RUN_INIT, CheckResult, cause_of, run_init, scopes
+from memwell.agents.setup import claude, servers
+from memwell.agents.setup.config import DB_PATH
+from memwell.agents.setup.machine import Machine
+from memwell.clients.core.client import Client
+from memwell.clients.core.installation import SERVER, Entry
+from memwell.errors import InvalidInput
+from memwell.settings.kinds import Folders
+
+
+class Connection(NamedTuple):
+    """One place where a client is told of Memwell's server."""
+
+    client: Client
+    in_project: bool
+    where: str
+    # Empty for Claude Code's plugin.
+    entry: Entry
+    fix: str
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(servers.url_of(self.entry))
+
+
+def find_connections(machine: Machine) -> list[Connection]:
+    found = []
+    for client in clients.known().values():
+        if client.name == clients.DEFAULT:
+            found += _of_claude_code(machine, client)
+            continue
+        for in_project in scopes(machine):
+            # `check_registrations` names the files that cannot be parsed.
+            with suppress(InvalidInput):
+                if (listed := servers.list_of(client, machine, in_project)) and (entry := listed.entry()):
+                    where = f"{client.title} ({listed.file})"
+                    found.append(Connection(client, in_project, where, entry, run_init(client, in_project)))
+    return found
+
+
+def _of_claude_code(machine: Machine, client: Client) -> list[Connection]:
+    """It has three scopes and a plugin, and uses only the first that it finds."""
+    for scope, entry in claude.registrations(machine).items():
+        in_project = scope == "project"
+        fix = f"Run `claude mcp remove -s local {SERVER}`." if scope == "local" else run_init(client, in_project)
+        return [Connection(client, in_project, f"Claude Code ({scope} scope)", entry, fix)]
+    return [Connection(client, False, "Claude Code (the plugin)", {}, RUN_INIT)] if claude.has_plugin(machine) else []
+
+
+def check_registrations(machine: Machine, connections: Sequence[Connection]) -> Iterator[CheckResult]:
+    findings = [*_check_files(machine), *(_check_connection(machine, one) for one in connections)]
+    yield from findings or [CheckResult("registration", "fault", "No client has Memwell registered.", RUN_INIT)]
+    connected = {one.client for one in connections}
+    for client in clients.known().values():
+        if client not in connected and _is_on_machine(client, machine):
+            detail = f"{client.title} is on this machine, but does not use Memwell here."
+            yield CheckResult("registration", "hint", detail, run_init(client, False))
+
+
+def _is_on_machine(client: Client, machine: Machine) -> bool:
+    return bool(client.program and machine.which(client.program)) or client.own_folder(machine.places).is_dir()
+
+
+def _check_files(machine: Machine) -> Iterator[CheckResult]:
+    for client in clients.known().values():
+        for listed in filter(None, (servers.list_of(client, machine, in_project) for in_project in scopes(machine))):
+            try:
+                listed.entry()
+            except InvalidInput as error:
+                if mentions(listed.file, SERVER):
+                    yield CheckResult("registration", "fault", cause_of(error), CORRECT_THE_FILE)
+
+
+def mentions(path: Path, word: str) -> bool:
+    with suppress(OSError):
+        return word.encode() in path.read_bytes()
+    return False
+
+
+def _check_connection(machine: Machine, connection: Connection) -> CheckResult:
+    client, _, where, entry, fix = connection
+    if not entry:
+        return check_plugin(machine, "registration", "memwell")
+    if connection.is_remote:
+        return CheckResult("registration", "ok", f"{where} uses a remote server, which was not asked.")
+    launch = client.launch_of(entry)
+    if not servers.runs_memwell(launch):
+        return CheckResult("registration", "fault", f"{where} has another program as {SERVER}.", fix)
+    if not machine.which(launch.words[0]):
+        return CheckResult("registration", "fault", f"{where} starts {launch.words[0]}, which is not there.", fix)
+    named = str(servers.flag_of(launch, "--db") or launch.env.get(DB_PATH) or "")
+    # What a client's variable stands for cannot be known here.
+    is_a_path = named and not re.search(r"[${]|://", named)
+    if is_a_path and Folders(machine.home, machine.root).locate(named) != machine.source.current().db_path:
+        detail = f"The server of {where} is given another database than the hooks and commands use."
+        return CheckResult("registration", "fault", detail, f"Name it as storage.db_path in the config. {fix}")
+    return CheckResult("registration", "ok", where)
+
+
+def check_plugin(machine: Machine, check: str, program: str) -> CheckResult:
+    if machine.which(program):
+        return CheckResult(check, "ok", "Claude Code (the plugin)")
+    fix = "Add its folder to PATH; `pipx ensurepath` does so for pipx."
+    return CheckResult(check, "fault", f"The plugin runs {program}, which is not on PATH.", fix)
