@@ -62,6 +62,7 @@ class Settings(NamedTuple):
     schedule: tuple[tuple[int, int], ...]
     auto_capture: bool
     reviews: bool
+    reviewer: str | None  # the client that reviews every session; None if each reviews its own
     reviews_per_day: int
     extracts_on_compact: bool
     extracts_on_end: bool
@@ -235,6 +236,7 @@ CONFIG_KEYS = (
     Option("consolidation.schedule", "schedule", [{"hour": 3, "minute": 0}], kinds.SCHEDULE),
     Option("capture.auto_capture", "auto_capture", "true", SWITCH),
     Option("hooks.review_on_stop", "reviews", "true", SWITCH),
+    Option("hooks.review_with", "reviewer", None, TEXT),
     Option("hooks.reviews_per_day", "reviews_per_day", 10, whole_number(0)),
     Option("hooks.extract_on_compact", "extracts_on_compact", "false", SWITCH),
     Option("hooks.extract_on_session_end", "extracts_on_end", "false", SWITCH),
