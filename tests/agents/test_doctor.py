@@ -117,7 +117,10 @@ def test_each_clients_hooks_are_checked(desk, name):
     (desk.bin / "memwell-hook").rename(desk.bin / "moved")
     assert f"{file} runs {desk.bin / 'memwell-hook'}, which is not there" in desk("doctor").out
     (desk.bin / "moved").rename(desk.bin / "memwell-hook")
-    file.unlink()
+    if file.name == "settings.json":
+        desk.write(file, desk.json(file) | {"hooks": {}})
+    else:
+        file.unlink()
     assert "has the server but no hooks" in found(desk, "warning")["hooks"]
 
 
