@@ -209,8 +209,8 @@ class Gemini(Client):
             "security": {"auth": users.part("security").part("auth").fields},
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "advanced": {"ignoreLocalEnv": True},
-            # Google's API rejects an empty list of tools. This one only sets the conversation's heading.
-            "tools": {"core": ["update_topic"]},
+            # Google's API rejects an empty list of tools. This one, under both its names, only sets a heading.
+            "tools": {"core": ["UpdateTopicTool", "update_topic"]},
             "hooksConfig": {"enabled": False},
             "skills": {"enabled": False},
         }
