@@ -180,3 +180,15 @@ def test_a_transcript_format_that_has_changed_is_told(desk, records, status):
     for name in "abc":
         desk.write(f".cursor/projects/p/agent-transcripts/{name}/{name}.jsonl", "\n".join(map(json.dumps, records)))
     assert ("no longer understood" in found(desk, status)["transcripts"]) == (status == "warning")
+
+
+def test_the_review_is_checked_for_the_agent_that_does_it(desk):
+    desk.init("--client", "cursor", "--client", "gemini")
+    assert "Cursor are not reviewed" in found(desk, "hint")["review"]
+    assert "`gemini` is not on PATH" in found(desk, "warning")["review"]
+    desk.program("gemini", "#!/bin/sh\n")
+    desk.write(".mcp-memory/config.json", {"hooks": {"review_with": "gemini"}})
+    journal.note(journal.reviews_path(desk.home), outcome="failed", reviewer="claude")
+    assert found(desk, "ok")["review"] == "Gemini CLI reviews every session. No review has run yet."
+    desk.write(".mcp-memory/config.json", {"hooks": {"review_with": "cursor"}})
+    assert "No session is reviewed" in found(desk, "fault")["review"]
