@@ -192,3 +192,11 @@ def test_the_review_is_checked_for_the_agent_that_does_it(desk):
     assert found(desk, "ok")["review"] == "Gemini CLI reviews every session. No review has run yet."
     desk.write(".mcp-memory/config.json", {"hooks": {"review_with": "cursor"}})
     assert "No session is reviewed" in found(desk, "fault")["review"]
+
+
+def test_a_projects_server_brings_no_complaint_about_an_agent_that_is_not_here(desk):
+    (desk.bin / "claude").unlink()
+    desk.program("copilot", "#!/bin/sh\n")
+    desk.write(desk.project / ".mcp.json", {"mcpServers": {"memory-server": {"command": "memwell"}}})
+    out = desk("doctor").out
+    assert ("Copilot CLI" in out, "Claude Code" in out) == (True, False)

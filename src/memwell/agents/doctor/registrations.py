@@ -44,7 +44,8 @@ def find_connections(machine: Machine) -> list[Connection]:
                 if (listed := servers.list_of(client, machine, in_project)) and (entry := listed.entry()):
                     where = f"{client.title} ({listed.file})"
                     found.append(Connection(client, in_project, where, entry, run_init(client, in_project)))
-    return found
+    # A project's files may be there for a teammate's agent, or for another agent that reads the same ones.
+    return [one for one in found if not one.in_project or _is_on_machine(one.client, machine)] or found
 
 
 def _of_claude_code(machine: Machine, client: Client) -> list[Connection]:
