@@ -217,3 +217,9 @@ def test_the_reviews_reply():
     assert GEMINI.review_reply('Loaded cached credentials.\n{\n"response": "{}"\n}\n').answer == "{}"
     assert GEMINI.review_reply('{"error": {"message": "Quota exceeded"}}').failure == "Quota exceeded"
     assert GEMINI.review_reply("").failure
+
+
+def test_uninstall_removes_a_remote_server_from_the_file_that_also_takes_hooks(desk):
+    desk.init("--remote", "http://localhost/mcp", "--client=gemini")
+    assert "httpUrl" in (file := desk.home / ".gemini/settings.json").read_text()
+    assert (desk("uninstall").code, file.exists()) == (0, False)

@@ -21,6 +21,7 @@ class Ledger:
         self.path = state_folder(home) / "installed.json"
         document = files.read_object(self.path)
         self._files: dict[str, Any] = files.member(document, "files")
+        self._forgotten: set[str] = set()
         # The folders that init made, and the projects that it was run in.
         try:
             self.folders = set(map(Path, document.get("folders", ())))
@@ -36,6 +37,7 @@ class Ledger:
         wanted = (original or "").splitlines(keepends=True)
         steps = SequenceMatcher(None, lines, wanted).get_opcodes()
         patch = [[start, end, "".join(wanted[i:j])] for step, start, end, i, j in steps if step != "equal"]
+        self._forgotten.discard(str(path))
         self._files[str(path)] = {"existed": original is not None, "digest": _digest(without_ours), "patch": patch}
 
     def original(self, path: Path, without_ours: str) -> str | None:
@@ -49,13 +51,15 @@ class Ledger:
         return "".join(lines) if record["existed"] else None
 
     def forget(self, path: Path) -> None:
-        self._files.pop(str(path), None)
+        """The record lasts until the ledger is saved, since another part of the file may still be removed."""
+        self._forgotten.add(str(path))
 
     def text(self) -> str | None:
-        if not self._files:
+        kept = {path: record for path, record in self._files.items() if path not in self._forgotten}
+        if not kept:
             return None
         places = {"folders": sorted(map(str, self.folders)), "projects": sorted(map(str, self.projects))}
-        return json.dumps({"files": self._files} | places, indent=2) + "\n"
+        return json.dumps({"files": kept} | places, indent=2) + "\n"
 
 
 def _digest(text: str) -> str:

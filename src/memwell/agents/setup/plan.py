@@ -57,6 +57,7 @@ class Plan:
         self.is_undoing = is_undoing
         self.ledger = Ledger(machine.home)
         self._changes: dict[Path, Change] = {}
+        self._removals: dict[Path, Edit] = {}
         self.commands: list[Command] = []
         self.folders_to_delete: list[Path] = []
         self.folders_to_delete_if_empty: list[Path] = []
@@ -88,6 +89,10 @@ class Plan:
 
     def add(self, part: Part, *, is_private: bool = False) -> None:
         path = real_path(part.path)
+        # A file may hold several parts, such as hooks and a server. The ledger describes it without any of them.
+        own, earlier = part.remove, self._removals.get(path, str)
+        part = part._replace(remove=lambda text: own(earlier(text)))
+        self._removals[path] = part.remove
         text = self.text(path)
         result = files.edited(path, text or "", part.add)
         if result == text:
