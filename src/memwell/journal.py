@@ -26,7 +26,7 @@ def hook_problems_path(home: Path) -> Path:
 
 
 def reviews_path(home: Path) -> Path:
-    """Each line has `time`, `session`, `outcome` (ok or failed), `detail`, `stored` and `cost_usd`."""
+    """Each line has `time`, `session`, `client`, `reviewer`, `outcome`, `detail`, `stored` and `cost_usd`."""
     return state_folder(home) / "logs" / "reviews.jsonl"
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
+from memwell.clients.core.transcripts import Reading, files
 from memwell.errors import InvalidInput
 from memwell.importers import dates, formats, transcripts, vector_memory
 from memwell.importers.claude_code import ProjectFiles
@@ -187,6 +188,17 @@ def graph(data):
 @of_text
 def transcript(text):
     assert all(turn.strip().encode() for turn in transcripts.spoken_text(text))
+
+
+def turns_of(client):
+    def read(data):
+        (saved,) = files(client.name, [("session", _saved("session.jsonl", data))])
+        turns = list(client.read(saved, Reading()))
+        assert all(one.position <= other.position for one, other in pairwise(turns))
+        assert all(turn.text.strip() for turn in turns if turn.kind == "said")
+        assert json.dumps(turns, ensure_ascii=False).encode()
+
+    return read
 
 
 def _check_rows(source):

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from memwell.errors import InvalidInput
+from memwell import clients
+from memwell.clients.core.client import Client
+from memwell.errors import InvalidInput, StorageError
 from memwell.vault.frontmatter import Unreadable
 from tests.parsers import readers
 
@@ -60,6 +62,13 @@ _NOTE = "---\ntitle: Plan\ntags: [a, b]\ncreated: 2026-03-02\n---\n# Plan #tag $
 _NOTE += '- "part of" [[Plan|p]] (why)\n```\n<<<<<<< =======\n```\n'
 _TURN = '{"type":"user","message":{"content":[{"type":"text","text":"We decided to keep all invoices in one table for '
 _TURN += 'ten years. <system-reminder>x</system-reminder>"}]}}\n'
+_SESSIONS = {
+    "codex": '{"type":"event_msg","payload":{"type":"item_completed","item":{"type":"UserMessage","content":'
+    '[{"type":"text","text":"Hi"}]}}}\n',
+    "copilot": '{"type":"user.message","data":{"content":"Hi"},"timestamp":"2026-03-02"}\n',
+    "cursor": '{"role":"user","message":{"content":[{"type":"text","text":"<user_query>Hi</user_query>"}]}}\n',
+    "gemini": '{"id":"1","type":"user","content":[{"text":"Hi"}]}\n{"$rewindTo":"2"}\n',
+}
 _SECRETS = 'password: "a b" api_key=Ab3.x/y_z9Qw(k) Bearer eyJhb.c x://u:p4$@h\n-----BEGIN PRIVATE KEY-----\nMII'
 _SECRETS += "\n-----END PRIVATE KEY----- token=${a}<b>& Authorization: Basic dXN sk-ant-a"
 _GRAPH = '{"version":1,"memories":[{"id":"1","valid_to":null,"updated_at":"2026-03-02"}],"links":[{"source":"1",'
@@ -111,6 +120,11 @@ TARGETS = {
     "notes": Target(readers.note, _NOTE, REFUSED, YAML),
     "graph file": Target(readers.graph, _GRAPH, REFUSED, JSON),
     "transcripts": Target(readers.transcript, _TURN, (), JSON),
+    **{
+        f"{name} turns": Target(readers.turns_of(client), _SESSIONS.get(name, _TURN), (StorageError,), JSON)
+        for name, client in clients.known().items()
+        if type(client).turns is not Client.turns
+    },
     "export": Target(readers.importer("export.json"), _EXPORT, REFUSED, JSON),
     "mem0": Target(readers.importer("mem0.json"), _MEM0, REFUSED, JSON),
     "server-memory": Target(readers.importer("memory.jsonl"), _ENTITIES, REFUSED, JSON),

@@ -1,7 +1,9 @@
 """The detached process that learns from transcripts: by rule, and through the review. One runs at a time."""
 
 import json
+import os
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
@@ -9,12 +11,15 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from memwell import journal
+from memwell import clients, journal
 from memwell.agents import review
-from memwell.agents.hooks.capture import ABANDONED_SECONDS, jobs_folder
+from memwell.agents.hooks.capture import ABANDONED_SECONDS, is_location, jobs_folder, provider_checksum
 from memwell.agents.hooks.sessions import file_name
+from memwell.clients.core.client import Client
+from memwell.clients.core.installation import Places
+from memwell.clients.core.transcripts import Reading, Transcript, Turn, files
 from memwell.errors import InvalidInput, MemwellError
-from memwell.importers.transcripts import spoken_text
+from memwell.importers.transcripts import speech_of
 from memwell.journal import FAILURES_BEFORE_PAUSE
 from memwell.operations.admin.learnings import store_reviewed_learning
 from memwell.operations.runtime import Runtime
@@ -25,21 +30,32 @@ from memwell.trust.redaction import scrub
 
 _DAY = 86_400
 _LEAST_CHARACTERS = 500
-_MOST_REVIEWED_BYTES = 200_000
-_MOST_READ_BYTES = 15_000_000
+_MOST_EXTRACTED_CHARACTERS = 3_000_000
 _GIVE_UP_SECONDS = 7 * _DAY
 
 
 class Job(BaseModel):
     event: Literal["Stop", "SessionEnd", "PreCompact"]
     session: str
-    transcript: Path
+    # The path that the event named, if any.
+    transcript: str
     cwd: Path
     # The main worktree, which outlasts a worktree that was made for one session.
     project: Path | None
     config: Path | None
     db: Path | None
     pin: str | None
+    # The jobs of release 1 lack these three.
+    client: str = clients.DEFAULT
+    locations: dict[str, str] | None = None
+    provider: int | None = None
+
+    @property
+    def environ(self) -> dict[str, str]:
+        """This process has the environment of whichever session started it, which may be another agent's."""
+        if self.locations is None:
+            return dict(os.environ)
+        return {name: value for name, value in os.environ.items() if not is_location(name)} | self.locations
 
 
 def main() -> None:
@@ -62,10 +78,7 @@ def _take_up(file: Path, home: Path) -> None:
     try:
         noted = file.stat().st_mtime_ns
         job = Job.model_validate_json(file.read_bytes())
-        quiet = time.time() - max(noted / 1e9, job.transcript.stat().st_mtime)
-        if job.event == "Stop" and quiet < ABANDONED_SECONDS:
-            return
-        is_done = quiet > _GIVE_UP_SECONDS or _learn(job)
+        is_done = _is_done(job, home, noted / 1e9)
     except (FileNotFoundError, ValidationError):
         file.unlink(missing_ok=True)
     except Exception as error:  # noqa: BLE001 - nobody sees this process fail, and other jobs wait behind this one
@@ -77,14 +90,34 @@ def _take_up(file: Path, home: Path) -> None:
             file.unlink()
 
 
-def _learn(job: Job) -> bool:
-    """Tells whether nothing is left to try later."""
+def _is_done(job: Job, home: Path, noted: float) -> bool:
+    """Learn from the session if it is over. Tells whether nothing is left to try later."""
+    if time.time() - noted > _GIVE_UP_SECONDS:
+        return True
+    if job.event == "Stop" and time.time() - noted < ABANDONED_SECONDS:
+        return False
+    client = clients.named(job.client)
+    if job.locations is None:
+        # The hook of release 1 has checked the path.
+        transcript = next(files(client.name, [(job.session, Path(job.transcript))]), None)
+    else:
+        transcript = client.transcript_of(Places(home, job.cwd, job.environ), job.session, job.transcript)
+    if transcript is None:
+        if Path(job.transcript).is_file():
+            problem = f"The transcript {job.transcript} was refused, since it is not among those of {client.title}."
+            journal.note_hook_problem(home, "review", problem)
+        return True
+    if job.event == "Stop" and time.time() - transcript.modified / 1000 < ABANDONED_SECONDS:
+        return False
+    return _learn(job, transcript)
+
+
+def _learn(job: Job, transcript: Transcript) -> bool:
     folder = job.cwd if job.cwd.is_dir() else job.project or job.cwd
-    # This process has the environment of whichever session started it.
     flags = {"CLAUDE_PROJECT_DIR": folder, "MCP_API_NAMESPACE": job.pin or "", "MCP_MEMORY_CONFIG_PATH": ""}
     if job.config and job.config.exists():
         flags["MCP_MEMORY_CONFIG_PATH"] = job.config
-    source = SettingsSource(db_path=job.db, cwd=folder, flags=flags)
+    source = SettingsSource(db_path=job.db, cwd=folder, flags=flags, environ=job.environ)
     settings = source.current()
     # Without its project, what a session taught would be shown in every other.
     if not settings.auto_capture or (job.project and not source.workspace().project):
@@ -94,34 +127,45 @@ def _learn(job: Job) -> bool:
         raise InvalidInput(f"Nothing is learned from transcripts while the config is broken. {settings.problems[0]}")
     with closing(Runtime(source, is_unattended=True)) as runtime:
         if settings.extracts_on_compact if job.event == "PreCompact" else settings.extracts_on_end:
-            _extract(runtime, job, settings)
-        return job.event == "PreCompact" or not settings.reviews or _review(runtime, job, settings)
+            _extract(runtime, job, transcript, settings)
+        return job.event == "PreCompact" or not settings.reviews or _review(runtime, job, transcript, settings)
 
 
 class _Unread:
-    """The whole lines of a transcript that one kind of reader has not had yet."""
+    """The turns of a transcript that one kind of reader has not had yet."""
 
-    def __init__(self, home: Path, transcript: Path, reader: str) -> None:
-        self._mark = jobs_folder(home).with_name("read") / f"{file_name(transcript.name)}.{reader}"
-        size, start = transcript.stat().st_size, 0
-        with suppress(FileNotFoundError, ValueError):
-            start = int(json.loads(self._mark.read_bytes()))
-        with transcript.open("rb") as stream:
-            start = stream.seek(max(min(start, size), size - _MOST_READ_BYTES))
-            data = stream.read(_MOST_READ_BYTES)
-        data = data[: data.rfind(b"\n") + 1]
-        self.text, self._end = data.decode(errors="replace"), start + len(data)
+    def __init__(self, home: Path, transcript: Transcript, reader: str) -> None:
+        # Release 1 named its marks after the file. Other clients give many sessions' files the same name.
+        is_claudes = transcript.client == clients.DEFAULT
+        name = transcript.path.name if is_claudes else f"{transcript.client}-{transcript.session}"
+        self._mark = jobs_folder(home).with_name("read") / f"{file_name(name)}.{reader}"
+        self._transcript, self._position, self.reading = transcript, 0, Reading()
+        with suppress(FileNotFoundError, ValueError, TypeError):
+            self._position = int(json.loads(self._mark.read_bytes()))
+
+    def turns(self) -> Iterator[Turn]:
+        client = clients.named(self._transcript.client)
+        for turn in client.read(self._transcript, self.reading, self._position):
+            self._position = max(self._position, turn.position)
+            yield turn
+        if not self.reading.is_understood:
+            raise InvalidInput(
+                f"The format of {client.title}'s transcript {self._transcript.path} is not understood, "
+                "so nothing was learned from it. Upgrade Memwell."
+            )
 
     def mark_read(self) -> None:
-        journal.write_json_atomically(self._mark, self._end)
+        journal.write_json_atomically(self._mark, self._position)
 
 
-def _extract(runtime: Runtime, job: Job, settings: Settings) -> None:
-    unread = _Unread(settings.home, job.transcript, "extracted")
+def _extract(runtime: Runtime, job: Job, transcript: Transcript, settings: Settings) -> None:
+    unread = _Unread(settings.home, transcript, "extracted")
+    spoken = "\n\n".join(speech_of(unread.turns()))[-_MOST_EXTRACTED_CHARACTERS:]
     categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
-    if unread.text.strip() and categories:
+    if spoken and categories:
         arguments: dict[str, object] = {
-            "transcript": unread.text,
+            # As a message, since text that is mostly JSON would be taken for records.
+            "transcript": json.dumps([{"type": "user", "message": {"content": spoken}}], ensure_ascii=False),
             "categories": categories,
             "source": f"session-{job.session}",
         }
@@ -129,26 +173,39 @@ def _extract(runtime: Runtime, job: Job, settings: Settings) -> None:
     unread.mark_read()
 
 
-def may_review(settings: Settings) -> bool:
-    """Not past the day's cap, and not within a day of the last of three failures in a row."""
-    runs = journal.read(journal.reviews_path(settings.home))
-    today = [run for run in runs if run.get("time", 0) > time.time() - _DAY]
-    failures = sum(run.get("outcome") == "failed" for run in runs[-FAILURES_BEFORE_PAUSE:])
-    return len(today) < settings.reviews_per_day and not (today and failures == FAILURES_BEFORE_PAUSE)
+def may_review(settings: Settings, reviewer: str) -> bool:
+    """Not past the day's cap, and not within a day of the last of this reviewer's three failures in a row."""
+    runs, since = journal.read(journal.reviews_path(settings.home)), time.time() - _DAY
+    latest = [run for run in runs if run.get("reviewer", clients.DEFAULT) == reviewer][-FAILURES_BEFORE_PAUSE:]
+    failures = sum(run.get("outcome") == "failed" for run in latest)
+    is_paused = failures == FAILURES_BEFORE_PAUSE and latest[-1].get("time", 0) > since
+    return sum(run.get("time", 0) > since for run in runs) < settings.reviews_per_day and not is_paused
 
 
-def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
-    unread = _Unread(settings.home, job.transcript, "reviewed")
-    said = scrub("\n\n---\n\n".join(spoken_text(unread.text)))[0]
-    if len(said) < _LEAST_CHARACTERS:
+def _reviewer(job: Job, settings: Settings) -> Client | None:
+    able = {name: client for name, client in clients.known().items() if client.can_review}
+    if settings.reviewer and settings.reviewer not in able:
+        raise InvalidInput(f"No session is reviewed until hooks.review_with is removed or one of {', '.join(able)}.")
+    return able.get(settings.reviewer or job.client)
+
+
+def _review(runtime: Runtime, job: Job, transcript: Transcript, settings: Settings) -> bool:
+    if (reviewer := _reviewer(job, settings)) is None:
         return True
-    if not may_review(settings):
+    unread = _Unread(settings.home, transcript, "reviewed")
+    text = review.digest(unread.turns())
+    if len(text) < _LEAST_CHARACTERS:
+        return True
+    is_own = reviewer.name == job.client
+    # A job keeps no keys, so one that used another provider waits for a worker that was started with that provider.
+    is_elsewhere = is_own and job.provider not in (None, provider_checksum(os.environ))
+    if is_elsewhere or not may_review(settings, reviewer.name):
         return False
     # A database that cannot take the answer must show before any quota is spent.
     runtime.open()
-    outcome = review.review(
-        said.encode()[-_MOST_REVIEWED_BYTES:].decode(errors="ignore"), settings.claude_program, runtime.settings.environ
-    )
+    program = settings.claude_program if reviewer.name == clients.DEFAULT else reviewer.program or reviewer.name
+    places = Places(settings.home, job.cwd, runtime.settings.environ)
+    outcome = review.review(text, reviewer, program, places, unread.reading.model if is_own else "")
     stored, failure = 0, outcome.failure
     try:
         if not failure:
@@ -167,6 +224,8 @@ def _review(runtime: Runtime, job: Job, settings: Settings) -> bool:
     journal.note(
         journal.reviews_path(settings.home),
         session=job.session,
+        client=job.client,
+        reviewer=reviewer.name,
         outcome="failed" if failure else "ok",
         detail=scrub(failure)[0] if failure else f"{len(outcome.learnings)} proposed",
         stored=stored,

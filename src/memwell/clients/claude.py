@@ -1,8 +1,10 @@
 """Claude Code."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from memwell.clients.core.claude_records import turns_in
 from memwell.clients.core.client import Client
 from memwell.clients.core.events import Event, Kind
 from memwell.clients.core.installation import (
@@ -14,12 +16,20 @@ from memwell.clients.core.installation import (
     hook_group,
 )
 from memwell.clients.core.payload import Payload
+from memwell.clients.core.reviews import ReviewCommand, ReviewReply, ReviewRequest
 from memwell.clients.core.rules import LoadedRules, RulePlaces
+from memwell.clients.core.transcripts import Reading, Transcript, Turn, files, json_lines
 
 _MATCHERS = {
     "PreToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
     "PostToolUse": "mcp__.*__memory_search$",
     "PostToolUseFailure": "Bash|PowerShell",
+}
+# Where an organisation lists the only MCP servers that Claude Code may use.
+MANAGED_SERVERS = {
+    "darwin": "/Library/Application Support/ClaudeCode/managed-mcp.json",
+    "linux": "/etc/claude-code/managed-mcp.json",
+    "win32": "C:/Program Files/ClaudeCode/managed-mcp.json",
 }
 
 
@@ -71,6 +81,65 @@ class ClaudeCode(Client):
 
     def guidance(self, places: Places, in_project: bool) -> Guidance | None:
         return Guidance(places.root / ".claude/CLAUDE.md") if in_project else None
+
+    def transcripts(self, places: Places) -> Iterator[Transcript]:
+        saved = sorted(self._transcript_base(places).glob("*/*.jsonl"))
+        return files(self.name, ((path.stem, path) for path in saved if not is_subagents(path)))
+
+    def transcript_of(self, places: Places, session: str, path: str) -> Transcript | None:
+        if not path:
+            return super().transcript_of(places, session, path)
+        named = Path(path).resolve()
+        is_own = named.is_relative_to(self._transcript_base(places).resolve()) and not is_subagents(named)
+        return next(files(self.name, [(session, named)]), None) if is_own else None
+
+    def _transcript_base(self, places: Places) -> Path:
+        return places.folder("MCP_MEMORY_TRANSCRIPT_BASE", str(self.own_folder(places) / "projects"))
+
+    def turns(self, transcript: Transcript, reading: Reading, after: int) -> Iterator[Turn]:
+        return turns_in(json_lines(transcript.path, reading, after), reading)
+
+    can_review = True
+
+    def review_command(self, request: ReviewRequest, places: Places) -> ReviewCommand:
+        instructions = request.scratch / "instructions"
+        instructions.write_text(request.instructions, encoding="utf-8")
+        switches = ["-p", "--disable-slash-commands", "--no-session-persistence"]
+        # Claude Code refuses these two where servers are managed. Their tools are then kept out by name alone.
+        if not Path(MANAGED_SERVERS.get(places.system, MANAGED_SERVERS["linux"])).exists():
+            switches += ["--strict-mcp-config", "--mcp-config", '{"mcpServers":{}}']
+        options = {
+            "--tools": "",
+            "--disallowedTools": "mcp__*",
+            "--settings": '{"disableAllHooks":true}',
+            "--permission-mode": "dontAsk",
+            "--model": "haiku",
+            "--max-turns": "3",
+            "--max-budget-usd": "0.25",
+            "--system-prompt-file": str(instructions),
+            "--output-format": "json",
+            "--json-schema": json.dumps(request.schema),
+        }
+        without_memory = {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1"}
+        arguments = [*switches, *(word for option in options.items() for word in option)]
+        return ReviewCommand(arguments, request.text, without_memory)
+
+    def review_reply(self, output: str) -> ReviewReply:
+        try:
+            printed = json.loads(output)
+        except (ValueError, RecursionError):
+            return ReviewReply(failure="Its answer was not JSON.")
+        # With the setting `verbose`, it prints a list of all messages, and the result comes last.
+        reply = Payload(printed[-1] if printed and isinstance(printed, list) else printed)
+        cost, subtype = reply.fields.get("total_cost_usd"), reply.text("subtype") or "success"
+        cost_usd = cost if isinstance(cost, int | float) else None
+        if reply.value("is_error") or subtype != "success":
+            return ReviewReply(None, cost_usd, f"It failed ({subtype}): {reply.text('result')[:300]}")
+        return ReviewReply(reply.value("structured_output", "result"), cost_usd)
+
+
+def is_subagents(transcript: Path) -> bool:
+    return transcript.name.startswith("agent-")
 
 
 CLIENT = ClaudeCode()

@@ -1,6 +1,5 @@
 """Finds and reads what Claude Code has saved: its auto memory, its subagents' memory, and transcripts."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -9,10 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memwell.clients.claude import is_subagents
+from memwell.clients.core.claude_records import turns_in
+from memwell.clients.core.transcripts import Reading, json_lines
 from memwell.errors import InvalidInput
 from memwell.importers.note_file import NoteFile, notes_under, read_note
 from memwell.importers.rows import BadRow, Found, Row, Source, extra_metadata, id_for
-from memwell.importers.transcripts import spoken_text
+from memwell.importers.transcripts import speech_of
 from memwell.records import LearningCategory
 from memwell.settings import SettingsSource
 from memwell.text.learnings import learnings_in
@@ -27,8 +29,6 @@ INDEX = "MEMORY.md"
 _LONGEST_NAME = 200
 _TITLE_LENGTH = 80
 _LINES_TO_PROBE = 50
-# Only a pasted file or picture makes a longer line, and such a line is skipped.
-_LONGEST_LINE = 32_000_000
 _INDEX_LINE = r"(?m)^[ \t]*(?:[-*+][ \t]+)?\**\[(?=.*\.md\)).{0,1000}?\]\((?!\w+://)[^)\n]{1,1000}\.md\).*\n?"
 
 
@@ -53,7 +53,7 @@ def find_projects(settings: SettingsSource) -> list[ProjectFiles]:
         listed.extend(map(Path, projects))
     found = {"": ProjectFiles("", None, [*_relocated_notes(top, home), *notes_under(top / "agent-memory")], [])}
     for folder in sorted(top.glob("projects/*/")):
-        transcripts = sorted(folder.glob("*.jsonl"))
+        transcripts = sorted(file for file in folder.glob("*.jsonl") if not is_subagents(file))
         path = _path_of(folder.name, listed) or _path_of(folder.name, _working_folders(transcripts))
         found[folder.name] = ProjectFiles(folder.name, path, list(notes_under(folder / "memory")), transcripts)
     paths = [*listed, *(holding.path for holding in found.values() if holding.path)]
@@ -94,16 +94,9 @@ def _path_of(name: str, known: Iterable[Path]) -> Path | None:
 def _working_folders(transcripts: Sequence[Path]) -> Iterator[Path]:
     for transcript in transcripts:
         with suppress(OSError):
-            for line in islice(_lines(transcript), _LINES_TO_PROBE):
-                with suppress(ValueError, KeyError, TypeError, RecursionError):
-                    yield Path(json.loads(line)["cwd"])
-
-
-def _lines(transcript: Path) -> Iterator[str]:
-    with transcript.open(encoding="utf-8-sig", errors="replace") as file:
-        while line := file.readline(_LONGEST_LINE + 1):
-            if len(line) <= _LONGEST_LINE:
-                yield line
+            for _, record in islice(json_lines(transcript, Reading()), _LINES_TO_PROBE):
+                if folder := record.text("cwd"):
+                    yield Path(folder)
 
 
 def read(holding: ProjectFiles, categories: Collection[LearningCategory] = ()) -> Source:
@@ -162,12 +155,14 @@ def _index_sections(index: NoteFile) -> Iterator[tuple[str, dict[str, Any]]]:
 def _learnings(project: str, transcript: Path, categories: Collection[LearningCategory]) -> Iterator[Found]:
     try:
         ended = transcript.stat().st_mtime
-        turns = (turn for line in _lines(transcript) if line.lstrip().startswith("{") for turn in spoken_text(line))
-        found = learnings_in(turns, categories)
+        reading = Reading()
+        spoken = speech_of(turns_in(json_lines(transcript, reading), reading))
     except OSError as error:
         yield BadRow(str(transcript), f"It cannot be read: {error.strerror}.", "learnings")
         return
-    for learning in found:
+    if not reading.is_understood:
+        yield BadRow(str(transcript), "Its format is not understood. A newer Memwell may read it.", "learnings")
+    for learning in learnings_in(spoken, categories):
         content = scrub(learning.content)[0]
         noted = {"learning_type": learning.type, "extraction_confidence": learning.confidence, "corroboration_count": 0}
         fields = {

@@ -1,17 +1,18 @@
-"""Extracts what people and agents said from a Claude Code transcript or from plain text."""
+"""Extracts what people and agents said from a transcript that is given as text."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
-from memwell.text.unicode import replace_lone_surrogates
+from memwell import clients
+from memwell.clients.core.claude_records import turns_in, without_insertions
+from memwell.clients.core.payload import Payload
+from memwell.clients.core.transcripts import Reading, Turn, files, said
+from memwell.errors import StorageError
 
-# The client and hooks insert these blocks into a turn. A tag in backticks is kept, since someone is writing about it.
-_INJECTED = re.compile(
-    r"(?<!`)<(system-reminder|command-(?:name|message|args)|(?:local-command|bash)-(?:stdout|stderr|caveat|input)"
-    r"|task-notification|ide_selection|ide_opened_file|memwell-recall)\b[^<>]*+>.*?(?:</\1>|\Z)",
-    re.DOTALL,
-)
 # These keys mark a transcript record. `type` is not among them, because JSON quoted in prose often has it too.
 _RECORD_KEYS = {"message", "role", "uuid", "leafUuid", "sessionId"}
 
@@ -31,13 +32,33 @@ def spoken_text(transcript: str) -> list[str]:
         # Unlike splitlines(), this leaves U+2028 alone, which JSON may hold unescaped.
         lines = re.split(r"\r\n?|\n", transcript)
         values = (_parse_json(line, "{") for line in lines)
-    records = [value for value in values if isinstance(value, dict) and value.keys() & _RECORD_KEYS]
+    objects = [value for value in values if isinstance(value, dict)]
+    records = [one for one in objects if one.keys() & _RECORD_KEYS or one.get("type") == "attachment"]
     prose_lines = sum(1 for line in lines if line.strip() and not line.lstrip().startswith("{"))
-    turns = ["\n".join(lines)] if prose_lines > 2 * len(records) else []
-    for record in records:
-        turns.extend(_message_texts(record))
-    cleaned = (_INJECTED.sub("", replace_lone_surrogates(turn)).strip() for turn in turns)
-    return [text for text in cleaned if text]
+    is_claudes = any(record.get("type") in ("user", "assistant") and "message" in record for record in records)
+    if len(objects) > prose_lines and not is_claudes and (spoken := _by_another_client(objects)):
+        return spoken
+    prose = without_insertions("\n".join(lines)) if prose_lines > 2 * len(records) else ""
+    turns = turns_in(enumerate(map(Payload, records)), Reading())
+    return speech_of([*said(prose, 0, None, is_users=True), *turns])
+
+
+def speech_of(turns: Iterable[Turn]) -> list[str]:
+    return [turn.text for turn in turns if turn.kind == "said"]
+
+
+def _by_another_client(records: Iterable[object]) -> list[str]:
+    """What the reader that finds the most makes of the records. Readers take files, so they get a private one."""
+    found: list[list[str]] = [[]]
+    with tempfile.TemporaryDirectory(prefix="memwell-") as folder:
+        path = Path(folder, "session.jsonl")
+        path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
+        for name, client in clients.known().items():
+            if name != clients.DEFAULT:
+                # A client that keeps its sessions in a database cannot open this file.
+                with suppress(StorageError):
+                    found.append(speech_of(client.read(next(files(name, [(path.stem, path)])), Reading())))
+    return max(found, key=len)
 
 
 def _parse_json(text: str, opening: str) -> object:
@@ -45,16 +66,3 @@ def _parse_json(text: str, opening: str) -> object:
         return json.loads(text, strict=False) if text.lstrip().startswith(opening) else None
     except (ValueError, RecursionError):
         return None
-
-
-def _message_texts(record: dict[str, object]) -> Iterator[str]:
-    is_aside = any(record.get(mark) for mark in ("isMeta", "isCompactSummary", "isSidechain"))
-    message = record.get("message", record)
-    if is_aside or record.get("type", record.get("role")) not in ("user", "assistant") or not isinstance(message, dict):
-        return
-    content = message.get("content")
-    blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    for block in blocks:
-        text = block.get("text") if isinstance(block, dict) and block.get("type") == "text" else None
-        if isinstance(text, str) and not text.startswith("[Request interrupted by user"):
-            yield text

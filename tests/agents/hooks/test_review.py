@@ -1,14 +1,24 @@
 import json
 import os
 import shutil
+import sys
 import time
 
 import pytest
 from filelock import FileLock
 
-from memwell import journal
+from memwell import clients, journal
 from memwell.agents import review, worker
-from tests.support.agent import HOOK, Client, git, is_running, jobs, problems, wait_until, write
+from memwell.agents.hooks import capture
+from memwell.agents.hooks.sessions import file_name
+from memwell.clients import claude
+from memwell.clients.core.client import Client as Description
+from memwell.clients.core.events import Event
+from memwell.clients.core.installation import Places
+from memwell.clients.core.reviews import ReviewCommand
+from memwell.clients.core.transcripts import files, said
+from memwell.settings import SettingsSource
+from tests.support.agent import HOOK, Client, Reviewer, git, is_running, jobs, problems, wait_until, write
 from tests.support.server import posix_only
 
 pytestmark = posix_only
@@ -69,8 +79,8 @@ def test_nothing_is_reviewed_twice_and_a_little_is_not_reviewed(client, reviewer
         client.send("Stop")
         client.end()
     first, second = (call["input"] for call in reviewer.calls)
-    assert first.startswith("Too short.")
-    assert second == f"Later. {TALK}".strip()
+    assert first.startswith("Developer: Too short.")
+    assert second == f"Developer: Later. {TALK}".strip()
 
 
 def test_only_the_end_of_a_long_session_is_sent(project, reviewer):
@@ -239,3 +249,130 @@ def test_a_learning_that_is_known_gives_its_cues_to_a_note_without_any(project, 
         reviewer.replies(structured_output={"learnings": [GOOD | {"recall_when": cues}]})
         session(project)
     assert [note["recall_when"] for note in stored()] == [["gap in invoice numbers"]]
+
+
+@pytest.fixture
+def other(project, tmp_path, monkeypatch):
+    """An agent without an end event, whose folder is named by a variable and whose reviewer answers in prose."""
+    stand_in = Reviewer(tmp_path / "other")
+    answer = f"Here {{it}} is:\n```json\n{json.dumps({'learnings': [GOOD]})}\n```"
+    stand_in.does(f"print({answer!r})")
+
+    class Other(Description):
+        name, title, program, can_review = "other", "Other", str(stand_in.program), True
+
+        def transcripts(self, places):
+            return files(self.name, ((path.parent.name, path) for path in places.folder("OTHER_HOME", "o").glob("*/*")))
+
+        def turns(self, transcript, reading, after):
+            reading.model = "small"
+            return said(transcript.path.read_text(), 1, None, is_users=True)
+
+        def review_command(self, request, places):
+            return ReviewCommand([request.model], request.text)
+
+    def stops(session, path=""):
+        transcript = write(tmp_path / "sessions" / session / "events", TALK)
+        source = SettingsSource(environ=os.environ | {"OTHER_HOME": str(tmp_path / "sessions")})
+        event = Event("stop", "idle", session, transcript=path)
+        capture.note(stand_in.client, event, source, Places(source.home, project, source.environ))
+        age(transcript, *jobs(source.home), seconds=3_600)
+
+    stand_in.client, stand_in.stops = Other(), stops
+    monkeypatch.setitem(clients.known(), "other", stand_in.client)
+    return stand_in
+
+
+def test_each_agent_reviews_its_own_sessions_whatever_the_worker_inherited(
+    project, home, tmp_path, other, reviewer, stored, monkeypatch
+):
+    reviewer.replies(is_error=True)
+    for _ in range(3):
+        session(project)
+    monkeypatch.setenv("OTHER_HOME", str(home))
+    other.stops("one")
+    other.stops("two")
+    worker.main()
+    seen = [(call["arguments"], call["environ"]["OTHER_HOME"]) for call in other.calls]
+    assert seen == [(["small"], str(tmp_path / "sessions"))] * 2
+    assert (len(reviewer.calls), [note["content"] for note in stored()]) == (3, [LEARNED])
+
+
+def test_an_agent_that_cannot_review_is_reviewed_only_by_choice(home, other, reviewer, configure):
+    other.client.can_review = False
+    other.stops("one")
+    assert jobs(home) == []
+    configure(hooks={"review_with": "other"})
+    other.stops("one")
+    worker.main()
+    assert "hooks.review_with" in problems(home)[0]
+    assert reviewer.calls == []
+    configure(hooks={"review_with": "claude"})
+    worker.main()
+    assert (len(reviewer.calls), other.calls) == (1, [])
+
+
+def test_a_path_outside_the_agents_own_files_is_not_read(tmp_path, other):
+    other.stops("one", str(write(tmp_path / "diary", "Private. " * 100)))
+    worker.main()
+    assert [call["input"] for call in other.calls] == [f"Developer: {TALK.strip()}"]
+
+
+def test_a_session_is_not_sent_to_the_provider_of_another(client, home, reviewer, monkeypatch):
+    client.say(TALK)
+    client.send("Stop")
+    age(client.transcript, *jobs(home), seconds=3_600)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
+        worker.main()
+    assert reviewer.calls == []
+    worker.main()
+    assert len(reviewer.calls) == 1
+
+
+def test_a_failure_is_sent_with_what_followed(client, reviewer):
+    client.say(TALK)
+    for command, output in (("ls", ""), ("make", "Exit code 2\nDEPLOY_TOKEN=q8Zr4Lm2Xv9Tb7Kd"), ("make -B", "")):
+        client.say([{"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": command}}], "assistant")
+        client.say([{"type": "tool_result", "tool_use_id": "1", "content": output, "is_error": bool(output)}])
+    client.end()
+    _, failed, fixed = reviewer.calls[0]["input"].split("\n\n---\n\n")
+    assert failed.startswith("Command that failed: make\nExit code 2")
+    assert "q8Zr4" not in failed
+    assert fixed == "Command that succeeded: make -B"
+
+
+def test_managed_servers_do_not_fail_the_review(project, tmp_path, reviewer, monkeypatch):
+    monkeypatch.setitem(claude.MANAGED_SERVERS, sys.platform, str(tmp_path / "managed-mcp.json"))
+    session(project)
+    write(tmp_path / "managed-mcp.json", "{}")
+    session(project)
+    flags = {"--strict-mcp-config", "--mcp-config", "--disallowedTools"}
+    assert [flags & set(call["arguments"]) for call in reviewer.calls] == [flags, {"--disallowedTools"}]
+
+
+def test_an_unknown_format_is_reported_and_kept_for_later(client, home):
+    write(client.transcript, json.dumps({"type": "turn", "words": TALK}) + "\n")
+    client.end()
+    assert "not understood" in problems(home)[0]
+    assert len(jobs(home)) == 1
+
+
+def test_a_job_and_a_mark_that_name_no_client_are_claude_codes(client, home, db_path, reviewer):
+    client.say("Read before.")
+    folder = home / ".mcp-memory" / "hooks"
+    write(folder / "read" / f"{file_name(client.transcript.name)}.reviewed", str(client.transcript.stat().st_size))
+    client.say(TALK)
+    job = {"event": "SessionEnd", "session": "s", "transcript": str(client.transcript), "cwd": str(client.folder)}
+    job |= {"project": None, "config": None, "db": str(db_path), "pin": None}
+    write(folder / "pending" / "old.json", json.dumps(job))
+    worker.main()
+    assert [call["input"] for call in reviewer.calls] == [f"Developer: {TALK.strip()}"]
+
+
+def test_transcripts_may_be_kept_elsewhere(client, tmp_path, reviewer, monkeypatch):
+    monkeypatch.setenv("MCP_MEMORY_TRANSCRIPT_BASE", str(tmp_path / "kept"))
+    client.transcript = write(tmp_path / "kept" / "s.jsonl", "")
+    client.say(TALK)
+    client.end()
+    assert len(reviewer.calls) == 1

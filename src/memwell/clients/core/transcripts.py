@@ -76,13 +76,14 @@ def files(client: str, sessions: Iterable[tuple[str, Path]]) -> Iterator[Transcr
 
 def json_lines(path: Path, reading: Reading, after: int = 0) -> Iterator[tuple[int, Payload]]:
     """Each record with the offset of its end. It may begin before `after`, as `_LOOK_BACK` explains."""
-    with path.open("rb") as stream:
+    parse = json.JSONDecoder(strict=False).decode
+    with path.open("rb", buffering=262_144) as stream:
         end, number, is_mid_line = 0, 0, False
         while line := stream.readline(LONGEST_LINE):
             end, number, is_whole = end + len(line), number + 1, line.endswith(b"\n")
             if not is_mid_line and line.strip():
                 try:
-                    record = json.loads(line.decode("utf-8-sig", errors="replace"), strict=False)
+                    record = parse(line.decode(errors="replace").removeprefix("\ufeff"))
                 except (ValueError, RecursionError):
                     record = None
                 if isinstance(record, dict):

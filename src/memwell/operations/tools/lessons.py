@@ -140,7 +140,7 @@ def lesson(
 @operation("memory_extract_learnings", Effect.WRITE, tool_set="full")
 def extract_learnings(
     context: Context,
-    transcript: Annotated[str, Field(min_length=1, max_length=MAX_TRANSCRIPT), doc("Plain text or Claude Code JSONL")],
+    transcript: Annotated[str, Field(min_length=1, max_length=MAX_TRANSCRIPT), doc("Plain text or an agent's JSONL")],
     *,
     categories: list[LearningCategory] | None = None,
     auto_store: bool = True,
