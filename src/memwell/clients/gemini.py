@@ -176,7 +176,7 @@ class Gemini(Client):
 
     def turns(self, transcript: Transcript, reading: Reading, after: int) -> Iterator[Turn]:
         """The whole file is read each time, since a later line may repeat or withdraw any earlier message."""
-        reading.folder = _project_folder(transcript.path.parents[1])
+        reading.folder = _project_folder(transcript.path.parent.parent)
         history = _History(reading)
         if transcript.path.suffix == ".jsonl":
             for position, record in json_lines(transcript.path, reading):
@@ -383,7 +383,7 @@ def _project_folder(folder: Path) -> str:
 
     with suppress(OSError):
         return (folder / ".project_root").read_bytes().decode("utf-8-sig", errors="replace").strip()
-    for project, slug in _settings(folder.parents[1] / "projects.json").part("projects").fields.items():
+    for project, slug in _settings(folder.parent.parent / "projects.json").part("projects").fields.items():
         if folder.name in (slug, sha256(project.encode(errors="replace")).hexdigest()):
             return project
     return ""
