@@ -51,7 +51,9 @@ def _by_another_client(records: Iterable[object]) -> list[str]:
     """What the reader that finds the most makes of the records. Readers take files, so they get a private one."""
     found: list[list[str]] = [[]]
     with tempfile.TemporaryDirectory(prefix="memwell-") as folder:
-        path = Path(folder, "session.jsonl")
+        # Some readers look for other files up to four folders above the transcript.
+        path = Path(folder, "a/b/c/session.jsonl")
+        path.parent.mkdir(parents=True)
         path.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
         for name, client in clients.known().items():
             if name != clients.DEFAULT:
