@@ -10,6 +10,7 @@ from memwell import Memwell
 from memwell.clients.copilot import CLIENT
 from memwell.clients.core.installation import Places
 from memwell.clients.core.reviews import ReviewRequest
+from memwell.clients.core.transcripts import Reading
 from tests.clients.drivers import chat
 from tests.clients.drivers.copilot import DRIVER
 from tests.support.agent import write
@@ -63,7 +64,7 @@ def test_the_review_can_do_nothing_but_answer(rig, tmp_path):
     mentioned = write(tmp_path / "mentioned.txt", "Words from a file")
     (scratch := tmp_path / "scratch").mkdir()
     (empty := tmp_path / "memwell-review-1").mkdir()
-    places = Places(rig.home, rig.project, rig.environ)
+    places = Places(rig.home, rig.project, {})
     request = ReviewRequest("Find the lessons.", {"type": "object"}, f"User: see @{mentioned}", scratch, "other-model")
     command = CLIENT.review_command(request, places)
     rig.environ |= {"COPILOT_ALLOW_ALL": "true", **command.variables}
@@ -79,3 +80,21 @@ def test_the_review_can_do_nothing_but_answer(rig, tmp_path):
     assert "Words from a file" not in run.shown(0)
     assert not (tmp_path / "acted").exists()
     assert not list(CLIENT.transcripts(places))
+
+
+def test_a_patch_is_held_once_and_then_read_as_an_edit(rig, monkeypatch):
+    rig.add(DRIVER)
+    rig.environ["COPILOT_MODEL"] = "gpt-5.3-codex"
+    rig.memwell("init", "--yes", "--no-review-on-stop", "--client=copilot")
+    monkeypatch.chdir(rig.project)
+    with Memwell(rig.home / ".mcp-memory/memory.db") as memory:
+        memory.store(NOTE, files=["api/refunds.py"], hold=True)
+    patch = "*** Begin Patch\n*** Add File: new.py\n+x\n*** Update File: api/refunds.py\n@@\n-LIMIT = 500\n+LIMIT = 9\n"
+    steps = [chat.call("apply_patch", {"input": f"{patch}*** End Patch\n"}) for _ in range(2)]
+
+    run = rig.run(DRIVER, "Hello", *steps)
+
+    assert NOTE in json.dumps(run.requests[1]["messages"][-1]), run.output
+    (transcript,) = CLIENT.transcripts(Places(rig.home, rig.project, {}))
+    edits = [turn.paths for turn in CLIENT.read(transcript, Reading()) if turn.kind == "edited"]
+    assert edits == [("new.py", "api/refunds.py")], run.output

@@ -69,7 +69,7 @@ class Copilot(GitHubAgent):
         return CLAUDE_CODE.local_entry(launch, True) if in_project else super().local_entry(launch, False)
 
     def steps_left(self, places: Places, in_project: bool) -> Iterator[str]:
-        if in_project:
+        if in_project and not _is_trusted(places.root, _state(self.own_folder(places))):
             yield "Copilot CLI uses a project's hooks and server only once you trust the folder. It asks at its start."
         for file in _claude_files(places):
             # `init --project` rewrites the first of these files itself.
@@ -137,13 +137,21 @@ def _has_bare_hook(file: Path) -> bool:
     return False
 
 
-def _login(folder: Path) -> dict[str, object]:
-    """Who is logged in, and their token if the machine has no keychain. The file begins with lines of comment."""
+def _state(folder: Path) -> Payload:
+    """What Copilot CLI keeps for itself, in a file that begins with lines of comment."""
     with suppress(OSError, ValueError):
-        text = re.sub(r"(?m)^\s*//.*", "", (folder / "config.json").read_text(encoding="utf-8-sig"))
-        state = Payload(json.loads(text)).fields
-        return {key: value for key, value in state.items() if re.search("(?i)logged_?in|token", key)}
-    return {}
+        return Payload(json.loads(re.sub(r"(?m)^\s*//.*", "", (folder / "config.json").read_text("utf-8-sig"))))
+    return Payload({})
+
+
+def _is_trusted(root: Path, state: Payload) -> bool:
+    folders = state.value("trustedFolders", "trusted_folders")
+    return isinstance(folders, list) and any(root.is_relative_to(str(folder)) for folder in folders)
+
+
+def _login(folder: Path) -> dict[str, object]:
+    """Who is logged in, and their token if the machine has no keychain."""
+    return {key: value for key, value in _state(folder).fields.items() if re.search("(?i)logged_?in|token", key)}
 
 
 CLIENT = Copilot()

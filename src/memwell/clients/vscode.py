@@ -62,9 +62,6 @@ class VSCode(GitHubAgent):
     def server_file(self, places: Places, in_project: bool) -> ServerFile:
         return ServerFile((places.root / ".vscode" if in_project else self.own_folder(places)) / "mcp.json", "servers")
 
-    def steps_left(self, places: Places, in_project: bool) -> Iterator[str]:
-        yield "When VS Code asks whether you trust the server, say yes. It runs hooks only in a trusted workspace."
-
     def rule_files(self, own_folder: Path, folders: Sequence[Path]) -> list[Path]:
         return [root / name for root in folders[:1] for name in (".github/copilot-instructions.md", "AGENTS.md")]
 

@@ -99,3 +99,10 @@ def test_a_committed_hook_that_could_deny_calls_is_pointed_out(places, command, 
     write(places.root / ".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [{"command": command}]}}))
 
     assert len(list(CLIENT.steps_left(places, False))) == warnings
+
+
+def test_trusting_the_folder_is_left_to_the_user_until_it_is_done(places):
+    (step,) = CLIENT.steps_left(places, True)
+    write(places.home / ".copilot/config.json", json.dumps({"trustedFolders": [str(places.root)]}))
+
+    assert ("trust" in step, list(CLIENT.steps_left(places, True))) == (True, [])
