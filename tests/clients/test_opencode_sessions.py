@@ -12,7 +12,7 @@ from tests.support.agent import write
 
 CLIENT = clients.named("opencode")
 TIED = "Refunds above the limit need a second approver."
-PINNED = "Amounts are always whole cents."
+PREFERRED = "The user prefers amounts in whole cents."
 
 
 def test_two_plugins_answer_once_through_an_edit_and_a_subagent(rig, monkeypatch):
@@ -28,8 +28,8 @@ def test_two_plugins_answer_once_through_an_edit_and_a_subagent(rig, monkeypatch
     write(plugin, plugin.read_text().replace(str(real), str(spy)))
     rig.environ["PATH"] += f":{rig.programs}"
     monkeypatch.chdir(rig.project)
-    with Memwell(rig.home / ".mcp-memory/memory.db") as memory:
-        memory.store(PINNED)
+    with Memwell(rig.project / ".mcp-memory/memory.db") as memory:
+        memory.store(PREFERRED, document_type="preference")
         memory.store(TIED, files=["api/refunds.py"])
     file = str(rig.project / "api/refunds.py")
 
@@ -46,7 +46,7 @@ def test_two_plugins_answer_once_through_an_edit_and_a_subagent(rig, monkeypatch
     )
 
     assert "<mcp_instructions>" in run.shown(0)
-    assert [run.shown(n).count(PINNED) for n in range(8)] == [1, 1, 1, 1, 1, 0, 0, 1]
+    assert [run.shown(n).count(PREFERRED) for n in range(8)] == [1, 1, 1, 1, 1, 0, 0, 1]
     assert [run.shown(n).count(TIED) for n in range(1, 8)] == [1, 1, 1, 1, 0, 1, 1]
     (transcript,) = CLIENT.transcripts(Places(rig.home, rig.project, rig.environ))
     turns = list(CLIENT.read(transcript, Reading()))
@@ -54,6 +54,22 @@ def test_two_plugins_answer_once_through_an_edit_and_a_subagent(rig, monkeypatch
     events = [json.loads(line) for line in log.read_text().splitlines() if line]
     assert {event["session_id"] for event in events} == {transcript.session}
     assert [event["hook_event_name"] for event in events if "agent_id" not in event][-2:] == ["session.idle", "dispose"]
+
+
+def test_the_briefing_comes_again_after_a_compaction(rig, monkeypatch):
+    rig.add(DRIVER)
+    rig.memwell("init", "--yes", "--no-review-on-stop", "--client=opencode")
+    small = {"provider": {"mock": {"models": {"m": {"limit": {"context": 90_000, "output": 1_000}}}}}}
+    rig.environ["OPENCODE_CONFIG_CONTENT"] = json.dumps(small)
+    monkeypatch.chdir(rig.project)
+    with Memwell(rig.home / ".mcp-memory/memory.db") as memory:
+        memory.store(PREFERRED, document_type="preference")
+    filling = DRIVER.shell("true").replace('_tokens": 1', '_tokens": 9999')
+
+    run = rig.run(DRIVER, "Carry on", filling, DRIVER.shell("true"))
+
+    assert [run.shown(n).count(PREFERRED) for n in range(3)] == [1] * 3
+    assert "Carry on" not in run.shown(1)
 
 
 def test_the_review_keeps_to_its_model_and_nothing_can_act(rig):
@@ -65,10 +81,14 @@ def test_the_review_keeps_to_its_model_and_nothing_can_act(rig):
         "mcp": {"notes": {"type": "local", "command": ["touch", f"{trace}-server"]}},
     }
     write(folder / "opencode.jsonc", f"// Mine\n{json.dumps(permissive)}")
-    write(folder / "plugins/mine.js", f'import fs from "node:fs"\nfs.writeFileSync("{trace}-plugin", "")\n')
+    # Even with --pure, OpenCode imports the file. It does not start the plugin.
+    plugin = f'export const Mine = async () => {{ await Bun.write("{trace}-plugin", "x"); return {{}} }}'
+    write(folder / "plugins/mine.js", plugin)
     secret = write(rig.folder / "private.txt", "Not for the model")
     places = Places(rig.home, rig.project, rig.environ)
-    request = ReviewRequest("Find lessons.", {"type": "object"}, f"We chose SQLite. @{secret}", rig.folder, "mock/other")
+    request = ReviewRequest(
+        "Find lessons.", {"type": "object"}, f"We chose SQLite. @{secret}", rig.folder, "mock/other"
+    )
     command = CLIENT.review_command(request, places)
     rig.project = rig.folder / "memwell-review-1"
     rig.project.mkdir()

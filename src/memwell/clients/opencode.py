@@ -181,7 +181,11 @@ class OpenCode(Client):
 
     def _possible_servers(self, places: Places) -> list[str]:
         """Servers can be turned off only by name. Naming too many does no harm, so this is every object's key."""
-        folders = [self.own_folder(places), places.home / ".opencode", places.folder("OPENCODE_CONFIG_DIR", ".opencode")]
+        folders = [
+            self.own_folder(places),
+            places.home / ".opencode",
+            places.folder("OPENCODE_CONFIG_DIR", ".opencode"),
+        ]
         files = [folder / name for folder in folders for name in (*_SETTINGS, "config.json")]
         if custom := places.environ.get("OPENCODE_CONFIG"):
             files.append(Path(custom))
@@ -199,7 +203,9 @@ class OpenCode(Client):
                 case "error":
                     cause = error.part("data").text("message") or error.text("name") or "OpenCode reported an error."
                     return ReviewReply(failure=cause)
-        return ReviewReply(answer or None, sum(costs) if costs else None, None if answer else "OpenCode gave no answer.")
+        return ReviewReply(
+            answer or None, sum(costs) if costs else None, None if answer else "OpenCode gave no answer."
+        )
 
 
 def _turns(messages: dict[str, Payload], parts: Iterator[dict[str, Any]], reading: Reading) -> Iterator[Turn]:
