@@ -217,11 +217,12 @@ def _turns(messages: dict[str, Payload], parts: Iterator[dict[str, Any]], readin
             unfinished = None if message.part("time").value("completed") else message
     position = 0
     for row in parts:
-        part, message, time = _parsed(row["data"]), messages.get(row["message_id"]), int(row["time_created"])
+        part, time = _parsed(row["data"]), int(row["time_created"])
+        message = messages.get(row["message_id"], Payload(None))
         position = max(position + 1, time * _PLACES_IN_MILLISECOND)
         reading.records += 1
         kind, state = part.text("type"), part.part("state")
-        if not (message and message.text("role") in ("user", "assistant")):
+        if message.text("role") not in ("user", "assistant"):
             continue
         if not (isinstance(part.fields.get("text"), str) if kind == "text" else kind == "tool" and state.fields):
             # A later reading may begin with the bookkeeping of a step, and find nothing else.
