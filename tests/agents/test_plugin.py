@@ -6,13 +6,13 @@ import pytest
 
 from memwell.agents.setup import claude, guidance
 from memwell.agents.setup.claude import has_own_server
+from memwell.clients.core.installation import HookCommand, Places
 from memwell.operations.tools import TOOLS
 from memwell.settings import SettingsSource
 from tests.support.desk import desk
 from tests.support.server import Server
 
 __all__ = ["desk"]
-from memwell.clients.core.installation import HookCommand, Places
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,7 +22,7 @@ def read(path):
 
 
 def test_the_plugin_is_in_step_with_the_package():
-    groups = claude.CLIENT.hooks(HookCommand([], "memwell-hook --plugin", ""), Places(ROOT, ROOT, {})).entries
+    groups = claude.CLIENT.hooks(HookCommand(["memwell-hook", "--plugin"], "", ""), Places(ROOT, ROOT, {})).entries
     assert read("plugin/hooks/hooks.json") == {"hooks": {event: [group] for event, group in groups.items()}}
     assert (ROOT / "plugin/skills/memwell/SKILL.md").read_bytes() == guidance.SKILL.read_bytes()
     assert read("plugin/.mcp.json")["mcpServers"]["memory"]["args"] == ["--plugin"]

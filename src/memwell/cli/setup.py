@@ -1,13 +1,13 @@
 """Connecting clients, disconnecting them, and finding out what is wrong."""
 
-import sys
 import time
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from memwell.agents.setup.choices import InitChoices, parse_remote, parse_times
-from memwell.cli import importing, output
+from memwell import clients
+from memwell.agents.setup.choices import InitChoices, Tools, parse_remote, parse_times
+from memwell.cli import importing, output, wizard
 from memwell.cli.session import Db, Json
 from memwell.errors import InvalidInput
 from memwell.settings import SettingsSource
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from memwell.agents.setup.plan import Plan
 
 DryRun = Annotated[bool, Parameter(help="Show each change as a diff, and make none.")]
-Clients = Annotated[list[str] | None, Parameter(help="Also connect this client; repeat it for several.")]
+Clients = Annotated[
+    list[str] | None, Parameter(help=f"Also connect this client; repeat it for several: {', '.join(clients.known())}.")
+]
 
 _FLAGS = {
     "storage.db_path": "--db",
@@ -33,11 +35,12 @@ def init(
     scope: Annotated[Literal["user", "project"] | None, Parameter(help="Where to install. Default: user.")] = None,
     project: Annotated[bool, Parameter(help="The same as `--scope project`.")] = False,
     client: Clients = None,
+    tools: Annotated[Tools | None, Parameter(help="The tools to offer. Later runs keep the choice.")] = None,
     yes: Annotated[bool, Parameter(alias="-y", help="Take the defaults, without questions or a report.")] = False,
     dry_run: DryRun = False,
     schedule: Annotated[str | None, Parameter(help="The nightly times, as HH:MM[,HH:MM]. Default: 03:00.")] = None,
     vault: Annotated[str | None, Parameter(help="The folder to write to the config as `vault.path`.")] = None,
-    no_review_on_stop: Annotated[bool, Parameter(help="Do not have `claude` review finished sessions.")] = False,
+    no_review_on_stop: Annotated[bool, Parameter(help="Do not have an agent review finished sessions.")] = False,
     no_skill: Annotated[bool, Parameter(help="Do not install the usage skill.")] = False,
     no_register: Annotated[bool, Parameter(help="Do not register the server.")] = False,
     remote: Annotated[str | None, Parameter(help="Only connect to the shared server at this URL.")] = None,
@@ -46,20 +49,23 @@ def init(
     no_auth: Annotated[bool, Parameter(help="The shared server needs no token.")] = False,
     db: Db = None,
 ) -> int:
-    """Set up Claude Code, and other clients: the server, hooks, a skill and the nightly run.
+    """Set up Claude Code and other agents: the server, hooks, guidance and the nightly run.
 
-    It can be run again at any time, and leaves other settings alone.
+    It can be run again at any time. It then updates every agent that has Memwell, and leaves other settings alone.
     """
-    from memwell.agents.setup import installing
-    from memwell.agents.setup.config import Config, interview
+    from memwell.agents.setup import checks, installing
+    from memwell.agents.setup.config import Config
 
     if project and scope == "user":
         raise InvalidInput("--project and --scope user contradict each other. Give one of them.")
     server = parse_remote(remote, token_env, token, no_auth)
-    choices = InitChoices(project or scope == "project", tuple(client or ()), server, not no_skill, not no_register)
+    in_project = project or scope == "project"
+    choices = InitChoices(in_project, tuple(client or ()), server, not no_skill, not no_register, tools)
     machine = _machine(db)
-    installing.check_scope(machine, choices)
+    checks.check_scope(machine, choices)
     if server:
+        if tools:
+            raise InvalidInput("A shared server chooses its own tools. Leave out --tools.")
         if schedule or vault or db or no_review_on_stop:
             raise InvalidInput("--remote writes no config. Leave out --schedule, --vault, --db, --no-review-on-stop.")
         return _carry_out(installing.plan_remote(machine, choices, server), dry_run=dry_run, is_quiet=yes)
@@ -72,19 +78,31 @@ def init(
     if no_review_on_stop:
         config.values["hooks.review_on_stop"] = False
     if not (dry_run or config.database_url):
-        installing.check_hook_runs(machine)
+        checks.check_hook_runs(machine)
+    history = wizard.History(machine)
     if not yes:
-        interview(config, _ask, output.note if sys.stdin and sys.stdin.isatty() else None)
+        wizard.ask_settings(config)
+        if not dry_run:
+            history.ask()
+        choices = wizard.ask_tools(machine, wizard.ask_clients(machine, choices))
     plan = installing.plan_local(machine, choices, config)
+    plan.notes += wizard.clients_left(machine, choices)
     if not yes:
         _report(config)
-    code = _carry_out(plan, dry_run=dry_run, is_quiet=yes)
-    return code or _offer_import(machine, config, may_ask=not (yes or dry_run))
+    if code := _carry_out(plan, dry_run=dry_run, is_quiet=yes):
+        return code
+    if history.is_wanted:
+        return importing.load(claude=True, transcripts=history.learns, db=config.database_url)
+    if history.notes or history.transcripts:
+        output.note(
+            "To start with what Claude Code knows, run `memwell import --claude`; `--transcripts` adds sessions."
+        )
+    return 0
 
 
 def uninstall(*, dry_run: DryRun = False, db: Db = None) -> int:
     """Remove what `init` added, from every client, for the user and in this project. The memories are kept."""
-    from memwell.agents.setup.installing import plan_removal
+    from memwell.agents.setup.removal import plan_removal
 
     machine = _machine(db)
     plan, settings = plan_removal(machine), machine.source.current()
@@ -118,41 +136,6 @@ def _machine(db: str | None) -> "Machine":
 
     # What a server would log about the config, these commands say in their own words.
     return Machine(SettingsSource(db_path=db, flags={"MCP_LOG_LEVEL": "error"}))
-
-
-def _ask(question: str) -> str:
-    if sys.stdin is None:
-        return ""
-    if sys.stdin.isatty():
-        print(question, end="", file=sys.stderr, flush=True)
-    try:
-        return sys.stdin.readline()
-    except UnicodeDecodeError:
-        raise InvalidInput("The answers are not UTF-8 text. Convert them, or give --yes.") from None
-
-
-def _offer_import(machine: "Machine", config: "Config", *, may_ask: bool) -> int:
-    from memwell.importers.claude_code import find_projects
-
-    held = find_projects(machine.source)
-    notes, transcripts = sum(len(one.notes) for one in held), sum(len(one.transcripts) for one in held)
-    if not (notes or transcripts):
-        return 0
-    files, sessions = output.counted(notes, "file", "files"), output.counted(transcripts, "session", "sessions")
-    wants_notes = bool(may_ask and notes) and _agrees(f"Import Claude Code's auto memory ({files})", default=True)
-    learns = bool(may_ask and transcripts and (wants_notes or not notes)) and _agrees(
-        f"Learn from {sessions} of the past, by rule and without secrets", default=False
-    )
-    if wants_notes or learns:
-        return importing.load(claude=True, transcripts=learns, db=config.database_url)
-    output.note("To start with what Claude Code knows, run `memwell import --claude`; `--transcripts` adds sessions.")
-    return 0
-
-
-def _agrees(question: str, *, default: bool) -> bool:
-    answer = _ask(f"{question} [{'yes' if default else 'no'}]: ")
-    # Input that has ended is not a blank answer: nobody was asked.
-    return answer.strip().lower() in ("y", "yes", "true") or (default and answer.isspace())
 
 
 def _report(config: "Config") -> None:

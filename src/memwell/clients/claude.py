@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -8,11 +9,14 @@ from memwell.clients.core.claude_records import turns_in
 from memwell.clients.core.client import Client
 from memwell.clients.core.events import Event, Kind
 from memwell.clients.core.installation import (
+    HOOK_PROGRAM,
+    HOOK_SECONDS,
     Guidance,
     HookCommand,
     Places,
     ServerFile,
     SharedHooks,
+    has_users_text,
     hook_group,
 )
 from memwell.clients.core.payload import Payload
@@ -20,6 +24,8 @@ from memwell.clients.core.reviews import ReviewCommand, ReviewReply, ReviewReque
 from memwell.clients.core.rules import LoadedRules, RulePlaces
 from memwell.clients.core.transcripts import Reading, Transcript, Turn, files, json_lines
 
+# Within a project: where the guidance goes if there are no rule files, and a file for it that hides no other.
+USUAL_RULES, OWN_RULE = ".claude/CLAUDE.md", ".claude/rules/memwell.md"
 _MATCHERS = {
     "PreToolUse": "Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit",
     "PostToolUse": "mcp__.*__memory_search$",
@@ -76,11 +82,35 @@ class ClaudeCode(Client):
         return (places.root / ".claude" if in_project else self.own_folder(places)) / "settings.json"
 
     def hooks(self, command: HookCommand, places: Places) -> SharedHooks:
+        """Claude Code runs a command in sh or Git Bash, and in PowerShell where Windows has no Git Bash."""
+        program, *arguments = (word.replace("\\", "/") for word in command.words)
+        line, fields = command.sh, {}
+        if program == HOOK_PROGRAM or (places.system == "win32" and re.fullmatch(r"[\w./:-]+", program)):
+            # Every one of those shells reads this line, so it also suits a file that is shared between systems.
+            line = f"{' '.join([program, *arguments])}; exit 0"
+        elif places.system == "win32":
+            line, fields = command.powershell, {"shell": "powershell"}
         # Without a timeout, Claude Code gives SessionEnd only 1.5 seconds.
-        return SharedHooks({event: hook_group(command.sh, _MATCHERS.get(event)) for event in self.events})
+        return SharedHooks(
+            {event: hook_group(line, _MATCHERS.get(event), HOOK_SECONDS, **fields) for event in self.events}
+        )
 
     def guidance(self, places: Places, in_project: bool) -> Guidance | None:
-        return Guidance(places.root / ".claude/CLAUDE.md") if in_project else None
+        """Claude Code reads `AGENTS.md` only while there is no `CLAUDE.md` of any kind, here or in a folder above."""
+        if not in_project:
+            return None
+        root = places.root
+        agents, usual, plain = root / "AGENTS.md", root / USUAL_RULES, root / "CLAUDE.md"
+        if has_users_text(usual):
+            return Guidance(usual)
+        if plain.is_file():
+            imports_agents = agents.is_file() and b"@AGENTS.md" in plain.read_bytes().split()
+            return Guidance(agents if imports_agents else plain)
+        if agents.is_file() and not (root / "CLAUDE.local.md").exists():
+            return Guidance(agents)
+        nearby = [folder / "AGENTS.md" for folder in (root, *root.parents)]
+        would_hide = any(map(Path.exists, nearby)) or any(root.glob("*/AGENTS.md")) or any(root.glob("*/*/AGENTS.md"))
+        return Guidance(root / OWN_RULE if would_hide else usual)
 
     def transcripts(self, places: Places) -> Iterator[Transcript]:
         saved = sorted(self._transcript_base(places).glob("*/*.jsonl"))

@@ -35,7 +35,7 @@ def test_the_project_scope_from_a_subfolder(desk, monkeypatch):
     desk.init("--project")
     servers = desk.json(desk.project / ".mcp.json")["mcpServers"]
     assert servers["other"] == {"command": "o"}
-    assert servers["memory-server"]["env"] == {"MCP_MEMORY_CONFIG_PATH": str(desk.project / CONFIG)}
+    assert servers["memory-server"] == {"type": "stdio", "command": "memwell", "args": []}
     assert desk.json(desk.project / CONFIG)["storage"]["db_path"] == ".mcp-memory/memory.db"
     assert (desk.project / ".gitignore").read_text() == ".mcp-memory/\n"
     assert "## Memwell" in (desk.project / ".claude/CLAUDE.md").read_text()

@@ -1,7 +1,9 @@
 import pytest
 
-IN_PROJECTS = [f"--client={name}" for name in ("codex", "cursor", "vscode", "gemini")]
-EVERY = [*IN_PROJECTS, "--client=windsurf", "--client=claude-desktop"]
+from memwell import clients
+
+EVERY = [f"--client={name}" for name in clients.known()]
+IN_PROJECTS = [flag for flag in EVERY if flag not in ("--client=windsurf", "--client=claude-desktop")]
 # What uninstall keeps, and the file that only `claude` writes.
 KEPT = (".mcp-memory", ".gitignore", ".claude.json")
 

@@ -1,13 +1,14 @@
 """The options of `memwell init`, and the checks of their values."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from memwell.clients.core.installation import Remote
 from memwell.errors import InvalidInput
 
 Times = tuple[tuple[int, int], ...]
+Tools = Literal["core", "full"]
 
 
 class InitChoices(NamedTuple):
@@ -16,6 +17,8 @@ class InitChoices(NamedTuple):
     remote: Remote | None = None
     has_skill: bool = True
     registers: bool = True
+    # None keeps what each client has.
+    tools: Tools | None = None
 
 
 def parse_times(text: str) -> Times:

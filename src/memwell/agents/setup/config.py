@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, get_args
 
-from memwell.agents.setup import claude, files, jsonc, servers
+from memwell.agents.setup import claude, files, jsonc, selection, servers
 from memwell.agents.setup.choices import Times, endpoint
 from memwell.agents.setup.machine import Machine
 from memwell.clients.core.installation import SERVER
@@ -68,14 +68,23 @@ class Config:
 
     def _registered_database(self, in_project: bool) -> str | None:
         listed = claude.server_list(self._machine, in_project)
-        launch = listed.client.launch_of(listed.entry())
+        launch = listed.launch()
         given = servers.flag_of(launch, "--db") or launch.env.get(DATABASE_URL) or launch.env.get(DB_PATH)
         expanded = Template(str(given or "")).safe_substitute(self._machine.source.environ)
         if "${" in expanded:
             raise InvalidInput(
                 f"The registered {SERVER} names its database as {given}, which is not set here. Set it, or give --db."
             )
-        return expanded
+        return expanded or self._url_of_other_clients(in_project)
+
+    def _url_of_other_clients(self, in_project: bool) -> str | None:
+        lists = servers.lists_of(selection.registered(self._machine, in_project), self._machine, in_project)
+        return next(filter(is_database_url, (str(one.launch().env.get(DATABASE_URL)) for one in lists)), None)
+
+    @property
+    def reviewer(self) -> object:
+        """The agent that is to review every session, if the config names one."""
+        return files.member(files.read_object(self.path), "hooks").get("review_with")
 
     @property
     def times(self) -> Times:

@@ -38,10 +38,11 @@ def quoted(program: Path) -> str:
 
 def command_for(program: Path, registration: Registration) -> HookCommand:
     arguments = " ".join(registration.arguments)
+    in_sh = quoted(program) if program.is_absolute() else program
     in_powershell = str(program).replace("'", "''")
     return HookCommand(
         [str(program), *registration.arguments],
-        f"{quoted(program)} {arguments} || true",
+        f"{in_sh} {arguments} || true",
         f"try {{ & '{in_powershell}' {arguments} }} catch {{ }}; exit 0",
     )
 

@@ -1,6 +1,6 @@
 """What init remembers, so that uninstall can leave each file exactly as it was.
 
-Removing Memwell's part from a file cannot tell whether the file itself, an empty `"hooks": {}` or a final newline was
+Removing Memwell's parts from a file cannot tell whether the file itself, an empty `"hooks": {}` or a final newline was
 there before. So init tries the removal straight away, and records the lines in which the result differs from the
 original.
 """
@@ -31,6 +31,13 @@ class Ledger:
 
     def __contains__(self, path: Path) -> bool:
         return str(path) in self._files
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(map(Path, self._files))
+
+    def created(self, path: Path) -> bool:
+        return files.member(self._files, str(path)).get("existed") is False
 
     def remember(self, path: Path, original: str | None, without_ours: str) -> None:
         lines = without_ours.splitlines(keepends=True)

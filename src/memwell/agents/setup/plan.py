@@ -4,7 +4,7 @@ import difflib
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +52,10 @@ class Command(NamedTuple):
 
 
 class Plan:
-    def __init__(self, machine: Machine, *, is_undoing: bool = False) -> None:
+    def __init__(self, machine: Machine, known_parts: Iterable[Part] = (), *, is_undoing: bool = False) -> None:
+        """A file may hold several of `known_parts`. The ledger describes the file without any of them."""
+        self._known_parts = [part._replace(path=real_path(part.path)) for part in known_parts]
+        self._restored: set[Path] = set()
         self.machine = machine
         self.is_undoing = is_undoing
         self.ledger = Ledger(machine.home)
@@ -97,22 +100,31 @@ class Plan:
         result = files.edited(path, text or "", part.add)
         if result == text:
             return
-        original = self._without(part, path, text) if text and path in self.ledger else text
-        self.ledger.remember(path, original, files.edited(path, result, part.remove))
+        original = self._original(part, path, text) if text and path in self.ledger else text
+        self.ledger.remember(path, original, self._without_ours(part, path, result))
         self.ledger.folders.update(folder for folder in path.parents if not folder.exists())
         self.put(path, result, is_private=is_private)
 
     def remove(self, part: Part) -> None:
+        """A file that init wrote to loses all of our parts at once."""
         path = real_path(part.path)
         text = self.text(path)
+        if text and path in self.ledger:
+            self.put(path, self._original(part, path, text))
+            self._restored.add(path)
         # A file with nothing of ours is not parsed, so a syntax error in it does not stop the removal.
-        if text and (path in self.ledger or "memwell" in text.lower()):
-            self.put(path, self._without(part, path, text))
+        elif text and "memwell" in text.lower() and path not in self._restored:
+            self.put(path, files.edited(path, text, part.remove) or None)
         self.ledger.forget(path)
 
-    def _without(self, part: Part, path: Path, text: str) -> str | None:
-        result = files.edited(path, text, part.remove)
+    def _original(self, part: Part, path: Path, text: str) -> str | None:
+        result = self._without_ours(part, path, text)
         return text if result == text else self.ledger.original(path, result)
+
+    def _without_ours(self, part: Part, path: Path, text: str) -> str:
+        for one in [known for known in self._known_parts if known.path == path] or [part]:
+            text = text and files.edited(path, text, one.remove)
+        return text
 
     def masked(self, text: str) -> str:
         for secret in self.secrets:

@@ -1,7 +1,7 @@
 """Memwell's entry in a client's list of MCP servers."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,13 +28,16 @@ class ServerList(NamedTuple):
         """What is registered under our name now; empty if nothing is."""
         return files.member(files.read_object(self.file, self._loads), self.group, SERVER)
 
-    def local_entry(self, command: list[str], env: Mapping[str, str]) -> Entry:
-        """An entry that starts `command`. It keeps the variables and the tool set of the entry that it replaces."""
-        old = self.entry()
-        launch = self.client.launch_of(old)
-        tools = flag_of(launch, "--tools") or self.client.default_tools
-        words = [*command, *(("--tools", tools) if tools else ())]
-        return self.client.local_entry(Launch(words, {**launch.env, **env}), self.in_project) | self._users_keys(old)
+    def launch(self) -> Launch:
+        return self.client.launch_of(self.entry())
+
+    def tools(self) -> str | None:
+        """The set of tools that the registered server is told to offer."""
+        launch = self.launch()
+        return flag_of(launch, "--tools") or launch.env.get("MCP_MEMORY_TOOLS")
+
+    def local_entry(self, launch: Launch) -> Entry:
+        return self.client.local_entry(launch, self.in_project) | self._users_keys(self.entry())
 
     def remote_entry(self, remote: Remote) -> Entry:
         return self.client.remote_entry(remote) | self._users_keys(self.entry())
@@ -72,6 +75,10 @@ class ServerList(NamedTuple):
 def list_of(client: Client, machine: Machine, in_project: bool) -> ServerList | None:
     file = client.server_file(machine.places, in_project)
     return file and ServerList(client, in_project, *file)
+
+
+def lists_of(clients: Iterable[Client], machine: Machine, in_project: bool) -> list[ServerList]:
+    return [listed for client in clients if (listed := list_of(client, machine, in_project))]
 
 
 def runs_memwell(launch: Launch) -> bool:

@@ -1,5 +1,6 @@
 """How a client says where its settings are and what `init` is to put there. `agents/setup` does the writing."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ SERVER = "memory-server"
 HOOK_PROGRAM = "memwell-hook"
 # The hook stops itself sooner than this.
 HOOK_SECONDS = 10
+# Memwell's section in a rule file.
+GUIDANCE_SECTION = r"<!-- memwell:start -->(?:(?!<!-- memwell:start -->).)*?<!-- memwell:end -->"
 
 Entry = dict[str, Any]
 
@@ -75,6 +78,15 @@ class Guidance(NamedTuple):
 
     path: Path
     front_matter: str | None = None
+
+
+def has_users_text(rule_file: Path) -> bool:
+    """Whether the file is there, and holds more than Memwell's section."""
+    try:
+        text = rule_file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return rule_file.is_file()
+    return bool(re.sub(GUIDANCE_SECTION, "", text, flags=re.S).strip())
 
 
 def hook_group(command: str, matcher: str | None, timeout: int = HOOK_SECONDS, **fields: object) -> Entry:
