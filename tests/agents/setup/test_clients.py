@@ -84,3 +84,12 @@ def test_claude_codes_hooks_need_no_git_bash(desk, program, start, shell):
     (handler,) = hooks.entries["Stop"]["hooks"]
     assert (handler["command"].startswith(start), handler.get("shell")) == (True, shell)
     assert hook_files.is_ours(handler["command"])
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("name", ["copilot", "vscode", "gemini"])
+def test_a_plain_init_adds_no_client_that_only_shares_a_file(desk, name, scope):
+    desk.init(f"--scope={scope}", f"--client={name}")
+    before = desk.snapshot()
+    desk.init(f"--scope={scope}")
+    assert desk.snapshot() == before

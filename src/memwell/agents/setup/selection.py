@@ -45,19 +45,21 @@ def to_offer(machine: Machine, choices: InitChoices) -> list[Client]:
 
 def registered(machine: Machine, in_project: bool) -> list[Client]:
     """The clients that start Memwell on this machine. One that is connected to a remote server is not among them."""
-    lists = {name: servers.list_of(client, machine, in_project) for name, client in clients.known().items()}
-    readers = Counter(listed.file for listed in lists.values() if listed)
-    found = []
-    for name, client in clients.known().items():
-        entry, listed = {}, lists[name]
+    known = clients.known().values()
+    lists = servers.lists_of(known, machine, in_project)
+    readers = Counter(listed.file for listed in lists)
+    local, remote = [], []
+    for listed in lists:
         # The broken settings of a client that nobody named must not stop init.
         with suppress(InvalidInput):
-            entry = listed.entry() if listed else {}
-        # A file that several clients read does not tell for which of them it was written.
-        has_server = listed and readers[listed.file] == 1 and listed.runs_memwell(entry)
-        if has_server or (_has_hooks(client, machine, in_project) and not servers.url_of(entry)):
-            found.append(client)
-    return found
+            # A file that several clients read does not tell for which of them it was written.
+            if readers[listed.file] == 1 and listed.runs_memwell(listed.entry()):
+                local.append(listed.client)
+            elif servers.url_of(listed.entry()):
+                remote.append(listed.client)
+    explained = {client.hook_file(machine.places, in_project) for client in local + remote}
+    unexplained = [client for client in known if client.hook_file(machine.places, in_project) not in explained]
+    return local + [client for client in unexplained if _has_hooks(client, machine, in_project)]
 
 
 def _has_hooks(client: Client, machine: Machine, in_project: bool) -> bool:
