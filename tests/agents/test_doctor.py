@@ -157,9 +157,9 @@ def test_a_server_with_another_database_is_a_fault(desk):
     assert "another database" in found(desk, "fault")["registration"]
 
 
-def test_hooks_that_wait_for_approval_are_a_warning(desk):
-    desk.init("--client", "codex")
-    assert "Codex" in found(desk, "warning")["approval"]
+def test_a_step_that_is_left_to_the_user_is_a_warning(desk):
+    desk.init("--client", "gemini")
+    assert "Gemini CLI" in found(desk, "warning")["approval"]
 
 
 SAID = {"role": "user", "message": {"content": [{"type": "text", "text": "Hello"}]}}
