@@ -46,7 +46,9 @@ class Codex(Driver):
                 event = re.sub(r"\B([A-Z])", r"_\1", name).lower()
                 handler = {key: group["hooks"][0][key] for key in ("type", "command", "timeout")}
                 identity = group | {"event_name": event, "hooks": [handler | {"async": False}]}
-                digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode())
+                digest = hashlib.sha256(
+                    json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+                )
                 config.write(f'\n[hooks.state."{file}:{event}:0:0"]\ntrusted_hash = "sha256:{digest.hexdigest()}"\n')
 
     def arguments(self, prompt):
@@ -64,6 +66,10 @@ class Codex(Driver):
     def patch(self, *lines):
         patch = "\n".join(["*** Begin Patch", *lines, "*** End Patch", ""])
         return _stream(type="custom_tool_call", call_id=_id(), name="apply_patch", input=patch)
+
+    def script(self, source):
+        """Newer models call their tools from JavaScript."""
+        return _stream(type="custom_tool_call", call_id=_id(), name="exec", input=source)
 
     def memory_tool(self, tool, arguments):
         return self.call(tool, arguments, namespace=NAMESPACE)

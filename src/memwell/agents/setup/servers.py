@@ -37,7 +37,8 @@ class ServerList(NamedTuple):
         return flag_of(launch, "--tools") or launch.env.get("MCP_MEMORY_TOOLS")
 
     def local_entry(self, launch: Launch) -> Entry:
-        return self.client.local_entry(launch, self.in_project) | self._users_keys(self.entry())
+        old, entry = self.entry(), self.client.local_entry(launch, self.in_project)
+        return self.client.with_additions_of(old, entry) | self._users_keys(old)
 
     def remote_entry(self, remote: Remote) -> Entry:
         return self.client.remote_entry(remote) | self._users_keys(self.entry())
@@ -50,7 +51,7 @@ class ServerList(NamedTuple):
 
         def add(text: str) -> str:
             if self.is_toml:
-                return toml.put(text, self.group, SERVER, entry or {})
+                return toml.put_at_top(toml.put(text, self.group, SERVER, entry or {}), self.client.top_settings)
             return jsonc.put(text, (self.group, SERVER), entry)
 
         def remove(text: str) -> str:
@@ -62,6 +63,7 @@ class ServerList(NamedTuple):
         return Part(self.file, add, remove)
 
     def without_entry(self, text: str) -> str:
+        text = toml.remove_from_top(text) if self.is_toml else text
         text = toml.remove(text, self.group, SERVER) if self.is_toml else jsonc.remove(text, (self.group, SERVER))
         return "" if text.strip() == "{}" else text
 

@@ -12,6 +12,8 @@ from typing import Any
 
 import tomlkit
 
+_MARK = "  # added by memwell init"
+
 
 def put(text: str, group: str, name: str, table: Mapping[str, Any]) -> str:
     present = tomllib.loads(text).get(group, {})
@@ -43,3 +45,14 @@ def remove(text: str, group: str, name: str) -> str:
     document: Any = tomlkit.parse(text)
     del document[group][name]
     return tomlkit.dumps(document)
+
+
+def put_at_top(text: str, settings: Mapping[str, int]) -> str:
+    """Add the keys that are missing. They are marked, so that a key of the user's is never removed as ours."""
+    present = tomllib.loads(text)
+    lines = "".join(f"{key} = {value}{_MARK}\n" for key, value in settings.items() if key not in present)
+    return f"{lines}\n{text}" if lines else text
+
+
+def remove_from_top(text: str) -> str:
+    return re.sub(rf"(?m)^(?:\w+ = \d+{_MARK}\n)+\n?", "", text)

@@ -105,6 +105,8 @@ class Client:
     variable_syntax: str | None = "${env:%s}"
     # The tool set that it gets unless the user chooses one.
     default_tools: str | None = None
+    # What its server file, if that is TOML, needs at the top. A value that the user has set is left alone.
+    top_settings: Mapping[str, int] = {}
 
     def server_file(self, places: Places, in_project: bool) -> ServerFile | None:
         raise NotImplementedError
@@ -113,6 +115,10 @@ class Client:
         entry: Entry = {"type": "stdio"} if self.has_entry_type else {}
         entry |= {"command": launch.words[0], "args": list(launch.words[1:])}
         return entry | {"env": dict(launch.env)} if launch.env else entry
+
+    def with_additions_of(self, old: Entry, entry: Entry) -> Entry:
+        """A new local entry, with what the user had added within the `connection_keys` of the old one."""
+        return entry
 
     def launch_of(self, entry: Entry) -> Launch:
         """The reverse of `local_entry`, for an entry that anyone may have written."""
