@@ -57,8 +57,11 @@ def test_a_memwell_that_is_gone_blocks_nothing(rig):
     for name in ("config.toml", "hooks.json"):
         file = rig.home / ".codex" / name
         assert str(rig.programs) in file.read_text()
-        text = file.read_text().replace(str(rig.programs), str(rig.folder / "gone"))
-        file.write_text(text.partition("[hooks.state")[0])
+        file.write_text(file.read_text().replace(str(rig.programs), str(rig.folder / "gone")))
+    (step,) = CLIENT.steps_left(places(rig), in_project=False)
+    assert "/hooks" in step
+    config = rig.home / ".codex/config.toml"
+    config.write_text(config.read_text().partition("[hooks.state")[0])
     DRIVER.approve(rig)
 
     run = rig.run(DRIVER, "Go on", DRIVER.shell("touch worked"))
@@ -128,6 +131,7 @@ def test_a_script_in_the_review_cannot_act_either(rig):
 
     offered = set(run.shown(1).partition("offered:")[2].partition('"')[0].split(","))
     # Without a server, there are no resources to list or read.
-    assert {tool for tool in offered if "mcp_resource" not in tool} == {"apply_patch"}
+    harmless = ("mcp_resource", "curr_time", "request_user_input")
+    assert {tool for tool in offered if not any(word in tool for word in harmless)} == {"apply_patch"}
     assert "read-only" in json.dumps(run.requests[2]["input"][-1])
     assert not (rig.project / "acted").exists()

@@ -120,7 +120,7 @@ def test_init_makes_codex_wait_and_keeps_what_the_user_set(desk):
 
 def test_approval_is_asked_for_and_never_written(desk):
     desk.write(".codex/config.toml", '[hooks.state."x:stop:0:0"]\ntrusted_hash = "sha256:0"\n')
-    assert "/hooks" in desk.init("--client=codex").out
+    assert "/hooks" in desk.init("--client=codex").err
     assert config(desk)["hooks"] == {"state": {"x:stop:0:0": {"trusted_hash": "sha256:0"}}}
 
 
