@@ -8,7 +8,7 @@ import pytest
 from memwell import Memwell, clients
 from memwell.clients.core.installation import Places
 from memwell.clients.core.transcripts import Reading
-from tests.support.agent import write
+from tests.support.agent import repository, write
 
 _MODULES = [import_module(f"tests.clients.drivers.{file.stem}") for file in Path(__file__).parent.glob("drivers/*.py")]
 DRIVERS = sorted((module.DRIVER for module in _MODULES if hasattr(module, "DRIVER")), key=lambda driver: driver.name)
@@ -70,6 +70,8 @@ def test_an_agent_gets_the_right_note_at_each_moment(rig, driver, monkeypatch):
 
 def test_a_note_that_one_agent_stores_reaches_the_next(rig):
     set_up(rig, *DRIVERS)
+    # As if each had been started from the shell of a Claude Code session in another project.
+    rig.environ["CLAUDE_PROJECT_DIR"] = str(repository(rig.home / "blog"))
     subjects = ("invoice exporter", "thumbnail resizer", "newsletter scheduler", "tax calculator")
     notes = [f"The {subject} retries {7 + n} times before it gives up." for n, subject in enumerate(subjects)]
 

@@ -16,6 +16,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from memwell import journal
 from memwell.clients.core.client import Client
 from memwell.clients.core.installation import Places
 from memwell.clients.core.reviews import ReviewReply, ReviewRequest
@@ -112,7 +113,7 @@ def review(text: str, client: Client, program: str, places: Places, model: str =
         fix = f"Install {client.title}{', or set CLAUDE_BIN' if client.name == 'claude' else ''}."
         return Outcome([], failure=f"The program {program} was not found. {fix}")
     # An agent may run the hooks and servers of its working folder without asking, so that folder is empty.
-    with tempfile.TemporaryDirectory(prefix="memwell-review-", ignore_cleanup_errors=True) as private:
+    with _private_folder(places.home) as private:
         folder, scratch, given, answered = (Path(private, name) for name in ("empty", "scratch", "in", "out"))
         folder.mkdir()
         scratch.mkdir()
@@ -146,6 +147,15 @@ def review(text: str, client: Client, program: str, places: Places, model: str =
         with answered.open("rb") as stdout_again:
             output = stdout_again.read(5_000_000).decode("utf-8-sig", errors="replace")
         return _outcome(code, client.review_reply(output), error_output)
+
+
+def _private_folder(home: Path) -> tempfile.TemporaryDirectory[str]:
+    """Agents also read settings from the folders above their own, and anyone may write to the system's /tmp."""
+    parent = journal.state_folder(home) / "hooks" / "reviewing"
+    # One worker runs at a time, so whatever is here was left by one that was killed, and may hold a copy of a login.
+    shutil.rmtree(parent, ignore_errors=True)
+    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix="memwell-review-", dir=parent, ignore_cleanup_errors=True)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

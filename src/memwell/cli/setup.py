@@ -157,7 +157,7 @@ def _carry_out(plan: "Plan", *, dry_run: bool, is_quiet: bool) -> int:
     if dry_run or not is_quiet:
         for line in describe(plan, with_diffs=dry_run):
             output.say(line)
-    for line in (*plan.notes, *(f"Error: {problem}" for problem in plan.problems)):
+    for line in (*plan.notes, *plan.steps_left(), *(f"Error: {problem}" for problem in plan.problems)):
         output.note(plan.masked(line))
     if dry_run:
         output.note("This was a dry run: nothing was changed.")

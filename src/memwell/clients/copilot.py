@@ -9,7 +9,7 @@ from pathlib import Path
 from memwell.clients.claude import CLIENT as CLAUDE_CODE
 from memwell.clients.core.events import Action, Event
 from memwell.clients.core.github import GitHubAgent
-from memwell.clients.core.installation import HOOK_PROGRAM, Entry, Launch, Places, ServerFile
+from memwell.clients.core.installation import HOOK_PROGRAM, NO_INHERITED_PROJECT, Entry, Launch, Places, ServerFile
 from memwell.clients.core.payload import Payload
 from memwell.clients.core.reviews import ReviewCommand, ReviewReply, ReviewRequest
 from memwell.clients.core.transcripts import Transcript, files
@@ -61,6 +61,10 @@ class Copilot(GitHubAgent):
     def context_reply(self, event: Event, text: str) -> dict[str, object]:
         return {"additionalContext": text}
 
+    def server_variables(self, in_project: bool) -> dict[str, str]:
+        # A project's entry is also Claude Code's, which needs the variable.
+        return {} if in_project else dict(NO_INHERITED_PROJECT)
+
     def server_file(self, places: Places, in_project: bool) -> ServerFile:
         return ServerFile(places.root / ".mcp.json" if in_project else self.own_folder(places) / "mcp-config.json")
 
@@ -72,12 +76,10 @@ class Copilot(GitHubAgent):
         if in_project and not _is_trusted(places.root, _state(self.own_folder(places))):
             yield "Copilot CLI uses a project's hooks and server only once you trust the folder. It asks at its start."
         for file in _claude_files(places):
-            # `init --project` rewrites the first of these files itself.
-            is_rewritten = in_project and file.name == "settings.json"
-            if not is_rewritten and places.root != places.home and _has_bare_hook(file):
+            if places.root != places.home and _has_bare_hook(file):
                 yield (
                     f"Copilot CLI refuses every tool call on a machine where the {HOOK_PROGRAM} in {file} is missing. "
-                    "Add ` || true` to the end of those commands, or remove them."
+                    "Add `; exit 0` to the end of those commands, or remove them."
                 )
 
     def rule_files(self, own_folder: Path, folders: Sequence[Path]) -> list[Path]:

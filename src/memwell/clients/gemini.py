@@ -10,6 +10,7 @@ from memwell.clients.core.client import Client
 from memwell.clients.core.events import Event, Kind
 from memwell.clients.core.installation import (
     HOOK_SECONDS,
+    NO_INHERITED_PROJECT,
     Entry,
     Guidance,
     HookCommand,
@@ -98,6 +99,9 @@ class Gemini(Client):
 
     def hold_reply(self, event: Event, text: str) -> dict[str, object]:
         return {"decision": "deny", "reason": text}
+
+    def server_variables(self, in_project: bool) -> dict[str, str]:
+        return dict(NO_INHERITED_PROJECT)
 
     def server_file(self, places: Places, in_project: bool) -> ServerFile:
         return ServerFile(self.hook_file(places, in_project))

@@ -11,6 +11,7 @@ from memwell.clients.core.client import Client
 from memwell.clients.core.events import Event, Kind
 from memwell.clients.core.installation import (
     HOOK_SECONDS,
+    NO_INHERITED_PROJECT,
     SERVER,
     Entry,
     Guidance,
@@ -79,6 +80,9 @@ class OpenCode(Client):
 
     def hold_reply(self, event: Event, text: str) -> dict[str, object]:
         return {"hold": text}
+
+    def server_variables(self, in_project: bool) -> dict[str, str]:
+        return dict(NO_INHERITED_PROJECT)
 
     def server_file(self, places: Places, in_project: bool) -> ServerFile:
         folders = (places.root, places.root / ".opencode") if in_project else (self.own_folder(places),)

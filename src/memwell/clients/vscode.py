@@ -10,7 +10,7 @@ from memwell.clients.claude import CLIENT as CLAUDE_CODE
 from memwell.clients.copilot import CLIENT as COPILOT
 from memwell.clients.core.events import Action, Event
 from memwell.clients.core.github import GitHubAgent
-from memwell.clients.core.installation import Places, ServerFile
+from memwell.clients.core.installation import NO_INHERITED_PROJECT, Places, ServerFile
 from memwell.clients.core.payload import Payload
 from memwell.clients.core.transcripts import Reading, Transcript, Turn, files
 
@@ -58,6 +58,9 @@ class VSCode(GitHubAgent):
         """The reason is shown to the user, and the context to the model."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": text, "additionalContext": text}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+
+    def server_variables(self, in_project: bool) -> dict[str, str]:
+        return dict(NO_INHERITED_PROJECT)
 
     def server_file(self, places: Places, in_project: bool) -> ServerFile:
         return ServerFile((places.root / ".vscode" if in_project else self.own_folder(places)) / "mcp.json", "servers")

@@ -9,6 +9,7 @@ from memwell.clients.codex import CLIENT
 from memwell.clients.core.installation import Places
 from memwell.clients.core.payload import Payload
 from memwell.clients.core.transcripts import Reading
+from tests.clients.drivers.codex import Codex
 from tests.support.agent import write
 from tests.support.desk import desk
 
@@ -122,6 +123,15 @@ def test_approval_is_asked_for_and_never_written(desk):
     desk.write(".codex/config.toml", '[hooks.state."x:stop:0:0"]\ntrusted_hash = "sha256:0"\n')
     assert "/hooks" in desk.init("--client=codex").err
     assert config(desk)["hooks"] == {"state": {"x:stop:0:0": {"trusted_hash": "sha256:0"}}}
+
+
+def test_approval_is_asked_for_again_when_init_changes_the_hooks(desk):
+    desk.init("--client=codex")
+    file = desk.home / ".codex/hooks.json"
+    file.write_text(file.read_text().replace("memwell-hook", "old/memwell-hook"))
+    Codex().approve(desk)
+    assert list(CLIENT.steps_left(Places(desk.home, desk.home, {}), False)) == []
+    assert "/hooks" in desk.init().err
 
 
 @pytest.mark.parametrize("name", ["AGENTS.override.md", "TEAM.md"])

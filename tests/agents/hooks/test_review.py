@@ -73,6 +73,15 @@ def test_the_reviewer_gets_no_tools_secrets_tool_results_or_recalled_notes(clien
     assert "CLAUDECODE" not in call["environ"]
 
 
+def test_the_reviewer_works_below_the_users_own_folder_and_nothing_is_left_there(project, home, reviewer):
+    parent = home / ".mcp-memory/hooks/reviewing"
+    write(parent / "memwell-review-killed/in", TALK)
+    reviewer.does("import os\n(here / 'folder').write_text(os.getcwd())")
+    session(project)
+    assert (reviewer.folder / "folder").read_text().startswith(str(parent.resolve()))
+    assert list(parent.iterdir()) == []
+
+
 def test_nothing_is_reviewed_twice_and_a_little_is_not_reviewed(client, reviewer):
     for text in ("Too short. ", TALK, "", f"Later. {TALK}"):
         client.say(text)

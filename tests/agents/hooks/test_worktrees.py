@@ -1,5 +1,6 @@
 """A session that began in the main checkout and works in another worktree."""
 
+import json
 import os
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ from memwell.agents.hooks.folder import settings_for
 from memwell.clients.core.events import Event
 from memwell.settings import SettingsSource
 from memwell.workspace.tree import last_change
-from tests.support.agent import Client, git, repository, write
+from tests.support.agent import Client, git, jobs, repository, write
 
 RULE = "Never raise the refund limit without the finance team."
 
@@ -39,6 +40,20 @@ def test_a_held_file_is_held_in_any_worktree(project, worktree, remember):
         assert "changed" in answer["permissionDecisionReason"]
     in_main = Client(worktree).touch("Edit", project / "api" / "refunds.py")["permissionDecisionReason"]
     assert "changed" not in in_main
+
+
+def test_a_session_is_reviewed_in_the_worktree_where_it_ended(project, worktree, home, tmp_path):
+    def noted(folder):
+        client = Client(folder)
+        client.say("Refunds need a second approver.")
+        client.send("Stop")
+        (job,) = jobs(home)
+        cwd = json.loads(job.read_bytes())["cwd"]
+        job.unlink()
+        return cwd
+
+    assert noted(worktree) == str(worktree)
+    assert noted(project / "api") == noted(repository(tmp_path / "blog")) == str(project)
 
 
 def test_another_repository_is_no_worktree(project, worktree, remember, tmp_path):

@@ -85,7 +85,7 @@ def _write_job(client: Client, event: Event, source: SettingsSource, settings: S
         "provider": provider_checksum(source.environ),
         "session": event.session,
         "transcript": event.transcript,
-        "cwd": str(source.start),
+        "cwd": str(_working_folder(event, source)),
         "project": project and project.path,
         "config": settings.config_path and str(settings.config_path),
         # Without one, the worker reads it from the config file once that is fixed.
@@ -96,6 +96,19 @@ def _write_job(client: Client, event: Event, source: SettingsSource, settings: S
     name = file_name(f"{client.name}-{event.session or event.transcript}")
     journal.write_json_atomically(jobs_folder(settings.home) / f"{name}{suffix}.json", job)
     return True
+
+
+def _working_folder(event: Event, source: SettingsSource) -> Path:
+    """A session may have moved to another worktree of its project. What it learned is about the code there."""
+    settings, began = source.current_with_workspace()
+    if not (began.project and event.cwd) or Path(event.cwd) == source.start:
+        return source.start
+    flags = {"CLAUDE_PROJECT_DIR": event.cwd, "MCP_MEMORY_CONFIG_PATH": settings.config_path}
+    there = SettingsSource(flags=flags, environ=source.environ)
+    its_settings, now = there.current_with_workspace()
+    is_worktree = now.project and now.project.path == began.project.path and now.root != began.root
+    # A config file that only the worktree has must not decide where the session's notes go.
+    return there.start if is_worktree and its_settings.config_path == settings.config_path else source.start
 
 
 def _is_abandoned(job: Path) -> bool:

@@ -83,8 +83,7 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
         schedule.install(plan, config.times, env)
     else:
         schedule.uninstall(plan)
-    for client in connected:
-        plan.notes += client.steps_left(machine.places, in_project)
+    plan.connected = [(client, in_project) for client in connected]
     return plan
 
 

@@ -13,6 +13,7 @@ from memwell.agents.setup import files
 from memwell.agents.setup.files import Edit
 from memwell.agents.setup.ledger import Ledger
 from memwell.agents.setup.machine import Machine
+from memwell.clients.core.client import Client
 from memwell.errors import InvalidInput
 from memwell.workspace.projects import real_path
 
@@ -67,6 +68,8 @@ class Plan:
         self.notes: list[str] = []
         self.problems: list[str] = []
         self.secrets: set[str] = set()
+        # Each client that gets hooks, and whether it gets them in the project.
+        self.connected: list[tuple[Client, bool]] = []
 
     @property
     def changes(self) -> dict[Path, Change]:
@@ -125,6 +128,11 @@ class Plan:
         for one in [known for known in self._known_parts if known.path == path] or [part]:
             text = text and files.edited(path, text, one.remove)
         return text
+
+    def steps_left(self) -> Iterator[str]:
+        """What the user still has to do. Clients read that from their files, so ask once the plan is applied."""
+        for client, in_project in self.connected:
+            yield from client.steps_left(self.machine.places, in_project)
 
     def masked(self, text: str) -> str:
         for secret in self.secrets:

@@ -23,7 +23,8 @@ def tools_for(listed: ServerList, lists: Sequence[ServerList], choices: InitChoi
 def register_local(plan: Plan, listed: ServerList, config: Config, tools: str | None, env: Mapping[str, str]) -> None:
     # A project's settings get committed, so they must also work on a teammate's machine.
     command = ["memwell"] if listed.in_project else plan.machine.command
-    variables = _kept_variables(listed) | dict(env) | _database_variable(plan, listed, config)
+    variables = listed.client.server_variables(listed.in_project) | _kept_variables(listed)
+    variables |= dict(env) | _database_variable(plan, listed, config)
     plan.secrets.update(value for value in map(str, variables.values()) if is_database_url(value))
     entry = listed.local_entry(Launch([*command, *(("--tools", tools) if tools else ())], variables))
     if listed.client.name == clients.DEFAULT and not listed.in_project:

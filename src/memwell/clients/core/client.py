@@ -111,6 +111,10 @@ class Client:
     def server_file(self, places: Places, in_project: bool) -> ServerFile | None:
         raise NotImplementedError
 
+    def server_variables(self, in_project: bool) -> dict[str, str]:
+        """Variables that its server needs because of the way in which this client starts it."""
+        return {}
+
     def local_entry(self, launch: Launch, in_project: bool) -> Entry:
         entry: Entry = {"type": "stdio"} if self.has_entry_type else {}
         entry |= {"command": launch.words[0], "args": list(launch.words[1:])}

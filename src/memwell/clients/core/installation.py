@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 SERVER = "memory-server"
+# An agent that was started from Claude Code's shell would pass that session's project on to its own server.
+NO_INHERITED_PROJECT = {"CLAUDE_PROJECT_DIR": ""}
 HOOK_PROGRAM = "memwell-hook"
 # The hook stops itself sooner than this.
 HOOK_SECONDS = 10
