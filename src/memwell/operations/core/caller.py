@@ -20,6 +20,13 @@ class Caller(NamedTuple):
     settings: Settings | None = None
     # Whom a version names as its editor if neither the call nor a key gives a name.
     editor: str | None = None
+    # Set for the person at `memwell ui`, who comes over HTTP but is this machine's user.
+    is_at_dashboard: bool = False
+
+    @property
+    def is_local_user(self) -> bool:
+        """Only this caller is shown the archive."""
+        return self.is_at_dashboard or not self.is_remote
 
 
 OWNER = Caller()

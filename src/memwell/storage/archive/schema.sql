@@ -1,0 +1,53 @@
+CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- A project is known by its main worktree. Sessions outside any project share the one whose path is empty.
+CREATE TABLE projects (key INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, origin TEXT);
+
+CREATE TABLE sources (
+    key INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    name TEXT NOT NULL,
+    project INTEGER NOT NULL REFERENCES projects,
+    branch TEXT NOT NULL DEFAULT '',
+    position INTEGER NOT NULL DEFAULT 0,
+    modified INTEGER NOT NULL DEFAULT 0,
+    size INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL DEFAULT '',
+    UNIQUE (name, agent)
+);
+
+-- A key is never used twice, so a process that has cached vectors cannot mistake one item for another.
+CREATE TABLE items (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    source INTEGER NOT NULL REFERENCES sources,
+    project INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    files TEXT NOT NULL,
+    steps TEXT NOT NULL,
+    UNIQUE (id, source)
+);
+CREATE INDEX items_in_source ON items (source, position);
+CREATE INDEX items_by_time ON items (time, kind, project);
+
+CREATE TABLE item_files (
+    path TEXT NOT NULL,
+    item INTEGER NOT NULL,
+    PRIMARY KEY (path, item)
+) WITHOUT ROWID;
+
+-- It is given the terms of `text/terms.py` with spaces between them, so the tokenizer splits at spaces alone.
+CREATE VIRTUAL TABLE item_terms USING fts5 (
+    terms, content = '', contentless_delete = 1, tokenize = "ascii tokenchars './:@''+#_-'"
+);
+
+-- An item without a row here waits for its vectors. One in which nothing was said gets an empty row.
+CREATE TABLE vectors (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    item INTEGER NOT NULL UNIQUE REFERENCES items ON DELETE CASCADE,
+    data BLOB NOT NULL
+);
