@@ -36,3 +36,8 @@ def matching(tx: Transaction, terms: Sequence[str], wanted: Wanted, limit: int) 
         **wanted._asdict(),
     )
     return [key for (key,) in rows]
+
+
+def sources_left_out(tx: Transaction, wanted: Wanted) -> list[int]:
+    rows = tx.rows("SELECT key FROM sources WHERE name = :name AND kind = 'session'", name=wanted.without_session)
+    return [*wanted.without_sources, *(key for (key,) in rows)]

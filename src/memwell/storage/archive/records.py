@@ -86,3 +86,5 @@ class Wanted(NamedTuple):
     until: int | None = None
     # A hook does not tell a session about itself.
     without_session: str = ""
+    # The keys of sessions that have had their turn, so that a second draw finds others.
+    without_sources: tuple[int, ...] = ()

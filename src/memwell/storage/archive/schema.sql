@@ -32,7 +32,9 @@ CREATE TABLE items (
     UNIQUE (id, source)
 );
 CREATE INDEX items_in_source ON items (source, position);
-CREATE INDEX items_by_time ON items (time, kind, project);
+CREATE INDEX items_by_time ON items (time, kind, project, source);
+-- A search filters thousands of keys, and must not read their text for that.
+CREATE INDEX items_for_filters ON items (key, time, kind, project, source);
 
 CREATE TABLE item_files (
     path TEXT NOT NULL,
@@ -51,3 +53,7 @@ CREATE TABLE vectors (
     item INTEGER NOT NULL UNIQUE REFERENCES items ON DELETE CASCADE,
     data BLOB NOT NULL
 );
+CREATE INDEX vectors_in_order ON vectors (key, item);
+
+-- The signs of the vectors are kept apart, so that a process can load them all quickly.
+CREATE TABLE vector_bits (key INTEGER PRIMARY KEY REFERENCES vectors ON DELETE CASCADE, bits BLOB NOT NULL);

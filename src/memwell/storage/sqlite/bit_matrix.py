@@ -35,14 +35,14 @@ def _record(dimensions: int) -> np.dtype[np.void]:
     return np.dtype([("key", "<u4"), ("shelf", "<u4"), ("bits", "<u8", (_words(dimensions),))])
 
 
-def _sign_bits(vectors: NDArray[np.int8] | NDArray[np.float32]) -> NDArray[np.uint64]:
+def sign_bits(vectors: NDArray[np.int8] | NDArray[np.float32]) -> NDArray[np.uint64]:
     positive = np.zeros((len(vectors), _words(vectors.shape[1]) * 64), bool)
     positive[:, : vectors.shape[1]] = vectors > 0
     return np.packbits(positive, axis=1).view(np.uint64)
 
 
 def pack(key: int, shelf: int, vectors: Vectors) -> bytes:
-    bits = _sign_bits(np.frombuffer(vectors.data, np.int8).reshape(-1, vectors.dimensions))
+    bits = sign_bits(np.frombuffer(vectors.data, np.int8).reshape(-1, vectors.dimensions))
     records = np.empty(len(bits), _record(vectors.dimensions))
     records["key"], records["shelf"], records["bits"] = key, shelf, bits
     return records.tobytes()
@@ -89,9 +89,9 @@ class Passages(NamedTuple):
             size *= 4
 
     def _distances(self, query: NDArray[np.float32]) -> NDArray[np.uint16]:
-        signs = _sign_bits(query[None]).T
+        signs = sign_bits(query[None]).T
         # Where the query is near zero, a differing sign is only noise.
-        strong = _sign_bits((np.abs(query) - np.median(np.abs(query)))[None]).T
+        strong = sign_bits((np.abs(query) - np.median(np.abs(query)))[None]).T
         distances = np.empty(len(self.keys), np.uint16)
         for start in range(0, len(distances), _BLOCK):
             block = slice(start, start + _BLOCK)
