@@ -1,0 +1,118 @@
+"""What a file's commits say that someone about to edit it should know.
+
+A hook asks before every edit, so this loads no numpy, and seldom has an answer.
+"""
+
+import re
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from memwell.storage.archive import commits, items
+from memwell.storage.archive.records import Stored
+from memwell.storage.engine import Transaction
+from memwell.text.terms import terms_of
+
+_DAY = 86_400_000
+# Age is counted from the project's newest commit, so that a project that has rested keeps its warnings.
+_REVERT_LASTS = 180 * _DAY
+_FIXES_LAST = 90 * _DAY
+# After so many further commits to a file, the code in question has probably changed.
+_LAST_COMMITS = 10
+# A commit of more files is about none of them in particular.
+_MOST_REVERTED_FILES = 12
+_MOST_FIXED_FILES = 6
+_SHOWN = 3
+
+_REVERT = re.compile(
+    r"""^(?:[^"]{1,40}[:\]] )?(?:partial(?:ly)? )?(?:revert(?:s|ed)?|roll(?:ed)? ?back|back out)\b""", re.I
+)
+_REAPPLIED = re.compile(r"""\b(?:reapply|re-apply|reland|un-?revert)\b|\brevert "revert\b""", re.I)
+_FIX = re.compile(r"\b(?:(?:bug|hot)?fix(?:e[sd]|ing)?|regression)\b", re.I)
+_TRIVIAL = re.compile(
+    r"\b(?:typos?|spelling|grammar|wording|comments?|docs?|documentation|docstrings?|whitespace|indent\w*|"
+    r"formatting|style|lint\w*|warnings?|wip)\b",
+    re.I,
+)
+# Prose, lists of changes and lock files change along with everything else.
+_NOT_CODE = re.compile(
+    r"\.(?:md|rst|adoc|lock|sum)$|[-.]lock\.\w+$|(?:^|/)(?:docs?|documentation)/|"
+    r"(?:^|/)(?:change(?:log|s)|news|history|release[-_]?notes|authors|thanks|todo|readme|version)(?:\.txt)?$",
+    re.I,
+)
+# The part of the project that a subject begins with, as in `http: ` or `fix(http): `, and a pull request's number.
+_AREA = re.compile(r"^(?:[^\s:]+(?:, ?[^\s:]+)*: +)+|\(#\d+\)$")
+_COMMON = frozenset(
+    terms_of(
+        "fix fixes fixed fixing bugfix hotfix regression bug issue problem error failure build test use add make handle "
+        "handling case check code possible potential missing wrong incorrect broken again more another also"
+    )
+)
+
+
+class FileWarning(NamedTuple):
+    reason: Literal["revert", "repeated fix"]
+    # The newest first.
+    commits: list[Stored]
+
+
+def warning_for(tx: Transaction, projects: tuple[int, ...], path: str) -> FileWarning | None:
+    """`path` is from the project's root, with forward slashes."""
+    if _NOT_CODE.search(path) or not (keys := commits.latest_in_file(tx, projects, path, _LAST_COMMITS)):
+        return None
+    found = items.by_key(tx, keys)
+    # Several clones of a repository hold the same commits.
+    latest = list({found[key].item.id: found[key] for key in keys}.values())
+    now = commits.newest_time(tx, projects)
+    if reverts := _reverts([one for one in latest if now - one.item.time <= _REVERT_LASTS]):
+        return FileWarning("revert", reverts[:_SHOWN])
+    if fixes := _repeated_fixes([one for one in latest if now - one.item.time <= _FIXES_LAST], path):
+        return FileWarning("repeated fix", fixes[:_SHOWN])
+    return None
+
+
+def _reverts(latest: list[Stored]) -> list[Stored]:
+    """Those that still hold: no later commit has made the change again."""
+    reverts = []
+    later: list[str] = []
+    for commit in latest:
+        subject = _subject(commit)
+        if _REVERT.search(subject) and not _REAPPLIED.search(subject) and _matters(commit, _MOST_REVERTED_FILES):
+            undone = subject.partition('"')[2].rpartition('"')[0]
+            if not (undone and any(_repeats(other, undone) for other in later)):
+                reverts.append(commit)
+        later.append(subject)
+    return reverts
+
+
+def _repeats(subject: str, undone: str) -> bool:
+    return undone in subject and bool(_REAPPLIED.search(subject) or not _REVERT.search(subject))
+
+
+def _repeated_fixes(latest: list[Stored], path: str) -> list[Stored]:
+    """Fixes of one thing. That a busy file has had many different fixes helps nobody."""
+    fixes = [one for one in latest if _FIX.search(_subject(one)) and _matters(one, _MOST_FIXED_FILES)]
+    if len(fixes) < 2:
+        return []
+    ordinary = _COMMON.union(terms_of(path))
+    topics = {fix.key: set(terms_of(_AREA.sub("", _subject(fix)))) - ordinary for fix in fixes}
+    repeated: set[int] = set()
+    for one, other in combinations(fixes, 2):
+        if _is_same_topic(topics[one.key], topics[other.key]) and (not repeated or one.key in repeated):
+            repeated |= {one.key, other.key}
+    if not repeated:
+        # A word that three fixes share is enough.
+        shared = (three for three in combinations(topics, 3) if set.intersection(*(topics[key] for key in three)))
+        repeated.update(next(shared, ()))
+    return [fix for fix in fixes if fix.key in repeated]
+
+
+def _is_same_topic(one: set[str], other: set[str]) -> bool:
+    return len(one & other) >= 2
+
+
+def _matters(commit: Stored, most_files: int) -> bool:
+    return len(commit.item.files) <= most_files and not _TRIVIAL.search(_subject(commit))
+
+
+def _subject(commit: Stored) -> str:
+    return commit.item.said.partition("\n")[0][:200]
