@@ -8,6 +8,7 @@ from memwell.recall.frame import Frame
 from memwell.recall.words import keyword_matches, unseen
 from memwell.retrieval.ties import tied_to
 from memwell.storage import code_ties, memories
+from memwell.text.errors import CODE
 from memwell.text.failed_tests import failed_in, message_in
 from memwell.text.terms import terms_of
 from memwell.workspace import code
@@ -23,8 +24,6 @@ _SIGNS = ("err", "fail", "fatal", "exception", "denied", "refused", "cannot", "n
 # What differs from one run to the next: paths and URLs, and whatever begins with a digit or is a hash.
 _PASSING = r"(?<!\S)\S*[/\\]\S*|\b\d[\w.:-]*|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 _WORD = r"\w+"
-# ECONNRESET, ERR_PNPM_NO_LOCKFILE, TS2345, P2002
-_CODE = r"\b(?:E(?!RROR|XCEPT|XPECT)[A-Z]{5,15}|ERR_[A-Z_]{4,60}|[A-Z]{1,4}\d{4,5})\b"
 
 
 def for_failure(context: RecallContext) -> Frame | None:
@@ -83,7 +82,7 @@ def _quoting(context: RecallContext) -> list[Note]:
     telling = [line for line in lines if any(sign in line.lower() for sign in _SIGNS)]
     chosen = list(dict.fromkeys([*telling[: _LINES // 2], *telling[-_LINES // 2 :], *lines[-2:]]))
     quotes = {quote for line in chosen for quote in _runs(_lasting_terms(line))}
-    codes = set(re.findall(_CODE, "\n".join(chosen)))
+    codes = set(re.findall(CODE, "\n".join(chosen)))
     terms = list(dict.fromkeys(term for line in chosen for term in _lasting_terms(line)))
     if not (quotes or codes):
         return []
@@ -91,7 +90,7 @@ def _quoting(context: RecallContext) -> list[Note]:
     for memory, _, text in unseen(context, keyword_matches(context, terms)[1][:8]):
         own = f"{memory.title or ''} {memory.content[:20_000]}"
         words = f" {' '.join(_lasting_terms(own))} "
-        if any(quote in words for quote in quotes) or codes.intersection(re.findall(_CODE, own)):
+        if any(quote in words for quote in quotes) or codes.intersection(re.findall(CODE, own)):
             notes.append((memory, memory.content if len(memory.content) <= _LENGTH else text, "quotes the error"))
     return notes
 

@@ -57,3 +57,27 @@ CREATE INDEX vectors_in_order ON vectors (key, item);
 
 -- The signs of the vectors are kept apart, so that a process can load them all quickly.
 CREATE TABLE vector_bits (key INTEGER PRIMARY KEY REFERENCES vectors ON DELETE CASCADE, bits BLOB NOT NULL);
+
+-- An error, and what was done before it was gone. `item` holds the command that then succeeded.
+CREATE TABLE fixes (
+    key INTEGER PRIMARY KEY,
+    signature TEXT NOT NULL,
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    error TEXT NOT NULL,
+    tests TEXT NOT NULL,
+    commands TEXT NOT NULL,
+    files TEXT NOT NULL,
+    said TEXT NOT NULL,
+    is_portable INTEGER NOT NULL,
+    UNIQUE (item, signature)
+);
+CREATE INDEX fixes_by_signature ON fixes (signature);
+
+-- A fix goes with any item that it quotes.
+CREATE TABLE fix_quotes (
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    fix INTEGER NOT NULL REFERENCES fixes ON DELETE CASCADE,
+    PRIMARY KEY (item, fix)
+) WITHOUT ROWID;
+CREATE INDEX fix_quotes_by_fix ON fix_quotes (fix);
+CREATE TRIGGER fix_loses_quote AFTER DELETE ON fix_quotes BEGIN DELETE FROM fixes WHERE key = old.fix; END;

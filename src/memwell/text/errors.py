@@ -1,0 +1,117 @@
+"""The lines of a failed command's output that say what went wrong, in a form that is the same when it comes again."""
+
+import re
+from typing import NamedTuple
+
+from memwell.text.failed_tests import failed_in, message_in
+
+# ECONNRESET, ERR_PNPM_NO_LOCKFILE, TS2345, P2002
+CODE = r"\b(?:E(?!RROR|XCEPT|XPECT)[A-Z]{5,15}|ERR_[A-Z_]{4,60}|[A-Z]{1,4}\d{4,5})\b"
+
+_MOST = 3
+_ENDS, _LONGEST_LINE, _MOST_LINES = 2_000, 300, 12
+_COLOURS = r"\x1b\[[\d;]*[A-Za-z]"
+_SIGNS = (
+    r"err(?:or|!|_)|fail|fatal|exception|denied|refused|cannot|can't|couldn't|could not|not |no such|no space|no rule"
+    r"|no module|panic|unable|invalid|undefined|unknown|unresolved|missing|rejected|already|conflict|timed out|too many"
+)
+# Code in a trace, warnings, advice and progress. They may well have such a word in them.
+_ASIDES = (
+    r"(?i)(?:npm )?(?:warn|hint|help|note|info|debug|deprecat)|\S+ (?:warning|note):|at |file \"|raise |throw |return "
+    r"|(?:if|def|except|catch|import|from|with|await|const|self)\b[ .]|[>|$^✓✔+]|\d+ +\||=|traceback|during handling"
+    r"|the above|exit code|ok |pass|.* passed\b|compiling |downloading |collecting |for more info|see |run with|-->"
+)
+# What a tool says after any error, and before many.
+_SUMMARIES = (
+    r"(?i)\*\*\* \[|could not compile|aborting due|build failed|failed to compile|compilation (?:failed|error)"
+    r"|execution failed for task|exit(?:ed with)? (?:code|status)|did not (?:complete|run) successfully|complete log"
+    r"|\b\d+ (?:errors?|failed|failures?|problems?)\b|command failed|failed to push some|lifecycle|failed to run"
+    r"|while importing test|^npm (?:error|err!) (?:code|errno|syscall|path|command)\b|subprocess-exited|failing tests"
+    r"|failed to execute goal|ld returned"
+)
+_COMPARISONS = r"(?i)assert|expect\(|\bexpected:|\bwant\b"
+_LOCATION = r"(?P<file>[^\s:('\"]+\.[A-Za-z]{1,6})(?::\d+(?::\d+)?|\(\d+,\d+\)|\", line \d+)"
+_SPEAKER = r"^(?:E +|#\d+ [\d.]+ |Caused by: |(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval|-c): )?(?:line \d+: |\d+: )?)"
+_PATH = r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.\.?)?[/\\](?:[^\s/\\'\"`:]+[/\\])*"
+_TIME = r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d[\d.,]*Z?"
+_UUID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+# Of numbers, only a service's port and the status of a request tell one error from another.
+_LASTING_NUMBER = (
+    r"(?i)(?:port |localhost:|[\d:\]]:|', )([1-9]\d{1,3}|[12]\d{4})\b|(?:status|code|http|error):? ([45]\d\d)\b"
+)
+_PASSING_WORD = r"\d|v\d|tmp\w{6}|(?=[a-f]*\d)[0-9a-f]{7,}$"
+_NAME = r"['\"`‘]\S[^'\"`’]*['\"`’]|[a-z]_[a-z]|\b[a-z]+[A-Z]|: \w+$"
+_GENERIC = frozenset(
+    "a an the of to in on at for with is was has be by and or not no error errors err fail failed failure failures "  # noqa: SIM905
+    "fatal exception command process test tests build run npm unknown unexpected occurred something went wrong "
+    "request operation task job step script check checks found internal line".split()
+)
+
+
+class Error(NamedTuple):
+    line: str
+    # The words of it that last. Two errors are the same if these are.
+    signature: str
+
+
+def errors_in(output: str) -> list[Error]:
+    """The first few. There are none if the output says no more than that something failed."""
+    if len(output) > 2 * _ENDS + 3:
+        # A transcript's reader keeps only the ends, so the middle could match nothing.
+        output = f"{output[:_ENDS]}\n…\n{output[-_ENDS:]}"
+    output = re.sub(_COLOURS, "", output)
+    found: dict[str, str] = {}
+    for line in _telling_lines(output):
+        if signature := _signature(line, output):
+            found.setdefault(signature, line)
+    errors = [Error(line, signature) for signature, line in found.items()]
+    return (errors or _failed_tests(output))[:_MOST]
+
+
+def _telling_lines(output: str) -> list[str]:
+    lines: list[str] = []
+    has_sign = re.compile(_SIGNS).search
+    for printed in dict.fromkeys(output.splitlines()):
+        line = printed.strip()[:_LONGEST_LINE]
+        if not (has_sign(line.lower()) or re.match(r"\S+:\d+:\d+: ", line)):
+            continue
+        line = re.sub(_SPEAKER, "", message_in(line))
+        is_cut = line.endswith("...") or line.startswith(("●", "✕", "×", "FAIL"))
+        if line and not (is_cut or re.match(_ASIDES, line) or re.search(_SUMMARIES, line)):
+            lines += [] if re.search(_COMPARISONS, line) else [line]
+        if len(lines) == _MOST_LINES:
+            break
+    return lines
+
+
+def _signature(line: str, output: str) -> str:
+    message = re.sub(rf"(?<![^\s(]){_LOCATION}", " ", re.sub(f"{_TIME}|{_UUID}", " ", line))
+    numbers = [port or status for port, status in re.findall(_LASTING_NUMBER, message)]
+    # The name at the end of a path may be what is missing.
+    words = re.findall(r"\w+", re.sub(_PATH, " ", message).lower())
+    words = [word for word in words if not re.match(_PASSING_WORD, word)] + numbers
+    if len(set(words) - _GENERIC) < 2:
+        return ""
+    if not (numbers or re.search(_NAME, message)):
+        # "Mismatched types" names nothing, and is the same error only in the same file.
+        words += _file_of(line, output)
+    # Shells put the missing command before their complaint or after it.
+    return " ".join(sorted(words) if "command not found" in line else words)
+
+
+def _file_of(line: str, output: str) -> list[str]:
+    before, _, after = output.partition(line)
+    nearby = [line, *after.split("\n", 2)[1:2], *reversed(before.splitlines()[-4:])]
+    places = (re.search(rf"(?<![^\s(\"]){_LOCATION}", text[:_LONGEST_LINE]) for text in nearby)
+    return [re.split(r"[/\\]", place["file"])[-1] for place in places if place][:1]
+
+
+def _failed_tests(output: str) -> list[Error]:
+    """A comparison that failed is known by its test."""
+    errors: dict[str, Error] = {}
+    for line in output.splitlines():
+        if tests := failed_in(line).tests:
+            shown = line.strip(" _")[:_LONGEST_LINE]
+            # A runner's summary comes last, and says the most.
+            errors[tests[0]] = Error(shown, f"test: {tests[0]}")
+    return list(errors.values())
