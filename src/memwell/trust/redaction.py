@@ -8,7 +8,7 @@ from memwell.trust.secrets import SecretSpan, assignments, places, shapes
 from memwell.trust.secrets.names import role_of
 from memwell.trust.secrets.values import is_secret
 
-__all__ = ["SecretSpan", "find_secrets", "scrub", "scrub_all", "scrub_new_lines"]
+__all__ = ["SecretSpan", "find_secrets", "scrub", "scrub_all", "scrub_new_lines", "scrub_private_keys"]
 
 T = TypeVar("T")
 
@@ -24,6 +24,11 @@ def scrub(text: str) -> tuple[str, list[str]]:
     """Replace each secret with `[REDACTED:<kind>]`. Also returns the kind of each replacement."""
     findings = find_secrets(text)
     return _replace(text, findings), [finding.kind for finding in findings]
+
+
+def scrub_private_keys(text: str) -> str:
+    """The only secret that spans many lines, for a text that is about to be cut."""
+    return _replace(text, list(shapes.private_keys(text)))
 
 
 def scrub_new_lines(text: str, earlier: str) -> tuple[str, list[str]]:

@@ -15,6 +15,7 @@ from memwell.text.unicode import replace_lone_surrogates
 LONGEST_LINE = 16_000_000
 # Of a failed command's output, this many characters at each end are kept.
 _OUTPUT_ENDS = 2_000
+OMISSION = "\n…\n"
 # Reading from the middle of a file begins with its first lines, which describe the session, and goes on this far
 # before the middle, where a tool call may stand whose result comes after it.
 _HEAD_LINES, _LOOK_BACK = 10, 500_000
@@ -58,6 +59,9 @@ class Reading:
         self.folder = self.branch = self.model = ""
         # The records that were parsed, those of them whose type the reader knows, and the lines that were not parsed.
         self.records = self.known = self.broken = 0
+        # Of the lines that were not parsed, some were too long, and the last may still be being written.
+        self.long_lines = 0
+        self.is_cut = False
 
     @property
     def is_understood(self) -> bool:
@@ -81,7 +85,10 @@ def json_lines(path: Path, reading: Reading, after: int = 0) -> Iterator[tuple[i
         end, number, is_mid_line = 0, 0, False
         while line := stream.readline(LONGEST_LINE):
             end, number, is_whole = end + len(line), number + 1, line.endswith(b"\n")
-            if not is_mid_line and line.strip():
+            if not is_mid_line and len(line) == LONGEST_LINE and not is_whole:
+                reading.broken += 1
+                reading.long_lines += 1
+            elif not is_mid_line and not line.isspace():
                 try:
                     record = parse(line.decode(errors="replace").removeprefix("\ufeff"))
                 except (ValueError, RecursionError):
@@ -91,6 +98,7 @@ def json_lines(path: Path, reading: Reading, after: int = 0) -> Iterator[tuple[i
                     yield end, Payload(record)
                 else:
                     reading.broken += 1
+                    reading.is_cut = not is_whole
             is_mid_line = not is_whole
             if number == _HEAD_LINES and end < after - _LOOK_BACK:
                 end, is_mid_line = stream.seek(after - _LOOK_BACK), True
@@ -109,8 +117,13 @@ def ran(command: str, output: str, position: int, time: int | None, *, has_faile
         return Turn("ran", command, position, time)
     if "memwell-recall" in output:
         output = re.sub(_RECALLED, "", output)
+    if len(output) > 2 * _OUTPUT_ENDS and "PRIVATE KEY" in output:
+        # A key that has lost its first line to the cut could not be recognised later.
+        from memwell.trust.redaction import scrub_private_keys
+
+        output = scrub_private_keys(output)
     if len(output) > 2 * _OUTPUT_ENDS:
-        output = f"{output[:_OUTPUT_ENDS]}\n…\n{output[-_OUTPUT_ENDS:]}"
+        output = f"{output[:_OUTPUT_ENDS]}{OMISSION}{output[-_OUTPUT_ENDS:]}"
     return Turn("failed", command, position, time, output=output.strip())
 
 

@@ -65,6 +65,20 @@ def around(tx: Transaction, stored: Stored, before: int, after: int) -> list[Sto
     return [*map(_stored, reversed(earlier)), stored, *map(_stored, later)]
 
 
+def last_of(tx: Transaction, source: Source) -> Stored | None:
+    rows = tx.rows(f"{_SELECT} WHERE i.source = :source ORDER BY i.position DESC LIMIT 1", source=source.key)
+    return _stored(rows[0]) if rows else None
+
+
+def ids_of(tx: Transaction, source: Source) -> set[str]:
+    return {id for (id,) in tx.rows("SELECT id FROM items WHERE source = :source", source=source.key)}
+
+
+def steps_of(tx: Transaction, source: Source) -> list[Step]:
+    rows = tx.rows(f"{_SELECT} WHERE i.source = :source", source=source.key)
+    return [step for row in rows for step in _stored(row).item.steps]
+
+
 def _stored(row: Row) -> Stored:
     key, id, kind, time, steps, files, position, author, source, agent, name, project, path = row
     read = tuple(Step(step[0], step[1], step[2], step[3], tuple(step[4])) for step in json.loads(steps))

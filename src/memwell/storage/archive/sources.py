@@ -45,6 +45,17 @@ def add(tx: Transaction, kind: ItemKind, agent: str, name: str, project: int) ->
     return Source(*row)
 
 
+def has_project(tx: Transaction, source: Source) -> bool:
+    return bool(tx.value("SELECT path FROM projects WHERE key = :key", key=source.project))
+
+
+def move(tx: Transaction, source: Source, project: int) -> Source:
+    """Some transcripts tell their folder only after the first turns."""
+    tx.run("UPDATE sources SET project = :project WHERE key = :key", project=project, key=source.key)
+    tx.run("UPDATE items SET project = :project WHERE source = :key", project=project, key=source.key)
+    return source._replace(project=project)
+
+
 def save(tx: Transaction, source: Source) -> None:
     """Call it in the transaction that adds the items, so that a run that is killed goes on where it was."""
     tx.run(

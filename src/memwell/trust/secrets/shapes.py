@@ -77,10 +77,14 @@ _PRIVATE_KEY = (
 )
 
 
-def find(text: str) -> Iterator[SecretSpan]:
+def private_keys(text: str) -> Iterator[SecretSpan]:
     if "PRIVATE KEY" in text:
         for match in regex(_PRIVATE_KEY).finditer(text):
             yield SecretSpan("private_key", *match.span())
+
+
+def find(text: str) -> Iterator[SecretSpan]:
+    yield from private_keys(text)
     runs = list(regex(_LONG_RUN).finditer(text))
     joined = " ".join(run[0] for run in runs)
     for kind, cue, pattern in _TOKENS:
