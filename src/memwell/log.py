@@ -33,6 +33,10 @@ def set_level(level: Level) -> None:
     _threshold = LEVELS.index(level)
 
 
+def current_level() -> Level:
+    return LEVELS[_threshold]
+
+
 def log(level: Level, event: str, **fields: object) -> None:
     """Write one event, with the values under secret-like keys masked."""
     if LEVELS.index(level) < _threshold or sys.stderr is None:

@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, U
 
 from memwell import __version__
 from memwell.cli import (
+    archive_notes,
     demo,
     editing,
     importing,
@@ -41,6 +42,9 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "tags": tags.tags,
         "recalls": reading.recalls,
         "ui": sharing.ui,
+    },
+    "Archive": {
+        "archive keep": archive_notes.keep,
     },
     "Files": {
         "ingest": transfer.ingest,
@@ -84,7 +88,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
 
 _ALIASES = {"serve": "http"}
 # Commands that only hold others.
-_FAMILIES = {"keys": "Create, list and revoke API keys."}
+_FAMILIES = {"keys": "Create, list and revoke API keys.", "archive": "Past sessions and commits."}
 
 _NO_COMMAND = (
     "Options go after their command, as in `memwell search WORDS --db PATH`. "

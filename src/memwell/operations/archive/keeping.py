@@ -1,0 +1,127 @@
+"""Keeping something from the archive as a note."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from memwell.archive import note_text
+from memwell.errors import InvalidInput, NotFound, NotPermitted
+from memwell.log import current_level
+from memwell.operations.core.context import Context
+from memwell.operations.core.parameters import Content, FilledName, Line, Tags
+from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.results import memory_record
+from memwell.operations.tools.update import update
+from memwell.operations.writing import gate
+from memwell.operations.writing.drafts import draft
+from memwell.records import Memory, Scope
+from memwell.settings import SettingsSource
+from memwell.storage import memories
+from memwell.storage.archive import items
+from memwell.storage.archive.database import reading
+from memwell.storage.archive.records import Stored
+from memwell.storage.engine import Transaction
+from memwell.storage.filters import LIVE
+from memwell.text.times import to_iso
+from memwell.workspace import Workspace
+from memwell.workspace.projects import Project, find_project
+
+NO_ARCHIVE = "There is no archive yet. `memwell archive` builds it."
+
+_NEIGHBOURS = 5
+_SHORTEST_ID = 6
+# A note that is tied to every file of a sweeping change would come up all the time.
+_MOST_FILES = 5
+
+
+@operation("archive_keep", Effect.WRITE, dashboard="POST /archive/{id}/keep")
+def keep(
+    context: Context,
+    *,
+    id: FilledName,
+    content: Content | None = None,
+    title: Line | None = None,
+    tags: Tags | None = None,
+) -> gate.StoreResult:
+    """Keep a past commit or a part of a session as a note in its own project. Keeping it again changes that note."""
+    require_local_user(context)
+    with reading(context.settings.home) as tx:
+        if tx is None:
+            raise NotFound(NO_ARCHIVE)
+        stored = _item(tx, id.strip(), context.workspace.project)
+        item, is_commit = stored.item, stored.item.kind == "commit"
+        around = [stored] if is_commit else items.around(tx, stored, _NEIGHBOURS, _NEIGHBOURS)
+    source = note_text.origin(stored) + ("" if is_commit else f" ({item.id})")
+    with context.snapshot() as tx:
+        kept = memories.with_source(tx, source, LIVE)
+    context = in_project(context, stored.project_path)
+    if kept:
+        return _keep_again(context, kept, content, title, tags)
+    own_title, text = note_text.title_and_text(stored, around)
+    root = context.workspace.root
+    files = item.files if len(item.files) <= _MOST_FILES else ()
+    about = {"commit": item.id.removeprefix("commit:")} if is_commit else {"session_id": stored.session}
+    new = draft(
+        context,
+        content or text,
+        *place(context, None),
+        title=title or (None if content else own_title),
+        tags=tags,
+        files=tuple(file for file in files if root and (root / file).is_file()),
+        source=source,
+        metadata=about
+        | {"archive_id": item.id, "date": to_iso(item.time)}
+        | ({} if is_commit else {"agent": stored.agent}),
+    )
+    return gate.admit(context, new)
+
+
+def require_local_user(context: Context) -> None:
+    if not context.caller.is_local_user:
+        raise NotPermitted("The archive is open only to the user of the machine that holds it.")
+
+
+def in_project(context: Context, folder: str) -> Context:
+    """The call as if it had been made in `folder`, or in no project if that is empty."""
+    settings, here = context.settings, context.workspace.project
+    if folder == (here.path if here else ""):
+        return context
+    root = Path(folder or settings.home)
+    if not root.is_dir():
+        project: Project | None = Project(root, root.name, None, folder, None)
+        settings = settings._replace(default_scope=None, default_namespace=None)
+    else:
+        project = find_project(root, settings.home, settings.projects) if folder else None
+        source = SettingsSource(flags={"MCP_LOG_LEVEL": current_level()})
+        source.move_to(root)
+        theirs = source.current()
+        settings = settings._replace(default_scope=theirs.default_scope, default_namespace=theirs.default_namespace)
+    return replace(context, given_workspace=Workspace(project), settings=settings)
+
+
+def place(context: Context, scope: Scope | None) -> tuple[Scope | None, str | None]:
+    """A caller who is pinned to a namespace can write nowhere else."""
+    return scope, context.view.namespaces[0] if context.view.namespaces else None
+
+
+def _item(tx: Transaction, id: str, here: Project | None) -> Stored:
+    kinds = ("",) if ":" in id else ("commit:", "session:")
+    is_long_enough = len(id.rpartition(":")[2]) >= _SHORTEST_ID
+    found = [stored for kind in kinds for stored in items.with_id(tx, kind + id.lower())] if is_long_enough else []
+    if not found:
+        raise NotFound(f"The archive has nothing with the id {id[:60]}. `memwell search WORDS --within all` shows ids.")
+    if len({stored.item.id for stored in found}) > 1:
+        raise InvalidInput(f"Several ids in the archive begin with {id}. Give more of it.")
+    # One commit may be in several clones.
+    return next((stored for stored in found if here and stored.project_path == here.path), found[0])
+
+
+def _keep_again(
+    context: Context, kept: Memory, content: str | None, title: str | None, tags: list[str] | None
+) -> gate.StoreResult:
+    all_tags = list(dict.fromkeys([*kept.tags, *(tags or ())]))
+    if (content or kept.content, title or kept.title, tuple(all_tags)) == (kept.content, kept.title, kept.tags):
+        reason = "It was kept before."
+        return {"stored": False, "memory": memory_record(kept), "operation": "NOOP", "operation_reason": reason}
+    memory = update(context, kept.id, content=content, title=title or kept.title, tags=all_tags)["memory"]
+    reason = "It was kept before, so that note was changed."
+    return {"stored": True, "memory": memory, "operation": "UPDATE", "operation_reason": reason}
