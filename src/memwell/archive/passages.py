@@ -13,7 +13,7 @@ _SHORT_TURN = 40
 def passages_of(item: Item) -> list[str]:
     """What people and agents said. Of a very long exchange, passages are taken evenly from its start to its end."""
     if item.kind == "commit":
-        subject = item.said.partition("\n")[0][:MAX_TITLE_IN_PASSAGE]
+        subject = subject_of(item)
         first, *rest = _split(item.said)[:_MOST_OF_COMMIT] or [""]
         return [first, *(f"{subject}\n{passage}" for passage in rest)] if first else []
     passages: list[str] = []
@@ -25,6 +25,10 @@ def passages_of(item: Item) -> list[str]:
     if len(passages) <= _MOST_OF_SESSION:
         return passages
     return [passages[number * (len(passages) - 1) // (_MOST_OF_SESSION - 1)] for number in range(_MOST_OF_SESSION)]
+
+
+def subject_of(commit: Item) -> str:
+    return commit.said.partition("\n")[0][:MAX_TITLE_IN_PASSAGE]
 
 
 def _split(text: str) -> list[str]:

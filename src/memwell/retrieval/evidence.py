@@ -97,7 +97,8 @@ class WordEvidence:
             for term, weight in zip(terms, weights, strict=True)
             if term in rarities
         ]
-        self._total = sum(weights) or 1.0
+        self.own_words = sum(weights)
+        self._total = self.own_words or 1.0
         self._names = [needle(name) for name in names]
         # To a model, one ticket number looks much like the next. In a long prompt, one name matters less.
         self._weight_of_names = min(1.0, 3 * len(names) / max(3, len(terms))) ** 2

@@ -1,7 +1,7 @@
 """Keyword candidates and their BM25 scores. Hooks use this module, so it loads no numpy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,9 +46,12 @@ NO_MATCH = KeywordMatch(0.0)
 class Keywords:
     """The terms of one query, weighted by their rarity among what the caller may see."""
 
-    def __init__(self, tx: Transaction, corpus: Corpus, terms: Sequence[str]) -> None:
+    def __init__(
+        self, tx: Transaction, corpus: Corpus, terms: Sequence[str], counted: Mapping[str, TermCount] | None = None
+    ) -> None:
+        """The archive has an index of its own, and brings the terms `counted` there."""
         self.corpus = corpus
-        counts = candidates.term_counts(tx, corpus, terms)
+        counts = candidates.term_counts(tx, corpus, terms) if counted is None else counted
         weights = {term: self._rarity(counts.get(term, _UNSEEN).visible) for term in terms}
         self._total = total = sum(weights.values()) or 1.0
         used = sorted(counts, key=lambda term: (counts[term].visible, term))[:_MOST_TERMS]

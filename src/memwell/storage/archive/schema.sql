@@ -33,6 +33,7 @@ CREATE TABLE items (
 );
 CREATE INDEX items_in_source ON items (source, position);
 CREATE INDEX items_by_time ON items (time, kind, project, source);
+CREATE INDEX items_of_kind ON items (kind, time, project, source);
 -- A search filters thousands of keys, and must not read their text for that.
 CREATE INDEX items_for_filters ON items (key, time, kind, project, source);
 
@@ -44,7 +45,15 @@ CREATE TABLE item_files (
 
 -- It is given the terms of `text/terms.py` with spaces between them, so the tokenizer splits at spaces alone.
 CREATE VIRTUAL TABLE item_terms USING fts5 (
-    terms, content = '', contentless_delete = 1, tokenize = "ascii tokenchars './:@''+#_-'"
+    terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars './:@''+#_-'"
+);
+
+-- An item's terms, passage by passage and compressed, from which it is scored.
+CREATE TABLE entries (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    passages INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    terms BLOB NOT NULL
 );
 
 -- An item without a row here waits for its vectors. One in which nothing was said gets an empty row.

@@ -66,7 +66,7 @@ def last_key(tx: Transaction) -> int:
 
 
 def bits_after(tx: Transaction, key: int) -> list[Row]:
-    """The sign bits that were added since, each with its item's key, time, project, source and whether it is a commit."""
+    """The sign bits added since, each with its item's key, time, project and source, and whether it is a commit."""
     return tx.rows(
         """
         SELECT b.bits, i.key, i.time, i.project, i.source, i.kind = 'commit'
