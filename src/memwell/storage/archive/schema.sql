@@ -90,3 +90,16 @@ CREATE TABLE fix_quotes (
 ) WITHOUT ROWID;
 CREATE INDEX fix_quotes_by_fix ON fix_quotes (fix);
 CREATE TRIGGER fix_loses_quote AFTER DELETE ON fix_quotes BEGIN DELETE FROM fixes WHERE key = old.fix; END;
+
+-- Sentences in which the user corrected an agent. `mark` is the same in a copy of the turn.
+CREATE TABLE corrections (
+    key INTEGER PRIMARY KEY,
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    mark TEXT NOT NULL,
+    model TEXT,
+    vector BLOB,
+    UNIQUE (item, text)
+);
