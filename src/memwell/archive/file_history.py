@@ -4,7 +4,6 @@ A hook asks before every edit, so this loads no numpy, and seldom has an answer.
 """
 
 import re
-from itertools import combinations
 from typing import Literal, NamedTuple
 
 from memwell.storage.archive import commits, items
@@ -21,6 +20,7 @@ _LAST_COMMITS = 10
 # A commit of more files is about none of them in particular.
 _MOST_REVERTED_FILES = 12
 _MOST_FIXED_FILES = 6
+_FIXES_IN_A_ROW = 3
 _SHOWN = 3
 
 _REVERT = re.compile(
@@ -43,8 +43,8 @@ _NOT_CODE = re.compile(
 _AREA = re.compile(r"^(?:[^\s:]+(?:, ?[^\s:]+)*: +)+|\(#\d+\)$")
 _COMMON = frozenset(
     terms_of(
-        "fix fixes fixed fixing bugfix hotfix regression bug issue problem error failure build test use add make handle "
-        "handling case check code possible potential missing wrong incorrect broken again more another also"
+        "fix fixes fixed fixing bugfix hotfix regression bug issue problem error failure build test use add make "
+        "handle handling case check code possible potential missing wrong incorrect broken again more another also"
     )
 )
 
@@ -62,21 +62,23 @@ def warning_for(tx: Transaction, projects: tuple[int, ...], path: str) -> FileWa
     found = items.by_key(tx, keys)
     # Several clones of a repository hold the same commits.
     latest = list({found[key].item.id: found[key] for key in keys}.values())
+    if not any(_REVERT.search(_subject(one)) or _FIX.search(_subject(one)) for one in latest):
+        return None
     now = commits.newest_time(tx, projects)
-    if reverts := _reverts([one for one in latest if now - one.item.time <= _REVERT_LASTS]):
+    if reverts := _reverts([one for one in latest if now - one.item.time <= _REVERT_LASTS], path):
         return FileWarning("revert", reverts[:_SHOWN])
     if fixes := _repeated_fixes([one for one in latest if now - one.item.time <= _FIXES_LAST], path):
         return FileWarning("repeated fix", fixes[:_SHOWN])
     return None
 
 
-def _reverts(latest: list[Stored]) -> list[Stored]:
+def _reverts(latest: list[Stored], path: str) -> list[Stored]:
     """Those that still hold: no later commit has made the change again."""
     reverts = []
     later: list[str] = []
     for commit in latest:
         subject = _subject(commit)
-        if _REVERT.search(subject) and not _REAPPLIED.search(subject) and _matters(commit, _MOST_REVERTED_FILES):
+        if _REVERT.search(subject) and not _REAPPLIED.search(subject) and _matters(commit, path, _MOST_REVERTED_FILES):
             undone = subject.partition('"')[2].rpartition('"')[0]
             if not (undone and any(_repeats(other, undone) for other in later)):
                 reverts.append(commit)
@@ -89,29 +91,36 @@ def _repeats(subject: str, undone: str) -> bool:
 
 
 def _repeated_fixes(latest: list[Stored], path: str) -> list[Stored]:
-    """Fixes of one thing. That a busy file has had many different fixes helps nobody."""
-    fixes = [one for one in latest if _FIX.search(_subject(one)) and _matters(one, _MOST_FIXED_FILES)]
+    """Fixes of one thing, or fixes in a row. That a busy file has had various fixes helps nobody."""
+    fixes = [one for one in latest if _is_fix(one, path)]
     if len(fixes) < 2:
         return []
     ordinary = _COMMON.union(terms_of(path))
     topics = {fix.key: set(terms_of(_AREA.sub("", _subject(fix)))) - ordinary for fix in fixes}
-    repeated: set[int] = set()
-    for one, other in combinations(fixes, 2):
-        if _is_same_topic(topics[one.key], topics[other.key]) and (not repeated or one.key in repeated):
-            repeated |= {one.key, other.key}
-    if not repeated:
-        # A word that three fixes share is enough.
-        shared = (three for three in combinations(topics, 3) if set.intersection(*(topics[key] for key in three)))
-        repeated.update(next(shared, ()))
-    return [fix for fix in fixes if fix.key in repeated]
+    for place, fix in enumerate(fixes):
+        if earlier := [one for one in fixes[place + 1 :] if _is_same_topic(topics[fix.key], topics[one.key])]:
+            return [fix, *earlier]
+    return fixes if fixes[:_FIXES_IN_A_ROW] == latest[:_FIXES_IN_A_ROW] and len(fixes) >= _FIXES_IN_A_ROW else []
+
+
+def _is_fix(commit: Stored, path: str) -> bool:
+    subject = _subject(commit)
+    # In "add a job, and fix its name", the fix is an aside.
+    first_clause = re.split(r", | and ", _AREA.sub("", subject))[0]
+    says_so = _FIX.match(subject) or _FIX.search(first_clause)
+    return bool(says_so) and not _REVERT.search(subject) and _matters(commit, path, _MOST_FIXED_FILES)
 
 
 def _is_same_topic(one: set[str], other: set[str]) -> bool:
-    return len(one & other) >= 2
+    """Two shared words, or one where a subject has hardly any other."""
+    shared = len(one & other)
+    return shared >= 2 or (shared == 1 and min(len(one), len(other)) <= 2)
 
 
-def _matters(commit: Stored, most_files: int) -> bool:
-    return len(commit.item.files) <= most_files and not _TRIVIAL.search(_subject(commit))
+def _matters(commit: Stored, path: str, most_files: int) -> bool:
+    # In comments.py, a fix of comments is a real one.
+    is_trivial = any(word.lower() not in path.lower() for word in _TRIVIAL.findall(_subject(commit)))
+    return len(commit.item.files) <= most_files and not is_trivial
 
 
 def _subject(commit: Stored) -> str:

@@ -7,7 +7,7 @@ from memwell.storage.engine import Transaction, to_json
 
 
 def keys_by_id(tx: Transaction, source: Source) -> dict[str, int]:
-    return {id: key for id, key in tx.rows("SELECT id, key FROM items WHERE source = :source", source=source.key)}
+    return dict(tx.rows("SELECT id, key FROM items WHERE source = :source", source=source.key))
 
 
 def has_copy(tx: Transaction, source: Source, item: Item) -> bool:
