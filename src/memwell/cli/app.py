@@ -45,6 +45,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     },
     "Archive": {
         "archive keep": archive_notes.keep,
+        "archive corrections": archive_notes.corrections,
     },
     "Files": {
         "ingest": transfer.ingest,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from memwell.cli import output
+from memwell.cli.archive_notes import mention_corrections
 from memwell.cli.session import Db, Json, Limit, Offset, OnlyNamespace, Session
 from memwell.errors import InvalidInput
 
@@ -50,6 +51,9 @@ def review(
                 output.say(output.as_json(page))
             else:
                 _say_page(page, same_store)
+                has_corrections = not (kind or namespace) and mention_corrections(session)
+                if not (page["total"] or has_corrections):
+                    output.note("Nothing to review.")
             return
         versions = [int(number) for number in seen.split(",")] if seen else None
         result = session.run(settle_case, id=case, keep=keep, seen=versions)
@@ -66,7 +70,6 @@ def _say_page(page: "CasePage", same_store: str) -> None:
     for case in page["items"]:
         _say_case(case, same_store)
     if not page["total"]:
-        output.note("Nothing to review.")
         return
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in page["counts"].items() if count)
     output.note(f"{output.counted(page['total'], 'open case', 'open cases')}: {kinds}.")
