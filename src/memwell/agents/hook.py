@@ -82,6 +82,10 @@ def respond(client: Client, event: Event, registration: Registration) -> dict[st
         from memwell.agents.hooks import capture
 
         capture.note(client, event, source, places)
+    if event.kind in ("start", "end") or (event.kind == "stop" and "end" not in client.events.values()):
+        from memwell.agents.archiving import start_if_due
+
+        start_if_due(source)
     if event.kind == "after_tool" and event.action == "search":
         from memwell.agents.hooks.tracking import track_search
 

@@ -19,6 +19,10 @@ def main() -> int:
     _use_utf8()
     # Unwinding closes the database, which the default action would skip.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.argv[1:2] == ["archive"] and all(word.startswith("-") for word in sys.argv[2:3]):
+        from memwell.agents.archiving import lower_priority
+
+        lower_priority()
     return run(sys.argv[1:])
 
 
@@ -70,6 +74,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def _serve(flags: Mapping[str, str]) -> int:
+    from memwell.agents.archiving import keep_current
     from memwell.agents.nightly import catch_up_soon
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
@@ -79,6 +84,7 @@ def _serve(flags: Mapping[str, str]) -> int:
     if sys.stdin and sys.stdin.isatty():
         print("This MCP server waits for a client. Ctrl+C stops it; `memwell --help` lists commands.", file=sys.stderr)
     catch_up_soon(source)
+    keep_current(source)
     serve(source)
     return 0
 

@@ -12,7 +12,9 @@ from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, U
 
 from memwell import __version__
 from memwell.cli import (
+    archive,
     archive_notes,
+    archive_privacy,
     demo,
     editing,
     importing,
@@ -44,6 +46,10 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "ui": sharing.ui,
     },
     "Archive": {
+        "archive": archive.archive,
+        "archive status": archive.status,
+        "archive exclude": archive_privacy.exclude,
+        "archive forget": archive_privacy.forget,
         "archive keep": archive_notes.keep,
         "archive corrections": archive_notes.corrections,
     },
@@ -89,7 +95,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
 
 _ALIASES = {"serve": "http"}
 # Commands that only hold others.
-_FAMILIES = {"keys": "Create, list and revoke API keys.", "archive": "Past sessions and commits."}
+_FAMILIES = {"keys": "Create, list and revoke API keys."}
 
 _NO_COMMAND = (
     "Options go after their command, as in `memwell search WORDS --db PATH`. "
@@ -157,6 +163,6 @@ def _with_help_flag(arguments: Sequence[str]) -> Sequence[str]:
             return [*command, "--help"]
         case [command_name, "help"]:
             return [command_name, "--help"]
-        case [family, member, "help"] if family in _FAMILIES:
+        case [family, member, "help"] if any(f"{family} {member}" in group for group in COMMANDS.values()):
             return [family, member, "--help"]
     return arguments

@@ -124,6 +124,7 @@ def consolidate(
 
     Nothing is erased. It names each memory that it retires, and `memwell forget --undo` brings that back.
     """
+    from memwell.agents.archiving import run_nightly
     from memwell.agents.nightly import alone, record
     from memwell.operations.tools.consolidate import nightly
 
@@ -133,6 +134,7 @@ def consolidate(
             result = session.run(nightly, dry_run=dry_run)
             if not dry_run:
                 record(settings, "failed" if result["errors"] else "ok")
+                run_nightly(session.runtime.settings)
     result.pop("warnings", None)
     if json:
         output.say(output.as_json(result))

@@ -31,11 +31,13 @@ def serve(
     """
     if not 0 <= (port or 0) <= 65_535:
         raise InvalidInput("--port must be from 0 to 65535.")
+    from memwell.agents.archiving import keep_current
     from memwell.agents.nightly import catch_up_soon
     from memwell.http import server
 
     source = SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools})
     catch_up_soon(source)
+    keep_current(source)
     server.serve(source, watch=watch)
 
 

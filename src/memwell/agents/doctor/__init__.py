@@ -1,5 +1,6 @@
 """Finding out what is wrong with an installation. No check changes, creates or downloads anything."""
 
+from memwell.agents.doctor.archive import check_archive
 from memwell.agents.doctor.hooks import check_hooks
 from memwell.agents.doctor.nightly_run import check_nightly_run
 from memwell.agents.doctor.recall import check_hook_problems, check_recall
@@ -24,4 +25,5 @@ def examine(machine: Machine, now: float) -> list[CheckResult]:
         *check_nightly_run(machine, now),
         *check_transcripts(machine, local),
         *check_review(machine, local, now),
+        *check_archive(machine.home),
     ]
