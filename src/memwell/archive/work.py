@@ -13,6 +13,7 @@ _LOOKING = (
     r"|lsof|ss|netstat|df|du|free|date|uname|sleep|true|false|test|\[|tee|man|ping|dig|set|done|fi|for|pg_isready"
     r"|journalctl|get-\w+|select-string|sed(?!.* -i)|curl(?!.* -(?:o|O|X) )|(?:python|node|ruby) -[ce]?"
     r"|git (?:status|diff|log|show|blame|grep|ls-\w+|rev-parse|reflog|stash list|(?:branch|remote)(?: -[avr]+)*$)"
+    r"|\S+ (?:show\w*|status)"
     r"|gh \w+ (?:view|list|status|checks|diff)"
     r"|(?:npm|pnpm|yarn|pip|uv pip|brew|cargo|go|docker|docker[ -]compose|kubectl|systemctl|alembic)"
     r" (?:ls|list|show|view|info|why|freeze|outdated|tree|env|doc|ps|logs|images|inspect|get(?= [a-z]+\b(?!\.))"

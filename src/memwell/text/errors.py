@@ -17,22 +17,26 @@ _SIGNS = (
 )
 # Code in a trace, warnings, advice and progress. They may well have such a word in them.
 _ASIDES = (
-    r"(?i)(?:npm )?(?:warn|hint|help|note|info|debug|deprecat)|\S+ (?:warning|note):|at |file \"|raise |throw |return "
-    r"|(?:if|def|except|catch|import|from|with|await|const|self)\b[ .]|[>|$^✓✔+]|\d+ +\||=|traceback|during handling"
+    r"(?i)(?:npm )?(?:warn|hint|help|note|info|debug|deprecat)|\S+ (?:\w*warning|note):|at |file \"|raise |throw "
+    r"|(?:if|def|return|except|catch|import|from|with|await|const|self)\b[ .]|[>|$^✓✔+]|\d+ +\||=|traceback|during handling"
     r"|the above|exit code|ok |pass|.* passed\b|compiling |downloading |collecting |for more info|see |run with|-->"
 )
 # What a tool says after any error, and before many.
 _SUMMARIES = (
     r"(?i)\*\*\* \[|could not compile|aborting due|build failed|failed to compile|compilation (?:failed|error)"
     r"|execution failed for task|exit(?:ed with)? (?:code|status)|did not (?:complete|run) successfully|complete log"
-    r"|\b\d+ (?:errors?|failed|failures?|problems?)\b|command failed|failed to push some|lifecycle|failed to run"
+    r"|(?<!port )(?<![:\w])\d+ (?:errors?|failed|failures?|problems?)\b"
+    r"|command failed|failed to push some|lifecycle|failed to run|could not determine the dependencies"
     r"|while importing test|^npm (?:error|err!) (?:code|errno|syscall|path|command)\b|subprocess-exited|failing tests"
     r"|failed to execute goal|ld returned"
 )
 _COMPARISONS = r"(?i)assert|expect\(|\bexpected:|\bwant\b"
 _LOCATION = r"(?P<file>[^\s:('\"]+\.[A-Za-z]{1,6})(?::\d+(?::\d+)?|\(\d+,\d+\)|\", line \d+)"
-_SPEAKER = r"^(?:E +|#\d+ [\d.]+ |Caused by: |(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval|-c): )?(?:line \d+: |\d+: )?)"
-_PATH = r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.\.?)?[/\\](?:[^\s/\\'\"`:]+[/\\])*"
+_SPEAKER = r"^(?:E +|> (?=[A-Za-z]+:? )|#\d+ [\d.]+ |Caused by: |(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval|-c): )?(?:line \d+: |\d+: )?)"
+# The folders of a path. In `lodash/fp` and `@shop/api` they are part of a name.
+_FOLDERS = (
+    r"(?<![\w@.~/\\-])(?:(?:[A-Za-z]:|~|\.\.?)?[/\\]+(?:[^\s/\\'\"`:]+[/\\])*|(?:[\w-]+[/\\])+(?=[\w-]+\.[a-z]))"
+)
 _TIME = r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d[\d.,]*Z?"
 _UUID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 # Of numbers, only a service's port and the status of a request tell one error from another.
@@ -40,7 +44,7 @@ _LASTING_NUMBER = (
     r"(?i)(?:port |localhost:|[\d:\]]:|', )([1-9]\d{1,3}|[12]\d{4})\b|(?:status|code|http|error):? ([45]\d\d)\b"
 )
 _PASSING_WORD = r"\d|v\d|tmp\w{6}|(?=[a-f]*\d)[0-9a-f]{7,}$"
-_NAME = r"['\"`‘]\S[^'\"`’]*['\"`’]|[a-z]_[a-z]|\b[a-z]+[A-Z]|: \w+$"
+_NAME = r"['\"`‘]\S[^'\"`’]*['\"`’]|[a-z][_/][a-z]|\b[a-z]+[A-Z]|: \w+$"
 _GENERIC = frozenset(
     "a an the of to in on at for with is was has be by and or not no error errors err fail failed failure failures "  # noqa: SIM905
     "fatal exception command process test tests build run npm unknown unexpected occurred something went wrong "
@@ -88,7 +92,7 @@ def _signature(line: str, output: str) -> str:
     message = re.sub(rf"(?<![^\s(]){_LOCATION}", " ", re.sub(f"{_TIME}|{_UUID}", " ", line))
     numbers = [port or status for port, status in re.findall(_LASTING_NUMBER, message)]
     # The name at the end of a path may be what is missing.
-    words = re.findall(r"\w+", re.sub(_PATH, " ", message).lower())
+    words = re.findall(r"\w+", re.sub(_FOLDERS, " ", message).lower())
     words = [word for word in words if not re.match(_PASSING_WORD, word)] + numbers
     if len(set(words) - _GENERIC) < 2:
         return ""
