@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.archive_fixes import DATA, measure
 from memwell.archive.fixes import find_fix, record_fixes
 from memwell.storage.archive import items, sources
 from memwell.storage.archive.database import Archive
@@ -96,3 +97,9 @@ def test_the_fix_of_the_most_sessions_wins_and_then_the_newest(tx):
         index(tx, FAILS, ("ran", command), PASSES, session=f"s{time}", time=time)
         winners += find(tx).commands
     assert winners == ["uv sync", "pip install pyyaml", "uv sync", "uv sync"]
+
+
+@pytest.mark.parametrize("half", ["tuning", "held-out"])
+def test_the_errors_of_many_tools_are_told_apart(half):
+    figures = measure(DATA / f"{half}.txt")
+    assert figures["right"] >= 0.9 * max(figures["shown"], figures["known"]) > 0, figures["mistakes"]

@@ -8,7 +8,7 @@ from memwell.storage.archive import fixes, items
 from memwell.storage.archive.fixes import Pair
 from memwell.storage.archive.records import Item, Source, Stored
 from memwell.storage.engine import Transaction
-from memwell.text.errors import errors_in
+from memwell.text.errors import errors_in, files_in
 from memwell.text.failed_tests import failed_in
 
 
@@ -37,19 +37,28 @@ def record_fixes(tx: Transaction, source: Source, added: Sequence[tuple[int, Ite
 
 def find_fix(tx: Transaction, error: str, projects: tuple[int, ...], without_session: str) -> Fix | None:
     """`error` is all that the command printed, and `projects` are the keys of the project in which it ran."""
-    for _, signature in errors_in(error):
+    signatures = [signature for _, signature in errors_in(error)]
+    for signature in signatures:
         found = fixes.with_signature(tx, signature, projects, without_session)
-        tests = set(failed_in(error).tests) if found else set()
-        found = [(pair, source, is_here) for pair, source, is_here in found if _fits(pair, tests)]
+        if not found:
+            continue
+        now = set(signatures), set(failed_in(error).tests), files_in(error)
+        found = [(pair, source, is_here) for pair, source, is_here in found if _fits(pair, *now)]
         if found:
             pair = _best([(pair, source) for pair, source, is_here in found if is_here == found[0][2]])
             return Fix(items.by_key(tx, [pair.item])[pair.item], pair.error, pair.commands, pair.files, pair.said)
     return None
 
 
-def _fits(pair: Pair, tests: set[str]) -> bool:
-    """An edit that mended one test says little about another, even if the message is the same."""
-    return not (pair.files and pair.tests and tests and tests.isdisjoint(pair.tests))
+def _fits(pair: Pair, signatures: set[str], tests: set[str], files: set[str]) -> bool:
+    then = pair.setting
+    # If each output also has an error of its own, the line that they share may be printed by every run.
+    if not (signatures.issubset(then.signatures) or signatures.issuperset(then.signatures)):
+        return False
+    # An edit that mended one test or file says little about another, even if the message is the same.
+    is_other_test = then.tests and tests and tests.isdisjoint(then.tests)
+    is_other_file = then.mended and files and files.isdisjoint(then.mended)
+    return not (is_other_test or is_other_file)
 
 
 def _best(newest_first: list[tuple[Pair, int]]) -> Pair:

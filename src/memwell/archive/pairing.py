@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memwell.archive.work import changes_something, does_work_of, is_respelled, tasks_in
-from memwell.storage.archive.fixes import Pair
+from memwell.storage.archive.fixes import Pair, Setting
 from memwell.storage.archive.records import Item, Step
-from memwell.text.errors import Error, errors_in
+from memwell.text.errors import Error, errors_in, files_in
 from memwell.text.failed_tests import failed_in
 
 # A success later than this after a failure has too many possible causes.
@@ -46,7 +46,7 @@ class _Failure:
         return errors_in(self.step.output)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Struggle:
     """The failures of one piece of work, since it last succeeded."""
 
@@ -91,11 +91,14 @@ def _pairs(events: list[_Event], failures: list[_Failure], success: int) -> Iter
         if (commands or files) and len(files) <= _MOST_FILES:
             said = _explanation(between)
             quoted = [event.item for event in (*events[failure.place : end + 1], events[success])]
-            tests = failed_in(failure.step.output).tests
+            setting = _setting(failure, files)
             for line, signature in failure.errors:
                 if signature not in seen_later:
                     is_portable = not files and _is_portable(line, commands)
-                    yield Pair(signature, events[success].item, line, tests, commands, files, said, is_portable), quoted
+                    yield (
+                        Pair(signature, events[success].item, line, setting, commands, files, said, is_portable),
+                        quoted,
+                    )
         if failure is not failures[0]:
             if not failure.errors:
                 return  # It cannot be told which of the earlier errors were still there.
@@ -103,9 +106,17 @@ def _pairs(events: list[_Event], failures: list[_Failure], success: int) -> Iter
         end = failure.place
 
 
+def _setting(failure: _Failure, files: list[str]) -> Setting:
+    output, signatures = failure.step.output, [error.signature for error in failure.errors]
+    if not files:
+        return Setting(signatures, [], [])
+    mended = files_in(output).intersection(path.rpartition("/")[2] for path in files)
+    return Setting(signatures, failed_in(output).tests, sorted(mended))
+
+
 def _commands(failed: Step, between: list[_Event], next_run: Step) -> list[str]:
     ran = [event.step.text for event in between if event.step.kind == "ran" and changes_something(event.step.text)]
-    if is_respelled(failed.text, next_run.text) or (not ran and _has_moved(failed, next_run)):
+    if is_respelled(failed.text, next_run.text, failed.output) or (not ran and _has_moved(failed, next_run)):
         ran.append(next_run.text)
     commands = list(dict.fromkeys(ran))[-_MOST_COMMANDS:]
     return [one if len(one) <= _LONGEST_COMMAND else f"{one[:_LONGEST_COMMAND]}…" for one in commands]

@@ -1,6 +1,7 @@
 """What a shell line of a past session was for, and whether two lines do the same work."""
 
 import re
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,25 +14,29 @@ _LOOKING = (
     r"|lsof|ss|netstat|df|du|free|date|uname|sleep|true|false|test|\[|tee|man|ping|dig|set|done|fi|for|pg_isready"
     r"|journalctl|get-\w+|select-string|sed(?!.* -i)|curl(?!.* -(?:o|O|X) )|(?:python|node|ruby) -[ce]?"
     r"|git (?:status|diff|log|show|blame|grep|ls-\w+|rev-parse|reflog|stash list|(?:branch|remote)(?: -[avr]+)*$)"
-    r"|\S+ (?:show\w*|status)"
+    r"|\S+ (?:show\w*|status|system df|config (?:get|list|view|current)[\w-]*)|pkg-config"
     r"|gh \w+ (?:view|list|status|checks|diff)"
     r"|(?:npm|pnpm|yarn|pip|uv pip|brew|cargo|go|docker|docker[ -]compose|kubectl|systemctl|alembic)"
     r" (?:ls|list|show|view|info|why|freeze|outdated|tree|env|doc|ps|logs|images|inspect|get(?= [a-z]+\b(?!\.))"
     r"|describe|status|version|current|heads|history|search)"
-    r"|(?:psql|mysql|sqlite3) .*(?:-[ce]|\.db) (?:select|show|[/.]?\w{1,6}$|/d\w*))(?: |$)"
-    r"|.* --(?:help|version|dry-run|collect-only|list)\b|\S+ -(?:v|V|h|version)$(?<!pytest -v)"
+    r"|(?:psql|mysql|sqlite3) .*(?:-[ce]|\.db) (?:select|show|[/.]?\w{1,6}$|[/\\]?d[tinuf]?\+?))(?: |$)"
+    r"|.* --(?:help|version|dry-run|collect-only|list|get)\b|\S+ -(?:v|V|h|version)$(?<!pytest -v)"
 )
 # These change nothing that an error could depend on.
 _CHECKING = (
     r"(?:pytest|unittest|jest|vitest|mocha|rspec|tsc|mypy|pyright|flake8|pylint|(?:eslint|ruff check)(?!.* --fix)"
+    r"|(?:prettier|black|ruff|cargo fmt) .*--check"
     r"|git (?:add|commit|push)|(?:npm|pnpm|yarn|bun|cargo|go|make|gradlew?|mvnw?|dotnet)"
     r" (?:test|lint|check|typecheck|vet|clippy))(?: |$)"
 )
 _PREPARING = r"(?:export|unset|mkdir|git add|nvm|activate)(?: |$)"
 # They change what is printed or how much is tried, and cure nothing.
-_COSMETIC = r"-[vqxs]+$|--(?:verbose|quiet|silent|tb|no-header|colou?r|no-color|reporter|stacktrace|info|nocapture|$)"
+_COSMETIC = (
+    r"-(?:[vqxs]+|j\d*)$|--(?:verbose|quiet|silent|tb|no-header|colou?r|no-color|reporter|stacktrace|info|nocapture|$)"
+)
 # A run with one of these may pass because it leaves out what failed.
 _EVADING = r"--(?:deselect|ignore|exclude|skip|no-verify|passWithNoTests|testPathIgnore)\b|-DskipTests|not "
+_UNKNOWN = r"(?i)missing|unknown|unrecognized|invalid choice|no (?:such|rule|match)|not (?:found|find|exist|a |match)"
 _WITH_MESSAGE = ("-m", "-am", "--message")
 
 
@@ -67,11 +72,11 @@ def hides_failure(line: str) -> bool:
     return bare.endswith("&") or bool(ending and "pipefail" not in bare and not tasks_in(ending[1]))
 
 
-def is_respelled(failed: str, passed: str) -> bool:
-    """Whether the second line adds or changes something, beyond choosing what to run and to print."""
+def is_respelled(failed: str, passed: str, output: str) -> bool:
+    """Whether the second line adds something that matters, or drops something that the error names."""
     before = {word for task in tasks_in(failed) for word in task.spelling}
     after = {word for task in tasks_in(passed) for word in task.spelling}
-    return before != after
+    return bool(after - before) or any(word.lstrip("-") in output for word in before - after)
 
 
 def does_work_of(passed: str, failed: str, output: str) -> bool:
@@ -127,7 +132,7 @@ def _covers(new: Task, old: Task, output: str) -> bool:
         return new.arguments == old.arguments and (is_replaced or _is_slip(old.program, new.program))
     added = [word for word in new.arguments if word not in old.arguments]
     dropped = [word for word in old.arguments if word not in new.arguments]
-    if len(added) == len(dropped) == 1 and dropped[0] in output and _is_slip(dropped[0], added[0]):
+    if len(added) == len(dropped) == 1 and _is_unknown(dropped[0], output) and _is_slip(dropped[0], added[0]):
         return True
     if (
         old.arguments[:1] != new.arguments[:1]
@@ -145,7 +150,12 @@ def _covers(new: Task, old: Task, output: str) -> bool:
     )
 
 
-def _is_slip(wrong: str, right: str) -> bool:
-    from difflib import SequenceMatcher
+def _is_unknown(word: str, output: str) -> bool:
+    return any(word in line and re.search(_UNKNOWN, line) for line in output.splitlines())
 
-    return SequenceMatcher(None, wrong[-60:], right[-60:]).ratio() >= 0.8 and "test_" not in wrong
+
+def _is_slip(wrong: str, right: str) -> bool:
+    """Whether it is a misspelling or a short form. Two tests with nearly the same name are still two tests."""
+    letters = iter(right)
+    is_short_form = len(wrong) > 2 and wrong[0] == right[:1] and all(letter in letters for letter in wrong)
+    return (is_short_form or SequenceMatcher(None, wrong[-60:], right[-60:]).ratio() >= 0.8) and "test_" not in wrong

@@ -17,8 +17,10 @@ _SIGNS = (
 )
 # Code in a trace, warnings, advice and progress. They may well have such a word in them.
 _ASIDES = (
-    r"(?i)(?:npm )?(?:warn|hint|help|note|info|debug|deprecat)|\S+ (?:\w*warning|note):|at |file \"|raise |throw "
-    r"|(?:if|def|return|except|catch|import|from|with|await|const|self)\b[ .]|[>|$^✓✔+]|\d+ +\||=|traceback|during handling"
+    r"(?i)(?:npm )?(?:warn|hint|help|note|info|debug|deprecat)|\S+ (?:\w*warning|note):"
+    r"|at |file \"|raise |throw "
+    r"|(?:if|def|return|except|catch|import|from|with|await|const|self)\b[ .]|[>|$^✓✔+]"
+    r"|\d+ +\||=|traceback|during handling"
     r"|the above|exit code|ok |pass|.* passed\b|compiling |downloading |collecting |for more info|see |run with|-->"
 )
 # What a tool says after any error, and before many.
@@ -31,20 +33,20 @@ _SUMMARIES = (
     r"|failed to execute goal|ld returned"
 )
 _COMPARISONS = r"(?i)assert|expect\(|\bexpected:|\bwant\b"
-_LOCATION = r"(?P<file>[^\s:('\"]+\.[A-Za-z]{1,6})(?::\d+(?::\d+)?|\(\d+,\d+\)|\", line \d+)"
-_SPEAKER = r"^(?:E +|> (?=[A-Za-z]+:? )|#\d+ [\d.]+ |Caused by: |(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval|-c): )?(?:line \d+: |\d+: )?)"
-# The folders of a path. In `lodash/fp` and `@shop/api` they are part of a name.
-_FOLDERS = (
-    r"(?<![\w@.~/\\-])(?:(?:[A-Za-z]:|~|\.\.?)?[/\\]+(?:[^\s/\\'\"`:]+[/\\])*|(?:[\w-]+[/\\])+(?=[\w-]+\.[a-z]))"
+_LOCATION = r"(?<![^\s(\"])(?:psql:|[A-Z]:)?([^\s:('\"]+\.[A-Za-z]{1,6})(?::\d+(?::\d+)?|\(\d+,\d+\)|\", line \d+)"
+_SPEAKER = (
+    r"^(?:E +|> (?=[A-Za-z]+:? )|#\d+ [\d.]+ |Caused by: "
+    r"|(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval|-c): )?(?:line \d+: |\d+: )?)"
 )
+# The folders of a path. In `lodash/fp` and `@shop/api` they are part of a name.
+_FOLDERS = r"(?<![\w@.~/\\-])(?:(?:[A-Za-z]:|~|\.\.?)?[/\\]+(?:[^\s/\\'\"`:]+[/\\])*|(?:[\w-]+[/\\])+(?=[\w-]+\.[a-z]))"
 _TIME = r"\d{4}[-/]\d\d[-/]\d\d[T ]?|\d\d:\d\d:\d\d[\d.,]*Z?"
 _UUID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 # Of numbers, only a service's port and the status of a request tell one error from another.
 _LASTING_NUMBER = (
     r"(?i)(?:port |localhost:|[\d:\]]:|', )([1-9]\d{1,3}|[12]\d{4})\b|(?:status|code|http|error):? ([45]\d\d)\b"
 )
-_PASSING_WORD = r"\d|v\d|tmp\w{6}|(?=[a-f]*\d)[0-9a-f]{7,}$"
-_NAME = r"['\"`‘]\S[^'\"`’]*['\"`’]|[a-z][_/][a-z]|\b[a-z]+[A-Z]|: \w+$"
+_PASSING_WORD = r"\d|v\d|tmp\w{6}|(?=[a-f]*\d)[0-9a-f]{7,}$|(?:[a-z]+\d+){3}"
 _GENERIC = frozenset(
     "a an the of to in on at for with is was has be by and or not no error errors err fail failed failure failures "  # noqa: SIM905
     "fatal exception command process test tests build run npm unknown unexpected occurred something went wrong "
@@ -60,16 +62,24 @@ class Error(NamedTuple):
 
 def errors_in(output: str) -> list[Error]:
     """The first few. There are none if the output says no more than that something failed."""
-    if len(output) > 2 * _ENDS + 3:
-        # A transcript's reader keeps only the ends, so the middle could match nothing.
-        output = f"{output[:_ENDS]}\n…\n{output[-_ENDS:]}"
-    output = re.sub(_COLOURS, "", output)
+    output = re.sub(_COLOURS, "", _ends(output))
     found: dict[str, str] = {}
     for line in _telling_lines(output):
-        if signature := _signature(line, output):
+        if signature := _signature(line):
             found.setdefault(signature, line)
     errors = [Error(line, signature) for signature, line in found.items()]
     return (errors or _failed_tests(output))[:_MOST]
+
+
+def files_in(output: str) -> set[str]:
+    """The names of the files in which it points to a line."""
+    paths = re.findall(_LOCATION, re.sub(_COLOURS, "", _ends(output)))
+    return {re.split(r"[/\\]", path)[-1] for path in paths}
+
+
+def _ends(output: str) -> str:
+    """A transcript's reader keeps only the ends, so the middle could match nothing."""
+    return f"{output[:_ENDS]}\n…\n{output[-_ENDS:]}" if len(output) > 2 * _ENDS else output
 
 
 def _telling_lines(output: str) -> list[str]:
@@ -88,32 +98,24 @@ def _telling_lines(output: str) -> list[str]:
     return lines
 
 
-def _signature(line: str, output: str) -> str:
-    message = re.sub(rf"(?<![^\s(]){_LOCATION}", " ", re.sub(f"{_TIME}|{_UUID}", " ", line))
+def _signature(line: str) -> str:
+    message = re.sub(_LOCATION, " ", re.sub(f"{_TIME}|{_UUID}", " ", line))
+    if "no space left" in message.lower():
+        return "no space left"  # Which file was being written is chance.
     numbers = [port or status for port, status in re.findall(_LASTING_NUMBER, message)]
     # The name at the end of a path may be what is missing.
     words = re.findall(r"\w+", re.sub(_FOLDERS, " ", message).lower())
     words = [word for word in words if not re.match(_PASSING_WORD, word)] + numbers
-    if len(set(words) - _GENERIC) < 2:
-        return ""
-    if not (numbers or re.search(_NAME, message)):
-        # "Mismatched types" names nothing, and is the same error only in the same file.
-        words += _file_of(line, output)
-    # Shells put the missing command before their complaint or after it.
-    return " ".join(sorted(words) if "command not found" in line else words)
-
-
-def _file_of(line: str, output: str) -> list[str]:
-    before, _, after = output.partition(line)
-    nearby = [line, *after.split("\n", 2)[1:2], *reversed(before.splitlines()[-4:])]
-    places = (re.search(rf"(?<![^\s(\"]){_LOCATION}", text[:_LONGEST_LINE]) for text in nearby)
-    return [re.split(r"[/\\]", place["file"])[-1] for place in places if place][:1]
+    if "command not found" in line:
+        # Shells put the missing command before their complaint or after it.
+        return " ".join(sorted(words))
+    return " ".join(words) if len(set(words) - _GENERIC) >= 2 else ""
 
 
 def _failed_tests(output: str) -> list[Error]:
     """A comparison that failed is known by its test."""
     errors: dict[str, Error] = {}
-    for line in output.splitlines():
+    for line in output.splitlines() if failed_in(output).tests else ():
         if tests := failed_in(line).tests:
             shown = line.strip(" _")[:_LONGEST_LINE]
             # A runner's summary comes last, and says the most.

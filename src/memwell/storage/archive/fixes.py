@@ -9,13 +9,23 @@ from memwell.storage.engine import Transaction
 _NEWEST = 50
 
 
+class Setting(NamedTuple):
+    """What else the failed command printed."""
+
+    # Those of all its errors.
+    signatures: list[str]
+    # The tests that failed, if the fix is an edit.
+    tests: list[str]
+    # The names of the files that it pointed to, and that were then edited.
+    mended: list[str]
+
+
 class Pair(NamedTuple):
     signature: str
     # The key of the item in which the command succeeded.
     item: int
     error: str
-    # The tests that failed with the error.
-    tests: list[str]
+    setting: Setting
     commands: list[str]
     files: list[str]
     said: str
@@ -40,7 +50,7 @@ def with_signature(
     """Each with its session's key and whether it is from one of `projects`. Those come first, and then the newest."""
     rows = tx.rows(
         """
-        SELECT f.item, f.error, f.tests, f.commands, f.files, f.said, f.is_portable, i.source,
+        SELECT f.item, f.error, f.setting, f.commands, f.files, f.said, f.is_portable, i.source,
             i.project IN (SELECT value FROM each(:projects)) AS is_here
         FROM fixes f CROSS JOIN items i ON i.key = f.item CROSS JOIN sources s ON s.key = i.source
         WHERE f.signature = :signature AND s.name != :without_session AND (is_here OR f.is_portable)
@@ -51,11 +61,9 @@ def with_signature(
         without_session=without_session,
         limit=_NEWEST,
     )
-    return [
-        (
-            Pair(signature, item, error, json.loads(tests), json.loads(commands), json.loads(files), said, portable),
-            source,
-            bool(is_here),
-        )
-        for item, error, tests, commands, files, said, portable, source, is_here in rows
-    ]
+    found = []
+    for item, error, *lists, said, is_portable, source, is_here in rows:
+        setting, commands, files = map(json.loads, lists)
+        pair = Pair(signature, item, error, Setting(*setting), commands, files, said, bool(is_portable))
+        found.append((pair, source, bool(is_here)))
+    return found

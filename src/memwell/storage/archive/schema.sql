@@ -73,7 +73,7 @@ CREATE TABLE fixes (
     signature TEXT NOT NULL,
     item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
     error TEXT NOT NULL,
-    tests TEXT NOT NULL,
+    setting TEXT NOT NULL,
     commands TEXT NOT NULL,
     files TEXT NOT NULL,
     said TEXT NOT NULL,
