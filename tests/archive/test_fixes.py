@@ -103,3 +103,10 @@ def test_the_fix_of_the_most_sessions_wins_and_then_the_newest(tx):
 def test_the_errors_of_many_tools_are_told_apart(half):
     figures = measure(DATA / f"{half}.txt")
     assert figures["right"] >= 0.9 * max(figures["shown"], figures["known"]) > 0, figures["mistakes"]
+
+
+def test_a_missing_command_is_the_same_in_every_shell_and_after_much_output(tx):
+    index(tx, ("failed", "just up", "zsh: command not found: just"), ("ran", "brew install just"), ("ran", "just up"))
+    for line in ("/bin/sh: 1: just: not found", "bash: line 1: just: command not found"):
+        assert find(tx, "a line of progress\n" * 5_000 + line).commands == ["brew install just"]
+    assert find(tx, "/bin/sh: 1: jq: not found") is None

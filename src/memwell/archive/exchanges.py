@@ -8,12 +8,13 @@ from typing import NamedTuple
 from memwell.archive.report import Report
 from memwell.clients.core.transcripts import OMISSION, Turn
 from memwell.storage.archive.records import Step
+from memwell.text.errors import KEPT_OUTPUT
 from memwell.text.sanitize import sanitize
 from memwell.trust.redaction import scrub
 
 LONGEST_EXCHANGE = 2_000
 # How many characters are kept of the beginning and of the end.
-_SAID, _COMMAND, _OUTPUT = (12_000, 4_000), (400, 100), (500, 950)
+_SAID, _COMMAND, _OUTPUT = (12_000, 4_000), (400, 100), KEPT_OUTPUT
 # Secrets are looked for this far from each end, which is far beyond what is kept.
 _SEARCHED = (100_000, 100_000)
 _MOST_PATHS, _LONGEST_PATH = 50, 500

@@ -7,9 +7,11 @@ from memwell.text.failed_tests import failed_in, message_in
 
 # ECONNRESET, ERR_PNPM_NO_LOCKFILE, TS2345, P2002
 CODE = r"\b(?:E(?!RROR|XCEPT|XPECT)[A-Z]{5,15}|ERR_[A-Z_]{4,60}|[A-Z]{1,4}\d{4,5})\b"
+# The archive keeps this many characters of the beginning and of the end of what a failed command printed.
+KEPT_OUTPUT = (500, 950)
 
 _MOST = 3
-_ENDS, _LONGEST_LINE, _MOST_LINES = 2_000, 300, 12
+_LONGEST_LINE, _MOST_LINES = 300, 12
 _COLOURS = r"\x1b\[[\d;]*[A-Za-z]"
 _SIGNS = (
     r"err(?:or|!|_)|fail|fatal|exception|denied|refused|cannot|can't|couldn't|could not|not |no such|no space|no rule"
@@ -78,8 +80,12 @@ def files_in(output: str) -> set[str]:
 
 
 def _ends(output: str) -> str:
-    """A transcript's reader keeps only the ends, so the middle could match nothing."""
-    return f"{output[:_ENDS]}\n…\n{output[-_ENDS:]}" if len(output) > 2 * _ENDS else output
+    """The whole lines of what the archive keeps, so that an output is read in the same way when it comes again."""
+    head, tail = KEPT_OUTPUT
+    if len(output) <= head + tail:
+        return output
+    first, last = output[:head], output[-tail:]
+    return "\n".join([first.rpartition("\n")[0] or first, last.partition("\n")[2] or last])
 
 
 def _telling_lines(output: str) -> list[str]:
@@ -106,9 +112,9 @@ def _signature(line: str) -> str:
     # The name at the end of a path may be what is missing.
     words = re.findall(r"\w+", re.sub(_FOLDERS, " ", message).lower())
     words = [word for word in words if not re.match(_PASSING_WORD, word)] + numbers
-    if "command not found" in line:
+    if "command not found" in line or re.fullmatch(r"[\w.-]+: not found", line):
         # Shells put the missing command before their complaint or after it.
-        return " ".join(sorted(words))
+        return " ".join(sorted({*words, "command"}))
     return " ".join(words) if len(set(words) - _GENERIC) >= 2 else ""
 
 
