@@ -4,7 +4,8 @@ import _thread
 import re
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
+from operator import itemgetter
 
 import Stemmer
 
@@ -13,6 +14,7 @@ from memwell.text.unicode import normalize
 
 MAX_TERM_LENGTH = 80
 _ENDS_KEPT = 500
+_BEGINNING = itemgetter(slice(4 * MAX_TERM_LENGTH))
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\u3005\U00020000-\U0002ffff"
 # Scripts whose words are not set apart by spaces (or, in Korean, carry their particles).
@@ -20,7 +22,7 @@ _UNSPACED = _HAN + "\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af\u0e00-\u0eff\u1000-\
 # `\w` leaves out the vowel signs and points that are part of Hebrew, Arabic and Indic words.
 _LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff]"
 _JOINER = r"[-./\\:@']|(?<=\d),(?=\d{3}\b)"
-_TOKEN = re.compile(rf"{_LETTER}+(?:(?:{_JOINER}){_LETTER}+)*(?:(?<=\b[A-Za-z])(?:\+\+|#))?")
+_TOKEN = re.compile(rf"{_LETTER}++(?:(?:{_JOINER}){_LETTER}++)*+(?:(?<=\b[A-Za-z])(?:\+\+|#))?")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z0-9])(?=[A-Z][A-Za-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z])")
 _NUMBER = re.compile(r"v?\d+(?:[.:]\d+)*")
 # From the outside in: a path holds file names, a file name holds words.
@@ -94,12 +96,16 @@ def _unspaced_runs() -> re.Pattern[str]:
 
 
 def _spaced_terms(text: str) -> list[str]:
-    return [term for token in _TOKEN.findall(text) for term in _token_terms(token[: 4 * MAX_TERM_LENGTH])]
+    # The archive sends millions of words through here, so the loops are left to C.
+    return list(chain.from_iterable(map(_token_terms, map(_BEGINNING, _TOKEN.findall(text)))))
 
 
 @lru_cache(maxsize=20_000)
 def _token_terms(token: str) -> tuple[str, ...]:
     """The token as a whole, then its parts: `loadUserPrefs` is also `load`, `user` and `prefs`."""
+    if token.isascii() and token.isalpha() and token[1:].islower():
+        word = token.lower()
+        return () if word in STOP_WORDS else (_stem(word[:MAX_TERM_LENGTH]),)
     token = token.strip("_").replace(",", "").removesuffix("'s")
     folded = _fold(token)
     if not folded or folded in STOP_WORDS:
@@ -112,7 +118,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
     for separator in (*_SEPARATORS, _CAMEL_JOINT):
         parts = separator.split(token)
         if len(parts) > 1:
-            terms += (term for part in parts for term in _token_terms(part))
+            terms += chain.from_iterable(map(_token_terms, parts))
             break
     return tuple(dict.fromkeys(filter(None, terms)))
 

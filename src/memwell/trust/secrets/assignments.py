@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from memwell.trust.secrets import SecretSpan, regex
-from memwell.trust.secrets.names import KEY_ABROAD, PASSWORD_ABROAD, Role, has_cue, may_hold_foreign_name, role_of
+from memwell.trust.secrets.names import (
+    KEY_ABROAD,
+    PASSWORD_ABROAD,
+    Role,
+    cue_places,
+    has_cue,
+    may_hold_foreign_name,
+    role_of,
+)
 from memwell.trust.secrets.values import VALUE, is_code, is_generated, is_secret, trim
 
 _NAME = r"(?:[A-Za-z]++ (?=[Kk]eys?\b))?[\w.-]++"
@@ -48,11 +56,9 @@ _NOUN = rf"(?i:{PASSWORD_ABROAD})|(?P<key>{KEY_ABROAD})"
 
 
 def find(text: str) -> Iterator[SecretSpan]:
-    if not has_cue(text.lower()):
-        return
     # A value that is no secret may hold one, as in auth="user=a password=b". Going no deeper keeps the scan linear.
     outer_end = inner_end = 0
-    for start, end, role in _names(text):
+    for start, end, role in sorted({*_names(text), *_foreign_names(text)}):
         if end < inner_end:
             continue
         read_to = end
@@ -68,22 +74,33 @@ def find(text: str) -> Iterator[SecretSpan]:
             outer_end = read_to
 
 
-def _names(text: str) -> list[tuple[int, int, Role]]:
-    names: list[tuple[int, int, Role]] = []
-    # No name crosses a line break, so only the lines with a cue are read word by word.
+def _names(text: str) -> Iterator[tuple[int, int, Role]]:
+    """Only the words around a cue are read. No name holds a space, unless it ends in the word "key"."""
+    end = 0
+    for place in sorted(cue_places(text)):
+        if place < end:
+            continue
+        start = max(end, text.rfind(" ", end, place))
+        while start > end and text[start + 1] in "Kk":
+            start = max(end, text.rfind(" ", end, start))
+        stop = regex(r" (?![Kk])").search(text, place)
+        end = stop.start() if stop else len(text)
+        for match in regex(rf"(?<![\w.-]){_NAME}").finditer(text, start, end):
+            if role := role_of(match[0]):
+                yield *match.span(), role
+
+
+def _foreign_names(text: str) -> Iterator[tuple[int, int, Role]]:
+    if not may_hold_foreign_name(text.lower()):
+        return
     start = 0
     for line in text.split("\n"):
         end = start + len(line)
         lowered = line.lower()
-        if has_cue(lowered):
-            for match in regex(rf"(?<![\w.-]){_NAME}").finditer(text, start, end):
-                if role := role_of(match[0]):
-                    names.append((*match.span(), role))
-            if may_hold_foreign_name(lowered):
-                for match in regex(_NOUN).finditer(text, start, end):
-                    names.append((*match.span(), "maybe" if match["key"] else "password"))
+        if may_hold_foreign_name(lowered) and has_cue(lowered):
+            for match in regex(_NOUN).finditer(text, start, end):
+                yield *match.span(), "maybe" if match["key"] else "password"
         start = end + 1
-    return sorted(set(names))
 
 
 def _values(text: str, start: int, end: int, role: Role) -> Iterator[tuple[int, int, bool]]:

@@ -1,5 +1,7 @@
 """What the name of a variable, a field or a flag says about its value."""
 
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from memwell.trust.secrets import regex
@@ -24,6 +26,9 @@ _PARTS_ABROAD = (
 )
 # Every English name with a role holds one of these.
 _ENGLISH_CUES = "pass|pw|psk|pin|secret|token|key|auth|cred|pat|sess|sid|sig|salt|pepper|bearer|login"
+_CUES_ABROAD = _PARTS_ABROAD.split("|")
+_ASCII_CUES_ABROAD = [cue for cue in _CUES_ABROAD if cue.isascii()]
+_ASCII_CUES = _ENGLISH_CUES.split("|") + _ASCII_CUES_ABROAD
 
 # What may follow the word that matters, as in API_KEY_2 and DB_PASSWORD_PROD.
 _QUALIFIERS = r"""(?x) (?: _ (?:
@@ -64,7 +69,17 @@ def words_of(name: str) -> list[str]:
 
 def may_hold_foreign_name(lowered: str) -> bool:
     """Tell cheaply whether a text in lower case may hold a word for a password or a key in another language."""
-    return bool(regex(_PARTS_ABROAD).search(lowered))
+    return any(map(lowered.__contains__, _ASCII_CUES_ABROAD if lowered.isascii() else _CUES_ABROAD))
+
+
+def cue_places(text: str) -> Iterator[int]:
+    """Where each cue begins. A name in ASCII that covers none of these places has no role."""
+    # This is the one letter that grows in lower case, which would shift the places after it.
+    lowered = text.replace("\u0130", " ").lower()
+    for cue in filter(lowered.__contains__, _ASCII_CUES):
+        place = -1
+        while (place := lowered.find(cue, place + 1)) >= 0:
+            yield place
 
 
 def has_cue(lowered: str) -> bool:
@@ -75,7 +90,11 @@ def has_cue(lowered: str) -> bool:
 
 
 def role_of(name: str) -> Role | None:
-    name = name[-80:]
+    return _role_of(name[-80:])
+
+
+@lru_cache(maxsize=4_096)
+def _role_of(name: str) -> Role | None:
     if not has_cue(name.lower()):
         return None
     stem = regex(_QUALIFIERS).sub("", "_".join(words_of(name)))

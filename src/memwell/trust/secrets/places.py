@@ -22,8 +22,9 @@ _STRING = r"""(?:"(?P<double>[^"\n]{1,200}+)"|'(?P<single>[^'\n]{1,200}+)')"""
 _ARGUMENT = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w.]{1,60}+), ?"""
 _READS_PASSWORD = r"(?:sudo -S|[^\n|]{0,120}?(?:-stdin|-with-token|secret (?:create|put)))"
 _NAMED_AFTERWARDS = r"""["'`]? is (?:the|my|our) (?:\w++ )?password(?! [^f])"""
-_PGPASS_LINE = r"""(?x)
-    (?<![^\s"'])[\w.*-]{1,80}+:(?:\d{4,5}|\*):[a-z*][\w*-]{0,60}+:[a-z][\w-]{0,60}+:(?P<word>[^\s:"']++)"""
+_PGPASS_PORT = r":(?:\d{4,5}|\*):"
+_PGPASS_LINE = rf"""(?x)
+    (?<![^\s"'])[\w.*-]{{1,80}}+{_PGPASS_PORT}[a-z*][\w*-]{{0,60}}+:[a-z][\w-]{{0,60}}+:(?P<word>[^\s:"']++)"""
 _USER = r"""["']?[\w.@\\${}+-]{0,80}+"""
 
 # Programs, and what comes before a password in their arguments.
@@ -53,6 +54,8 @@ _PROGRAMS = (
     ("mc", r" alias set (?:\S{1,200}+ ){3}"),
     ("wpa_passphrase", r"^ \S{1,80}+ "),
 )
+_PROGRAM_NAMES = frozenset(name for programs, _ in _PROGRAMS for name in programs.split("|"))
+_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() or byte in b"_-" else ord(" ") for byte in range(256))
 _PROGRAM = r"(?<![\w-])(?:{})(?:\.exe)?(?= )(?P<arguments>(?:\\\r?\n|(?! &&| \|\|? |; )[^\n])*+)"
 
 # A cue in lower case, and a pattern that ends in a password or looks ahead from one.
@@ -69,14 +72,14 @@ _PASSWORDS = (
     ("enable ", rf"(?m)^enable (?:secret|password) (?:0 )?{_WORD}$"),
     ("username ", rf"(?m)^username [^\n]{{1,60}}? (?:secret|password) 0 {_WORD}"),
     ("curl", r"(?:-u|--user) [\"']?(?P<word>[\w-]{20,}+):(?![^\s\"'])"),
-    (" is ", r"(?<!\S)[\"'`]?(?P<word>(?=\S{0,40}\d)[^\s\"'`]{6,80}+)" + _NAMED_AFTERWARDS),
+    ("password", r"(?<!\S)[\"'`]?(?P<word>(?=\S{0,40}\d)[^\s\"'`]{6,80}+)" + _NAMED_AFTERWARDS),
     ("@tcp(", r"(?<![\w.-])[\w.-]{1,40}+:(?P<word>[^\s\"']{1,80})@tcp\("),
     ("jdbc:oracle", r"jdbc:oracle:\w{1,8}:\w{1,40}/(?P<word>[^\s@]{1,80}+)@"),
-    (":", _PGPASS_LINE),
 )
 _INSERT = r"(?i)\((?P<columns>[\w\s,`\"]{1,500}+)\)\s++values\s*+\((?P<row>[^;\n]++)"
 _CELL = r"(?:\s*+'(?P<string>[^']*+)'|[^,]++),?"
 # "Log in as admin / X" and "credentials: admin:X".
+_LOGIN_CUES = ("login", "log in", "sign in", "creds", "credentials", "basic auth", "basic_auth", "/pass")
 _LOGIN = rf"""(?x) (?i: \b(?:log[ ]?in|sign[ ]in|creds|credentials|basic[ _]auth|user(?:name)?/pass(?:word)?)
     (?:(?:[ ][a-z]{{1,20}}+){{0,4}}? (?:[ ](?:with|as|using|is|are)\b|(?=:)))? )
     [ ]?[:=]?[ ]?["`]? [\w.@+-]{{2,60}}+ (?:`?[ ]/[ ]|[:/]) (?!/) {VALUE}"""
@@ -93,7 +96,10 @@ def find(text: str) -> Iterator[SecretSpan]:
         if cue in lowered:
             for match in regex(pattern).finditer(text):
                 yield from _password(match)
-    if any(cue in lowered for cue in ("log", "sign", "cred", "basic", "/pass")):
+    if regex(_PGPASS_PORT).search(text):
+        for match in regex(_PGPASS_LINE).finditer(text):
+            yield from _password(match)
+    if any(map(lowered.__contains__, _LOGIN_CUES)):
         for match in regex(_LOGIN).finditer(text):
             value = match["quoted"] or trim(match["bare"] or "")
             if not regex(r"[/:=]|^\d++$").search(value) and is_secret("password", value, literal=False):
@@ -124,7 +130,7 @@ def _urls(text: str) -> Iterator[SecretSpan]:
 
 
 def _headers(text: str, lowered: str) -> Iterator[SecretSpan]:
-    if "bearer" in lowered or "auth" in lowered:
+    if "bearer" in lowered or "authorization" in lowered or ("auth" in lowered and "basic " in lowered):
         for kind, pattern in ("bearer_token", _BEARER), ("basic_auth", _BASIC_AUTH):
             for match in regex(pattern).finditer(text):
                 value = match["value"].rstrip(".:")
@@ -139,8 +145,8 @@ def _headers(text: str, lowered: str) -> Iterator[SecretSpan]:
 
 def _commands(text: str) -> Iterator[SecretSpan]:
     # A program's name is a whole word, and looking that up is far quicker than running its pattern.
-    words = set(regex(r"[\w-]++").findall(text))
-    for programs, lead in _PROGRAMS:
+    words = _PROGRAM_NAMES.intersection(text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split())
+    for programs, lead in _PROGRAMS if words else ():
         if words.isdisjoint(programs.split("|")):
             continue
         for command in regex(_PROGRAM.format(programs)).finditer(text):

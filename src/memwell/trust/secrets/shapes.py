@@ -59,11 +59,14 @@ _PREFIXES = (
     r"|sq0(?:atp|csp)-|rubygems_|pul-|pscale_(?:tkn|pw)_|tskey-|xkeysib-|sq[apu]_|fo1_|fm2_|ops_eyJ|AKCp|HRKU-|re_"
     r"|CCIPAT_|bkua_|rnd_|phx_|npg_|AVNS_|pat-(?:na|eu)1-|sl\.|dt0c01\.|LTAI"
 )
-_PREFIXED_TOKEN = rf"(?:{_PREFIXES})(?P<tail>[\w-]{{20,}}+)"
+_SHORTEST_TAIL = 20
+_PREFIXED_TOKEN = rf"(?:{_PREFIXES})(?P<tail>[\w-]{{{_SHORTEST_TAIL},}}+)"
 # In JSON and in logs, the letter before a token may be that of an escaped line break.
 _TOKEN_START = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 # Every token is at least this long, and holds its cue and no space, so the rest of a text is not searched.
-_LONG_RUN = r"\S{15,}+"
+# Such runs are looked for in a copy that has an x for all but spaces, since plain text is the quickest to find.
+_LONG_RUN = "x" * 15 + "x*+"
+_CROSSED_OUT = bytes(byte if bytes([byte]).isspace() else ord("x") for byte in range(256))
 _SAMPLE_TOKEN = r"(?i)x{8}|[-_]your[-_]"
 
 _KEY_LABEL = r"[A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -85,17 +88,22 @@ def private_keys(text: str) -> Iterator[SecretSpan]:
 
 def find(text: str) -> Iterator[SecretSpan]:
     yield from private_keys(text)
-    runs = list(regex(_LONG_RUN).finditer(text))
-    joined = " ".join(run[0] for run in runs)
+    crossed_out = text.encode("ascii", "replace").translate(_CROSSED_OUT).decode()
+    runs = [(text[run.start() : run.end()], run.span()) for run in regex(_LONG_RUN).finditer(crossed_out)]
+    if not runs:
+        return
+    joined = " ".join(run for run, _ in runs)
     for kind, cue, pattern in _TOKENS:
         if cue not in joined:
             continue
-        for run in runs:
-            if cue in run[0]:
-                for match in regex(rf"{_TOKEN_START}{pattern}(?![A-Za-z\d])").finditer(text, *run.span()):
+        token = regex(rf"{_TOKEN_START}{pattern}(?![A-Za-z\d])")
+        for run, span in runs:
+            if cue in run:
+                for match in token.finditer(text, *span):
                     if not regex(_SAMPLE_TOKEN).search(match[0]):
                         yield SecretSpan(kind, *match.span())
-    for run in runs:
-        for match in regex(_TOKEN_START + _PREFIXED_TOKEN).finditer(text, *run.span()):
-            if is_generated(match["tail"]) and not regex(_SAMPLE_TOKEN).search(match[0]):
-                yield SecretSpan("api_token", *match.span())
+    for run, span in runs:
+        if len(run) > _SHORTEST_TAIL:
+            for match in regex(_TOKEN_START + _PREFIXED_TOKEN).finditer(text, *span):
+                if is_generated(match["tail"]) and not regex(_SAMPLE_TOKEN).search(match[0]):
+                    yield SecretSpan("api_token", *match.span())
