@@ -25,8 +25,8 @@ from memwell.workspace.projects import ProjectEntry
 
 # One transaction takes in about this much text.
 _BATCH_CHARACTERS = 400_000
-# The transcripts in which there was no turn. They are tried again when they change, or Memwell does.
-_EMPTY = "empty_transcripts"
+# The transcripts that gave nothing. They are tried again when they change, or Memwell or the exclusions do.
+_PASSED_OVER = "transcripts_passed_over"
 _MOST_WARNINGS = 10
 _DAY_MILLISECONDS = 86_400_000
 
@@ -43,11 +43,12 @@ def index_sessions(
     """Read what is new, beginning with the newest session. Progress is in bytes."""
     with archive.read() as tx:
         known = {(source.agent, source.name): source for source in sources.all_sources(tx, "session")}
-        were_empty = set(json.loads(fact(tx, _EMPTY) or "[]"))
+        were_passed = set(json.loads(fact(tx, _PASSED_OVER) or "[]"))
     listed = [one for one in _transcripts(places, report) if one.session not in choices.sessions]
     copies = Counter(map(_session_of, listed))
-    empty = were_empty.intersection(map(_version_of, listed)) if were_empty else set()
-    changed = [one for one in listed if not _is_read(one, known) and _version_of(one) not in empty]
+    version_of = partial(id_from, __version__, choices.excluded)
+    passed = were_passed.intersection(map(version_of, listed)) if were_passed else set()
+    changed = [one for one in listed if not _is_read(one, known) and version_of(one) not in passed]
     workplace = cache(partial(workplace_of, home=places.home, entries=projects))
     done, total = 0, sum(map(_weight_of, changed))
     grown = set()
@@ -57,8 +58,8 @@ def index_sessions(
         try:
             for position in reader.read(has_copies=copies[session] > 1):
                 progress(done + min(position, transcript.size), total)
-            if reader.is_empty:
-                empty.add(_version_of(transcript))
+            if reader.is_left_out or reader.source is None:
+                passed.add(version_of(transcript))
         except _Unreadable as error:
             _warn(report, f"The transcript {transcript.path} cannot be read. ({error})")
         if reader.source:
@@ -68,9 +69,9 @@ def index_sessions(
             report.sessions[transcript.client] += 1
         done += _weight_of(transcript)
         progress(done, total)
-    if empty != were_empty:
+    if passed != were_passed:
         with archive.write() as tx:
-            set_fact(tx, _EMPTY, json.dumps(sorted(empty)))
+            set_fact(tx, _PASSED_OVER, json.dumps(sorted(passed)))
 
 
 def _transcripts(places: Places, report: Report) -> list[Transcript]:
@@ -85,10 +86,6 @@ def _transcripts(places: Places, report: Report) -> list[Transcript]:
 
 def _session_of(transcript: Transcript) -> tuple[str, str]:
     return transcript.client, replace_lone_surrogates(transcript.session)
-
-
-def _version_of(transcript: Transcript) -> str:
-    return id_from(__version__, *transcript)
 
 
 def _weight_of(transcript: Transcript) -> int:
@@ -128,7 +125,7 @@ class _Reader:
         # The steps that the archive has already, if the transcript is read again from its beginning.
         self._held: Counter[Step] | None = None
         self.source = source
-        self.has_added = self.is_empty = False
+        self.has_added = self.is_left_out = False
 
     def read(self, *, has_copies: bool) -> Iterator[int]:
         """Gives the position after each transaction."""
@@ -141,10 +138,8 @@ class _Reader:
             folder = bookmark.folder or reading.folder
             workplace = self._workplace(replace_lone_surrogates(folder))
             if workplace.is_left_out(transcript, self._choices):
+                self.is_left_out = True
                 return
-            if not (turns or self.source):
-                self.is_empty = is_last
-                continue
             pieces = self._pieces(turns, workplace)
             exchanges, last = grouped(pieces, bookmark.last, " ".join(_session_of(transcript)))
             position = turns[-1].position if turns else bookmark.position
