@@ -53,7 +53,7 @@ class InstalledHook:
         if self.route == KEYWORDS:
             yield
             return
-        with connected("memwell", [self.python, "-m", "memwell"], self._environment(), self.project) as client:
+        with connected("memwell", [self.python, "-m", "memwell"], self.environment(), self.project) as client:
             # A search returns only once the model is loaded, and warns if there is none.
             sound(json.loads(client.call("memory_search", {"query": "is the model loaded"})))
             yield
@@ -70,7 +70,7 @@ class InstalledHook:
 
     def run(self, command: Sequence[str], given: str = "") -> str:
         ended = subprocess.run(
-            command, input=given, env=self._environment(), cwd=self.project, capture_output=True, text=True, check=False
+            command, input=given, env=self.environment(), cwd=self.project, capture_output=True, text=True, check=False
         )
         if ended.returncode:
             raise BenchmarkError(f"{command[0]} exited with {ended.returncode}: {ended.stderr.strip()}")
@@ -93,7 +93,7 @@ class InstalledHook:
         if taken != self.route:
             raise BenchmarkError(f"A prompt's route was {taken} instead of {self.route}, so this run does not count.")
 
-    def _environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         inherited = {
             name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CLAUDE", "XDG_"))
         }
