@@ -70,6 +70,12 @@ def has_cues(folder: Path) -> bool:
     return _find(folder, "cues.jsonl") is not None
 
 
+def records_in(folder: Path, name: str) -> list[Record]:
+    """The rows of a file of JSON lines, which may be compressed."""
+    with _reading(folder):
+        return _records(_require(folder, name))
+
+
 def load_prompts(path: Path) -> list[Question]:
     """Read prompts that no note answers, from a file of JSON lines or from a folder's prompts.jsonl."""
     with _reading(path):

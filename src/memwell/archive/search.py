@@ -42,7 +42,7 @@ def search(
     hits = []
     for key, score in ranked:
         result, item = results[key], found[key].item
-        sure = min(sureness.ceiling, confidence.of(result, "normal"))
+        sure = min(sureness.ceiling(confidence.everyday_query), confidence.of(result, "normal"))
         # A file that was touched is often not spoken of, so meaning cannot vouch for it.
         if key in pool.files.named:
             sure = max(sure, sureness.by_words(key))

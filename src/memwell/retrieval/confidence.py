@@ -37,7 +37,7 @@ class Confidence:
         cosines = sorted((one.closeness.cosine for one in results if one.closeness), reverse=True)
         by_chance = cosines[_FIRST_BY_CHANCE - 1 : _LAST_BY_CHANCE]
         self._by_chance = sum(by_chance) / (_LAST_BY_CHANCE - _FIRST_BY_CHANCE + 1)
-        self._everyday_query = 0.0
+        self.everyday_query = 0.0
         self._everyday_notes: dict[int, float] = {}
         if query.vector is not None and query.model in FITS:
             self._compare_with_everyday_prompts(query.vector, results[:_LEADERS])
@@ -47,7 +47,7 @@ class Confidence:
         stored = {one.key: one.candidate.vectors for one in leaders if one.candidate.vectors}
         rows = np.array([query, *(vectors.direction(data, len(query)) for data in stored.values())])
         cosines = np.einsum("td,pd->tp", rows, _everyday_prompts(self._fit, len(query)))
-        self._everyday_query, *of_notes = np.sort(cosines)[:, -_NEAREST_EVERYDAY:].mean(axis=1).tolist()
+        self.everyday_query, *of_notes = np.sort(cosines)[:, -_NEAREST_EVERYDAY:].mean(axis=1).tolist()
         self._everyday_notes = dict(zip(stored, of_notes, strict=True))
 
     def evidence(self, result: Ranked) -> Evidence:
@@ -56,7 +56,7 @@ class Confidence:
             found["cosine"] = result.closeness.cosine
             found["cosine_by_chance"] = self._by_chance
             found["behind_best"] = self._best - result.relevance
-            found["everyday_query"] = self._everyday_query
+            found["everyday_query"] = self.everyday_query
             found["everyday_note"] = self._everyday_notes.get(result.key) or max(
                 self._everyday_notes.values(), default=0
             )

@@ -53,6 +53,12 @@ def _calibration(name: str) -> Any:
     return json.loads((CALIBRATION / f"{name}.json").read_bytes())
 
 
+def everyday_words() -> dict[str, int]:
+    """For each term, the number of everyday prompts that have it."""
+    counts: dict[str, int] = _calibration("everyday_words")
+    return counts
+
+
 def weights_of(fit: str) -> dict[str, float]:
     weights: dict[str, float] = _calibration("weights")[fit]
     return weights
@@ -87,7 +93,7 @@ class WordEvidence:
 
     def __init__(self, terms: Sequence[str], names: Sequence[str], keywords: Keywords | None, searched: int) -> None:
         """`names` are the terms that name one exact thing, and `searched` is the number of memories."""
-        everyday: dict[str, int] = _calibration("everyday_words")
+        everyday = everyday_words()
         # In a script without spaces, a word is about two pairs of characters.
         sizes = [0.5 if is_bigram(term) else 1.0 for term in terms]
         weights = [size / (1 + everyday.get(term, 0)) for term, size in zip(terms, sizes, strict=True)]
@@ -97,8 +103,7 @@ class WordEvidence:
             for term, weight in zip(terms, weights, strict=True)
             if term in rarities
         ]
-        self.own_words = sum(weights)
-        self._total = self.own_words or 1.0
+        self._total = sum(weights) or 1.0
         self._names = [needle(name) for name in names]
         # To a model, one ticket number looks much like the next. In a long prompt, one name matters less.
         self._weight_of_names = min(1.0, 3 * len(names) / max(3, len(terms))) ** 2
