@@ -55,12 +55,12 @@ class Client(TestClient):
 
 
 @contextmanager
-def in_process(address, clock, courier, **variables):
+def in_process(address, clock, courier, *, is_dashboard=False, **variables):
     """Nothing listens, whatever MCP_BIND says."""
     source = SettingsSource(db_path=str(address), flags={"MCP_NLI_DISABLED": "1"} | variables)
     with (
         closing(Runtime(source, clock=clock, courier=courier)) as runtime,
-        Client(create_app(runtime, source.http()), base_url="http://localhost") as client,
+        Client(create_app(runtime, source.http(), is_dashboard=is_dashboard), base_url="http://localhost") as client,
     ):
         client.runtime = runtime
         yield client
@@ -69,10 +69,10 @@ def in_process(address, clock, courier, **variables):
 class Process:
     """`memwell serve` on a free port of loopback."""
 
-    def __init__(self, db_path, *arguments, **variables):
+    def __init__(self, db_path, *arguments, command="serve", **variables):
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - closed with the server
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "memwell", "serve", "--db", str(db_path), *(arguments or ("--port", "0"))],
+            [sys.executable, "-m", "memwell", command, "--db", str(db_path), *(arguments or ("--port", "0"))],
             stdout=self._log,
             stderr=self._log,
             env=os.environ | variables,

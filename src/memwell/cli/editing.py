@@ -102,7 +102,7 @@ def edit(
 
     With no change given, its text opens in $VISUAL or $EDITOR.
     """
-    from memwell.operations.tools.get import get as memory_get
+    from memwell.operations.tools.get import get_note
     from memwell.operations.tools.update import update as memory_update
 
     given = {"content": _read_stdin() if content == "-" else content, "title": title, "tags": tags}
@@ -114,7 +114,7 @@ def edit(
     if expires is not None:
         changes["expires_at"] = expires or None
     with Session(db) as session:
-        old = session.run(memory_get, id=id)["memory"]
+        old = session.run(get_note, id=id)["memory"]
         draft = None if changes else _from_editor(old["content"])
         if draft is not None:
             changes["content"] = draft
@@ -189,10 +189,10 @@ def delete(
 
 def _confirmed(session: Session, id: str) -> str:
     """The whole id of the memory that the user saw and agreed to erase."""
-    from memwell.operations.tools.get import get as memory_get
+    from memwell.operations.tools.get import get_note
 
     try:
-        memory = session.run(memory_get, id=id)["memory"]
+        memory = session.run(get_note, id=id)["memory"]
     except NotFound:
         raise NotFound(f"Nothing was deleted: no memory has the id {id}.") from None
     output.note(output.headline(memory))

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from cyclopts import Parameter
 from rich.filesize import decimal
 
-from memwell.cli import output
-from memwell.cli.session import AsOf, Db, DocumentType, Id, Json, Limit, Offset, OnlyNamespace, OnlyScope, Session, Tags
+from memwell.cli import archived, output
+from memwell.cli.session import AsOf, Db, DocumentType, Json, Limit, Offset, OnlyNamespace, OnlyScope, Session, Tags
 from memwell.errors import InvalidInput
 from memwell.records import SearchMode
 
 if TYPE_CHECKING:
+    from memwell.operations.archive.shapes import ArchiveHit
     from memwell.operations.core.results import CodeLabels, MemoryRecord
+    from memwell.operations.tools.get import MemoryWithLinks
     from memwell.operations.tools.search import SummaryHit
 
 _MOST_VERSIONS = 50
@@ -22,16 +24,22 @@ _MOST_FILES = 3
 
 def search(
     *words: Annotated[str, Parameter(required=True, help="A question, a task, or an exact name or error.")],
+    within: Annotated[
+        Literal["notes", "sessions", "commits", "all"],
+        Parameter(help="Where to look. Sessions and commits are those that `memwell archive` has read."),
+    ] = "notes",
     limit: Limit = 10,
     offset: Offset = 0,
     mode: Annotated[SearchMode, Parameter(help="By meaning (vector), by keyword, or both.")] = "hybrid",
     tags: Annotated[Tags, Parameter(help="Only with this tag; repeat it to require several.")] = None,
     files: Annotated[
-        list[str] | None, Parameter(name="--file", help="Favour the notes that are tied to this path; may be repeated.")
+        list[str] | None, Parameter(name="--file", help="Favour what is tied to this path; may be repeated.")
     ] = None,
     document_type: DocumentType = None,
     scope: Annotated[OnlyScope, Parameter(help="Only this scope. Default: all but user.")] = None,
     namespace: OnlyNamespace = None,
+    date_from: Annotated[str | None, Parameter(alias="--since", help="Only from this ISO date or instant on.")] = None,
+    date_to: Annotated[str | None, Parameter(alias="--until", help="Only up to this ISO date or instant.")] = None,
     as_of: AsOf = None,
     rerank: Annotated[
         bool | None,
@@ -42,13 +50,14 @@ def search(
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Find memories by meaning and by keyword."""
+    """Find memories, or past sessions and commits, by meaning and by keyword."""
     from memwell.operations.tools.search import search as memory_search
 
     with Session(db) as session:
         result = session.run(
             memory_search,
             query=" ".join(words),
+            within=within,
             limit=limit,
             offset=offset,
             search_mode=mode,
@@ -58,6 +67,8 @@ def search(
             document_type=document_type,
             scope=scope,
             namespace=namespace,
+            date_from=date_from,
+            date_to=date_to,
             as_of=as_of,
             rerank=rerank,
             use_graph=graph,
@@ -67,13 +78,17 @@ def search(
         output.say(output.as_json(result))
         return
     # That is what a search gives unless another detail level is asked for.
-    hits = cast("list[SummaryHit]", result["results"])
-    rows = [(output.short_id(hit["id"]), hit["confidence_level"], _labelled(hit)) for hit in hits]
+    hits = cast("list[SummaryHit | ArchiveHit]", result["results"])
     if explain and hits:
         output.say("\n\n".join(_explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
     else:
-        output.table(("Id", "Match", "Memory"), rows)
-    if not hits:
+        output.table(("Id", "Match", "Memory" if within == "notes" else "Found"), [_row(hit) for hit in hits])
+    if match := result.get("in_archive"):
+        output.note(
+            f"No note is likely to answer the query, but the archive has a match: "
+            f"run `memwell show {archived.short_id(match['id'])}`, or search again with --within {match['within']}."
+        )
+    elif not hits:
         output.note("Nothing was found.")
     elif result.get("no_good_match"):
         output.note("None of these is likely to answer the query.")
@@ -123,13 +138,27 @@ def browse(
         output.note(f"{len(items)} of {page['total']:,}. For the next, give --offset {offset + len(items)}.")
 
 
-def show(id: Id, /, *, db: Db = None, json: Json = False) -> None:
-    """Show a memory in full, with its earlier versions."""
+def show(
+    id: Annotated[str, Parameter(help="The id of a memory, a session or a commit, or its first 8 characters.")],
+    /,
+    *,
+    page: Annotated[int, Parameter(help="In a session: -1 for the turns before, 1 for those after, and so on.")] = 0,
+    db: Db = None,
+    json: Json = False,
+) -> None:
+    """Show a memory in full with its earlier versions, or an archived session or commit."""
     from memwell.operations.tools.get import get as memory_get
     from memwell.operations.tools.history import versions as memory_versions
 
     with Session(db) as session:
-        result = session.run(memory_get, id=id)
+        found = session.run(memory_get, id=id, page=page)
+        if "memory" not in found:
+            if json:
+                output.say(output.as_json(found))
+            else:
+                archived.show(found)
+            return
+        result = cast("MemoryWithLinks", found)
         memory = result["memory"]
         history = session.run(memory_versions, id=memory["id"], limit=_MOST_VERSIONS)["history"]
     if json:
@@ -213,7 +242,16 @@ def _labelled(hit: "SummaryHit") -> str:
     return " ".join(filter(None, [_project(hit), _doubts(hit), where, output.headline(hit)]))
 
 
-def _explained(rank: int, hit: "SummaryHit") -> str:
+def _row(hit: "SummaryHit | ArchiveHit") -> tuple[str, str, str]:
+    if "kind" in hit:
+        return archived.row(cast("ArchiveHit", hit))
+    return output.short_id(hit["id"]), hit["confidence_level"], _labelled(hit)
+
+
+def _explained(rank: int, hit: "SummaryHit | ArchiveHit") -> str:
+    if "kind" in hit:
+        id, _, line = _row(hit)
+        return f"{rank}. {id}  {line}"
     labels = " ".join(filter(None, [_project(hit), _doubts(hit), hit.get("location")]))
     return f"{explained(rank, hit)}\n   {labels}".rstrip()
 

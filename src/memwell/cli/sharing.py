@@ -68,7 +68,7 @@ def ui(
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     flags = {"MCP_BIND": "127.0.0.1", "MCP_PORT": port, "MCP_LOG_LEVEL": "warn", "MCP_AUTH_TOKEN": token}
-    server.serve(SettingsSource(db_path=db, flags=flags), on_listening=announce)
+    server.serve(SettingsSource(db_path=db, flags=flags), is_dashboard=True, on_listening=announce)
 
 
 def create_key(

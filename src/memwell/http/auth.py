@@ -21,11 +21,11 @@ NOT_CONFIGURED = (
     "`memwell keys create`; MCP_AUTH_OPTIONAL=1 opens it to everyone who can reach it."
 )
 
-_FULL_ACCESS = Caller(is_remote=True)
-
 
 class Auth:
-    def __init__(self, runtime: Runtime, settings: HttpSettings) -> None:
+    def __init__(self, runtime: Runtime, settings: HttpSettings, *, is_dashboard: bool = False) -> None:
+        # A key is someone else's, so even at the dashboard it never counts as this machine's user.
+        self._full_access = Caller(is_remote=True, is_at_dashboard=is_dashboard)
         self._runtime = runtime
         self._token = settings.token
         self.may_be_open = settings.is_auth_optional or is_loopback(settings.bind)
@@ -38,7 +38,7 @@ class Auth:
     async def caller(self, headers: Headers) -> Caller:
         token = _bearer(headers)
         if self._is_shared(token):
-            return _FULL_ACCESS
+            return self._full_access
         if self._token and not token:
             raise _unauthorized()
         key, has_keys = await anyio.to_thread.run_sync(self._look_up, token)
@@ -49,7 +49,7 @@ class Auth:
             raise _unauthorized()
         if not self.may_be_open:
             raise Refusal("AUTH_NOT_CONFIGURED", NOT_CONFIGURED)
-        return _FULL_ACCESS
+        return self._full_access
 
     def require_shared_token(self, headers: Headers) -> None:
         if self._token and not self._is_shared(_bearer(headers)):

@@ -40,7 +40,14 @@ class _IntoOurLog(logging.Handler):
         log("error" if record.levelno >= logging.ERROR else "warn", record.name, message=self.format(record))
 
 
-def serve(source: SettingsSource, *, watch: bool = False, on_listening: Callable[[str], None] | None = None) -> None:
+def serve(
+    source: SettingsSource,
+    *,
+    watch: bool = False,
+    is_dashboard: bool = False,
+    on_listening: Callable[[str], None] | None = None,
+) -> None:
+    """`is_dashboard` is for `memwell ui`, whose visitor is this machine's user and may see the archive."""
     settings = source.http()
     logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
     with closing(Runtime(source, wait_for_downloads=False)) as runtime:
@@ -50,7 +57,7 @@ def serve(source: SettingsSource, *, watch: bool = False, on_listening: Callable
             raise InvalidInput(NOT_CONFIGURED)
         runtime.warm_up()
         config = uvicorn.Config(
-            create_app(runtime, settings, Watcher(runtime, _log_pass) if watch else None),
+            create_app(runtime, settings, Watcher(runtime, _log_pass) if watch else None, is_dashboard=is_dashboard),
             lifespan="on",
             ws="none",
             log_config=None,
@@ -106,8 +113,10 @@ def _listen(settings: HttpSettings) -> socket.socket:
 _THREADS = 8
 
 
-def create_app(runtime: Runtime, settings: HttpSettings, watcher: Watcher | None = None) -> ASGIApp:
-    auth, metrics = Auth(runtime, settings), Metrics()
+def create_app(
+    runtime: Runtime, settings: HttpSettings, watcher: Watcher | None = None, *, is_dashboard: bool = False
+) -> ASGIApp:
+    auth, metrics = Auth(runtime, settings, is_dashboard=is_dashboard), Metrics()
     # Stateless, so that any replica can answer. The gateway checks Host and Origin for every route.
     manager = StreamableHTTPSessionManager(
         create_server(runtime, metrics.tool_called),

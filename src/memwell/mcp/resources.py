@@ -46,7 +46,9 @@ def read(call: Call, uri: str) -> str:
         return "\n\n".join(filter(None, blocks)) or "Core memory is empty."
     if not uri.startswith(_MEMORY):
         raise NotFound(f"There is no such resource. Ask for {_CORE} or {_MEMORY}<id>.")
-    memory = call("memory_get", {"id": unquote(uri.removeprefix(_MEMORY))})["memory"]
+    memory = call("memory_get", {"id": unquote(uri.removeprefix(_MEMORY))}).get("memory")
+    if memory is None:
+        raise NotFound
     facts = [f"Memory {memory['id']}", f"stored {memory['created_at'][:10]}"]
     if memory["valid_to"]:
         facts.append(f"retired {memory['valid_to'][:10]}")

@@ -22,14 +22,20 @@ export const following = (value: string | undefined) => (input: HTMLInputElement
   if (input && input !== document.activeElement) input.value = value ?? "";
 };
 
-export function Filters({ values, children }: { values: Params; children: ComponentChildren }) {
+interface Props {
+ values: Params;
+ /** Leaves out the filters that only notes have. */
+ withoutCommon?: boolean;
+ children: ComponentChildren }
+
+export function Filters({ values, withoutCommon, children }: Props) {
   const choices = useContext(ChoicesContext);
   const params = useParams();
   const bound = (name: string) => ({ value: params[name], onChange: (value: string) => setFilter({ [name]: value }) });
   const clear = () => setFilter(Object.fromEntries(Object.keys(values).map((name) => [name, null])));
   return (
     <div class="row filters">
-      <Select label="Scope" none="Any scope" options={SCOPES} {...bound("scope")} />
+{!withoutCommon && (<><Select label="Scope" none="Any scope" options={SCOPES} {...bound("scope")} />
       <Select label="Type" none="Any type" options={choices?.document_types ?? []} {...bound("document_type")} />
       <Select label="Department" none="Any department" options={choices?.departments ?? []} {...bound("department")} />
       <input
@@ -39,7 +45,7 @@ export function Filters({ values, children }: { values: Params; children: Compon
         placeholder="Tag"
         ref={following(params.tag)}
         onChange={(event) => setFilter({ tag: event.currentTarget.value.trim() })}
-      />
+      /></>)}
       {children}
       {isFiltered(values) && (
         <button type="button" class="quiet" onClick={clear}>

@@ -1,6 +1,7 @@
 import type { SearchCard, SearchCards } from "../lib/results";
 import "./search.css";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ArchiveHits } from "../components/ArchiveHits";
 import { Badge, ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
 import { Data } from "../components/Data";
 import { Filters, following, isFiltered, setFilter, useFilters } from "../components/Filters";
@@ -9,6 +10,7 @@ import { MemoryLink } from "../components/MemoryList";
 import { Empty, Page } from "../components/Page";
 import { Pager, usePaging } from "../components/Pager";
 import { Select } from "../components/Select";
+import { ChoicesContext } from "../lib/choices";
 import { count } from "../lib/format";
 import { ROW_KEYS, stepRow, useShortcuts } from "../lib/keys";
 import { memoryHref, setParams, useParams } from "../lib/router";
@@ -22,15 +24,19 @@ const MATCHED_BY = {
 const PAUSE_MILLIS = 150;
 
 export function Search() {
-  const { q = "", namespace, mode, as_of } = useParams();
+  const { q = "", namespace, mode, as_of, within } = useParams();
+  const choices = useContext(ChoicesContext);
   const filters = useFilters(["mode", "as_of"]);
   const paging = usePaging(20);
-  const found = useData<SearchCards>(q.trim() ? "/search" : null, { q, namespace, ...filters, ...paging });
+  const found = useData<SearchCards>(q.trim() ? "/search" : null, { q, within, namespace, ...filters, ...paging });
   useShortcuts(ROW_KEYS);
   return (
     <Page title="Search">
       <QueryField query={q} />
-      <Filters values={filters}>
+      <Filters values={filters} withoutCommon={Boolean(within)}>
+        {(choices?.has_archive || within) && (
+          <Select label="Search in" none="notes" value={within} options={["sessions", "commits"]} onChange={(value) => setFilter({ within: value })} />
+        )}
         <Select
           label="Match by"
           none="Any match"
@@ -51,7 +57,7 @@ export function Search() {
       </Filters>
       {q.trim() ? (
         <Data of={found}>
-          {({ results, total, no_good_match, suggestions }) => (
+          {({ results, archived, total, no_good_match, suggestions }) => archived ? (<>{no_good_match && <div role="status"><Empty title="No good match in the archive">Try other words.</Empty></div>}<ArchiveHits hits={archived} /><Pager {...paging} total={total} /></>) : (
             <>
               <Suggestions queries={suggestions} />
               {no_good_match && !paging.offset ? (

@@ -22,6 +22,11 @@ _PATIENCE_SECONDS = 3
 
 
 def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
+    return find_with_query(context, text, wanted, options)[0]
+
+
+def find_with_query(context: Context, text: str, wanted: Filter, options: Options) -> tuple[Found, Query]:
+    """The query comes back with its vector, for a search that goes on elsewhere."""
     query = read_query(text, now=wanted.as_of or context.now(), shorten=context.settings.shorten_queries)
     options = options._replace(eagerness=context.settings.eagerness)
     embedder = None if options.mode == "keyword" else context.embedder
@@ -38,7 +43,7 @@ def find(context: Context, text: str, wanted: Filter, options: Options) -> Found
         if begun is None:
             options = options._replace(mode="keyword")
             begun = by_keywords(tx, query, wanted, DEPTHS["keyword"])
-        return search(tx, query, begun, options, partial(_rerank, context, tx, query, options))
+        return search(tx, query, begun, options, partial(_rerank, context, tx, query, options)), query
 
 
 def from_here(context: Context, wanted: Filter, options: Options) -> Options:

@@ -1,7 +1,10 @@
-"""Reading one memory by its id."""
+"""Reading one memory, or one archived item, by its id."""
 
 from typing import NotRequired
 
+from memwell.errors import NotFound
+from memwell.operations.archive.access import is_available
+from memwell.operations.archive.opening import Opened, is_archive_id, open_item
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import MemoryId
@@ -16,6 +19,7 @@ from memwell.operations.core.results import (
 )
 from memwell.operations.writing.code_ties import code_labeller
 from memwell.storage import links, memories
+from memwell.storage.archive.database import ArchiveError
 
 # In each direction. More would overflow what clients accept as one result.
 _MOST_LINKS = 50
@@ -30,8 +34,24 @@ class MemoryWithLinks(Reply, CodeLabels):
 
 
 @operation("memory_get", Effect.READ, tool_set="core", rest="GET /api/memories/{id}", command="show")
-def get(context: Context, id: MemoryId, *, include_chunks: bool = False) -> MemoryWithLinks:
-    """Read one memory in full, with its links, even a retired one."""
+def get(context: Context, id: MemoryId, *, include_chunks: bool = False, page: int = 0) -> MemoryWithLinks | Opened:
+    """Read a memory in full, even if retired, or a commit or session by `page`."""
+    try:
+        return get_note(context, id, include_chunks=include_chunks)
+    except NotFound:
+        if not (is_available(context) or (context.caller.is_local_user and is_archive_id(id))):
+            raise
+    try:
+        return open_item(context, id, page)
+    except ArchiveError as error:
+        if is_archive_id(id):
+            raise
+        raise NotFound(f"Memory not found. {error}") from error
+
+
+@operation("get_note", Effect.READ)
+def get_note(context: Context, id: MemoryId, *, include_chunks: bool = False) -> MemoryWithLinks:
+    """Read one memory with its links, and never an archived item."""
     wait_for_links(context)
     with context.read() as tx:
         memory = memories.require(tx, id)

@@ -1,13 +1,16 @@
 """Finding memories by meaning and by keyword."""
 
-from collections.abc import Callable
-from typing import Annotated, Literal, NotRequired, Required
+import heapq
+from collections.abc import Callable, Sequence
+from typing import Annotated, Literal, NamedTuple, NotRequired, Required
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from memwell.operations.archive import finding, shapes
+from memwell.operations.archive.finding import Labelled, Request, Within
 from memwell.operations.core.context import Context
-from memwell.operations.core.finding import find, from_here, wait_for_indexing
+from memwell.operations.core.finding import find_with_query, from_here, wait_for_indexing
 from memwell.operations.core.parameters import (
     AsOf,
     Content,
@@ -41,7 +44,7 @@ from memwell.records import AccessLevel, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
 from memwell.retrieval.evidence import LIKELY
-from memwell.retrieval.search import Explanation, Hit, Options, explanation
+from memwell.retrieval.search import Explanation, Found, Hit, Options, explanation
 from memwell.storage import index, memories
 from memwell.storage.search_log import Search
 from memwell.text.times import to_iso
@@ -51,6 +54,7 @@ from memwell.trust.scores import freshness_warning
 Detail = Literal["summary", "full", "ids_only"]
 
 _LOGGED_CHARACTERS = 500
+_ARCHIVE_HITS = {"ids_only": shapes.id_hit, "summary": shapes.summary_hit, "full": shapes.full_hit}
 
 
 class TemporalDecay(TypedDict, total=False):
@@ -89,7 +93,7 @@ class FullHit(HitRecord, _Labelled):
     pass
 
 
-SearchHit = SummaryHit | FullHit | IdHit
+SearchHit = SummaryHit | FullHit | IdHit | shapes.FullArchiveHit | shapes.ArchiveHit | shapes.ArchiveIdHit
 
 
 class TokenBudget(TypedDict):
@@ -103,6 +107,8 @@ class SearchResult(Reply):
     truncated: bool
     detail_level: Detail
     no_good_match: NotRequired[bool]
+    in_archive: NotRequired[shapes.ArchiveMatch]
+    notice: NotRequired[str]
     token_budget: NotRequired[TokenBudget]
 
 
@@ -125,8 +131,9 @@ class RelatedResult(Reply):
 )
 def search(
     context: Context,
-    query: Annotated[Content, doc("A question, a task, or an exact name or error")],
+    query: Annotated[Content, doc("A question, task, exact name or error")],
     *,
+    within: Within = "notes",
     limit: Annotated[int, between(1, 100, 10)] = 10,
     offset: Offset = 0,
     files: Annotated[list[Line], Field(max_length=100), doc("Paths at hand")] | None = None,
@@ -141,20 +148,20 @@ def search(
     date_to: Time | None = None,
     as_of: AsOf | None = None,
     search_mode: SearchMode = "hybrid",
-    temporal_decay: Annotated[TemporalDecay, doc("Favour recent memories")] | None = None,
-    auto_decay: Annotated[bool, doc("Let only volatile memories fade")] = False,
-    use_graph: Annotated[bool, doc("Also follow the query's entities")] = False,
+    temporal_decay: Annotated[TemporalDecay, doc("Favour recent notes")] | None = None,
+    auto_decay: Annotated[bool, doc("Fade only volatile ones")] = False,
+    use_graph: Annotated[bool, doc("Follow entities")] = False,
     min_confidence: Share | None = None,
     min_groundedness: Share | None = None,
     rerank: Annotated[bool, doc("Default: where it helps")] | None = None,
-    rerank_top_n: Annotated[int, between(1, 200, what="Passages to rerank")] | None = None,
-    explain: Annotated[bool, doc("Explain each rank")] = False,
+    rerank_top_n: Annotated[int, between(1, 200, what="Passages")] | None = None,
+    explain: bool = False,
     detail_level: Detail = "summary",
-    max_tokens: Annotated[int, between(100, 50_000, what="Size of the results")] | None = None,
+    max_tokens: Annotated[int, between(100, 50_000, what="Result size")] | None = None,
 ) -> SearchResult:
-    """Recall what is known, by meaning and by keyword. Use it before starting a task, deciding or debugging.
+    """Recall notes, or past sessions and commits, before starting a task, deciding or debugging.
 
-    Results come best first; short ones come whole. One with `namespace` is another project's.
+    Short results come whole. One with `namespace` is another project's.
     `no_good_match`: nothing stored is likely to answer.
     `possibly_outdated_by`: a later memory seems to change it.
     """
@@ -186,41 +193,112 @@ def search(
         min_confidence=min_confidence or 0.0,
         min_groundedness=min_groundedness or 0.0,
     )
+    if within != "notes":
+        for_notes = {
+            "scope": scope,
+            "department": department,
+            "document_type": document_type,
+            "access_level": access_level,
+            "language": language,
+            "tags": tags,
+            "temporal_decay": temporal_decay,
+            "auto_decay": auto_decay,
+            "use_graph": use_graph,
+            "min_groundedness": min_groundedness,
+            "rerank": rerank,
+            "rerank_top_n": rerank_top_n,
+            "explain": explain,
+        }
+        if unused := ", ".join(f"`{name}`" for name, value in for_notes.items() if value):
+            context.warn(f"Sessions and commits are searched without {unused}, which only notes have.")
     if detail_level == "full":
         context.store.usage.flush()
-    found = find(context, query, wanted, from_here(context, wanted, options))
+    answer = _answer(context, query, within, wanted, options)
 
     now = context.now()
     labels = code_labeller(context)
-    items = [_item(hit, detail_level, labels, now) for hit in found.hits]
-    for item, hit in zip(items, found.hits, strict=True):
-        if hit.ranked.is_foreign:
-            item["namespace"] = hit.memory.namespace
-        if explain:
-            item["explanation"] = explanation(hit)
+    items = [_shown(hit, detail_level, labels, now, explain=explain) for hit in answer.page]
     used = 0
     if max_tokens:
         items, used = _within_budget(items, max_tokens)
-    usage = context.store.usage
-    usage.note_reads((hit.memory for hit in found.hits[: len(items)] if hit.confidence >= LIKELY), "search", now)
-    logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
-    usage.note_search(
-        Search(logged, scope, namespace or "", context.view.ceiling, found.total, found.has_good_match, now)
-    )
+    given = answer.page[: len(items)]
+    # The log is in the notes' store, so it learns nothing of the archive.
+    if notes := answer.notes:
+        usage = context.store.usage
+        read = (hit.memory for hit in given if isinstance(hit, Hit) and hit.confidence >= LIKELY)
+        usage.note_reads(read, "search", now)
+        logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
+        usage.note_search(
+            Search(logged, scope, namespace or "", context.view.ceiling, notes.total, notes.has_good_match, now)
+        )
     result: SearchResult = {
         "results": items,
-        "total": found.total,
-        "truncated": offset + len(items) < found.total,
+        "total": answer.total,
+        "truncated": offset + len(items) < answer.total,
         "detail_level": detail_level,
     }
-    if not found.has_good_match:
+    if not answer.has_good_match:
         result["no_good_match"] = True
+    if answer.in_archive:
+        result["in_archive"] = answer.in_archive
+    if any(isinstance(hit, Labelled) for hit in given):
+        result["notice"] = shapes.UNTRUSTED
     if max_tokens:
         result["token_budget"] = {"limit": max_tokens, "estimated_used": used}
     return result
 
 
-def _item(hit: Hit, detail: Detail, code_labels: Callable[[Memory], CodeLabels], now: int) -> SearchHit:
+class _Answer(NamedTuple):
+    page: Sequence[Hit | Labelled]
+    total: int
+    has_good_match: bool
+    # None if the notes were not searched.
+    notes: Found | None
+    in_archive: shapes.ArchiveMatch | None = None
+
+
+def _answer(context: Context, text: str, within: Within, wanted: Filter, options: Options) -> _Answer:
+    if within == "notes":
+        found, query = find_with_query(context, text, wanted, from_here(context, wanted, options))
+        request = Request(query, wanted, options.files, options.mode)
+        match = None if found.has_good_match else finding.match_in_archive(context, request)
+        return _Answer(found.hits, found.total, found.has_good_match, found, match)
+
+    depth, notes = finding.depth_for(options.offset, options.limit), None
+    if within == "all":
+        from_the_top = from_here(context, wanted, options)._replace(offset=0, limit=depth)
+        notes, query = find_with_query(context, text, wanted, from_the_top)
+    else:
+        query = finding.query_for(context, text, wanted, options.mode)
+    archived = finding.find_archived(context, Request(query, wanted, options.files, options.mode), within, depth)
+    hits = _merged(notes.hits if notes else [], [one for one in archived if one.confidence >= options.min_confidence])
+    page = hits[options.offset : options.offset + options.limit]
+    return _Answer(page, len(hits), any(hit.confidence >= LIKELY for hit in hits), notes)
+
+
+def _merged(notes: Sequence[Hit], archived: Sequence[Labelled]) -> list[Hit | Labelled]:
+    """Someone chose to keep a note, so the good ones lead. After them, the likelier of the two lists goes first."""
+    good = [hit for hit in notes if hit.confidence >= LIKELY]
+    rest: list[Sequence[Hit | Labelled]] = [[hit for hit in notes if hit.confidence < LIKELY], archived]
+    return [*good, *heapq.merge(*rest, key=lambda hit: -hit.confidence)]
+
+
+def _shown(
+    hit: Hit | Labelled, detail: Detail, code_labels: Callable[[Memory], CodeLabels], now: int, *, explain: bool
+) -> SearchHit:
+    if isinstance(hit, Labelled):
+        return _ARCHIVE_HITS[detail](*hit)
+    item = _item(hit, detail, code_labels, now)
+    if hit.ranked.is_foreign:
+        item["namespace"] = hit.memory.namespace
+    if explain:
+        item["explanation"] = explanation(hit)
+    return item
+
+
+def _item(
+    hit: Hit, detail: Detail, code_labels: Callable[[Memory], CodeLabels], now: int
+) -> SummaryHit | FullHit | IdHit:
     memory, score = hit.memory, hit.ranked.score
     if detail == "ids_only":
         return IdHit(id=memory.id, title=memory.title, score=round(score, 4))

@@ -6,6 +6,9 @@ from typing import Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from memwell.operations.archive import finding
+from memwell.operations.archive.access import is_available
+from memwell.operations.archive.shapes import ArchiveHit, summary_hit
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import AsOf, Line, MemoryId, Name, Offset, between, end_of, only, top_level
@@ -26,6 +29,7 @@ from memwell.operations.upkeep import open_cases
 from memwell.operations.writing.document_chunks import location_of
 from memwell.records import EVERYTHING, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours
+from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.search import Options
 from memwell.retrieval.suggestions import suggestions
 from memwell.storage import conflicts, links, memories, project_claims, reports, search_log, versions
@@ -107,6 +111,7 @@ class Choices(Reply):
     namespaces: list[str]
     departments: list[str]
     document_types: list[str]
+    has_archive: bool
 
 
 @operation("dashboard_choices", Effect.READ, dashboard="GET /choices")
@@ -123,6 +128,7 @@ def choices(context: Context, *, namespace: Name | None = None) -> Choices:
             ),
             "departments": list(reports.commonest(tx, wanted, "department", _CHOICES)),
             "document_types": list(reports.commonest(tx, wanted, "document_type", _CHOICES)),
+            "has_archive": is_available(context),
         }
 
 
@@ -190,6 +196,7 @@ class SearchCards(Reply):
     total: int
     no_good_match: bool
     suggestions: list[str]
+    archived: NotRequired[list[ArchiveHit]]
 
 
 @operation("dashboard_search", Effect.READ, dashboard="GET /search")
@@ -197,6 +204,7 @@ def search(
     context: Context,
     *,
     q: Line,
+    within: Literal["notes", "sessions", "commits"] = "notes",
     scope: Scope | None = None,
     namespace: Name | None = None,
     department: Name | None = None,
@@ -211,6 +219,16 @@ def search(
     moment = end_of(as_of)
     wanted = Filter(scope, only(namespace), department, document_type, tags=only(tag) or (), as_of=moment)
     wanted = wanted._replace(unexpired_at=context.now() if moment is None else moment)
+    if within != "notes":
+        request = finding.Request(finding.query_for(context, q, wanted, mode), wanted, mode=mode)
+        hits = finding.find_archived(context, request, within, finding.depth_for(offset, limit))
+        return {
+            "results": [],
+            "archived": [summary_hit(*hit) for hit in hits[offset : offset + limit]],
+            "total": len(hits),
+            "no_good_match": not any(hit.confidence >= LIKELY for hit in hits),
+            "suggestions": [],
+        }
     found = find(context, q, wanted, Options(mode, limit, offset))
     results: list[SearchCard] = [
         {
