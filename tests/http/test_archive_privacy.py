@@ -29,7 +29,7 @@ def answers(client, headers, ids):
             said.append(client.get(path, params={"q": QUERY, "within": within}, headers=headers).text)
     for id in (*ids, ids[1].removeprefix("commit:"), "session-of-shop"):
         said.append(str(call_tool(client, "memory_get", headers, id=id)))
-        said.append(client.post(f"/api/archive/{id}/keep", headers=headers).text)
+        said.append(client.post(f"/api/dashboard/archive/{id}/keep", headers=headers).text)
     return [re.sub(r'"requestId": ?"\w+"', "", text) for text in said]
 
 
@@ -51,7 +51,7 @@ def test_a_pin_shows_only_its_own_project(serve, home, db_path):
     assert {hit["id"] for hit in found["results"]} == set(ours)
     assert [pinned.get(f"/api/memories/{id}").status_code for id in (*ours, *theirs)] == [200, 200, 404, 404]
     assert pinned.get("/api/memories/session-of-blog").status_code == 404
-    assert pinned.post(f"/api/archive/{theirs[0]}/keep").status_code == 404
+    assert pinned.post(f"/api/dashboard/archive/{theirs[0]}/keep").status_code == 404
 
 
 def test_nothing_that_was_found_reaches_an_export_a_vault_a_webhook_or_a_backup(

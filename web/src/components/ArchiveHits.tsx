@@ -11,14 +11,18 @@ export function ArchiveHits({ hits }: { hits: ArchiveHit[] }) {
     <ol class="list hits" aria-label="Results">
       {hits.map((hit) => (
         <li key={hit.id}>
-          <strong class="memory-link" dir="auto">{hit.title}</strong>
+          <strong class="memory-link" dir="auto">
+            {hit.title}
+          </strong>
           <span class="row">
             <Badge tone={hit.confidence_level === "high" ? "good" : undefined}>{hit.confidence_level} confidence</Badge>
             <KeepAsNote id={hit.id} />
           </span>
           {hit.snippet !== hit.title && <p dir="auto">{hit.snippet}</p>}
           <div class="row meta">
-            <bdi title={hit.commit ?? hit.session_id}>{hit.commit ? `commit ${hit.commit.slice(0, 12)}` : `${hit.agent} session`}</bdi>
+            <bdi title={hit.commit ?? hit.session_id}>
+              {hit.commit ? `commit ${hit.commit.slice(0, 12)}` : `${hit.agent} session`}
+            </bdi>
             {hit.namespace && <bdi>{hit.namespace}</bdi>}
             <Time at={hit.created_at} />
             {hit.files.length > 0 && <bdi class="clip">{hit.files.join(", ")}</bdi>}
@@ -32,7 +36,7 @@ export function ArchiveHits({ hits }: { hits: ArchiveHit[] }) {
 export function KeepAsNote({ id }: { id: string }) {
   const [run, isBusy] = useAction();
   async function keep() {
-    await change("POST", `/api/archive/${encodeURIComponent(id)}/keep`, {});
+    await change("POST", `/api/dashboard/archive/${encodeURIComponent(id)}/keep`, {});
     toast("Kept as a note.");
   }
   return (

@@ -23,10 +23,11 @@ export const following = (value: string | undefined) => (input: HTMLInputElement
 };
 
 interface Props {
- values: Params;
- /** Leaves out the filters that only notes have. */
- withoutCommon?: boolean;
- children: ComponentChildren }
+  values: Params;
+  /** Leaves out the filters that only notes have. */
+  withoutCommon?: boolean;
+  children: ComponentChildren;
+}
 
 export function Filters({ values, withoutCommon, children }: Props) {
   const choices = useContext(ChoicesContext);
@@ -35,17 +36,26 @@ export function Filters({ values, withoutCommon, children }: Props) {
   const clear = () => setFilter(Object.fromEntries(Object.keys(values).map((name) => [name, null])));
   return (
     <div class="row filters">
-{!withoutCommon && (<><Select label="Scope" none="Any scope" options={SCOPES} {...bound("scope")} />
-      <Select label="Type" none="Any type" options={choices?.document_types ?? []} {...bound("document_type")} />
-      <Select label="Department" none="Any department" options={choices?.departments ?? []} {...bound("department")} />
-      <input
-        type="text"
-        dir="auto"
-        aria-label="Tag"
-        placeholder="Tag"
-        ref={following(params.tag)}
-        onChange={(event) => setFilter({ tag: event.currentTarget.value.trim() })}
-      /></>)}
+      {!withoutCommon && (
+        <>
+          <Select label="Scope" none="Any scope" options={SCOPES} {...bound("scope")} />
+          <Select label="Type" none="Any type" options={choices?.document_types ?? []} {...bound("document_type")} />
+          <Select
+            label="Department"
+            none="Any department"
+            options={choices?.departments ?? []}
+            {...bound("department")}
+          />
+          <input
+            type="text"
+            dir="auto"
+            aria-label="Tag"
+            placeholder="Tag"
+            ref={following(params.tag)}
+            onChange={(event) => setFilter({ tag: event.currentTarget.value.trim() })}
+          />
+        </>
+      )}
       {children}
       {isFiltered(values) && (
         <button type="button" class="quiet" onClick={clear}>

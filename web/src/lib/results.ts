@@ -1,5 +1,21 @@
 // `make docs` writes this file from the operations' return types. Do not edit it.
 
+export interface ArchiveHit {
+  id: string;
+  kind: "session" | "commit";
+  title: string;
+  created_at: string;
+  commit?: string;
+  session_id?: string;
+  agent?: string;
+  namespace?: string;
+  score: number;
+  snippet: string;
+  confidence_level: "high" | "medium" | "low";
+  files: string[];
+  more_files?: number;
+}
+
 export interface Attention {
   conflicts: number;
   stale: number;
@@ -49,6 +65,7 @@ export interface Choices {
   namespaces: string[];
   departments: string[];
   document_types: string[];
+  has_archive: boolean;
 }
 
 export interface Dependant {
@@ -71,6 +88,13 @@ export interface DiffSummary {
 export interface FieldChange {
   from: unknown;
   to: unknown;
+}
+
+export interface FlaggedConflict {
+  type: "contradicted" | "duplicate";
+  existing_memory_id: string;
+  overlap_score: number;
+  description: string;
 }
 
 export interface ForgetResult {
@@ -323,6 +347,7 @@ export interface SearchCards {
   total: number;
   no_good_match: boolean;
   suggestions: string[];
+  archived?: ArchiveHit[];
 }
 
 export interface SettledCase {
@@ -336,6 +361,13 @@ export interface SettledCase {
 export interface SettledPair {
   warnings?: string[];
   retired: string | null;
+}
+
+export interface SimilarMemory {
+  id: string;
+  title: string | null;
+  snippet: string;
+  may_conflict: boolean;
 }
 
 export interface StaleMemory {
@@ -359,6 +391,20 @@ export interface Stats {
   embedding_model: string | null;
   waiting_for_embedding: number;
   compute_window?: Record<string, unknown>;
+}
+
+export interface StoreResult {
+  warnings?: string[];
+  conflicts?: FlaggedConflict[];
+  similar?: SimilarMemory[];
+  changed?: Record<string, FieldChange>;
+  stored: boolean;
+  memory: MemoryRecord;
+  operation: "ADD" | "UPDATE" | "DELETE" | "NOOP";
+  operation_reason: string;
+  superseded?: string[];
+  superseded_nothing?: boolean;
+  no_project?: string;
 }
 
 export interface VersionDiff {

@@ -35,7 +35,13 @@ export function Search() {
       <QueryField query={q} />
       <Filters values={filters} withoutCommon={Boolean(within)}>
         {(choices?.has_archive || within) && (
-          <Select label="Search in" none="notes" value={within} options={["sessions", "commits"]} onChange={(value) => setFilter({ within: value })} />
+          <Select
+            label="Search in"
+            none="notes"
+            value={within}
+            options={["sessions", "commits"]}
+            onChange={(value) => setFilter({ within: value })}
+          />
         )}
         <Select
           label="Match by"
@@ -57,19 +63,31 @@ export function Search() {
       </Filters>
       {q.trim() ? (
         <Data of={found}>
-          {({ results, archived, total, no_good_match, suggestions }) => archived ? (<>{no_good_match && <div role="status"><Empty title="No good match in the archive">Try other words.</Empty></div>}<ArchiveHits hits={archived} /><Pager {...paging} total={total} /></>) : (
-            <>
-              <Suggestions queries={suggestions} />
-              {no_good_match && !paging.offset ? (
-                <NothingKnown hits={results} hasFilters={isFiltered(filters)} />
-              ) : (
-                <>
-                  <Hits hits={results} />
-                  <Pager {...paging} total={total} />
-                </>
-              )}
-            </>
-          )}
+          {({ results, archived, total, no_good_match, suggestions }) =>
+            archived ? (
+              <>
+                {no_good_match && (
+                  <div role="status">
+                    <Empty title="No good match in the archive">Try other words.</Empty>
+                  </div>
+                )}
+                <ArchiveHits hits={archived} />
+                <Pager {...paging} total={total} />
+              </>
+            ) : (
+              <>
+                <Suggestions queries={suggestions} />
+                {no_good_match && !paging.offset ? (
+                  <NothingKnown hits={results} hasFilters={isFiltered(filters)} />
+                ) : (
+                  <>
+                    <Hits hits={results} />
+                    <Pager {...paging} total={total} />
+                  </>
+                )}
+              </>
+            )
+          }
         </Data>
       ) : (
         <Empty title="Ask what your agent would ask">
