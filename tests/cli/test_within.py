@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from memwell.archive.embedding import embed_waiting
+from memwell.archive.report import Report
 from memwell.errors import InvalidInput, NotFound, StorageError
 from memwell.inference.embedder import Embedder
 from memwell.storage.archive import archive_path
+from memwell.storage.archive.database import Archive
 from tests.support.archive import MARCH, add_commit, add_session
 
 HOUR = 3_600_000
@@ -45,8 +48,6 @@ def test_hits_say_where_they_are_from_and_follow_the_filters(home, shop, memory)
     assert commits(date_to="2026-03-01T11:00Z") == commits(as_of="2026-03-01T12:30+02:00") == [early]
     assert commits(limit=1) + commits(limit=1, offset=1) == commits()
     assert len(commits(max_tokens=100)) == 1
-    for mode in ("keyword", "vector"):
-        assert set(commits(search_mode=mode)) == {early, late}
     assert commits(files=["src/bill.py"])[0] == commits(files=[str(shop / "src/bill.py")])[0] == early
     assert commits(files=["src/retry.py"])[0] == late
 
@@ -63,17 +64,25 @@ def test_hits_say_where_they_are_from_and_follow_the_filters(home, shop, memory)
     assert "`tags`" in result["warnings"][0]
     assert "still being embedded" in result["warnings"][1]
 
+    with Archive(home) as archive:
+        embed_waiting(archive, memory._runtime.store().indexer.embedder(wait_for_download=True), Report(), print)
+    by_meaning = memory.search("billing hangs", within="commits", search_mode="vector")
+    assert (ids(by_meaning)[0], by_meaning.get("warnings")) == (early, None)
+    assert (
+        ids(memory.search("billing hangs", within="commits", search_mode="keyword", date_from="2026-03-01T11:00")) == []
+    )
+
 
 def test_the_notes_point_to_the_archive_until_one_of_them_answers(home, shop, memory, remember, cli, monkeypatch):
     (session,) = add_session(home, shop, "session-one", [("user", WHY), ("agent", "It locks rows in any order.")])
-    remember("Lunch is at noon.")
+    remember("The logo is drawn in green.")
     embedded, embed = [], Embedder.embed_query
     monkeypatch.setattr(Embedder, "embed_query", lambda self, text: embedded.append(text) or embed(self, text))
 
     result = memory.search(WHY)
     assert (result["no_good_match"], result["in_archive"]["id"], embedded) == (True, session, [WHY])
     assert "locks rows" not in json.dumps(result)
-    assert "in_archive" not in memory.search("Which font is in the logo?")
+    assert "in_archive" not in memory.search("Which port does Redis listen on?")
     assert f"memwell show {session}" in cli("search", WHY).err
     assert ids(memory.search(WHY, within="all"))[0] == session
 
@@ -85,16 +94,16 @@ def test_the_notes_point_to_the_archive_until_one_of_them_answers(home, shop, me
 
 
 def test_a_missing_or_damaged_archive_is_named_and_the_notes_still_answer(home, shop, memory, remember, cli):
-    note = remember("Lunch is at noon.")
-    assert cli("search", "lunch", "--within", "commits").failed_with("Run `memwell archive`")
-    assert "no archive" in memory.search("lunch", within="all")["warnings"][0]
+    note = remember("The logo is drawn in green.")
+    assert cli("search", "logo", "--within", "commits").failed_with("Run `memwell archive`")
+    assert "no archive" in memory.search("logo", within="all")["warnings"][0]
     add_session(home, shop, "session-one", [("user", WHY)])
-    assert "holds no commits" in memory.search("lunch", within="commits")["warnings"][0]
+    assert "holds no commits" in memory.search("logo", within="commits")["warnings"][0]
 
     archive_path(home).write_bytes(b"not a database" * 100)
     with pytest.raises(StorageError, match="damaged"):
-        memory.search("lunch", within="sessions")
-    for result in memory.search("lunch", within="all"), memory.search(WHY):
+        memory.search("logo", within="sessions")
+    for result in memory.search("logo", within="all"), memory.search(WHY):
         assert (ids(result), "damaged" in result["warnings"][0]) == ([note], True)
     with pytest.raises(NotFound, match="damaged"):
         memory.get("0123456789")

@@ -20,7 +20,7 @@ def row(hit: "ArchiveHit") -> tuple[str, str, str]:
     about = [hit["created_at"][:10], hit.get("agent"), f"project {hit['namespace']}" if "namespace" in hit else None]
     title, snippet = output.one_line(hit["title"]), output.one_line(hit["snippet"])
     text = snippet if snippet.startswith(title.removesuffix("…")) else f"{title}: {snippet}"
-    files = _listed(hit["files"][:_FILES_IN_A_LINE], len(hit["files"][_FILES_IN_A_LINE:]) + hit.get("more_files", 0))
+    files = _listed(hit["files"][:_FILES_IN_A_LINE], hit["file_count"])
     line = f"[{', '.join(filter(None, about))}] {text}" + (f" ({files})" if files else "")
     return short_id(hit["id"]), hit["confidence_level"], line
 
@@ -34,7 +34,7 @@ def show(opened: "Opened") -> None:
             "Author": opened.get("author"),
             "Project": opened.get("namespace"),
             "Date": opened["created_at"],
-            "Files": _listed(opened["files"], opened.get("more_files", 0)),
+            "Files": _listed(opened["files"], opened["file_count"]),
         }
     )
     if "message" in opened:
@@ -50,5 +50,6 @@ def show(opened: "Opened") -> None:
         output.note(f"For what came after, give --page={opened['later_page']}.")
 
 
-def _listed(files: list[str], more: int) -> str:
+def _listed(files: list[str], count: int) -> str:
+    more = count - len(files)
     return ", ".join(files) + (f" and {more} more" if more else "")

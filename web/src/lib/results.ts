@@ -85,6 +85,11 @@ export interface DiffSummary {
   unchanged: number;
 }
 
+export interface DismissedCorrection {
+  warnings?: string[];
+  dismissed: string;
+}
+
 export interface FieldChange {
   from: unknown;
   to: unknown;
@@ -249,6 +254,21 @@ export interface PassagePiece {
   is_match: boolean;
 }
 
+export interface ProposedCorrection {
+  id: string;
+  text: string;
+  project: string | null;
+  sessions: number;
+  latest: TypedCorrection[];
+}
+
+export interface ProposedCorrections {
+  warnings?: string[];
+  has_archive: boolean;
+  total: number;
+  items: ProposedCorrection[];
+}
+
 export interface RecalledMemory {
   id: string;
   label: string;
@@ -405,6 +425,14 @@ export interface StoreResult {
   superseded?: string[];
   superseded_nothing?: boolean;
   no_project?: string;
+}
+
+export interface TypedCorrection {
+  id: string;
+  agent: string;
+  session_id: string;
+  date: string;
+  text: string;
 }
 
 export interface VersionDiff {

@@ -37,7 +37,7 @@ class Turn(TypedDict):
 class Opened(Reply, Archived):
     notice: str
     files: list[str]
-    more_files: NotRequired[int]
+    file_count: int
     author: NotRequired[str]
     message: NotRequired[str]
     turns: NotRequired[list[Turn]]
@@ -84,6 +84,7 @@ def open_item(context: Context, id: str, page: int) -> Opened:
             "notice": UNTRUSTED,
             **archived(stored, archive.label(stored.project)),
             "files": list(item.files[:_MOST_FILES]),
+            "file_count": len(item.files),
         }
     turns = [turn for one in near for turn in _turns(one, is_hit=one.key == stored.key)]
     hit = next((number for number, turn in enumerate(turns) if turn.get("is_hit")), 0)
@@ -96,8 +97,6 @@ def open_item(context: Context, id: str, page: int) -> Opened:
         opened["author"], opened["message"] = item.author, "".join(turn["text"] for turn in shown)
     else:
         opened["turns"] = shown
-    if len(item.files) > _MOST_FILES:
-        opened["more_files"] = len(item.files) - _MOST_FILES
     if start > 0:
         opened["earlier_page"] = page - 1
     if end < len(turns):

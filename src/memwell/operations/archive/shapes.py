@@ -36,8 +36,9 @@ class ArchiveIdHit(Archived):
 class ArchiveHit(ArchiveIdHit):
     snippet: str
     confidence_level: Level
+    # The first ten, and how many there are in all.
     files: list[str]
-    more_files: NotRequired[int]
+    file_count: int
 
 
 class FullArchiveHit(ArchiveHit):
@@ -73,15 +74,13 @@ def id_hit(hit: Hit, namespace: str | None) -> ArchiveIdHit:
 
 def summary_hit(hit: Hit, namespace: str | None) -> ArchiveHit:
     files = hit.stored.item.files
-    shown: ArchiveHit = {
+    return {
         **id_hit(hit, namespace),
         "snippet": hit.excerpt,
         "confidence_level": level(hit.confidence),
         "files": list(files[:_FILES_OF_A_HIT]),
+        "file_count": len(files),
     }
-    if len(files) > _FILES_OF_A_HIT:
-        shown["more_files"] = len(files) - _FILES_OF_A_HIT
-    return shown
 
 
 def full_hit(hit: Hit, namespace: str | None) -> FullArchiveHit:
