@@ -7,7 +7,7 @@ import pytest
 from memwell.archive.embedding import embed_waiting
 from memwell.archive.report import Report
 from memwell.errors import InvalidInput, NotFound, StorageError
-from memwell.inference.embedder import Embedder
+from memwell.retrieval.query import Query
 from memwell.storage.archive import archive_path
 from memwell.storage.archive.database import Archive
 from tests.support.archive import MARCH, add_commit, add_session
@@ -76,8 +76,8 @@ def test_hits_say_where_they_are_from_and_follow_the_filters(home, shop, memory)
 def test_the_notes_point_to_the_archive_until_one_of_them_answers(home, shop, memory, remember, cli, monkeypatch):
     (session,) = add_session(home, shop, "session-one", [("user", WHY), ("agent", "It locks rows in any order.")])
     remember("The logo is drawn in green.")
-    embedded, embed = [], Embedder.embed_query
-    monkeypatch.setattr(Embedder, "embed_query", lambda self, text: embedded.append(text) or embed(self, text))
+    embedded, embed = [], Query.embedded
+    monkeypatch.setattr(Query, "embedded", lambda query, model: embedded.append(query.text) or embed(query, model))
 
     result = memory.search(WHY)
     assert (result["no_good_match"], result["in_archive"]["id"], embedded) == (True, session, [WHY])

@@ -13,7 +13,15 @@ from memwell.operations.core.registry import DECLARED, AnyOperation, Operation, 
 
 _DASHBOARD = "/api/dashboard"
 # Importing one declares its operations.
-for module in ("tools", "archive.forgetting", "views.dashboard", "views.rest_only", "views.review", "archive.keeping", "archive.proposals"):
+for module in (
+    "tools",
+    "archive.forgetting",
+    "views.dashboard",
+    "views.rest_only",
+    "views.review",
+    "archive.keeping",
+    "archive.proposals",
+):
     import_module(f"memwell.operations.{module}")
 
 

@@ -13,7 +13,7 @@ export interface ArchiveHit {
   snippet: string;
   confidence_level: "high" | "medium" | "low";
   files: string[];
-  more_files?: number;
+  file_count: number;
 }
 
 export interface Attention {
@@ -304,6 +304,12 @@ export interface RelatedCard {
   is_stale: boolean;
   is_muted: boolean;
   similarity: number;
+}
+
+export interface Removed {
+  sessions: number;
+  parts: number;
+  commits: number;
 }
 
 export interface RestoreResult {

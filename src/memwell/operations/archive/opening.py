@@ -34,15 +34,18 @@ class Turn(TypedDict):
     is_continued: NotRequired[bool]
 
 
-class Opened(Reply, Archived):
-    notice: str
-    files: list[str]
-    file_count: int
+class _Page(Reply):
     author: NotRequired[str]
     message: NotRequired[str]
     turns: NotRequired[list[Turn]]
     earlier_page: NotRequired[int]
     later_page: NotRequired[int]
+
+
+class Opened(Archived, _Page):
+    notice: str
+    files: list[str]
+    file_count: int
 
 
 def is_archive_id(id: str) -> bool:
@@ -80,12 +83,7 @@ def open_item(context: Context, id: str, page: int) -> Opened:
         reach = (abs(page) + 1) * _TURNS_ON_A_PAGE + 1
         before, after = (reach, 0) if page < 0 else (_TURNS_BEFORE_THE_HIT + 1, reach)
         near = [stored] if item.kind == "commit" else items.around(archive.tx, stored, before, after)
-        opened: Opened = {
-            "notice": UNTRUSTED,
-            **archived(stored, archive.label(stored.project)),
-            "files": list(item.files[:_MOST_FILES]),
-            "file_count": len(item.files),
-        }
+        about = archived(stored, archive.label(stored.project))
     turns = [turn for one in near for turn in _turns(one, is_hit=one.key == stored.key)]
     hit = next((number for number, turn in enumerate(turns) if turn.get("is_hit")), 0)
     start = max(0, hit - _TURNS_BEFORE_THE_HIT) + page * _TURNS_ON_A_PAGE
@@ -93,6 +91,7 @@ def open_item(context: Context, id: str, page: int) -> Opened:
     shown = turns[max(0, start) : max(0, end)]
     if page and not shown:
         raise InvalidInput(f"This {item.kind} has no page {page}. Page 0 holds the hit.")
+    opened: _Page = {}
     if item.kind == "commit":
         opened["author"], opened["message"] = item.author, "".join(turn["text"] for turn in shown)
     else:
@@ -101,7 +100,8 @@ def open_item(context: Context, id: str, page: int) -> Opened:
         opened["earlier_page"] = page - 1
     if end < len(turns):
         opened["later_page"] = page + 1
-    return opened
+    files = list(item.files[:_MOST_FILES])
+    return {"notice": UNTRUSTED, **about, "files": files, "file_count": len(item.files), **opened}
 
 
 def _turns(stored: Stored, *, is_hit: bool) -> Iterator[Turn]:
