@@ -77,7 +77,7 @@ def test_the_notes_point_to_the_archive_until_one_of_them_answers(home, shop, me
     (session,) = add_session(home, shop, "session-one", [("user", WHY), ("agent", "It locks rows in any order.")])
     remember("The logo is drawn in green.")
     embedded, embed = [], Query.embedded
-    monkeypatch.setattr(Query, "embedded", lambda query, model: embedded.append(query.text) or embed(query, model))
+    monkeypatch.setattr(Query, "embedded", lambda query, *rest: embedded.append(query.text) or embed(query, *rest))
 
     result = memory.search(WHY)
     assert (result["no_good_match"], result["in_archive"]["id"], embedded) == (True, session, [WHY])
