@@ -43,6 +43,8 @@ class RecallContext:
             self.namespaces = tuple(dict.fromkeys([*self.namespaces, *session_start.user_namespaces(tx)]))
         self.wanted = Filter(unexpired_at=tx.now)
         self.new_marks: list[str] = []
+        # Whether `is_new` has turned a note down, and whether it may.
+        self.has_left_out, self.leaves_out = False, True
         self._marks = frozenset(request.marks)
         self._checkout: Checkout | None = None
 
@@ -75,7 +77,10 @@ class RecallContext:
             self.add_marks(SHOWN, (f"{id} at a command" for id in ids if self.has_mark(SHOWN, f"{id} at the start")))
 
     def is_new(self, memory: Memory) -> bool:
-        return not (memory.is_muted or self._was_shown(memory) or self.rule_files.has(memory))
+        if self.leaves_out and (memory.is_muted or self._was_shown(memory) or self.rule_files.has(memory)):
+            self.has_left_out = True
+            return False
+        return True
 
     def _was_shown(self, memory: Memory) -> bool:
         """A note with a trigger is due before its command, even if the start showed it long before."""

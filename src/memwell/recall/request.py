@@ -9,6 +9,8 @@ Event = Literal["start", "prompt", "read", "edit", "command", "failure"]
 Route = Literal["server", "keywords"]
 
 SHOWN, HELD = "shown", "held"
+# The most that is shown before a tool call, of notes and of the archive together.
+TOOL_TOKENS = 600
 # The settings that go with a request, since the server that answers may have been started with others.
 SETTINGS_SENT = ("pin", "default_namespace", "holds", "start_tokens", "prompt_tokens", "eagerness")
 
@@ -25,6 +27,9 @@ class Request(NamedTuple):
     agent_folder: str = ""
     # What the session has been shown, and what has held back one of its calls, each made by `mark`.
     marks: Sequence[str] = ()
+    # The agent's id for the session, and whether past sessions and commits may be shown.
+    session: str = ""
+    with_archive: bool = False
 
 
 class Answer(NamedTuple):
@@ -37,6 +42,8 @@ class Answer(NamedTuple):
     namespace: str = ""
     # For the receipt: the id, cost and reason of each memory, after a line without an id for the rest.
     lines: Sequence[tuple[str | None, int, str]] = ()
+    # Whether a note fits that is left out, because the session has it already or it is muted.
+    is_known: bool = False
 
 
 def mark(kind: str, id: str) -> str:

@@ -4,14 +4,13 @@ from pathlib import Path
 
 from memwell.recall.context import RecallContext
 from memwell.recall.frame import Frame
-from memwell.recall.request import HELD
+from memwell.recall.request import HELD, TOOL_TOKENS
 from memwell.retrieval.ties import tied_to
 from memwell.storage import code_ties, memories
 from memwell.workspace import code
 
 _MOST = 5
 _LENGTH = 600
-_TOKENS = 600
 
 
 def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
@@ -24,9 +23,11 @@ def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
     rules = [one for one in tied if one.hold and one.key in may_hold] if context.settings.holds else []
     holding = [one for one in rules if not context.has_mark(HELD, one.id)]
     if holding:
-        frame = Frame("This call was held back once, so that these are read first. It may be tried again.", 3 * _TOKENS)
+        frame = Frame(
+            "This call was held back once, so that these are read first. It may be tried again.", 3 * TOOL_TOKENS
+        )
     else:
-        frame = Frame(f"Memory has notes that are tied to this {'file' if path else 'command'}.", _TOKENS)
+        frame = Frame(f"Memory has notes that are tied to this {'file' if path else 'command'}.", TOOL_TOKENS)
     chosen = holding or filter(context.is_new, tied)
     context.show(
         frame, ((one, one.content, reasons[one.key] + ", held" * bool(holding)) for one in chosen), _MOST, _LENGTH

@@ -73,6 +73,7 @@ class Settings(NamedTuple):
     start_tokens: int
     prompt_tokens: int
     eagerness: Eagerness
+    recalls_archive: bool
     named_postgres_store: str | None
     claude_program: str
     transcript_base: Path | None
@@ -246,6 +247,7 @@ CONFIG_KEYS = (
     Option("hooks.prompt_tokens", "prompt_tokens", 400, whole_number(0, 2_500)),
     Option("hooks.postgres_store", "named_postgres_store", None, kinds.STORE_NAME),
     Option("recall.eagerness", "eagerness", "normal", choice(*get_args(Eagerness))),
+    Option("recall.archive", "recalls_archive", "true", SWITCH),
     Option("extraction.categories", "extraction_categories", list(_CATEGORIES), kinds.several(choice(*_CATEGORIES))),
     Option("extraction.min_confidence", "extraction_floor", 0.4, number_between(0, 1)),
     Option("vault.path", "vault", None, PATH),

@@ -16,6 +16,7 @@ from memwell.clients.core.events import Event
 from memwell.clients.core.installation import Places
 from memwell.recall.request import SHOWN, Answer, Request, Route, mark
 from memwell.settings import Settings
+from memwell.storage.archive import archive_path
 from memwell.workspace import Workspace
 
 # Of a longer prompt or error, only this many characters at each end are read.
@@ -24,6 +25,9 @@ _ENDS_KEPT = 10_000
 _MOST_ANSWERS = 4
 # No further request is asked after this long, so that what was found is delivered before the hook's deadline.
 _ASKING_SECONDS = 1.5
+# Once a call's files have taken this long, the rest are looked up in the notes alone, which may hold the call back.
+_ARCHIVE_SECONDS = 0.3
+_WITH_ARCHIVE = ("prompt", "failure", "edit")
 # How often a hook asks anew when others of its session have shown the same notes meanwhile.
 _TRIES = 3
 # Receipts name a moment as Claude Code does, whatever the client.
@@ -80,12 +84,13 @@ class Recall:
     def _tied_to_call(self, requests: list[Request]) -> list[_Asked]:
         """One patch may edit any number of files, and a hold may be on the last."""
         found: list[_Asked] = []
+        archive_until = time.monotonic() + _ARCHIVE_SECONDS
         for number, request in enumerate(requests):
             if number and self._is_late():
                 problem = f"There was time to look at only {number} of the {len(requests)} files of one call."
                 journal.note_hook_problem(self._settings.home, self._event.name, problem)
                 break
-            if (asked := self._ask(request, found)).answer.text:
+            if (asked := self._ask(request, found, is_hurried=time.monotonic() > archive_until)).answer.text:
                 found.append(asked)
         return found
 
@@ -127,12 +132,17 @@ class Recall:
             elif file and not is_still_due:
                 self._session.settle([file])
 
-    def _ask(self, request: Request, earlier: list[_Asked], file: Path | None = None) -> _Asked:
+    def _ask(
+        self, request: Request, earlier: list[_Asked], file: Path | None = None, *, is_hurried: bool = False
+    ) -> _Asked:
         """The answer leaves out what the earlier ones are about to show."""
         # A call that has been made cannot be held back any more.
         settings = self._settings._replace(holds=False) if file else self._settings
         marks = [*self._session.marks, *_marks(earlier)]
         whole = request._replace(client=self._client.name, agent_folder=self._agent_folder, marks=marks)
+        may_use_archive = settings.recalls_archive and request.event in _WITH_ARCHIVE and not is_hurried
+        if may_use_archive and archive_path(settings.home).is_file():
+            whole = whole._replace(session=self._event.session, with_archive=True)
         answer, route = routes.ask(whole, self._event.name, settings, self._workspace)
         if request.event == "prompt":
             journal.write_json_atomically(journal.last_route_path(settings.home), {"time": time.time(), "route": route})

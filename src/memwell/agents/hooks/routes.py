@@ -13,7 +13,7 @@ from memwell.workspace import Workspace
 
 
 def ask(request: Request, hook: str, settings: Settings, workspace: Workspace) -> tuple[Answer, Route | None]:
-    """There is no route to PostgreSQL without a server."""
+    """There is no route to PostgreSQL without a server. The archive is a file, and can always be read."""
     store, project = settings.store_of_hooks, workspace.project
     question: dict[str, object] = {
         "store": store,
@@ -26,9 +26,12 @@ def ask(request: Request, hook: str, settings: Settings, workspace: Workspace) -
             return Answer(**reply["answer"]), reply["route"]
     except sockets.NoAnswer as error:
         journal.note_hook_problem(settings.home, hook, str(error))
-    if settings.postgres_store:
-        return Answer(), None
-    return _by_keyword(request, settings, workspace), "keywords"
+    answer = Answer() if settings.postgres_store else _by_keyword(request, settings, workspace)
+    if request.with_archive:
+        from memwell.recall.past import add_past
+
+        answer = add_past(answer, request, settings, workspace)
+    return answer, None if settings.postgres_store else "keywords"
 
 
 def _by_keyword(request: Request, settings: Settings, workspace: Workspace) -> Answer:
@@ -48,7 +51,7 @@ def write_receipt(answer: Answer, route: Route | None, hook: str, session: str, 
         "hook": hook,
         "session": session,
         "namespace": answer.namespace,
-        "route": route,
+        "route": route or "keywords",
         "lines": answer.lines,
     }
     if settings.postgres_store:

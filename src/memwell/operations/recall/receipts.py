@@ -1,6 +1,7 @@
 """The receipts of hooks: taking them in from the spool, reading them, and muting a memory."""
 
 import json
+import re
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -24,6 +25,7 @@ from memwell.text.times import DAY, to_iso
 SUMMED_DAYS = 7
 
 _KEPT_DAYS = 90
+_ARCHIVE_IDS = re.compile(r" \((?:session|commit):[^)]*\)")
 
 
 def take_in_receipts(store: Store, *, wait: bool = True) -> None:
@@ -82,7 +84,7 @@ class Injection(TypedDict):
     # "server" if a running server answered the hook, or else "keywords".
     route: str
     tokens: int
-    # The parts that are not a single memory, separated by commas.
+    # The parts that are not a single memory, separated by commas. One from the archive has its id in brackets.
     also: str
     memories: list[RecalledMemory]
 
@@ -116,6 +118,7 @@ def list_recalls(
     for _, group in groupby(lines, key=lambda line: line.id):
         parts = list(group)
         first = parts[0]
+        also = next((part.reason for part in parts if part.memory is None), "")
         items: list[RecalledMemory] = [
             {
                 "id": memory.id,
@@ -137,7 +140,7 @@ def list_recalls(
                 "namespace": first.namespace or None,
                 "route": first.route,
                 "tokens": sum(part.tokens for part in parts),
-                "also": next((part.reason for part in parts if part.memory is None), ""),
+                "also": also if context.caller.is_local_user else _ARCHIVE_IDS.sub("", also),
                 "memories": items,
             }
         )
