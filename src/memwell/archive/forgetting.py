@@ -109,7 +109,11 @@ def preview_everything(home: Path, now: int) -> Removal:
         # A damaged archive can be forgotten too, though not counted. Any other cause is raised again.
         if not upkeep.damage(home):
             raise
-        return Removal(choices=Choices(spans=(Span(_EARLIEST, now),)))
+    except NotFound:
+        # An empty file counts as an archive that is turned on.
+        if not archive_path(home).is_file():
+            raise
+    return Removal(choices=Choices(spans=(Span(_EARLIEST, now),)))
 
 
 def remove_everything(home: Path, now: int) -> Removal:

@@ -14,7 +14,7 @@ from memwell.archive.report import Progress, Report
 from memwell.archive.sessions import index_sessions
 from memwell.archive.turns import StepAside, Turn, turn
 from memwell.clients.core.installation import Places
-from memwell.storage.archive import archive_path, upkeep
+from memwell.storage.archive import archive_path, upkeep, vectors
 from memwell.storage.archive.database import Archive, ArchiveError
 from memwell.workspace.projects import Project, ProjectEntry
 
@@ -57,8 +57,15 @@ class Run:
 
         self._in_turn("commits", read)
 
-    def embed(self, embedder: "Embedder") -> None:
-        self._in_turn("vectors", lambda archive, progress: embed_waiting(archive, embedder, self.report, progress))
+    def embed(self, embedder: "Embedder", *, keep_model: bool) -> None:
+        def add_vectors(archive: Archive, progress: Progress) -> None:
+            with archive.read() as tx:
+                model, _ = vectors.space(tx)
+            # Another run may have changed the model while this one stood aside.
+            if not keep_model or model in (None, embedder.name):
+                embed_waiting(archive, embedder, self.report, progress)
+
+        self._in_turn("vectors", add_vectors)
 
     def _in_turn(self, stage: Stage, work: Callable[[Archive, Progress], object]) -> None:
         in_a_hurry = self.in_a_hurry

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,9 +12,12 @@ from cyclopts import Parameter
 from memwell.cli import output
 from memwell.cli.session import Json, Session
 from memwell.errors import InvalidInput
+from memwell.text.times import to_millis
 
 if TYPE_CHECKING:
     from memwell.operations.archive.forgetting import Removed
+
+_TIME = "%Y-%m-%d %H:%M %Z"
 
 Yes = Annotated[bool, Parameter(alias="-y", help="Do not ask first.")]
 
@@ -56,10 +60,10 @@ def forget(
             folder = Path(project) if project else None
             work = partial(commands.run, forgetting.forget_time, folder=folder, since=since, until=until)
         if not yes and sys.stdin.isatty():
-            held = _described(work(dry_run=True))
+            held = _described(work(dry_run=True)) + _span(since, until)
             _confirm(f"Erase the whole archive ({held}) for good?" if everything else f"Erase {held} for good?")
         removed = work()
-    summary = f"Forgot {_described(removed)}."
+    summary = f"Forgot {_described(removed)}{_span(since, until)}."
     if everything:
         summary += " The archive is deleted and off. `memwell archive` starts a new one, with what happens from now on."
     elif project and not (since or until):
@@ -104,6 +108,18 @@ def _described(removed: "Removed") -> str:
     return f"{parts} and {output.counted(removed['commits'], 'commit', 'commits')}" + (
         f" in {folder}" if folder else ""
     )
+
+
+def _span(since: str | None, until: str | None) -> str:
+    """In local time, so that a person who did not mean UTC sees it."""
+
+    def local(text: str, *, end_of_day: bool = False) -> str:
+        try:
+            return f"{datetime.fromtimestamp(to_millis(text, end_of_day=end_of_day) // 1000, UTC).astimezone():{_TIME}}"
+        except (OSError, OverflowError, ValueError):
+            return text
+
+    return (f" from {local(since)}" if since else "") + (f" until {local(until, end_of_day=True)}" if until else "")
 
 
 def _confirm(question: str) -> None:

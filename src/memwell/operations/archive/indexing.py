@@ -47,7 +47,8 @@ def embed(context: Context, *, run: Run, keep_model: bool = False) -> Embedded:
         if waiting or (held and not keep_model):
             name = held if held and keep_model else _model_of_notes(context, held)
             if waiting or name != held:
-                run.embed(models.embedder(name, context.settings.ollama_host).get(wait_for_download=True))
+                embedder = models.embedder(name, context.settings.ollama_host).get(wait_for_download=True)
+                run.embed(embedder, keep_model=keep_model)
     except ModelError as error:
         return {"problem": str(error)}
     return {"problem": None}
