@@ -23,7 +23,9 @@ _LEAST_PAUSE_SECONDS = 180
 # A server first answers its handshake and loads its model.
 _SERVERS_FIRST_PAUSE_SECONDS, _SERVERS_PAUSE_SECONDS = 20, 900
 _MODEL_VARIABLES = ("HF_HUB_CACHE", "HF_HUB_OFFLINE")
-_WINDOWS_IDLE_PRIORITY = 0x40
+# At the very lowest priority, a run on a busy machine would hardly move, and keep others waiting for its lock.
+_NICENESS = 10
+_WINDOWS_BELOW_NORMAL = 0x4000
 
 
 def start_in_background(source: SettingsSource) -> "subprocess.Popen[bytes] | None":
@@ -92,13 +94,13 @@ def lower_priority() -> None:
     if sys.platform == "win32":
         import ctypes
 
-        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _WINDOWS_IDLE_PRIORITY)
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _WINDOWS_BELOW_NORMAL)
         return
     with suppress(OSError):
-        os.nice(19)
+        os.nice(_NICENESS)
         # Linux shares the processors between sessions first, so one of our own must be lowered as a whole.
         if sys.platform == "linux" and os.getsid(0) == os.getpid():
-            Path("/proc/self/autogroup").write_text("19", encoding="ascii")
+            Path("/proc/self/autogroup").write_text(str(_NICENESS), encoding="ascii")
 
 
 def _remembered_locations(home: Path) -> dict[str, str]:
