@@ -41,3 +41,15 @@ def test_a_kept_turn_brings_its_question_and_outlives_its_folder(cli, home):
     assert note["content"].endswith("Answer: The retry had no idempotency key.\n\nFrom codex session s1, 2026-03-01.")
     with closing(Runtime(SettingsSource())) as runtime, pytest.raises(NotPermitted):
         runtime.run(keep, {"id": second}, Caller(is_remote=True))
+
+
+def test_a_pin_keeps_other_projects_out_of_reach(cli, home, monkeypatch):
+    shop = repository(home / "shop")
+    commit = add_commit(home, shop, "Cap refunds at 500")
+    for number in range(3):
+        add_session(home, shop, f"s{number}", [("user", "use pnpm, not npm")], time=number)
+    monkeypatch.chdir(repository(home / "blog"))
+    assert cli("archive", "corrections", "--json").json["total"] == 1
+    monkeypatch.setenv("MCP_API_NAMESPACE", "blog")
+    assert cli("archive", "keep", commit).failed_with("nothing with the id")
+    assert cli("archive", "corrections", "--json").json["total"] == 0

@@ -27,7 +27,7 @@ _BATCH = 1_000
 # Nobody types a longer turn twice to the letter.
 _LONGEST_RETYPED = 200
 # Two corrections are one if their cosine and the share of their words that both have add up to this.
-_ALIKE = 1.1
+_ALIKE = 1.05
 _ALIKE_BY_WORDS_ALONE = 0.8
 # Those without a word in common need this cosine.
 _SAME_MEANING = 0.85
@@ -43,11 +43,11 @@ class Proposal(NamedTuple):
     wordings: frozenset[str]
 
 
-def proposals(archive: Archive, embedder: "Embedder | None") -> list[Proposal]:
+def proposals(archive: Archive, embedder: "Embedder | None", projects: Sequence[int] | None = None) -> list[Proposal]:
     """Those without a verdict, the most repeated first. Without a model, only words are compared."""
     _read_new_turns(archive)
     with archive.read() as tx:
-        everything = list(_without_copies(corrections.oldest_first(tx)))
+        everything = list(_without_copies(corrections.oldest_first(tx, projects)))
     by_wording = defaultdict(list)
     for said in everything:
         by_wording[said.correction.text].append(said)
@@ -159,8 +159,7 @@ def _groups(wordings: Sequence[Correction], vectors: np.ndarray | None) -> list[
 def _differ(one: Correction, other: Correction, cosine: float) -> bool:
     """A model sees little difference between "use npm", "don't use npm" and "use yarn"."""
     if one.wanted & other.unwanted or one.unwanted & other.wanted:
-        agreed = len(one.wanted & other.wanted) + len(one.unwanted & other.unwanted)
-        return agreed <= len(one.wanted & other.unwanted) + len(one.unwanted & other.wanted)
+        return not one.unwanted & other.unwanted
     if one.wanted and other.wanted:
         return not one.wanted & other.wanted
     # "Don't push to main" and "don't push to staging" have one word of two swapped.
@@ -173,12 +172,10 @@ def _typical(everything: Sequence[Said]) -> str:
     uses = Counter(term for said in everything for term in said.correction.wanted | said.correction.unwanted)
     repeats = Counter(said.correction.text for said in everything)
 
-    def worth(one: Correction) -> tuple[float, int, int]:
-        return (
-            sum(uses[term] - len(everything) / 2 for term in one.wanted | one.unwanted),
-            repeats[one.text],
-            -len(one.text),
-        )
+    def worth(one: Correction) -> tuple[float, bool, int, int]:
+        agreement = sum(uses[term] - len(everything) / 2 for term in one.wanted | one.unwanted)
+        # Only a whole sentence has been given a capital.
+        return agreement, one.text[0].isupper(), repeats[one.text], -len(one.text)
 
     return max((said.correction for said in everything), key=worth).text
 

@@ -7,10 +7,11 @@ from cyclopts import Parameter
 
 from memwell import clients
 from memwell.agents.setup.choices import InitChoices, Tools, parse_remote, parse_times
-from memwell.cli import importing, output, wizard
+from memwell.cli import first_archive, importing, output, wizard
 from memwell.cli.session import Db, Json
 from memwell.errors import InvalidInput
 from memwell.settings import SettingsSource
+from memwell.storage.archive import archive_path
 
 if TYPE_CHECKING:
     from memwell.agents.setup.config import Config
@@ -41,6 +42,8 @@ def init(
     schedule: Annotated[str | None, Parameter(help="The nightly times, as HH:MM[,HH:MM]. Default: 03:00.")] = None,
     vault: Annotated[str | None, Parameter(help="The folder to write to the config as `vault.path`.")] = None,
     no_review_on_stop: Annotated[bool, Parameter(help="Do not have an agent review finished sessions.")] = False,
+    archive: Annotated[bool, Parameter(help="Archive past sessions and commits, without asking.")] = False,
+    no_archive: Annotated[bool, Parameter(help="Do not offer the archive.")] = False,
     no_skill: Annotated[bool, Parameter(help="Do not install the usage skill.")] = False,
     no_register: Annotated[bool, Parameter(help="Do not register the server.")] = False,
     remote: Annotated[str | None, Parameter(help="Only connect to the shared server at this URL.")] = None,
@@ -58,6 +61,8 @@ def init(
 
     if project and scope == "user":
         raise InvalidInput("--project and --scope user contradict each other. Give one of them.")
+    if archive and no_archive:
+        raise InvalidInput("--archive and --no-archive contradict each other. Give one of them.")
     server = parse_remote(remote, token_env, token, no_auth)
     in_project = project or scope == "project"
     choices = InitChoices(in_project, tuple(client or ()), server, not no_skill, not no_register, tools)
@@ -66,6 +71,8 @@ def init(
     if server:
         if tools:
             raise InvalidInput("A shared server chooses its own tools. Leave out --tools.")
+        if archive:
+            raise InvalidInput("A shared server cannot search this machine's archive. Leave out --archive.")
         if schedule or vault or db or no_review_on_stop:
             raise InvalidInput("--remote writes no config. Leave out --schedule, --vault, --db, --no-review-on-stop.")
         return _carry_out(installing.plan_remote(machine, choices, server), dry_run=dry_run, is_quiet=yes)
@@ -85,19 +92,33 @@ def init(
         if not dry_run:
             history.ask()
         choices = wizard.ask_tools(machine, wizard.ask_clients(machine, choices))
+    has_archive = archive_path(machine.home).is_file()
+    is_undecided = not (archive or no_archive or has_archive)
+    if is_undecided and not (yes or dry_run):
+        archive = wizard.ask_archive(machine)
     plan = installing.plan_local(machine, choices, config)
     plan.notes += wizard.clients_left(machine, choices)
+    if archive and dry_run:
+        plan.notes.append(f"The archive would read {'; '.join(first_archive.what_it_reads(machine.source))}.")
+    elif is_undecided and not archive:
+        plan.notes.append("To search your past sessions and commits too, run `memwell archive`.")
+    elif no_archive and has_archive:
+        plan.notes.append("The archive is on already, and stays so. `memwell archive forget --all` deletes it.")
     if not yes:
         _report(config)
     if code := _carry_out(plan, dry_run=dry_run, is_quiet=yes):
+        if archive and not dry_run:
+            output.note("The archive was not started. `memwell archive` starts it.")
         return code
     if history.is_wanted:
-        return importing.load(claude=True, transcripts=history.learns, db=config.database_url)
-    if history.notes or history.transcripts:
+        code = importing.load(claude=True, transcripts=history.learns, db=config.database_url)
+    elif history.notes or (history.transcripts and not (archive or has_archive)):
         output.note(
             "To start with what Claude Code knows, run `memwell import --claude`; `--transcripts` adds sessions."
         )
-    return 0
+    if archive and not dry_run:
+        first_archive.start(config.database_url)
+    return code
 
 
 def uninstall(*, dry_run: DryRun = False, db: Db = None) -> int:
@@ -111,6 +132,8 @@ def uninstall(*, dry_run: DryRun = False, db: Db = None) -> int:
     config = f"The config {settings.config_path}" if settings.config_path else "Any config"
     database = "on PostgreSQL" if settings.database_url else settings.db_path
     plan.notes.append(f"{config} and the database {database} are kept.")
+    if (archive := archive_path(machine.home)).is_file():
+        plan.notes.append(f"The archive {archive} is kept too. `memwell archive forget --all` deletes it.")
     return _carry_out(plan, dry_run=dry_run, is_quiet=False)
 
 

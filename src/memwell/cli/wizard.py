@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from memwell.agents.setup.choices import InitChoices
-from memwell.cli import output
+from memwell.cli import first_archive, output
 from memwell.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -75,6 +75,16 @@ def ask_tools(machine: "Machine", choices: InitChoices) -> InitChoices:
         if not _is_terminal():
             break
     return choices
+
+
+def ask_archive(machine: "Machine") -> bool:
+    """As with clients, a script's spare blank lines are no consent."""
+    if _is_terminal():
+        output.note("The archive makes your past work searchable. It stays on this machine, with secrets redacted.")
+        output.note("It reads:")
+        for line in first_archive.what_it_reads(machine.source):
+            output.note(f"  {line}")
+    return _agrees("Archive them", default=_is_terminal())
 
 
 def _is_terminal() -> bool:

@@ -13,7 +13,8 @@ _LONGEST_SENTENCE = 200
 _MOST_OF_A_TURN = 4
 
 _LEAD_IN = re.compile(
-    r"(?:(?:no+|nope|ugh+|uh+|hm+|oh|ok(?:ay)?|wait|hey|man|dude|wrong|actually|again|also|and|but|so|please|pls|just"
+    r"(?:(?:no+(?! need| more)"
+    r"|nope|ugh+|uh+|hm+|oh|ok(?:ay)?|wait|hey|man|dude|wrong|actually|again|also|and|but|so|please|pls|just"
     r"|remember(?: to| that)?|once more|seriously|as i said|like i said|from now on|for the \w+ time"
     r"|i(?:'ve| have)?(?: already)? (?:told you|asked you|said)(?: before| already)?(?: to| that)?"
     r"|(?:can|could|would) you|you (?:should|must|need to|have to)|how many times[^,:]*)\b[\s,.:;!—–-]*)*",
@@ -26,8 +27,9 @@ _VERBS = (
 )
 _FORBIDS = (
     r"(?:do not|don'?t)(?! (?:know|think|see|understand|worry|care|mind|get|have|remember|forget)\b)"
-    r"|never(?! mind| seen)|avoid|no more|no need (?:to|for)|not to|(?:stop|quit)(?= \w+ing\b| with\b)"
-    r"|we (?:do not|don'?t|never) (?:use|want|do|write|allow)|(?:i (?:do not|don'?t|never) want)|you keep(?= \w+ing\b)"
+    r"|never(?! mind| seen)|avoid|no more|no need (?:to|for)|not to|(?:stop|quit)(?= (?:\w+[ -])?\w+ing\b| with\b)"
+    r"|we (?:do not|don'?t|never) (?:use|want|do|write|allow)|(?:i (?:do not|don'?t|never) want)(?! th(?:at|is)\b)"
+    r"|you keep(?= \w+ing\b)"
 )
 _CONTRAST = r"(?:,|\band|\bbut| [—–-]) (?:not|never)|\binstead of|\brather than|\bnot"
 _OPENINGS = re.compile(
@@ -47,7 +49,8 @@ _NONE_OF = re.compile(
 )
 _BARE_CONTRAST = re.compile(r"(?:it'?s )?(?:\S+ ){0,2}\S+, not \S+(?: \S+)?$", re.IGNORECASE)
 _PASTED_LINE = re.compile(
-    r"\s{2}|\t|[>#$|<{}\[+\"]|//|/\*|\d+[:|-]\d|\S+:\d+|(?i:\w*(?:error|warn(?:ing)?|hint|note|fatal|info)\b[:\] ])|npm [A-Z]"
+    r"\s{2}|\t|[>#$|<{}\[+\"]|//|/\*|\d+[:|-]\d|\S+:\d+"
+    r"|(?i:\w*(?:error|warn(?:ing)?|hint|note|fatal|info)\b[:\] ])|npm [A-Z]"
 )
 _ANYWHERE = re.compile(r"\b(?:in|to|all over) (?:the |your |my )?(?:code|output|answers|replies)\b", re.IGNORECASE)
 # These say that something is wanted or not, but not what.

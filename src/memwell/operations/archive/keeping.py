@@ -4,8 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from memwell.archive import note_text
-from memwell.errors import InvalidInput, NotFound, NotPermitted
+from memwell.errors import NotFound, NotPermitted
 from memwell.log import current_level
+from memwell.operations.archive.access import visible
+from memwell.operations.archive.opening import find_item
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Line, Tags
 from memwell.operations.core.registry import Effect, operation
@@ -17,9 +19,6 @@ from memwell.records import Memory, Scope
 from memwell.settings import SettingsSource
 from memwell.storage import memories
 from memwell.storage.archive import items
-from memwell.storage.archive.database import reading
-from memwell.storage.archive.records import Stored
-from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE
 from memwell.text.times import to_iso
 from memwell.workspace import Workspace
@@ -28,7 +27,6 @@ from memwell.workspace.projects import Project, find_project
 NO_ARCHIVE = "There is no archive yet. `memwell archive` builds it."
 
 _NEIGHBOURS = 5
-_SHORTEST_ID = 6
 # A note that is tied to every file of a sweeping change would come up all the time.
 _MOST_FILES = 5
 
@@ -44,12 +42,11 @@ def keep(
 ) -> gate.StoreResult:
     """Keep a past commit or a part of a session as a note in its own project. Keeping it again changes that note."""
     require_local_user(context)
-    with reading(context.settings.home) as tx:
-        if tx is None:
-            raise NotFound(NO_ARCHIVE)
-        stored = _item(tx, id.strip(), context.workspace.project)
+    with visible(context) as archive:
+        if (stored := find_item(archive, id.strip())) is None:
+            raise NotFound(f"The archive has nothing with the id {id[:60]}. A search with `--within all` shows ids.")
         item, is_commit = stored.item, stored.item.kind == "commit"
-        around = [stored] if is_commit else items.around(tx, stored, _NEIGHBOURS, _NEIGHBOURS)
+        around = [stored] if is_commit else items.around(archive.tx, stored, _NEIGHBOURS, _NEIGHBOURS)
     source = note_text.origin(stored) + ("" if is_commit else f" ({item.id})")
     with context.snapshot() as tx:
         kept = memories.with_source(tx, source, LIVE)
@@ -101,18 +98,6 @@ def in_project(context: Context, folder: str) -> Context:
 def place(context: Context, scope: Scope | None) -> tuple[Scope | None, str | None]:
     """A caller who is pinned to a namespace can write nowhere else."""
     return scope, context.view.namespaces[0] if context.view.namespaces else None
-
-
-def _item(tx: Transaction, id: str, here: Project | None) -> Stored:
-    kinds = ("",) if ":" in id else ("commit:", "session:")
-    is_long_enough = len(id.rpartition(":")[2]) >= _SHORTEST_ID
-    found = [stored for kind in kinds for stored in items.with_id(tx, kind + id.lower())] if is_long_enough else []
-    if not found:
-        raise NotFound(f"The archive has nothing with the id {id[:60]}. `memwell search WORDS --within all` shows ids.")
-    if len({stored.item.id for stored in found}) > 1:
-        raise InvalidInput(f"Several ids in the archive begin with {id}. Give more of it.")
-    # One commit may be in several clones.
-    return next((stored for stored in found if here and stored.project_path == here.path), found[0])
 
 
 def _keep_again(

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from memwell.archive import corrections
 from memwell.archive.corrections import Proposal
 from memwell.errors import NotFound
+from memwell.operations.archive.access import visible
 from memwell.operations.archive.keeping import NO_ARCHIVE, in_project, place, require_local_user
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Offset, between
@@ -95,10 +96,12 @@ def _proposals(context: Context) -> list[Proposal] | None:
     # Opening it for writing would create it, and that is for the user to choose.
     if not archive_path(context.settings.home).is_file():
         return None
+    with visible(context) as shown:
+        projects = shown.projects
     with Archive(context.settings.home) as archive:
         with context.without_model_on_failure("Corrections were compared by their words alone."):
-            return corrections.proposals(archive, context.embedder)
-        return corrections.proposals(archive, None)
+            return corrections.proposals(archive, context.embedder, projects)
+        return corrections.proposals(archive, None, projects)
 
 
 def _proposal(context: Context, id: str) -> Proposal:

@@ -47,14 +47,16 @@ def add(tx: Transaction, found: Iterable[tuple[int, Correction, int, str]]) -> N
     )
 
 
-def oldest_first(tx: Transaction) -> list[Said]:
+def oldest_first(tx: Transaction, projects: Sequence[int] | None) -> list[Said]:
     rows = tx.rows(
         """
         SELECT c.key, c.text, c.terms, c.time, c.mark, i.id, s.agent, s.name, p.path
         FROM corrections c CROSS JOIN items i ON i.key = c.item
             CROSS JOIN sources s ON s.key = i.source CROSS JOIN projects p ON p.key = i.project
+        WHERE :projects IS NULL OR i.project IN (SELECT value FROM each(:projects))
         ORDER BY c.time, c.key
-        """
+        """,
+        projects=None if projects is None else list(projects),
     )
     return [Said(key, Correction(text, *map(frozenset, json.loads(terms))), *rest) for key, text, terms, *rest in rows]
 
