@@ -5,6 +5,8 @@ from jsonschema import Draft202012Validator
 from memwell.http.endpoints import DASHBOARD, REST
 from memwell.http.openapi import result_schemas
 from memwell.operations.views.review import list_cases
+from memwell.text.times import DAY
+from tests.support.archive import MARCH, add_session
 from tests.support.reference import typescript
 from tests.webhooks.network import URL
 
@@ -13,8 +15,8 @@ def test_the_dashboards_types_are_up_to_date():
     assert typescript.FILE.read_text(encoding="utf-8") == typescript.current(), "Run `make docs`."
 
 
-def test_every_route_answers_in_its_declared_shape_with_no_other_key(serve):
-    client = serve(MCP_WEBHOOKS="1")
+def test_every_route_answers_in_its_declared_shape_with_no_other_key(serve, home):
+    client = serve(MCP_WEBHOOKS="1", MCP_RATELIMIT_DISABLED="1", is_dashboard=True)
     endpoints = [*REST, *DASHBOARD]
     schemas, shapes = result_schemas(endpoints)
     closed = {name: {**shape, "additionalProperties": False} for name, shape in shapes.items()}
@@ -45,5 +47,14 @@ def test_every_route_answers_in_its_declared_shape_with_no_other_key(serve):
     check("POST", "/api/dashboard/memories/{id}/settle", id, earlier_id=other, keep="both")
     for action in ("confirm", "mute", "forget", "restore"):
         check("POST", f"/api/dashboard/memories/{{id}}/{action}", id)
+    for day, turn in enumerate(["no, use pnpm, not npm"] * 3 + ["Don't add comments."] * 3):
+        (said,) = add_session(
+            home, home, f"day-{day}", [("user", turn), ("agent", f"Done {day}.")], time=MARCH + day * DAY
+        )
+    check("POST", "/api/dashboard/archive/{id}/keep", said)
+    first, second = client.get("/api/dashboard/corrections").json()["items"]
+    check("POST", "/api/dashboard/corrections/{id}/accept", first["id"])
+    check("POST", "/api/dashboard/corrections/{id}/dismiss", second["id"])
+    check("POST", "/api/dashboard/archive/forget", id=said)
     check("DELETE", "/api/memories/{id}", id)
     assert list(unchecked) == []

@@ -29,6 +29,8 @@ from tests.support import postgres
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
 ALL = [*TOOLS.values(), *(endpoint.operation for endpoint in (*REST, *DASHBOARD))]
 ALL.append(review.list_cases)
+# These use the archive, which no key may.
+REFUSED = {"keep", "list_corrections", "accept_correction", "dismiss_correction", "forget_one"}
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
 
 POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
@@ -189,7 +191,7 @@ class World:
                 except (InvalidInput, NotFound, NotPermitted, VersionConflict) as error:
                     yield operation, arguments, {"error": repr(error)}
         for operation in by_effect:
-            if operation.effect is Effect.READ and not operation.schema.get("required"):
+            if operation.effect is Effect.READ and not (operation.schema.get("required") or operation.name in REFUSED):
                 yield operation, {}, self.run(operation, {}, KEY)
 
 
@@ -240,7 +242,7 @@ def test_hidden_records_change_no_answer_and_no_call_changes_them(address, secon
         for (operation, arguments, outcome), (*_, wanted) in zip(seen, expected, strict=True):
             assert outcome == wanted, (operation.name, arguments)
         succeeded = {operation for operation, _, outcome in seen if "error" not in outcome}
-        assert [operation.name for operation in ALL if operation not in succeeded] == []
+        assert {operation.name for operation in ALL if operation not in succeeded} == REFUSED
         assert untouched - crowded.rows() == set()
         assert crowded.runtime.courier.heard
         assert sorted(crowded.runtime.courier.heard) == sorted(alone.runtime.courier.heard)

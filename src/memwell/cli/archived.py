@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from memwell.cli import output
 
 if TYPE_CHECKING:
-    from memwell.operations.archive.opening import Opened
-    from memwell.operations.archive.shapes import ArchiveHit
+    from memwell.operations.archive_search.opening import Opened
+    from memwell.operations.archive_search.shapes import ArchiveHit
 
 _SHORT_HASH = 12
 _FILES_IN_A_LINE = 3

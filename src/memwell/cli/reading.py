@@ -13,7 +13,7 @@ from memwell.errors import InvalidInput
 from memwell.records import SearchMode
 
 if TYPE_CHECKING:
-    from memwell.operations.archive.shapes import ArchiveHit
+    from memwell.operations.archive_search.shapes import ArchiveHit
     from memwell.operations.core.results import CodeLabels, MemoryRecord
     from memwell.operations.tools.get import MemoryWithLinks
     from memwell.operations.tools.search import SummaryHit

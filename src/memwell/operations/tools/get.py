@@ -3,8 +3,8 @@
 from typing import NotRequired
 
 from memwell.errors import NotFound
-from memwell.operations.archive.access import is_available
-from memwell.operations.archive.opening import Opened, is_archive_id, open_item
+from memwell.operations.archive_search.access import is_available
+from memwell.operations.archive_search.opening import Opened, is_archive_id, open_item
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import MemoryId

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, NamedTuple, NotRequired, Required
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from memwell.operations.archive import finding, shapes
-from memwell.operations.archive.finding import Labelled, Request, Within
+from memwell.operations.archive_search import finding, shapes
+from memwell.operations.archive_search.finding import Labelled, Request, Within
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find_with_query, from_here, wait_for_indexing
 from memwell.operations.core.parameters import (

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from memwell.operations.archive import finding
-from memwell.operations.archive.access import is_available
-from memwell.operations.archive.shapes import ArchiveHit, summary_hit
+from memwell.operations.archive_search import finding
+from memwell.operations.archive_search.access import is_available
+from memwell.operations.archive_search.shapes import ArchiveHit, summary_hit
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import find
 from memwell.operations.core.parameters import AsOf, Line, MemoryId, Name, Offset, between, end_of, only, top_level

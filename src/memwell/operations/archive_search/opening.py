@@ -7,8 +7,8 @@ from typing import Literal, NotRequired
 from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput, NotFound
-from memwell.operations.archive.access import Visible, visible
-from memwell.operations.archive.shapes import UNTRUSTED, Archived, archived
+from memwell.operations.archive_search.access import Visible, visible
+from memwell.operations.archive_search.shapes import UNTRUSTED, Archived, archived
 from memwell.operations.core.context import Context
 from memwell.operations.core.results import Reply
 from memwell.storage.archive import items, lookup

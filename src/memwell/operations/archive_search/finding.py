@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from memwell.archive.hits import Hit
 from memwell.archive.search import search
 from memwell.errors import InvalidInput, MemwellError
-from memwell.operations.archive.access import Visible, is_available, visible
-from memwell.operations.archive.shapes import ArchiveMatch
+from memwell.operations.archive_search.access import Visible, is_available, visible
+from memwell.operations.archive_search.shapes import ArchiveMatch
 from memwell.operations.core.context import KEYWORDS_ONLY, Context
 from memwell.records import Filter, SearchMode
 from memwell.retrieval.evidence import LIKELY

@@ -1,0 +1,1 @@
+"""Finding and opening what the archive holds, for the tools and the dashboard."""
