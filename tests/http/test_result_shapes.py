@@ -55,6 +55,6 @@ def test_every_route_answers_in_its_declared_shape_with_no_other_key(serve, home
     first, second = client.get("/api/dashboard/corrections").json()["items"]
     check("POST", "/api/dashboard/corrections/{id}/accept", first["id"])
     check("POST", "/api/dashboard/corrections/{id}/dismiss", second["id"])
-    check("POST", "/api/dashboard/archive/forget", id=said)
+    check("POST", "/api/dashboard/archive/forget", session="day-0")
     check("DELETE", "/api/memories/{id}", id)
     assert list(unchecked) == []

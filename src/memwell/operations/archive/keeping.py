@@ -6,8 +6,8 @@ from pathlib import Path
 from memwell.archive import note_text
 from memwell.errors import NotFound, NotPermitted
 from memwell.log import current_level
-from memwell.operations.archive.access import visible
-from memwell.operations.archive.opening import find_item
+from memwell.operations.archive_search.access import visible
+from memwell.operations.archive_search.opening import find_item
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Line, Tags
 from memwell.operations.core.registry import Effect, operation

@@ -7,8 +7,8 @@ from typing_extensions import TypedDict
 from memwell.archive import corrections
 from memwell.archive.corrections import Proposal
 from memwell.errors import NotFound
-from memwell.operations.archive.access import visible
 from memwell.operations.archive.keeping import NO_ARCHIVE, in_project, place, require_local_user
+from memwell.operations.archive_search.access import visible
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Offset, between
 from memwell.operations.core.registry import Effect, operation
