@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from memwell import cli
 from memwell.http.endpoints import DASHBOARD, REST
 from memwell.storage.archive import archive_path
@@ -55,7 +53,6 @@ def test_a_pin_shows_only_its_own_project(serve, home, db_path):
     assert pinned.get("/api/memories/session-of-blog").status_code == 404
 
 
-@pytest.mark.xfail(reason="archive_keep looks an id up in every project")
 def test_a_pin_keeps_nothing_of_another_project(serve, home, db_path):
     theirs = fill(home, "blog")
     pinned = serve(MCP_API_NAMESPACE="shop", is_dashboard=True)
