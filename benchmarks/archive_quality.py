@@ -46,6 +46,7 @@ _REPLIES = (
 
 
 class Case(NamedTuple):
+    home: Path
     text: str
     # The hashes of commits, or the ids of sessions.
     gold: frozenset[str]
@@ -69,7 +70,7 @@ def history_cases(folder: Path, home: Path, embedder: Embedder) -> list[Case]:
         index_commits(archive, find_project(root, home), Choices(), Report(), _quietly)
         embed_waiting(archive, embedder, Report(), _quietly)
     return [
-        Case(row["short"], frozenset(hashes[id] for id in row["gold"]), row["files"], times[row["before"]] * 1000)
+        Case(home, row["short"], frozenset(map(hashes.get, row["gold"])), row["files"], times[row["before"]] * 1000)
         for row in queries
     ]
 
@@ -91,7 +92,8 @@ def _quietly(done: int, total: int) -> None:
     pass
 
 
-def session_cases(collection: Collection, home: Path, embedder: Embedder) -> list[Case]:
+def session_cases(collection: Collection, home: Path, embedder: Embedder, *, alone: bool = False) -> list[Case]:
+    """A note is a turn `alone`, or else it follows an unrelated remark in the same turn, which is harder."""
     chance = random.Random(1)
     root, folder = home / "project", home / ".claude/projects/project"
     sessions = {document.id: f"{chance.getrandbits(128):032x}" for document in collection.documents}
@@ -103,14 +105,15 @@ def session_cases(collection: Collection, home: Path, embedder: Embedder) -> lis
         for document in collection.documents:
             note = f"{document.title}: {document.text}" if document.title else document.text
             turns = [text for prompt in chance.sample(everyday, 6) for text in (prompt, chance.choice(_REPLIES))]
-            turns[chance.randrange(len(turns))] += f" {note}"
+            place = chance.randrange(len(turns))
+            turns[place] = note if alone else f"{turns[place]} {note}"
             start = datetime(2025, 3, 1, tzinfo=UTC) + timedelta(days=chance.uniform(0, 365))
             lines = _transcript(turns, sessions[document.id], root, start)
             (folder / f"{sessions[document.id]}.jsonl").write_text("".join(lines), encoding="utf-8")
     with Archive(home) as archive:
         index_sessions(archive, Places(home, root, {}), Choices(), Report(), _quietly)
         embed_waiting(archive, embedder, Report(), _quietly)
-    return [Case(one.text, frozenset(sessions[id] for id in one.gold)) for one in collection.questions]
+    return [Case(home, one.text, frozenset(sessions[id] for id in one.gold)) for one in collection.questions]
 
 
 def _transcript(turns: Sequence[str], session: str, root: Path, start: datetime) -> Iterator[str]:
@@ -120,9 +123,9 @@ def _transcript(turns: Sequence[str], session: str, root: Path, start: datetime)
         yield json.dumps(line | {"timestamp": (start + timedelta(minutes=number)).isoformat()}) + "\n"
 
 
-def ranking(home: Path, case: Case, embedder: Embedder | None) -> list[str]:
+def ranking(case: Case, embedder: Embedder | None) -> list[str]:
     query = read_query(case.text)
-    with reading(home) as tx:
+    with reading(case.home) as tx:
         query = query.embedded(embedder) if embedder else query
         hits = search(tx, query, Wanted(until=case.until), limit=10, files=case.files)
     return [hit.stored.session or hit.stored.item.id.removeprefix("commit:") for hit in hits]
@@ -133,9 +136,13 @@ def measure(folder: Path, home: Path, embedder: Embedder, *, by_keyword: bool) -
         with_files, metric = history_cases(folder, home, embedder), metrics.reciprocal_rank
         runs = {"MRR@10, subject": [case._replace(files=()) for case in with_files], "MRR@10, with files": with_files}
     else:
-        runs, metric = {"nDCG@10": session_cases(next(datasets.load(folder)), home, embedder)}, metrics.ndcg_at
+        notes, metric = next(datasets.load(folder)), metrics.ndcg_at
+        runs = {
+            "nDCG@10, as a turn": session_cases(notes, home.with_name(f"{home.name}-alone"), embedder, alone=True),
+            "nDCG@10, within a turn": session_cases(notes, home, embedder),
+        }
     for name, cases in runs.items():
-        scores = [metric(ranking(home, case, None if by_keyword else embedder), case.gold, 10) for case in cases]
+        scores = [metric(ranking(case, None if by_keyword else embedder), case.gold, 10) for case in cases]
         halves = (f"{100 * mean(scores[half]):.1f}" for half in HALVES.values())
         yield [f"{folder.name}: {name}", *halves, f"{100 * mean(scores):.1f}"]
 

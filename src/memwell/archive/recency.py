@@ -9,11 +9,11 @@ from memwell.storage.engine import Transaction
 
 _DAY = 86_400_000
 # A commit's age is the number of commits since, so a slow repository and a busy one are treated alike.
-_COMMITS_SINCE, _COMMIT_DECAY = 30, 0.1
+_COMMITS_SINCE, _COMMIT_DECAY = 30, 0.12
 # Beyond so many, that number is estimated from the pace of the newest ones.
 _COUNTED_COMMITS = 300
 # What was explained a year ago often still holds, so a session's age does little more than settle close calls.
-_SESSION_DAYS, _SESSION_DECAY = 30, 0.04
+_SESSION_DAYS, _SESSION_DECAY = 30, 0.02
 _NEWEST_SESSIONS = 15
 
 

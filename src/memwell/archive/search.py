@@ -59,6 +59,9 @@ def _fused(tx: Transaction, query: Query, vector: Floats, pool: Pool, sureness: 
     results = {}
     for key, one in pool.candidates.items():
         as_note = Candidate(key, "", None, one.time, one.time, 0.0, "", sureness.passage(key), stored.get(key))
+        # A note or a commit has one subject. An exchange may have several, so only its best passage counts.
+        if one.kind == "session" and key in near:
+            near[key] = near[key]._replace(meaning=max(near[key].passages))
         results[key] = result = Ranked(as_note, near.get(key), pool.matches[key])
         weight = _MEANING_WEIGHT[one.kind] * max(_LEAST_READABILITY, query.readability) ** 2
         # An item that has neither a vector nor a word of the query was drawn only for its age or its files.
