@@ -12,9 +12,9 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Line, Tags
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import memory_record
-from memwell.operations.tools.update import update
-from memwell.operations.writing import gate
+from memwell.operations.writing import changing, gate
 from memwell.operations.writing.drafts import draft
+from memwell.operations.writing.secrets import redacted_edit
 from memwell.records import Memory, Scope
 from memwell.settings import SettingsSource
 from memwell.storage import memories
@@ -103,10 +103,16 @@ def place(context: Context, scope: Scope | None) -> tuple[Scope | None, str | No
 def _keep_again(
     context: Context, kept: Memory, content: str | None, title: str | None, tags: list[str] | None
 ) -> gate.StoreResult:
-    all_tags = list(dict.fromkeys([*kept.tags, *(tags or ())]))
-    if (content or kept.content, title or kept.title, tuple(all_tags)) == (kept.content, kept.title, kept.tags):
+    all_tags = tuple(dict.fromkeys([*kept.tags, *(tags or ())]))
+    given = {"content": content or kept.content, "title": title or kept.title, "tags": all_tags}
+    edited = redacted_edit(context, kept, given)
+    changes = {name: value for name in (*given, "metadata") if (value := getattr(edited, name)) != getattr(kept, name)}
+    if not changes:
         reason = "It was kept before."
         return {"stored": False, "memory": memory_record(kept), "operation": "NOOP", "operation_reason": reason}
-    memory = update(context, kept.id, content=content, title=title or kept.title, tags=all_tags)["memory"]
+    prepared, editor = changing.prepare(context, kept, changes), context.caller.editor
+    with context.write() as tx:
+        present = memories.require(tx, kept.id)
+        memory = changing.edit(context, tx, present, changes, seen=kept.version, editor=editor, prepared=prepared)
     reason = "It was kept before, so that note was changed."
-    return {"stored": True, "memory": memory, "operation": "UPDATE", "operation_reason": reason}
+    return {"stored": True, "memory": memory_record(memory), "operation": "UPDATE", "operation_reason": reason}
