@@ -63,16 +63,6 @@ def archive(
     output.report(result | {"warnings": report.warnings, "archive": now}, "\n".join(lines), json=json)
 
 
-def index_keywords_now(db: str | None = None) -> Report:
-    """Start the archive, and return once keywords find everything. The vectors are left to the background."""
-    from memwell.agents.archiving import start_in_background
-
-    with Session(db) as session:
-        run, _ = _index_keywords(session)
-    start_in_background(session.runtime.settings)
-    return run.report
-
-
 def _index_keywords(session: Session) -> "tuple[Run, str | None]":
     from memwell.agents.archiving import places_of, remember_locations
     from memwell.archive import indexer
