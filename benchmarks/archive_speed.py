@@ -9,9 +9,10 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -59,12 +60,14 @@ def searching(home: Path, options: argparse.Namespace) -> Figures:
     sessions = count()
     with patch.dict(os.environ, hook.environment(), clear=True), Memwell(hook.store) as memory, hook.ready():
 
-        def search(within: str) -> Callable[[str], object]:
-            return lambda query: sound(memory.call("memory_search", query=query, within=within, rerank=False))
+        def search(within: str, query: str) -> None:
+            result = memory.call("memory_search", query=query, within=within, rerank=False)
+            # Beside the indexer, a search rightly says that vectors are missing.
+            sound(result, sum("still being embedded" in warning for warning in result.get("warnings", ())))
 
         calls = {
-            "search of notes": search("notes"),
-            "search of the archive": search("sessions"),
+            "search of notes": partial(search, "notes"),
+            "search of the archive": partial(search, "sessions"),
             "prompt hook": lambda query: hook.send(PROMPT_EVENT, f"session{next(sessions)}", {"prompt": query}),
         }
         usual = take_turns(calls, queries[:turns], lambda call, query: call(query), _WARM_UP)
