@@ -13,19 +13,19 @@ from memwell.storage.archive.records import Wanted
 from memwell.storage.engine import Transaction
 
 # How many items each way of drawing adds.
-_BY_WORDS, _BY_FILES, _NEWEST = 50, 30, 15
+_BY_WORDS, _BY_FILES, _NEWEST = 35, 30, 10
 # So many times more are looked at, to favour recent ones and to leave room for other sessions.
 _SHORTLIST = 6
 _MOST_OF_ONE_SESSION = 3
 _MOST_REDRAWS = 4
 # How many keys are read for one term, and for all of them.
-_POSTINGS_OF_TERM, _POSTINGS = 2_000, 8_000
+_POSTINGS_OF_TERM, _POSTINGS = 1_500, 5_000
 _MOST_COMBINED = 4
 _MOST_TERMS = 96
 
 _PHRASE_WEIGHT = 0.5
-_FILES_WEIGHT = 0.25
-_SPREAD = 0.1
+# What an item gains if it touched all the files of the search, and how quickly that falls with its other files.
+_FILES_WEIGHT, _SPREAD = 0.25, 0.1
 _OTHER_PROJECT = 0.85
 
 

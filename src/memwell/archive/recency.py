@@ -14,7 +14,7 @@ _COMMITS_SINCE, _COMMIT_DECAY = 30, 0.12
 _COUNTED_COMMITS = 300
 # What was explained a year ago often still holds, so a session's age does little more than settle close calls.
 _SESSION_DAYS, _SESSION_DECAY = 30, 0.02
-_NEWEST_SESSIONS = 15
+_NEWEST_SESSIONS = 5
 
 
 class Recency:

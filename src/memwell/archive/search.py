@@ -12,13 +12,13 @@ from memwell.archive.words import search_by_words
 from memwell.retrieval.confidence import Confidence
 from memwell.retrieval.query import Query
 from memwell.retrieval.ranking import Ranked, Ranking, in_order
-from memwell.retrieval.vectors import Floats, closeness
+from memwell.retrieval.vectors import Closeness, Floats, closeness
 from memwell.storage.archive import items, vectors
 from memwell.storage.archive.records import Item, Wanted
 from memwell.storage.candidates import Candidate
 from memwell.storage.engine import Transaction
 
-_NEAREST = 60
+_NEAREST = 40
 # How much meaning counts against keywords, in a language that the model knows.
 _MEANING_WEIGHT = {"session": 4.0, "commit": 2.0}
 _LEAST_READABILITY = 0.2
@@ -35,13 +35,14 @@ def search(
         pool.draw_by_words(narrowed, limit)
         pool.add(nearest.nearest(tx, query.vector, narrowed, max(_NEAREST, limit)))
     sureness = Sureness(pool, query.terms, query.identifiers)
-    results = _fused(tx, query, query.vector, pool, sureness)
+    results = _fused(tx, query, query.vector, pool)
     ranked = pool.ranked({key: result.relevance for key, result in results.items()}, here)[:limit]
     confidence = Confidence(query, Ranking(in_order(list(results.values())), pool.corpus.searched), pool.keywords)
     found = items.by_key(tx, [key for key, _ in ranked])
     hits = []
     for key, score in ranked:
         result, item = results[key], found[key].item
+        result.candidate = result.candidate._replace(terms=sureness.passage(key))
         sure = min(sureness.ceiling(confidence.everyday_query), confidence.of(result, "normal"))
         # A file that was touched is often not spoken of, so meaning cannot vouch for it.
         if key in pool.files.named:
@@ -51,17 +52,19 @@ def search(
     return hits
 
 
-def _fused(tx: Transaction, query: Query, vector: Floats, pool: Pool, sureness: Sureness) -> dict[int, Ranked]:
+def _fused(tx: Transaction, query: Query, vector: Floats, pool: Pool) -> dict[int, Ranked]:
     """Each item scored as a note would be, before its age and its files count."""
     stored = vectors.of(tx, list(pool.candidates))
     centre = nearest.centre(tx, len(vector))
-    near = dict(zip(stored, closeness(vector, list(stored.values()), centre, query.floor), strict=True))
+    near: dict[int, Closeness] = {}
+    for kind in ("session", "commit"):
+        own = {key: data for key, data in stored.items() if pool.candidates[key].kind == kind}
+        # A commit has one subject. An exchange may have several, so only its best passage counts.
+        found = closeness(vector, list(own.values()), centre, query.floor, as_whole=kind == "commit")
+        near.update(zip(own, found, strict=True))
     results = {}
     for key, one in pool.candidates.items():
-        as_note = Candidate(key, "", None, one.time, one.time, 0.0, "", sureness.passage(key), stored.get(key))
-        # A note or a commit has one subject. An exchange may have several, so only its best passage counts.
-        if one.kind == "session" and key in near:
-            near[key] = near[key]._replace(meaning=max(near[key].passages))
+        as_note = Candidate(key, "", None, one.time, one.time, 0.0, "", one.terms, stored.get(key))
         results[key] = result = Ranked(as_note, near.get(key), pool.matches[key])
         weight = _MEANING_WEIGHT[one.kind] * max(_LEAST_READABILITY, query.readability) ** 2
         # An item that has neither a vector nor a word of the query was drawn only for its age or its files.

@@ -50,11 +50,14 @@ def cosines(query: Floats, stored: Sequence[bytes]) -> list[float]:
     return found
 
 
-def closeness(query: Floats, stored: Sequence[bytes], centre: Floats, floor: float) -> list[Closeness]:
+def closeness(
+    query: Floats, stored: Sequence[bytes], centre: Floats, floor: float, *, as_whole: bool = True
+) -> list[Closeness]:
     """How near each memory is to the query, given the mean of all memories and the model's `floor`.
 
     A note that resembles everything in the store also resembles every query about it. Measuring
     angles from the store's centre stops such notes from crowding out the one that answers.
+    Without `as_whole`, only the best passage of each counts.
     """
     if not stored:
         return []
@@ -68,7 +71,7 @@ def closeness(query: Floats, stored: Sequence[bytes], centre: Floats, floor: flo
     query, rows = _units((query - origin)[None])[0], _units(rows - origin)
     passages = _dot(rows, query)
     pooled = np.maximum.reduceat(passages, starts)
-    for place in np.flatnonzero(ends - starts > 1).tolist():
+    for place in np.flatnonzero(ends - starts > 1).tolist() if as_whole else ():
         whole = _dot(_units(rows[starts[place] : ends[place]].sum(axis=0, keepdims=True)), query)[0]
         pooled[place] += (1 - _PASSAGE_SHARE) * max(whole - pooled[place], -_MOST_DRAG)
 

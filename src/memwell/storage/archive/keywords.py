@@ -19,7 +19,7 @@ from memwell.text.terms import terms_of
 _TERMS_IN_PASSAGE = 48
 _TOTALS = ("entries", "entry_passages", "entry_terms")
 # A term that more items have is not counted to the end.
-_MOST_COUNTED = 2_000
+_MOST_COUNTED = 1_000
 
 
 def add(tx: Transaction, added: Sequence[tuple[int, Item]]) -> None:
