@@ -6,8 +6,8 @@ from memwell.text.passages import split_passages
 
 # Embedding is what a user waits for. Keywords still find what is left out.
 _MOST_OF_SESSION, _MOST_OF_COMMIT = 16, 3
-# "Yes, do that" means little alone, so it is embedded with the turn that follows it.
-_SHORT_TURN = 40
+# "Yes, do that" means little alone, so it is embedded with the next turn, unless that says enough by itself.
+_SHORT_TURN, _FULL_TURN = 40, 120
 
 
 def passages_of(item: Item) -> list[str]:
@@ -19,7 +19,8 @@ def passages_of(item: Item) -> list[str]:
     passages: list[str] = []
     for step in item.steps:
         if step.kind in ("user", "agent"):
-            lead = passages.pop() + "\n" if passages and len(passages[-1].encode()) < _SHORT_TURN else ""
+            follows_short_turn = passages and len(passages[-1].encode()) < _SHORT_TURN
+            lead = passages.pop() + "\n" if follows_short_turn and len(step.text.encode()) < _FULL_TURN else ""
             passages += _split(lead + step.text)
     passages = list(dict.fromkeys(passages))
     if len(passages) <= _MOST_OF_SESSION:
