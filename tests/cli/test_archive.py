@@ -11,6 +11,7 @@ import pytest
 
 from memwell.agents import archive_run, archiving
 from memwell.agents.doctor.archive import check_archive
+from memwell.archive.choices import verdicts_path
 from memwell.archive.indexer import ArchiveGone, Run
 from memwell.errors import NotPermitted
 from memwell.operations.archive.forgetting import forget_one
@@ -154,6 +155,42 @@ def test_the_next_run_finishes_a_forgetting_that_was_interrupted(cli, shop, home
     assert "wombat" in traces(home)
     cli("archive")
     assert "wombat" not in traces(home)
+
+
+@pytest.mark.parametrize("arguments", [["--all"], ["--since", "2026-03-01"]])
+def test_forgotten_turns_without_times_stay_out_when_their_transcript_grows(cli, shop, home, no_model, arguments):
+    def ask(word):
+        turns = {"user": f"Why does the {word} export time out?", "assistant": "It is a lock."}
+        return "".join(
+            json.dumps({"role": role, "message": {"content": [{"type": "text", "text": text}]}}) + "\n"
+            for role, text in turns.items()
+        )
+
+    path = write(home / ".cursor/projects/shop/agent-transcripts/one.jsonl", ask("quokka"))
+    verdicts = write(verdicts_path(home), '{"settled": []}')
+    cli("archive")
+    assert cli("archive", "forget", *arguments).code == 0
+    assert verdicts.exists() == (arguments != ["--all"])
+    write(path, ask("quokka") + ask("wombat"))
+    os.utime(path, (path.stat().st_mtime + 60,) * 2)
+    cli("archive")
+    assert traces(home) & {"quokka", "wombat"} == {"wombat"}
+
+
+def test_a_pinned_caller_erases_only_from_its_own_project(cli, shop, home, no_model, monkeypatch):
+    cli("archive")
+    monkeypatch.setenv("MCP_API_NAMESPACE", "shop")
+    for arguments in [
+        ["forget", id_of(home, "narwhal")],
+        ["forget", "--session", "third-session"],
+        ["forget", "--project", "../blog"],
+        ["forget", "--since", "2026-03-01"],
+        ["forget", "--all"],
+        ["exclude", "../blog"],
+    ]:
+        assert cli("archive", *arguments).failed_with("pinned to a namespace"), arguments
+    assert traces(home) == WORDS
+    assert (cli("archive", "forget", "--project", ".").code, traces(home)) == (0, {"narwhal"})
 
 
 def test_unclear_requests_forget_nothing(cli, shop, home, no_model):

@@ -73,6 +73,13 @@ def test_hits_say_where_they_are_from_and_follow_the_filters(home, shop, memory)
     )
 
 
+def test_a_good_note_that_shares_no_word_does_not_hide_a_sure_hit(home, shop, memory, remember):
+    (session,) = add_session(home, shop, "session-one", [("user", "Why are customers charged twice?")])
+    remember("Duplicate payments get refunded by the billing team.")
+    result = memory.search("customers charged twice")
+    assert (result.get("no_good_match"), result["in_archive"]["id"]) == (None, session)
+
+
 def test_the_notes_point_to_the_archive_until_one_of_them_answers(home, shop, memory, remember, cli, monkeypatch):
     (session,) = add_session(home, shop, "session-one", [("user", WHY), ("agent", "It locks rows in any order.")])
     remember("The logo is drawn in green.")

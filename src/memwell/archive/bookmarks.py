@@ -26,6 +26,8 @@ class Bookmark(NamedTuple):
     sample: Sample = Sample()
     folder: str = ""
     last: Open = Open()
+    # Some turn had no time of its own, and would get another if it were read again.
+    lacks_times: bool = False
 
     def is_at_end_of(self, transcript: Transcript) -> bool:
         return (self.modified, self.size) == (transcript.modified, transcript.size)
@@ -45,8 +47,8 @@ def bookmarks_of(source: Source | None) -> dict[str, Bookmark]:
     """By the paths of their files."""
     saved = json.loads(source.state) if source and source.state else {}
     return {
-        path: Bookmark(position, modified, size, Sample(*sample), folder, Open(*last))
-        for path, (position, modified, size, sample, folder, last) in saved.items()
+        path: Bookmark(position, modified, size, Sample(*sample), folder, Open(*last), *rest)
+        for path, (position, modified, size, sample, folder, last, *rest) in saved.items()
     }
 
 

@@ -42,6 +42,11 @@ def choices_path(home: Path) -> Path:
     return journal.state_folder(home) / "archive-choices.json"
 
 
+def verdicts_path(home: Path) -> Path:
+    """Which proposed corrections the user has settled."""
+    return journal.state_folder(home) / "archive-verdicts.json"
+
+
 def read_choices(home: Path) -> Choices:
     path = choices_path(home)
     try:

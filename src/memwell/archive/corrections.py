@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from memwell import journal
+from memwell.archive.choices import verdicts_path
 from memwell.errors import InvalidInput
 from memwell.storage.archive import corrections, items
 from memwell.storage.archive.corrections import Said
@@ -67,15 +68,11 @@ def proposals(archive: Archive, embedder: "Embedder | None", projects: Sequence[
 
 def settle(home: Path, proposal: Proposal) -> None:
     """A verdict is kept beside the archive, so that it outlasts a rebuild, and as hashes, so that it holds no text."""
-    journal.write_json_atomically(_verdicts_path(home), {"settled": sorted(_settled(home) | proposal.wordings)})
-
-
-def _verdicts_path(home: Path) -> Path:
-    return journal.state_folder(home) / "archive-verdicts.json"
+    journal.write_json_atomically(verdicts_path(home), {"settled": sorted(_settled(home) | proposal.wordings)})
 
 
 def _settled(home: Path) -> frozenset[str]:
-    path = _verdicts_path(home)
+    path = verdicts_path(home)
     try:
         return frozenset(json.loads(path.read_bytes())["settled"])
     except FileNotFoundError:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memwell.archive.choices import Choices, Span, read_choices, save_choices
+from memwell.archive.bookmarks import bookmarks_of
+from memwell.archive.choices import Choices, Span, read_choices, save_choices, verdicts_path
 from memwell.archive.turns import turn
 from memwell.errors import InvalidInput, NotFound
 from memwell.storage.archive import archive_path, items, removal, sources, upkeep
@@ -69,9 +70,16 @@ def a_time(tx: Transaction, since: int | None, until: int | None, now: int, plac
     chosen = removal.of_projects(tx, list(paths), since, until)
     # What happens from now on is archived again, whatever `until` says.
     first, last = _EARLIEST if since is None else since, now if until is None else min(until, now)
-    outside = frozenset(one.id for one in chosen if not first <= one.time <= last)
-    choices = Choices(items=outside, spans=tuple(Span(first, last, folder) for folder in folders))
+    # The span alone would not keep out what began before it, or what has no time of its own.
+    untimed = _sessions_without_times(tx)
+    by_id = frozenset(one.id for one in chosen if one.source in untimed or not first <= one.time <= last)
+    choices = Choices(items=by_id, spans=tuple(Span(first, last, folder) for folder in folders))
     return Removal(chosen, choices, projects=list(paths) if since is None and until is None else ())
+
+
+def _sessions_without_times(tx: Transaction) -> set[int]:
+    held = sources.all_sources(tx, "session")
+    return {source.key for source in held if any(mark.lacks_times for mark in bookmarks_of(source).values())}
 
 
 def a_folder(tx: Transaction, folder: str) -> Removal:
@@ -121,6 +129,7 @@ def remove_everything(home: Path, now: int) -> Removal:
         chosen = preview_everything(home, now)
         _remember(home, chosen.choices)
         upkeep.delete_file(home)
+        verdicts_path(home).unlink(missing_ok=True)
     return chosen
 
 

@@ -140,7 +140,9 @@ class _Reader:
             if workplace.is_left_out(transcript, self._choices):
                 self.is_left_out = True
                 return
-            pieces = self._pieces(turns, workplace)
+            pieces = list(self._pieces(turns, workplace))
+            if not all(piece.is_timed for piece in pieces):
+                bookmark = bookmark._replace(lacks_times=True)
             exchanges, last = grouped(pieces, bookmark.last, " ".join(_session_of(transcript)))
             position = turns[-1].position if turns else bookmark.position
             modified = transcript.modified if is_last else None

@@ -85,7 +85,7 @@ def search(
         output.table(("Id", "Match", "Memory" if within == "notes" else "Found"), [_row(hit) for hit in hits])
     if match := result.get("in_archive"):
         output.note(
-            f"No note is likely to answer the query, but the archive has a match: "
+            f"The archive has a match that may answer the query better than the notes: "
             f"run `memwell show {archived.short_id(match['id'])}`, or search again with --within {match['within']}."
         )
     elif not hits:

@@ -8,10 +8,12 @@ from typing_extensions import TypedDict
 from memwell.archive import forgetting
 from memwell.archive.forgetting import Removal, Selection
 from memwell.errors import InvalidInput, NotFound, NotPermitted
+from memwell.operations.archive_search.access import Visible
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName
 from memwell.operations.core.registry import Effect, local_operation, operation
-from memwell.storage.archive import archive_path
+from memwell.storage.archive import archive_path, sources
+from memwell.storage.engine import Transaction
 from memwell.text.times import to_millis
 from memwell.workspace.projects import Project, find_project
 
@@ -57,6 +59,8 @@ def forget_time(
     now = context.now()
     if first is not None and first > (now if last is None else min(last, now)):
         raise InvalidInput("--since must be before --until, and in the past. A time without an offset is in UTC.")
+    if not folder:
+        _refuse_if_pinned(context)
     place = _project_at(context, folder) if folder else None
     select = partial(forgetting.a_time, since=first, until=last, now=now, place=place)
     if folder and not folder.is_dir() and not forgetting.preview(context.settings.home, select).items:
@@ -66,6 +70,7 @@ def forget_time(
 
 @local_operation("forget_archive", Effect.DESTRUCTIVE, command="archive forget", manages_store=True)
 def forget_everything(context: Context, *, dry_run: bool = False) -> Removed:
+    _refuse_if_pinned(context)
     work = forgetting.preview_everything if dry_run else forgetting.remove_everything
     return _counted(work(context.settings.home, context.now()))
 
@@ -76,7 +81,7 @@ def exclude(context: Context, *, folder: Path | None, dry_run: bool = False) -> 
     home, path = context.settings.home, _project_at(context, folder).path
     held = Removal()
     if archive_path(home).is_file():
-        held = forgetting.preview(home, partial(forgetting.a_folder, folder=path))
+        held = forgetting.preview(home, partial(_within_pin, context, partial(forgetting.a_folder, folder=path)))
     if not (folder.is_dir() or held.projects):
         raise _unknown(folder)
     return {**_counted(held if dry_run else forgetting.exclude(home, path)), "folder": path}
@@ -109,7 +114,27 @@ def _unknown(folder: Path) -> NotFound:
 
 
 def _remove(context: Context, select: Selection, dry_run: bool) -> Removed:
-    return _counted((forgetting.preview if dry_run else forgetting.remove)(context.settings.home, select))
+    work = forgetting.preview if dry_run else forgetting.remove
+    return _counted(work(context.settings.home, partial(_within_pin, context, select)))
+
+
+def _refuse_if_pinned(context: Context) -> None:
+    if context.view.namespaces is not None:
+        raise NotPermitted("Memwell is pinned to a namespace, and this would reach all projects. Give --project.")
+
+
+def _within_pin(context: Context, select: Selection, tx: Transaction) -> Removal:
+    """A caller who is pinned to a namespace erases only what a search could show them."""
+    chosen = select(tx)
+    if context.view.namespaces is not None:
+        touched = {*chosen.sources, *(item.source for item in chosen.items)}
+        held = [*sources.all_sources(tx, "session"), *sources.all_sources(tx, "commit")]
+        projects = {*chosen.projects, *(source.project for source in held if source.key in touched)}
+        if not projects.issubset(Visible(context, tx, None).projects or ()):
+            raise NotPermitted(
+                "Memwell is pinned to a namespace, and this is from another project. Nothing was erased."
+            )
+    return chosen
 
 
 def _counted(removal: Removal) -> Removed:

@@ -11,7 +11,6 @@ from memwell.operations.archive_search.access import Visible, is_available, visi
 from memwell.operations.archive_search.shapes import ArchiveMatch
 from memwell.operations.core.context import KEYWORDS_ONLY, Context
 from memwell.records import Filter, SearchMode
-from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.query import Query, read_query
 from memwell.storage.archive import lookup
 from memwell.storage.archive.records import ItemKind, Wanted
@@ -80,8 +79,8 @@ def find_archived(context: Context, request: Request, within: Within, depth: int
         return []
 
 
-def match_in_archive(context: Context, request: Request) -> ArchiveMatch | None:
-    """For a search of the notes that has no good match."""
+def match_in_archive(context: Context, request: Request, least: float) -> ArchiveMatch | None:
+    """For a search of the notes that has no good match, or a doubtful one. `least` is the confidence needed."""
     if not is_available(context):
         return None
     try:
@@ -90,11 +89,11 @@ def match_in_archive(context: Context, request: Request) -> ArchiveMatch | None:
     except MemwellError as error:
         context.warn(str(error))
         return None
-    item = next((hit.stored.item for hit in hits if hit.confidence >= LIKELY), None)
+    item = next((hit.stored.item for hit in hits if hit.confidence >= least), None)
     if item is None:
         return None
     within: Literal["sessions", "commits"] = "commits" if item.kind == "commit" else "sessions"
-    hint = f'No note answers this, but a past {item.kind} may. Open it with memory_get, or search within "{within}".'
+    hint = f'A past {item.kind} may answer this better. Open it with memory_get, or search within "{within}".'
     return {"id": item.id, "within": within, "hint": hint}
 
 

@@ -43,7 +43,7 @@ from memwell.operations.writing.document_chunks import location_of
 from memwell.records import AccessLevel, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours, reranking
 from memwell.retrieval.boosts import Decay, DecayType
-from memwell.retrieval.evidence import LIKELY
+from memwell.retrieval.evidence import LIKELY, SURE
 from memwell.retrieval.search import Explanation, Found, Hit, Options, explanation
 from memwell.storage import index, memories
 from memwell.storage.search_log import Search
@@ -261,7 +261,13 @@ def _answer(context: Context, text: str, within: Within, wanted: Filter, options
     if within == "notes":
         found, query = find_with_query(context, text, wanted, from_here(context, wanted, options))
         request = Request(query, wanted, options.files, options.mode)
-        match = None if found.has_good_match else finding.match_in_archive(context, request)
+        good = [hit for hit in found.hits if hit.confidence >= LIKELY]
+        match = None
+        if not found.has_good_match:
+            match = finding.match_in_archive(context, request, LIKELY)
+        elif good and not any(hit.ranked.keywords.score for hit in good):
+            # A note that shares no word with the query may be close to it by chance, above all in a small store.
+            match = finding.match_in_archive(context, request, SURE)
         return _Answer(found.hits, found.total, found.has_good_match, found, match)
 
     depth, notes = finding.depth_for(options.offset, options.limit), None
