@@ -9,6 +9,7 @@ from memwell.records import ACCESS_LEVELS, AccessLevel, LearningCategory, Scope
 from memwell.settings import kinds
 from memwell.settings.kinds import MODEL, PATH, SWITCH, TEXT, Kind, choice, number_between, whole_number
 from memwell.settings.stores import name_of_store
+from memwell.settings.team import Team
 from memwell.workspace.projects import ProjectEntry
 
 ToolSet = Literal["full", "core", "vector"]
@@ -84,6 +85,7 @@ class Settings(NamedTuple):
     egress_ceiling: AccessLevel
     egress_denied: tuple[str, ...] | None
     projects: tuple[ProjectEntry, ...]
+    team: Team | None  # the server that holds this project's notes; the database then holds only personal ones
     home: Path
     problems: tuple[str, ...]  # what is wrong with the config file; never quotes its values
     unknown_fields: frozenset[str]  # the guarded fields that a broken config file leaves unknown

@@ -21,6 +21,7 @@ from memwell.settings.options import (
     Option,
     Settings,
 )
+from memwell.settings.team import team_for, teams_path
 from memwell.workspace import Workspace
 from memwell.workspace.projects import CONFIG_FILE, Project, deciding_files, find_project, find_repository, real_path
 
@@ -118,7 +119,7 @@ class SettingsSource:
     def _load(self) -> Settings:
         home = real_path(self.home)
         candidates = self._config_candidates(home)
-        self._watcher.paths = [*candidates, *deciding_files(self.start, home)]
+        self._watcher.paths = [*candidates, *deciding_files(self.start, home), teams_path(self.home)]
         path = next(filter(is_there, candidates), None)
         config = read_config(path, self.home, self._configured) if path else Config({}, frozenset(), ())
         self._configured, broken, problems = config
@@ -136,6 +137,12 @@ class SettingsSource:
             values["writes_through"] = False
             if values["vault"]:
                 problems += ("Nothing is written to the vault until the config file is fixed.",)
+        try:
+            # A database that was named for this very run is meant to be used.
+            values["team"] = None if self._db_path else team_for(self.home, project, self.environ)
+        except ValueError:
+            values["team"], unknown_fields = None, unknown_fields | {"db_path"}
+            problems += (f"{teams_path(self.home)} is broken. Delete it, and run `memwell init --remote URL` again.",)
         values.update(config_path=path, home=self.home, problems=problems, unknown_fields=unknown_fields)
         return Settings._make(values[field] for field in Settings._fields)
 
