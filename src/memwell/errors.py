@@ -20,6 +20,15 @@ class NotPermitted(MemwellError):
     """The caller's key does not reach this namespace or access level."""
 
 
+class ReadOnly(NotPermitted):
+    """The caller's key may read, but not write."""
+
+    def __init__(
+        self, message: str = "This key is read-only, so nothing was written. Ask for one that may write."
+    ) -> None:
+        super().__init__(message)
+
+
 class NotFound(MemwellError):
     """No memory that the caller may see has this id."""
 

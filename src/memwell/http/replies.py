@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
-from memwell.errors import InvalidInput, MemwellError, NotFound, NotPermitted, VersionConflict
+from memwell.errors import InvalidInput, MemwellError, NotFound, NotPermitted, ReadOnly, VersionConflict
 from memwell.log import REQUEST_ID
 from memwell.operations.core.results import compact_json
 from memwell.text.sanitize import sanitize_all
@@ -17,6 +17,7 @@ STATUSES = {
     "BAD_HOST": 403,
     "BAD_ORIGIN": 403,
     "NAMESPACE_NOT_PERMITTED": 403,
+    "READ_ONLY": 403,
     "NOT_FOUND": 404,
     "METHOD_NOT_ALLOWED": 405,
     "VERSION_CONFLICT": 409,
@@ -26,7 +27,7 @@ STATUSES = {
     "AUTH_NOT_CONFIGURED": 503,
     "UNAVAILABLE": 503,
 }
-_CODES = {NotFound: "NOT_FOUND", NotPermitted: "NAMESPACE_NOT_PERMITTED"}
+_CODES = {NotFound: "NOT_FOUND", NotPermitted: "NAMESPACE_NOT_PERMITTED", ReadOnly: "READ_ONLY"}
 
 
 class Refusal(Exception):

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from memwell.errors import InvalidInput, MemwellError, NotPermitted, StorageError
+from memwell.errors import InvalidInput, MemwellError, NotPermitted, ReadOnly, StorageError
 from memwell.inference.governor import Governor
 from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.core.context import Context
@@ -106,6 +106,8 @@ class Runtime:
 
     def run(self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER) -> Shape:
         """The one way in for every caller: MCP, HTTP, Python, commands and workers."""
+        if caller.is_read_only and operation.effect is not Effect.READ:
+            raise ReadOnly
         try:
             keywords, ignored = operation.validate(arguments)
             return sanitize_all(operation.answer(lambda: self._run(operation, keywords, ignored, caller)))

@@ -22,6 +22,8 @@ class Caller(NamedTuple):
     editor: str | None = None
     # Set for the person at `memwell ui`, who comes over HTTP but is this machine's user.
     is_at_dashboard: bool = False
+    # Nothing that such a caller does may change the store, not even a count of reads.
+    is_read_only: bool = False
 
     @property
     def is_local_user(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from memwell.errors import ModelError
+from memwell.errors import ModelError, ReadOnly
 from memwell.inference import models, nli
 from memwell.inference.files import DEFAULT_NLI
 from memwell.inference.governor import Governor, Work
@@ -79,6 +79,8 @@ class Context:
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
+        if self.caller.is_read_only:
+            raise ReadOnly
         signer = None
         if self.settings.sign_memories:
             from memwell.trust.signing import Signer  # Few use it, and it is slow to import.
