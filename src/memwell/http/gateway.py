@@ -1,11 +1,9 @@
 """What every request passes through, in order: its id, host and origin, rate, credential, and body size."""
 
-import math
 import re
 import time
 import traceback
 import uuid
-from collections import OrderedDict
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -18,6 +16,7 @@ from memwell.errors import MemwellError
 from memwell.http.auth import Auth
 from memwell.http.policy import Policy
 from memwell.http.probes import Metrics
+from memwell.http.rate_limits import RateLimit
 from memwell.http.replies import Refusal, refusal_for
 from memwell.log import REQUEST_ID, log
 from memwell.settings import HttpSettings
@@ -28,15 +27,15 @@ _PROBES = ("live", "health", "ready", "metrics")
 
 
 class Gateway:
-    def __init__(self, router: Router, settings: HttpSettings, auth: Auth, metrics: Metrics) -> None:
+    def __init__(
+        self, router: Router, settings: HttpSettings, auth: Auth, metrics: Metrics, limits: dict[str, RateLimit]
+    ) -> None:
         self._router = router
         self._settings = settings
         self._auth = auth
         self._metrics = metrics
         self._policy = Policy(settings)
-        limit = RateLimit(settings.rate_capacity, settings.rate_refill)
-        limits = {"api": limit, "mcp": limit, "publish": RateLimit(settings.publish_capacity, settings.publish_refill)}
-        self._limits = {} if settings.is_unlimited else limits
+        self._limits = limits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -130,30 +129,3 @@ def _refusal(error: Exception) -> Refusal:
             return Refusal("NOT_FOUND", "There is no such path. /openapi.json lists them.")
     log("error", "request_crashed", traceback="".join(traceback.format_exception(error)))
     return Refusal("INTERNAL", "This is a fault in Memwell. The server's log has the details, under the request's id.")
-
-
-# Past this many, the client that was seen longest ago is forgotten.
-_MOST_CLIENTS = 50_000
-
-
-class RateLimit:
-    """For use on the event loop only."""
-
-    def __init__(self, capacity: int, refill_per_second: float) -> None:
-        self._capacity = capacity
-        self._refill = refill_per_second
-        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
-
-    def take(self, client: str) -> int:
-        """Spend a token, and return how many are left."""
-        now = time.monotonic()
-        tokens, then = self._buckets.pop(client, (self._capacity, now))
-        tokens = min(self._capacity, tokens + (now - then) * self._refill)
-        self._buckets[client] = (tokens - 1 if tokens >= 1 else tokens), now
-        if len(self._buckets) > _MOST_CLIENTS:
-            self._buckets.popitem(last=False)
-        if tokens < 1:
-            seconds = max(1, math.ceil((1 - tokens) / self._refill))
-            headers = {"Retry-After": str(seconds), "X-RateLimit-Remaining": "0"}
-            raise Refusal("RATE_LIMITED", f"Too many requests. Wait {seconds} s.", headers, retry_after_seconds=seconds)
-        return int(tokens - 1)

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError
 from memwell.hook_listener import HookListener
-from memwell.http import dashboard, endpoints, openapi, probes, rest, wiki
+from memwell.http import dashboard, endpoints, openapi, probes, rate_limits, rest, wiki
 from memwell.http.auth import NOT_CONFIGURED, Auth
 from memwell.http.gateway import Gateway
 from memwell.http.probes import Metrics
@@ -117,6 +117,7 @@ def create_app(
     runtime: Runtime, settings: HttpSettings, watcher: Watcher | None = None, *, is_dashboard: bool = False
 ) -> ASGIApp:
     auth, metrics = Auth(runtime, settings, is_dashboard=is_dashboard), Metrics()
+    limits = rate_limits.by_area(settings)
     # Stateless, so that any replica can answer. The gateway checks Host and Origin for every route.
     manager = StreamableHTTPSessionManager(
         create_server(runtime, metrics.tool_called),
@@ -150,7 +151,7 @@ def create_app(
         *probes.routes(runtime, settings, auth, metrics),
         Route("/openapi.json", lambda _: reply(openapi.document())),
     ]
-    return Gateway(Router(routes, redirect_slashes=False, lifespan=lifespan), settings, auth, metrics)
+    return Gateway(Router(routes, redirect_slashes=False, lifespan=lifespan), settings, auth, metrics, limits)
 
 
 def _do_chores(runtime: Runtime, settings: HttpSettings, stopping: threading.Event) -> None:
