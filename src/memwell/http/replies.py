@@ -27,7 +27,7 @@ STATUSES = {
     "AUTH_NOT_CONFIGURED": 503,
     "UNAVAILABLE": 503,
 }
-_CODES = {NotFound: "NOT_FOUND", NotPermitted: "NAMESPACE_NOT_PERMITTED", ReadOnly: "READ_ONLY"}
+_CODES = {NotFound: "NOT_FOUND", ReadOnly: "READ_ONLY", NotPermitted: "NAMESPACE_NOT_PERMITTED"}
 
 
 class Refusal(Exception):
