@@ -54,7 +54,9 @@ def _endpoint(declared: AnyOperation, route: Route, prefix: str = "") -> Endpoin
     function.__annotations__ = {"return": declared.result_type}
     name = route.name or declared.function.__name__
     tool = declared.name if declared.offer.tool_set else None
-    return Endpoint(method, prefix + path, Operation(name, declared.effect, function), tool)
+    wrapper = Operation(name, declared.effect, function)
+    wrapper.wraps, wrapper.address = declared, f"{method} {prefix}{path}"
+    return Endpoint(method, prefix + path, wrapper, tool)
 
 
 def _in_request(declared: AnyOperation, route: Route, name: str) -> inspect.Parameter:

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError
 from memwell.hook_listener import HookListener
-from memwell.http import dashboard, endpoints, openapi, probes, rate_limits, rest, wiki
+from memwell.http import dashboard, endpoints, openapi, probes, rate_limits, rest, team, wiki
 from memwell.http.auth import NOT_CONFIGURED, Auth
 from memwell.http.gateway import Gateway
 from memwell.http.probes import Metrics
@@ -50,7 +50,7 @@ def serve(
     """`is_dashboard` is for `memwell ui`, whose visitor is this machine's user and may see the archive."""
     settings = source.http()
     logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
-    with closing(Runtime(source, wait_for_downloads=False)) as runtime:
+    with closing(Runtime(source, wait_for_downloads=False, forwards=is_dashboard)) as runtime:
         auth = Auth(runtime, settings)
         mode = auth.mode()
         if mode == "none" and not auth.may_be_open:
@@ -146,6 +146,7 @@ def create_app(
     routes = [
         Route("/mcp", StreamableHTTPASGIApp(manager)),
         *rest.routes(runtime, [*endpoints.REST, *endpoints.DASHBOARD]),
+        *team.routes(runtime),
         *dashboard.routes(),
         *wiki.routes(runtime, settings),
         *probes.routes(runtime, settings, auth, metrics),

@@ -1,10 +1,11 @@
 """Calling operations. Validation, visibility and sanitising wrap every one of them here."""
 
 import difflib
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -17,11 +18,15 @@ from memwell.operations.core.open_store import Store
 from memwell.operations.core.registry import AnyOperation, Effect, Operation, Shape
 from memwell.operations.core.results import Result
 from memwell.operations.recall.receipts import take_in_receipts
+from memwell.operations.team import forwarding, personal
+from memwell.operations.team.namespaces import namespace_for
+from memwell.operations.team.sides import Sides
 from memwell.operations.tool_sets import named
 from memwell.operations.tools import TOOLS
 from memwell.operations.vault.mirror import mirroring
 from memwell.records import EVERYTHING, View
-from memwell.settings import SettingsSource
+from memwell.settings import Settings, SettingsSource
+from memwell.settings.team import Team
 from memwell.storage import derived_links, index
 from memwell.text.sanitize import sanitize, sanitize_all
 from memwell.vault.folder import located
@@ -30,6 +35,8 @@ from memwell.workspace import Workspace
 
 # A call that names memories in one of these parameters may reach every namespace that the caller holds.
 _BY_ID = ("id", "memory_id", "memories")
+# The config file's default scope applies to these.
+_STORING = ("memory_store", "memory_lesson", "memory_ingest", "memory_extract_learnings")
 
 
 class Runtime:
@@ -43,7 +50,11 @@ class Runtime:
         wait_for_downloads: bool = True,
         courier: Courier | None = None,
         is_unattended: bool = False,
+        forwards: bool = True,
     ) -> None:
+        """Without `forwards`, this machine's own database is used even if its user has joined a team."""
+        self._forwards = forwards
+        self._empty: tempfile.TemporaryDirectory[str] | None = None
         self.courier = courier or Courier()
         self.settings = settings
         # Nobody reads the results of such a process, so it leaves notices for another.
@@ -59,7 +70,26 @@ class Runtime:
         return round(self._clock() * 1000)
 
     def store(self) -> Store:
-        return self._store_at(self.settings.current().database)
+        """With a team, this is the personal store."""
+        return self._store_for(self.settings.current())
+
+    @property
+    def team(self) -> Team | None:
+        """The server to which calls go."""
+        return self.settings.current().team if self._forwards else None
+
+    @property
+    def has_personal_store(self) -> bool:
+        return _exists(self.settings.current().database)
+
+    def _store_for(self, settings: Settings, *, creates: bool = False) -> Store:
+        """In a team, an empty store stands in for the personal one until a note is written there."""
+        if creates or not (self._forwards and settings.team) or _exists(settings.database):
+            return self._store_at(settings.database)
+        with self._lock:
+            self._empty = self._empty or tempfile.TemporaryDirectory(prefix="memwell-", ignore_cleanup_errors=True)
+            path = Path(self._empty.name, "empty.db")
+        return self._store_at(path)
 
     def _store_at(self, path: Path | str) -> Store:
         with self._lock:
@@ -69,23 +99,25 @@ class Runtime:
 
     def open(self) -> None:
         """Fail now, rather than at the first call, if the database or its model cannot be used."""
-        self.store().indexer.slot()
+        if not self.team:
+            self.store().indexer.slot()
 
     def warm_up(self) -> None:
         """Start to load the embedder, and to index whatever waits, without waiting for either."""
+        if self.team and not self.has_personal_store:
+            return
         self.store().indexer.slot()[0].start()
         take_in_receipts(self.store(), wait=False)
         self.index_in_background()
 
-    def _context(self, caller: Caller, files: Sequence[str] = ()) -> Context:
+    def _context(self, caller: Caller, files: Sequence[str] = (), *, creates: bool = False) -> Context:
         """A call whose `files` lie in another worktree of the project runs in that worktree."""
         settings, workspace = self.settings.current_with_workspace()
         if caller.is_remote:
             settings, workspace = settings._replace(problems=()), Workspace()
-        workspace = caller.workspace or workspace
-        workspace = next((other for other in map(workspace.at, files) if other is not workspace), workspace)
+        workspace = _holding(files, caller.workspace or workspace)
         return Context(
-            partial(self._store_at, settings.database),
+            partial(self._store_for, settings, creates=creates),
             self._governor,
             caller.settings or settings,
             caller,
@@ -106,20 +138,60 @@ class Runtime:
 
     def run(self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER) -> Shape:
         """The one way in for every caller: MCP, HTTP, Python, commands and workers."""
+        # A key is someone else's, who must not act with this user's token.
+        if not (self.team and caller.is_local_user):
+            return self.run_locally(operation, arguments, caller)
+        if forwarding.belongs_to_this_machine(operation):
+            return self.run_locally(operation, arguments, caller)
+        sides = Sides(
+            partial(self.run_on_team, caller=caller),
+            partial(self.run_locally, caller=caller),
+            self.has_personal_store,
+            caller.settings or self.settings.current(),
+        )
+        given = _checked(operation, arguments, sides.settings)
+        return cast(Shape, personal.run(sides, operation, given))
+
+    def run_on_team(
+        self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER
+    ) -> Shape:
+        """On the team's server alone."""
+        team = self.team
+        assert team
+        settings, workspace = self.settings.current_with_workspace()
+        settings = caller.settings or settings
+        files = arguments.get("files")
+        workspace = _holding(files if isinstance(files, list) else (), caller.workspace or workspace)
+
+        def work() -> Shape:
+            result = forwarding.forward(team, settings, workspace, operation, arguments, caller.editor)
+            if settings.problems:
+                result["warnings"] = [*result.get("warnings", ()), *settings.problems]
+            return cast(Shape, result)
+
+        with _sanitized_errors():
+            return sanitize_all(operation.answer(work))
+
+    def run_locally(
+        self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER
+    ) -> Shape:
+        """On this machine's database, which in a team is the personal one."""
         if caller.is_read_only and operation.effect is not Effect.READ:
             raise ReadOnly
-        try:
+        with _sanitized_errors():
             keywords, ignored = operation.validate(arguments)
             return sanitize_all(operation.answer(lambda: self._run(operation, keywords, ignored, caller)))
-        except MemwellError as error:
-            error.args = (sanitize(str(error)),)
-            raise
 
     def _run(
         self, operation: Operation[..., Shape], keywords: dict[str, Any], ignored: list[str], caller: Caller
     ) -> Shape:
-        view = confine(operation, keywords, caller.view, (caller.settings or self.settings.current()).pin)
-        context = self._context(caller._replace(view=view), keywords.get("files") or ())
+        pin = (caller.settings or self.settings.current()).pin
+        caller, own = self._in_remote_project(caller, pin, claim=operation.effect is Effect.WRITE)
+        view = confine(operation, keywords, caller.view, pin)
+        context = self._context(
+            caller._replace(view=view), keywords.get("files") or (), creates=forwarding.writes_notes(operation)
+        )
+        context.remote_namespace = own
         if operation.manages_store:
             result, notices = operation(context, **keywords), []
         else:
@@ -128,6 +200,19 @@ class Runtime:
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             return cast(Shape, {**result, "warnings": warnings})
         return result
+
+    def _in_remote_project(self, caller: Caller, pin: str | None, *, claim: bool) -> tuple[Caller, str | None]:
+        """The caller with its project's namespace as its default, and that namespace."""
+        workspace, held = caller.workspace, caller.view.namespaces
+        if not (workspace and workspace.remote):
+            return caller, None
+        reach = (pin,) if held is None and pin else held
+        own = namespace_for(self.store().database, workspace.remote, reach, claim=claim and not caller.is_read_only)
+        if workspace.checkout:
+            workspace.checkout.namespace = own
+        if held:
+            caller = caller._replace(view=caller.view._replace(namespaces=tuple(dict.fromkeys([own, *held]))))
+        return caller, own
 
     def _run_on_store(self, operation: Operation[..., Shape], context: Context, keywords: dict[str, Any]) -> Shape:
         context.store.linker.postpone()
@@ -143,6 +228,8 @@ class Runtime:
         return result
 
     def index_in_background(self) -> None:
+        if self.team and not self.has_personal_store:
+            return
         store = self.store()
         with store.database.read(EVERYTHING) as tx:
             if index.count_waiting(tx, at_most=1):
@@ -154,6 +241,36 @@ class Runtime:
         with self._lock:
             while self._stores:
                 self._stores.popitem()[1].close()
+            if self._empty:
+                self._empty.cleanup()
+                self._empty = None
+
+
+@contextmanager
+def _sanitized_errors() -> Iterator[None]:
+    try:
+        yield
+    except MemwellError as error:
+        error.args = (sanitize(str(error)),)
+        raise
+
+
+def _exists(database: Path | str) -> bool:
+    return isinstance(database, str) or database.exists()
+
+
+def _holding(files: Sequence[str], workspace: Workspace) -> Workspace:
+    return next((other for other in map(workspace.at, files) if other is not workspace), workspace)
+
+
+def _checked(operation: AnyOperation, arguments: Mapping[str, object], settings: Settings) -> Mapping[str, object]:
+    """The arguments, refused here if they are invalid, and with what decides where they go in its proper form."""
+    with _sanitized_errors():
+        keywords, _ = operation.validate(arguments)
+    if operation.name in _STORING:
+        settings.check_default_location(keywords.get("scope"), keywords.get("namespace"))
+        keywords["scope"] = keywords.get("scope") or settings.default_scope
+    return {**arguments, **{name: keywords[name] for name in ("scope", "files") if keywords.get(name)}}
 
 
 def confine(operation: AnyOperation, keywords: dict[str, Any], view: View, pin: str | None) -> View:

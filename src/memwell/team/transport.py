@@ -17,6 +17,10 @@ class Unreachable(StorageError):
     """The server is down or slow, or what answered is no Memwell."""
 
 
+class Unanswered(Unreachable):
+    """The request was sent, so the server may have carried it out."""
+
+
 def post(team: Team, path: str, body: object, *, seconds: float) -> dict[str, Any]:
     """The server's answer. Its refusals are raised as the errors that a local call would raise."""
     parts = urlsplit(team.url)

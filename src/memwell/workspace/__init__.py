@@ -1,9 +1,13 @@
 """Which project, branch and files a call is about."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memwell.workspace.projects import Project, branch_and_commit
 from memwell.workspace.worktrees import Worktrees
+
+if TYPE_CHECKING:
+    from memwell.workspace.remote import RemoteCheckout, RemoteProject
 
 
 class Workspace:
@@ -14,6 +18,19 @@ class Workspace:
         self.project = project
         self._head = head
         self._worktrees: Worktrees | None = None
+        # For a project on a client's machine. `project` is then None, so that nothing looks for it on this disk.
+        self.remote: RemoteProject | None = None
+        self.checkout: RemoteCheckout | None = None
+
+    @classmethod
+    def elsewhere(cls, project: "RemoteProject | None", checkout: "RemoteCheckout | None" = None) -> "Workspace":
+        workspace = cls(head=(project.branch, project.commit) if project else None)
+        workspace.remote, workspace.checkout = project, checkout
+        return workspace
+
+    @property
+    def is_in_project(self) -> bool:
+        return bool(self.project or self.remote)
 
     def at(self, path: str) -> "Workspace":
         """The same project in the worktree that holds `path`, if that is absolute and in another one."""

@@ -81,11 +81,15 @@ def checksum(file: Path) -> str | None:
     return f"{zlib.crc32(data):08x}-{len(data) + rest}"
 
 
-def files_named(root: Path, text: str) -> list[str]:
-    """The paths in `text` that are files of the project."""
+def words_like_paths(text: str) -> list[str]:
     words = re.findall(r"[\w@~./\\\[\]-]+", text[:_CHARACTERS_READ])
     likely = dict.fromkeys(word for word in (word.rstrip(".") for word in words) if "." in word or "/" in word)
-    paths = filter(None, (within(root, word) for word in islice(likely, 10 * _MOST_NAMED)))
+    return list(islice(likely, 10 * _MOST_NAMED))
+
+
+def files_named(root: Path, text: str) -> list[str]:
+    """The paths in `text` that are files of the project."""
+    paths = filter(None, (within(root, word) for word in words_like_paths(text)))
     return list(dict.fromkeys(path for path in paths if os.path.isfile(root / path)))[:_MOST_NAMED]  # noqa: PTH113
 
 
@@ -149,6 +153,10 @@ class CodeLabels(TypedDict, total=False):
     branch: str
 
 
+def has_moved(labels: CodeLabels) -> bool:
+    return "branch" in labels or labels.get("code_status") in ("changed", "gone")
+
+
 class Checkout:
     """The project that is at hand, for the length of one call."""
 
@@ -209,7 +217,9 @@ class Checkout:
 
     def labels(self, memory: Memory) -> CodeLabels:
         """`code_status` with its `code_files`, and `branch`; each only where it applies."""
-        code = memory.code or {}
+        return self.labels_of(memory.code or {})
+
+    def labels_of(self, code: Mapping[str, Any]) -> CodeLabels:
         if code.get("project") != self.namespace:
             return {}
         labels: CodeLabels = {}

@@ -49,6 +49,10 @@ class Context:
     warnings: list[str] = field(default_factory=list)
     # The memories from the user's own files that this call has edited. Their files follow once it has committed.
     edited_notes: list[Memory] = field(default_factory=list)
+    # The namespace of the project on a remote caller's machine.
+    remote_namespace: str | None = None
+    # From then on, the call cannot be broken off and repeated.
+    has_written: bool = False
 
     @cached_property
     def store(self) -> Store:
@@ -81,6 +85,7 @@ class Context:
     def write(self) -> Iterator[Transaction]:
         if self.caller.is_read_only:
             raise ReadOnly
+        self.has_written = True
         signer = None
         if self.settings.sign_memories:
             from memwell.trust.signing import Signer  # Few use it, and it is slow to import.
@@ -158,7 +163,7 @@ class Context:
 
     def project_namespace(self, *, claim: bool = False) -> str | None:
         project = self.workspace.project
-        return self.store.namespace_of(project, claim=claim) if project else None
+        return self.store.namespace_of(project, claim=claim) if project else self.remote_namespace
 
     def place(self, scope: Scope | None, namespace: str | None, *, claim: bool = True) -> tuple[Scope, str]:
         """Where a new memory goes: by the call, then the config file, then the current project."""
@@ -168,7 +173,7 @@ class Context:
         if claim:
             settings.check_default_location(scope, namespace)
         scope = scope or cast(Scope | None, settings.default_scope)
-        namespace = namespace or settings.default_namespace
+        namespace = namespace or self.remote_namespace or settings.default_namespace
         if not namespace and scope not in ("global", "user"):
             namespace = self.project_namespace(claim=claim)
-        return scope or ("project" if self.workspace.project else "global"), namespace or ""
+        return scope or ("project" if self.workspace.is_in_project else "global"), namespace or ""

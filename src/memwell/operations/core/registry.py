@@ -67,6 +67,9 @@ class Operation(Generic[Parameters, Shape]):
     output_schema: Schema | None = None
     # If set, the runtime does not open the store, mirror to the vault or index in the background for this operation.
     manages_store = False
+    # For an operation with the parameters of a route: the declared one, and the route, such as "GET /api/search".
+    wraps: "AnyOperation | None" = None
+    address: str | None = None
 
     def __init__(
         self,

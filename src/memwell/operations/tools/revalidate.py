@@ -17,7 +17,7 @@ from memwell.operations.core.parameters import (
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.writing import changing
-from memwell.operations.writing.code_ties import code_labeller, with_code_state
+from memwell.operations.writing.code_ties import has_code_moved, with_code_state
 from memwell.records import Scope
 from memwell.storage import links, memories
 
@@ -79,8 +79,7 @@ def _confirm(context: Context, id: str, seen: int | None) -> bool:
     """Clear the stale flag and record the current code. Returns whether the memory was stale or its code changed."""
     with context.snapshot() as tx:
         memory = memories.require(tx, id)
-    labels, code = code_labeller(context)(memory), with_code_state(context, memory, finds_paths=False).code
-    code_changed = "branch" in labels or labels.get("code_status") in ("changed", "gone")
+    code_changed, code = has_code_moved(context, memory), with_code_state(context, memory, finds_paths=False).code
     with context.write() as tx:
         memory = memories.require(tx, memory.id)
         changes = {"is_stale": False, "code": code if code_changed else memory.code}

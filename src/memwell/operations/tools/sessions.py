@@ -97,7 +97,7 @@ def state(
 ) -> SavedState | ResumedState:
     """Save where you are before you stop, or resume from there. A save replaces the whole state under its key."""
     is_named = bool(session_key or branch)
-    if not is_named and context.workspace.project:
+    if not is_named and context.workspace.is_in_project:
         branch = without_secrets(context, context.workspace.branch)
     given = {
         "session_key": session_key or branch or NO_BRANCH,

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, doc
+from memwell.operations.team.checkout import Answer, AskTheClient, Question, names_of_code
 from memwell.records import Memory, View
-from memwell.text.code_names import names_in
 from memwell.text.cues import fitted
 from memwell.workspace import code
 
@@ -27,6 +27,8 @@ def relative(context: Context, files: Iterable[str]) -> tuple[str, ...]:
 
 def with_code_state(context: Context, memory: Memory, *, finds_paths: bool = True) -> Memory:
     """`memory` with the files that its text names, and with the present state of the project if it belongs there."""
+    if context.remote_namespace:
+        return _with_clients_code_state(context, memory, finds_paths=finds_paths)
     project, namespace = context.workspace.project, _own_namespace(context)
     if project and namespace is not None and memory.namespace in (namespace, ""):
         if finds_paths and memory.namespace:
@@ -36,14 +38,58 @@ def with_code_state(context: Context, memory: Memory, *, finds_paths: bool = Tru
         # What holds everywhere has no branch, unless it is about files.
         checkout = code.Checkout(project, namespace, context.settings.home, context.workspace.head)
         since = (memory.code or {}).get("commit", "")
-        stamp = checkout.stamp(memory.files, _names(memory), since) if memory.namespace or memory.files else None
+        names = names_of_code(memory.title, memory.content, list(memory.files))
+        stamp = checkout.stamp(memory.files, names, since) if memory.namespace or memory.files else None
         memory = memory._replace(code=stamp)
     return memory
 
 
-def _names(memory: Memory) -> dict[str, bool]:
-    file_names = frozenset(file.rpartition("/")[2] for file in memory.files)
-    return names_in(f"{memory.title or ''}\n{memory.content}", file_names) if memory.files else {}
+def _with_clients_code_state(context: Context, memory: Memory, *, finds_paths: bool) -> Memory:
+    checkout = context.workspace.checkout
+    if not checkout or memory.namespace not in (context.remote_namespace, ""):
+        return memory
+    if not (memory.namespace or memory.files):
+        return memory._replace(code=None)
+    finds_paths = finds_paths and bool(memory.namespace and code.words_like_paths(memory.content))
+    found = Answer()
+    if finds_paths or memory.files:
+        found = _ask(
+            context,
+            title=memory.title or "",
+            content=memory.content,
+            files=memory.files,
+            finds_paths=finds_paths,
+            since=(memory.code or {}).get("commit", ""),
+        )
+    branch, commit = context.workspace.head
+    state = {"branch": branch, "commit": commit, "checksums": found.checksums}
+    state = {name: value for name, value in state.items() if value}
+    return memory._replace(
+        files=tuple(dict.fromkeys([*memory.files, *found.named])),
+        code={"project": context.remote_namespace} | state if state else None,
+    )
+
+
+def _ask(context: Context, **fields: object) -> Answer:
+    """What the client finds in its checkout. A call that has begun to write goes on without."""
+    checkout = context.workspace.checkout
+    if not checkout or checkout.answers is None:
+        return Answer()
+    try:
+        question = Question.model_validate(fields)
+    except ValidationError:  # An imported memory may hold ties that no checkout could have made.
+        return Answer()
+    if question.key in checkout.answers:
+        return Answer.model_validate(checkout.answers[question.key])
+    if context.has_written:
+        return Answer()
+    raise AskTheClient(question)
+
+
+def has_code_moved(context: Context, memory: Memory) -> bool:
+    if context.remote_namespace and memory.code:
+        return _ask(context, stamp=memory.code).has_moved
+    return code.has_moved(code_labeller(context)(memory))
 
 
 def inherited(heir: Memory, outdated: Iterable[Memory], stated: Collection[str]) -> dict[str, Any]:
@@ -90,6 +136,8 @@ def code_labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
     checkouts: list[code.Checkout] = []
 
     def labels(memory: Memory) -> code.CodeLabels:
+        if memory.code and context.workspace.checkout and memory.code.get("project") == context.remote_namespace:
+            context.workspace.checkout.stamps[memory.id] = memory.code
         if not (memory.code and context.workspace.project):
             return {}
         if not checkouts:

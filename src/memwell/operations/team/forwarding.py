@@ -1,0 +1,135 @@
+"""A client's side of a call to the team's server."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from memwell.errors import InvalidInput, MemwellError, StorageError
+from memwell.operations.core.registry import AnyOperation, Effect
+from memwell.operations.team.checkout import Question, Stamp, look_up
+from memwell.settings import Settings
+from memwell.settings.team import Team
+from memwell.team import transport
+from memwell.workspace import Workspace, code
+from memwell.workspace.remote import describe
+
+CALL_PATH = "/api/team/call"
+MOST_QUESTIONS = 8
+_READ_SECONDS = 30
+# Clients give up on a tool after a minute, and the agent should hear why before that.
+_WRITE_SECONDS = 55
+
+
+def belongs_to_this_machine(operation: AnyOperation) -> bool:
+    """The archive, the models and what hooks ask of a local server never involve the team's."""
+    declared = operation.wraps or operation
+    is_of_archive = declared.function.__module__.startswith("memwell.operations.archive")
+    return is_of_archive or declared.name in ("download_models", "recall")
+
+
+def writes_notes(operation: AnyOperation) -> bool:
+    """Whether it may be the first to need a personal database."""
+    if belongs_to_this_machine(operation):
+        return (operation.wraps or operation).name in ("archive_keep", "accept_correction")
+    return operation.effect is not Effect.READ
+
+
+def is_offered(operation: AnyOperation) -> bool:
+    """Whether a server may offer it over HTTP."""
+    declared = operation.wraps or operation
+    offer = declared.offer
+    return bool(offer.tool_set or offer.rest or offer.dashboard) and not belongs_to_this_machine(declared)
+
+
+def needs_the_database(team: Team, operation: AnyOperation) -> MemwellError:
+    what = f"`memwell {operation.offer.command}`" if operation.offer.command else f"`{operation.name}`"
+    return InvalidInput(
+        f"{what} needs the database itself, and the team's is on {team.url}. "
+        "Run it on that server, or give `--db` with the path of your personal database."
+    )
+
+
+def forward(
+    team: Team,
+    settings: Settings,
+    workspace: Workspace,
+    operation: AnyOperation,
+    arguments: Mapping[str, object],
+    editor: str | None = None,
+) -> dict[str, Any]:
+    if not is_offered(operation):
+        raise needs_the_database(team, operation)
+    arguments = _without_local_paths(team, workspace, operation, dict(arguments))
+    project = workspace.project
+    described = describe(project, workspace.head, settings.default_namespace) if project else None
+    answers: dict[str, object] = {}
+    body = {
+        "operation": operation.address or operation.name,
+        "arguments": arguments,
+        "project": described._asdict() if described else None,
+        "pin": settings.pin,
+        "is_at_dashboard": editor is not None,
+        "answers": answers,
+    }
+    for _ in range(MOST_QUESTIONS + 1):
+        reply = _send(team, operation, body)
+        checkout = (
+            code.Checkout(project, reply.get("namespace") or "", settings.home, workspace.head) if project else None
+        )
+        if isinstance(reply.get("result"), dict):
+            return _labelled(reply["result"], reply.get("stamps") or {}, checkout)
+        try:
+            question = Question.model_validate(reply.get("question"))
+        except ValidationError:
+            break
+        if checkout:
+            answers[question.key] = look_up(checkout, question).model_dump()
+    raise StorageError(f"The team's server {team.url} gave an answer that this version of Memwell cannot use.")
+
+
+def _send(team: Team, operation: AnyOperation, body: object) -> dict[str, Any]:
+    if operation.effect is Effect.READ:
+        return transport.post(team, CALL_PATH, body, seconds=_READ_SECONDS)
+    try:
+        return transport.post(team, CALL_PATH, body, seconds=_WRITE_SECONDS)
+    except MemwellError as error:
+        if isinstance(error, transport.Unanswered):
+            error.args = (f"{error} The change may have been stored. Check before you repeat it.",)
+        elif "Nothing was" not in str(error):
+            error.args = (f"{str(error).rstrip('.')}. Nothing was stored.",)
+        raise
+
+
+def _without_local_paths(
+    team: Team, workspace: Workspace, operation: AnyOperation, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    if arguments.get("vault_path"):
+        raise InvalidInput(
+            f"`vault_path` is a folder of this machine, which the team's server {team.url} cannot reach. "
+            "Run this on that server, or start Memwell with `--db` and the path of your personal database."
+        )
+    if isinstance(files := arguments.get("files"), list):
+        paths = {file: code.within(workspace.at(file).root, file) for file in files}
+        outside = [file for file, path in paths.items() if path is None]
+        if outside and operation.effect is not Effect.READ:
+            raise InvalidInput(f"`files`: {outside[0]} is not within the project. Give paths from its root.")
+        arguments["files"] = list(filter(None, paths.values()))
+    return arguments
+
+
+def _labelled(result: dict[str, Any], stamps: Mapping[str, object], checkout: code.Checkout | None) -> dict[str, Any]:
+    """With `code_status` and `branch` on the memory that was read, or on each hit."""
+    for item in [result, *result.get("results", ())] if stamps and checkout else ():
+        stamp = stamps.get(item.get("memory", item).get("id"))
+        if checkout and (valid := _valid(stamp)):
+            item |= checkout.labels_of(dict(valid))
+    return result
+
+
+def _valid(stamp: object) -> Stamp | None:
+    """A stamp names files to read and a commit to give to git, so it is checked like any input."""
+    try:
+        return Question.model_validate({"stamp": stamp}).stamp
+    except ValidationError:
+        return None
