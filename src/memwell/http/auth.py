@@ -6,7 +6,9 @@ from typing import Literal
 
 import anyio.to_thread
 from starlette.datastructures import Headers
+from starlette.routing import Route
 
+from memwell.http import oauth
 from memwell.http.policy import is_loopback
 from memwell.http.replies import Refusal
 from memwell.operations.admin import api_keys
@@ -28,32 +30,53 @@ class Auth:
         self._full_access = Caller(is_remote=True, is_at_dashboard=is_dashboard)
         self._runtime = runtime
         self._token = settings.token
+        self._oauth = oauth.OAuth(settings) if oauth.is_configured(settings) else None
         self.may_be_open = settings.is_auth_optional or is_loopback(settings.bind)
 
-    def mode(self) -> Literal["bearer", "api-keys", "none"]:
+    def mode(self) -> Literal["bearer", "api-keys", "oauth", "none"]:
+        if self._oauth:
+            return "oauth"
         if self._token:
             return "bearer"
         return "api-keys" if self._look_up(None)[1] else "none"
+
+    def check_provider(self) -> None:
+        if self._oauth:
+            self._oauth.check_provider()
+
+    def routes(self) -> list[Route]:
+        return self._oauth.routes() if self._oauth else []
 
     async def caller(self, headers: Headers) -> Caller:
         token = _bearer(headers)
         if self._is_shared(token):
             return self._full_access
-        if self._token and not token:
-            raise _unauthorized()
+        if (self._token or self._oauth) and not token:
+            raise self._unauthorized(token)
+        if self._oauth and token and not token.startswith(api_keys.TOKEN_PREFIX):
+            if caller := await self._oauth.caller(token):
+                return caller
+            raise self._unauthorized(token)
         key, has_keys = await anyio.to_thread.run_sync(self._look_up, token)
         if key:
             return Caller(View(key.namespaces, key.max_access_level), key.principal, is_remote=True)
         # A revoked key must not gain full access by having been the last one.
-        if self._token or has_keys or (self.may_be_open and (token or "").startswith(api_keys.TOKEN_PREFIX)):
-            raise _unauthorized()
+        was_key = self.may_be_open and (token or "").startswith(api_keys.TOKEN_PREFIX)
+        if self._token or self._oauth or has_keys or was_key:
+            raise self._unauthorized(token)
         if not self.may_be_open:
             raise Refusal("AUTH_NOT_CONFIGURED", NOT_CONFIGURED)
         return self._full_access
 
     def require_shared_token(self, headers: Headers) -> None:
-        if self._token and not self._is_shared(_bearer(headers)):
-            raise _unauthorized()
+        if (self._token or self._oauth) and not self._is_shared(_bearer(headers)):
+            message = "Send the server's MCP_AUTH_TOKEN as `Authorization: Bearer`."
+            raise Refusal("UNAUTHORIZED", message, {"WWW-Authenticate": "Bearer"})
+
+    def _unauthorized(self, token: str | None) -> Refusal:
+        error = "invalid_token" if token else None
+        challenge = self._oauth.challenge(error) if self._oauth else {"WWW-Authenticate": "Bearer"}
+        return Refusal("UNAUTHORIZED", "Send a valid token as `Authorization: Bearer`.", challenge)
 
     def _look_up(self, token: str | None) -> tuple[Key | None, bool]:
         return api_keys.look_up(self._runtime.store().database, token)
@@ -69,7 +92,3 @@ class Auth:
 def _bearer(headers: Headers) -> str | None:
     scheme, _, token = headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else None
-
-
-def _unauthorized() -> Refusal:
-    return Refusal("UNAUTHORIZED", "Send a valid token as `Authorization: Bearer`.", {"WWW-Authenticate": "Bearer"})

@@ -55,6 +55,7 @@ def serve(
         mode = auth.mode()
         if mode == "none" and not auth.may_be_open:
             raise InvalidInput(NOT_CONFIGURED)
+        auth.check_provider()
         runtime.warm_up()
         config = uvicorn.Config(
             create_app(runtime, settings, Watcher(runtime, _log_pass) if watch else None, is_dashboard=is_dashboard),
@@ -147,6 +148,7 @@ def create_app(
         Route("/mcp", StreamableHTTPASGIApp(manager)),
         *rest.routes(runtime, [*endpoints.REST, *endpoints.DASHBOARD]),
         *team.routes(runtime),
+        *auth.routes(),
         *dashboard.routes(),
         *wiki.routes(runtime, settings),
         *probes.routes(runtime, settings, auth, metrics),

@@ -107,6 +107,16 @@ def several(kind: Kind, separator: str = ",") -> Kind:
     return Kind(f"a comma-separated list, each part {kind.accepts}", parse)
 
 
+def by_group(what: str, kind: Kind) -> Kind:
+    """A list such as `developers=shop,support=help`."""
+
+    def parse(value: object, folders: Folders) -> tuple[str, object]:
+        group, _, given = _as_text(value).rpartition("=")
+        return _as_text(group), kind.parse(given, folders)
+
+    return several(Kind(f"a group, `=` and {what}", parse))
+
+
 def fail_closed(kind: Kind, strictest: object) -> Kind:
     """For a setting that limits what is shared. A mistyped value falls back to the strictest one."""
 
@@ -165,6 +175,13 @@ def _origin(value: object, _: Folders) -> str:
 def _csp_source(value: object, _: Folders) -> str:
     """The value goes into the Content-Security-Policy header, so it must not be able to end its directive."""
     if not re.fullmatch(r"[\w.:/*\[\]-]+", _as_text(value), re.ASCII):
+        raise Unusable
+    return _as_text(value)
+
+
+def _oauth_scope(value: object, _: Folders) -> str:
+    """The characters that RFC 6749 allows, none of which can end the quotes in a WWW-Authenticate header."""
+    if not re.fullmatch(r"[!#-\[\]-~]+", _as_text(value)):
         raise Unusable
     return _as_text(value)
 
@@ -248,5 +265,6 @@ DATABASE_URL = Kind("a URL that begins with postgresql://", _database_url)
 SIZE = Kind("a size such as 512kb or 8mb", _size)
 ORIGINS = several(Kind("an origin such as https://app.example.com", _origin))
 SOURCES = Kind("origins, separated by spaces", several(Kind("", _csp_source), r"[\s,]").parse)
+OAUTH_SCOPES = Kind("scopes, separated by spaces", several(Kind("", _oauth_scope), r"[\s,]").parse)
 SCHEDULE = Kind("a list of objects, each with an hour and a minute", _schedule)
 LEVEL_OR_PUBLIC = Kind("an access level", _level_or_public)

@@ -134,6 +134,16 @@ class HttpSettings(NamedTuple):
     bind: str
     token: str | None
     is_auth_optional: bool
+    oauth_issuer: str | None
+    oauth_resource: str | None
+    oauth_audiences: tuple[str, ...] | None
+    oauth_keys_url: str | None
+    oauth_scopes: tuple[str, ...] | None
+    oauth_principal_claims: tuple[str, ...] | None
+    oauth_group_claims: tuple[str, ...] | None
+    oauth_namespaces: tuple[tuple[str, str], ...] | None
+    oauth_levels: tuple[tuple[str, AccessLevel], ...] | None
+    oauth_writers: tuple[str, ...] | None
     origins: tuple[str, ...] | None
     body_limit: int
     rate_capacity: int
@@ -207,6 +217,16 @@ HTTP_VARIABLES = (
     Option("MCP_BIND", "bind", "127.0.0.1", TEXT),
     Option("MCP_AUTH_TOKEN", "token", None, TEXT),
     Option("MCP_AUTH_OPTIONAL", "is_auth_optional", "off", SWITCH),
+    Option("MCP_OAUTH_ISSUER", "oauth_issuer", None, TEXT),
+    Option("MCP_OAUTH_RESOURCE", "oauth_resource", None, TEXT),
+    Option("MCP_OAUTH_AUDIENCE", "oauth_audiences", None, kinds.several(TEXT)),
+    Option("MCP_OAUTH_JWKS_URL", "oauth_keys_url", None, TEXT),
+    Option("MCP_OAUTH_SCOPES", "oauth_scopes", None, kinds.OAUTH_SCOPES),
+    Option("MCP_OAUTH_PRINCIPAL_CLAIMS", "oauth_principal_claims", None, kinds.several(TEXT)),
+    Option("MCP_OAUTH_GROUP_CLAIMS", "oauth_group_claims", None, kinds.several(TEXT)),
+    Option("MCP_OAUTH_NAMESPACES", "oauth_namespaces", None, kinds.by_group("a namespace", TEXT)),
+    Option("MCP_OAUTH_LEVELS", "oauth_levels", None, kinds.by_group("an access level", choice(*ACCESS_LEVELS))),
+    Option("MCP_OAUTH_WRITERS", "oauth_writers", None, kinds.several(TEXT)),
     Option("MCP_ALLOWED_ORIGINS", "origins", None, kinds.ORIGINS),
     Option("MCP_BODY_LIMIT", "body_limit", "8mb", kinds.SIZE),
     Option("MCP_RATELIMIT_CAPACITY", "rate_capacity", 300, whole_number(1)),
