@@ -3,6 +3,7 @@
 Times are milliseconds since the epoch, in UTC. "No namespace" is the empty string.
 """
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
 Scope = Literal["global", "project", "user", "team", "department"]
@@ -39,6 +40,8 @@ ACCESS_LEVELS: tuple[AccessLevel, ...] = get_args(AccessLevel)
 
 MAX_CUES = 20
 MAX_CUE_LENGTH = 300
+# The key in a memory's metadata for the author that a call named, where the name on its key was recorded instead.
+GIVEN_AUTHOR = "given_author"
 
 
 class Memory(NamedTuple):
@@ -81,6 +84,8 @@ class Memory(NamedTuple):
     volatility: Volatility = "normal"
     verification_tier: VerificationTier | None = None
     verification_detail: str | None = None
+    # Set if `author` is the name on the key or token that wrote the text.
+    is_author_verified: bool = False
     # Set when something that it was derived from has changed or gone.
     is_stale: bool = False
     # Kept out of what hooks show.
@@ -112,6 +117,12 @@ class Memory(NamedTuple):
     def is_agent_state(self) -> bool:
         """Such memories look alike by design, and are looked up by name. They never conflict or merge."""
         return self.document_type in ("session", "session-state", "expertise")
+
+    @property
+    def searchable_author(self) -> str | None:
+        """Only a name that someone chose to give. A key's is on all of its memories, so it says nothing of this one."""
+        given = (self.metadata or {}).get(GIVEN_AUTHOR) if self.is_author_verified else self.author
+        return given if isinstance(given, str) else None
 
     @property
     def label(self) -> str:
@@ -162,6 +173,15 @@ class Version(NamedTuple):
     changed: tuple[str, ...]
     # Only its text, title and metadata were kept. The other fields of `state` are those of a later version.
     is_partial: bool
+    # The editor that the call named, where `changed_by` is the name on its key instead.
+    given_editor: str | None = None
+
+
+class Principal(NamedTuple):
+    """The holder of the key or token with which a write is made, and the way to tell them something."""
+
+    name: str
+    warn: Callable[[str], None]
 
 
 class Link(NamedTuple):

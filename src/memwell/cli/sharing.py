@@ -77,6 +77,7 @@ def create_key(
     namespaces: Annotated[str, Parameter(help="Comma-separated; the first is its default.")],
     max_access_level: Annotated[AccessLevel, Parameter(help="The highest level that it may see.")] = "internal",
     expires: Annotated[str | None, Parameter(help="An ISO date or instant.")] = None,
+    read_only: Annotated[bool, Parameter(help="It may read, and change nothing.")] = False,
     db: Db = None,
     json: Json = False,
 ) -> None:
@@ -94,6 +95,7 @@ def create_key(
             namespaces=namespaces.split(","),
             ceiling=max_access_level,
             expires_at=expires_at,
+            read_only=read_only,
         )
     if json:
         output.say(output.as_json({**new["key"], "token": new["token"]}))
@@ -136,7 +138,8 @@ def revoke_key(
 
 
 def _cells(key: "KeyRecord") -> dict[str, str]:
-    return {name: str(value or "") for name, value in key.items()} | {"namespaces": ",".join(key["namespaces"])}
+    cells = {name: str(value or "") for name, value in key.items()}
+    return cells | {"namespaces": ",".join(key["namespaces"]), "read_only": "yes" if key["read_only"] else "no"}
 
 
 def copy(

@@ -59,7 +59,9 @@ class Auth:
             raise self._unauthorized(token)
         key, has_keys = await anyio.to_thread.run_sync(self._look_up, token)
         if key:
-            return Caller(View(key.namespaces, key.max_access_level), key.principal, is_remote=True)
+            return Caller(
+                View(key.namespaces, key.max_access_level), key.principal, is_remote=True, is_read_only=key.is_read_only
+            )
         # A revoked key must not gain full access by having been the last one.
         was_key = self.may_be_open and (token or "").startswith(api_keys.TOKEN_PREFIX)
         if self._token or self._oauth or has_keys or was_key:

@@ -44,8 +44,10 @@ def create_server(
         """Over HTTP, the gateway has found out who is calling."""
         return partial(runtime.call, caller=OWNER if context.request is None else context.request.state.caller)
 
-    async def list_tools(_: object, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_tool(operation) for operation in tools.values()])
+    async def list_tools(context: Request, _: object) -> types.ListToolsResult:
+        may_write = context.request is None or not context.request.state.caller.is_read_only
+        allowed = (operation for operation in tools.values() if may_write or operation.effect is Effect.READ)
+        return types.ListToolsResult(tools=[_tool(operation) for operation in allowed])
 
     async def call_tool(
         context: Request, params: types.CallToolRequestParams

@@ -16,14 +16,15 @@ class Key(NamedTuple):
     expires_at: int | None = None
     revoked_at: int | None = None
     last_used_at: int | None = None
+    is_read_only: bool = False
 
 
 _COLUMNS = ", ".join(Key._fields)
 
 
 def _key(row: Row) -> Key:
-    id, principal, namespaces, *rest = row
-    return Key(id, principal, tuple(json.loads(namespaces)), *rest)
+    id, principal, namespaces, *rest, is_read_only = row
+    return Key._make((id, principal, tuple(json.loads(namespaces)), *rest, bool(is_read_only)))
 
 
 def add(tx: Transaction, key: Key, token_hash: str) -> None:

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from memwell.errors import StorageError
-from memwell.records import Envelope, Memory, Vectors, View
+from memwell.records import Envelope, Memory, Principal, Vectors, View
 
 Row = tuple[Any, ...]
 
@@ -70,6 +70,8 @@ class Transaction(Protocol):
     signer: Callable[[Memory], Envelope] | None
     # While it is set, the write path queues events for webhooks.
     sends_events: bool
+    # While it is set, the write path records this name as the author and the editor.
+    principal: Principal | None
 
     @property
     def vector_index(self) -> VectorIndex: ...

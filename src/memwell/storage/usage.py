@@ -141,3 +141,10 @@ class UsageLog:
         with self._lock:
             self._timer = None
         self.flush()
+
+
+class UncountedUsage(UsageLog):
+    """A log that forgets what it is told."""
+
+    def _flush_soon(self) -> None:
+        self._pending.clear()

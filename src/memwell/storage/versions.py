@@ -6,7 +6,7 @@ edits, the newest first.
 
 import json
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from memwell.records import EVERYTHING, Memory, Version, changed_fields
@@ -19,16 +19,18 @@ _TUPLE_FIELDS = {"tags", "files", "recall_when"}
 def save(tx: Transaction, old: Memory, new: Memory, changed_by: str | None) -> None:
     """Keep `old` under its version number, as the state that `new` replaces."""
     fields = {name: getattr(old, name) for name in changed_fields(old, new) if name != "content"}
+    editor = tx.principal.name if tx.principal else changed_by
     is_prefix = new.content.startswith(old.content)
     tx.run(
         """
-        INSERT INTO versions (memory, version, changed_at, changed_by, fields, prefix_length, content)
-        VALUES (:key, :version, :now, :changed_by, :fields, :prefix_length, :content)
+        INSERT INTO versions (memory, version, changed_at, changed_by, given_editor, fields, prefix_length, content)
+        VALUES (:key, :version, :now, :changed_by, :given_editor, :fields, :prefix_length, :content)
         """,
         key=old.key,
         version=old.version,
         now=tx.now,
-        changed_by=changed_by,
+        changed_by=editor,
+        given_editor=None if changed_by == editor else changed_by,
         fields=encoded(fields),
         prefix_length=len(old.content) if is_prefix else None,
         content="" if is_prefix else old.content,
@@ -84,14 +86,14 @@ def newest_first(tx: Transaction, memory: Memory, offset: int = 0) -> Iterator[V
             return
         newer = _state_at(tx, memory, last_skipped)
     sql = """
-        SELECT version, changed_by, changed_at, is_partial, fields, prefix_length, content FROM versions
+        SELECT version, changed_by, given_editor, changed_at, is_partial, fields, prefix_length, content FROM versions
         WHERE memory = :key AND version < :below ORDER BY version DESC LIMIT :limit
     """
     while rows := tx.rows(sql, key=memory.key, below=newer.version, limit=_READ_AT_ONCE):
-        for number, changed_by, changed_at, is_partial, fields, prefix_length, content in rows:
+        for number, changed_by, given_editor, changed_at, is_partial, fields, prefix_length, content in rows:
             text = content if prefix_length is None else newer.content[:prefix_length]
             state = _with_fields(newer, fields)._replace(version=number, content=text)
-            yield Version(state, changed_by, changed_at, changed_fields(state, newer), bool(is_partial))
+            yield Version(state, changed_by, changed_at, changed_fields(state, newer), bool(is_partial), given_editor)
             newer = state
 
 
@@ -124,6 +126,13 @@ def editors_since(tx: Transaction, memory: Memory, number: int) -> list[str]:
         GROUP BY changed_by ORDER BY min(version) LIMIT 10
     """
     return [name for (name,) in tx.rows(sql, key=memory.key, number=number)]
+
+
+def later_editors(tx: Transaction, memory: Memory) -> list[str]:
+    """Who, other than its author, has changed something about the memory since its text and title were written."""
+    recent = islice(visible(tx, memory), _READ_AT_ONCE)
+    since = takewhile(lambda version: not {"content", "title"} & set(version.changed), recent)
+    return sorted({one.changed_by for one in since if one.changed_by and one.changed_by != memory.author})
 
 
 def stored_texts(tx: Transaction, memory: Memory) -> list[str]:

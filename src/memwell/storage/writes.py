@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memwell.errors import NotPermitted
 from memwell.records import ChangeKind, Envelope, Memory, Vectors, changed_fields
-from memwell.storage import changes, derived_links, index, integer_ids, links, memories, tagging, versions
+from memwell.storage import authorship, changes, derived_links, index, integer_ids, links, memories, tagging, versions
 from memwell.storage.derived_links import Similar
 from memwell.storage.engine import Transaction, placeholders, to_json
 from memwell.storage.filters import ANY_STATE
@@ -35,6 +35,7 @@ def insert(
 ) -> Memory:
     """Add a memory. One that comes without times is created now."""
     _check_permitted(tx, memory)
+    memory = authorship.of_new(tx.principal, memory)
     created_at = memory.created_at or tx.now
     updated_at = memory.updated_at or created_at
     memory = memory._replace(
@@ -78,6 +79,7 @@ def edit(
     tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
 ) -> Memory:
     """Replace `old`, as read in this transaction, with `new`, and keep it as a version."""
+    new = authorship.of_edited(tx.principal, old, new)
     if not changed_fields(old, new):
         if new != old:
             tx.run(_UPDATE, **_row(new))
@@ -120,8 +122,8 @@ def keep_as_version(tx: Transaction, memory: Memory, other: Memory, changed_by: 
 
 
 def amend(tx: Transaction, old: Memory, new: Memory) -> Memory:
-    """Change counts, scores or flags, which need no version. The text stays."""
-    new = new._replace(title=old.title, content=old.content)
+    """Change counts, scores or flags, which need no version. The text and its author stay."""
+    new = new._replace(title=old.title, content=old.content, author=old.author)
     _overwrite(tx, old, new, None)
     return new
 
@@ -239,7 +241,7 @@ def _embedded_fields(memory: Memory) -> tuple[object, ...]:
 
 def _indexed_fields(memory: Memory) -> tuple[object, ...]:
     shelf = memory.namespace, memory.scope, memory.access_level
-    return *_embedded_fields(memory), memory.tags, memory.author, memory.department, shelf
+    return *_embedded_fields(memory), memory.tags, memory.searchable_author, memory.department, shelf
 
 
 def _row(memory: Memory) -> dict[str, object]:

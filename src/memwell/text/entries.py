@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     @classmethod
     def of(cls, memory: Memory) -> "Entry":
         spans = split_passages(memory.content)
-        heading = filter(None, (memory.title, memory.author, memory.department))
+        heading = filter(None, (memory.title, memory.searchable_author, memory.department))
         texts = ["\n".join(memory.tags), "\n".join(heading), *(memory.content[a:b] for a, b in spans)]
         lines = [_analysed(text) for text in texts]
         for cue in memory.recall_when:

@@ -30,6 +30,7 @@ class KeyRecord(TypedDict):
     principal: str
     namespaces: list[str]
     max_access_level: AccessLevel
+    read_only: bool
     created_at: str
     expires_at: str | None
     revoked_at: str | None
@@ -52,9 +53,15 @@ class RevokedKey(Reply):
 
 @local_operation("create_key", Effect.WRITE, command="keys create", manages_store=True)
 def create(
-    context: Context, principal: str, namespaces: Sequence[str], ceiling: AccessLevel, expires_at: int | None = None
+    context: Context,
+    principal: str,
+    namespaces: Sequence[str],
+    ceiling: AccessLevel,
+    expires_at: int | None = None,
+    *,
+    read_only: bool = False,
 ) -> NewKey:
-    key, token = create_key(context.store.database, principal, namespaces, ceiling, expires_at)
+    key, token = create_key(context.store.database, principal, namespaces, ceiling, expires_at, read_only=read_only)
     return {"key": _record(key), "token": token}
 
 
@@ -75,6 +82,7 @@ def _record(key: Key) -> KeyRecord:
         "principal": key.principal,
         "namespaces": list(key.namespaces),
         "max_access_level": key.max_access_level,
+        "read_only": key.is_read_only,
         "created_at": to_iso(key.created_at),
         "expires_at": None if key.expires_at is None else to_iso(key.expires_at),
         "revoked_at": None if key.revoked_at is None else to_iso(key.revoked_at),
@@ -87,7 +95,13 @@ def _hash(token: str) -> str:
 
 
 def create_key(
-    database: Database, principal: str, namespaces: Sequence[str], ceiling: AccessLevel, expires_at: int | None = None
+    database: Database,
+    principal: str,
+    namespaces: Sequence[str],
+    ceiling: AccessLevel,
+    expires_at: int | None = None,
+    *,
+    read_only: bool = False,
 ) -> tuple[Key, str]:
     """The key and its token, which cannot be had again."""
     held = tuple(dict.fromkeys(filter(None, map(str.strip, namespaces))))
@@ -99,7 +113,7 @@ def create_key(
     with database.write(EVERYTHING) as tx:
         if expires_at is not None and expires_at <= tx.now:
             raise InvalidInput("That expiry has passed already. Give one in the future.")
-        key = Key(str(uuid.uuid4()), principal.strip(), held, ceiling, tx.now, expires_at)
+        key = Key(str(uuid.uuid4()), principal.strip(), held, ceiling, tx.now, expires_at, is_read_only=read_only)
         api_keys.add(tx, key, _hash(token))
     return key, token
 

@@ -13,11 +13,12 @@ from memwell.inference.files import DEFAULT_NLI
 from memwell.inference.governor import Governor, Work
 from memwell.operations.core.caller import Caller
 from memwell.operations.core.open_store import Store
-from memwell.records import Inference, Memory, Scope, View
+from memwell.records import Inference, Memory, Principal, Scope, View
 from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
 from memwell.storage import index, memories, project_claims
 from memwell.storage.engine import Transaction
+from memwell.storage.usage import UncountedUsage, UsageLog
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry, passage_texts
 from memwell.webhooks.network import Courier
@@ -72,6 +73,11 @@ class Context:
     def view(self) -> View:
         return self.caller.view
 
+    @property
+    def usage(self) -> UsageLog:
+        """Where this call's reads are counted. Counts move what others find, so a read-only caller's are dropped."""
+        return UncountedUsage(self.store.database) if self.caller.is_read_only else self.store.usage
+
     def read(self) -> AbstractContextManager[Transaction]:
         """A snapshot with this process's own reads counted in, unless that would mean waiting."""
         self.store.usage.flush()
@@ -94,6 +100,7 @@ class Context:
         self.store.usage.flush()
         with self.store.database.write(self.view) as tx:
             tx.signer, tx.sends_events = signer, self.settings.sends_webhooks
+            tx.principal = Principal(self.caller.principal, self.warn) if self.caller.principal else None
             yield tx
 
     @cached_property
@@ -163,7 +170,11 @@ class Context:
 
     def project_namespace(self, *, claim: bool = False) -> str | None:
         project = self.workspace.project
-        return self.store.namespace_of(project, claim=claim) if project else self.remote_namespace
+        return (
+            self.store.namespace_of(project, claim=claim and not self.caller.is_read_only)
+            if project
+            else self.remote_namespace
+        )
 
     def place(self, scope: Scope | None, namespace: str | None, *, claim: bool = True) -> tuple[Scope, str]:
         """Where a new memory goes: by the call, then the config file, then the current project."""

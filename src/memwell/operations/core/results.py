@@ -105,6 +105,8 @@ class VersionRecord(TypedDict):
     title: str | None
     metadata: str | None
     changed_by: str | None
+    # The editor that the call named, where `changed_by` is the name on its key instead.
+    given_editor: NotRequired[str]
     changed_at: str
     changed_fields: list[str]
     # These are absent from a version of which only the text, title and metadata were kept.
@@ -280,6 +282,8 @@ def version_record(version: Version) -> VersionRecord:
         "changed_at": to_iso(version.changed_at),
         "changed_fields": list(version.changed),
     }
+    if version.given_editor:
+        record["given_editor"] = version.given_editor
     if version.is_partial:
         return record
     return {

@@ -18,7 +18,7 @@ from memwell.operations.core.results import (
     memory_record,
 )
 from memwell.operations.writing.code_ties import code_labeller
-from memwell.storage import links, memories
+from memwell.storage import links, memories, versions
 from memwell.storage.archive.database import ArchiveError
 
 # In each direction. More would overflow what clients accept as one result.
@@ -29,6 +29,8 @@ class MemoryWithLinks(Reply, CodeLabels):
     memory: MemoryRecord
     links: list[LinkRecord]
     backlinks: list[LinkRecord]
+    # Who else has changed its tags, ties or other details since its author wrote it.
+    edited_by: NotRequired[list[str]]
     links_truncated: NotRequired[bool]
     chunks: NotRequired[list[MemoryRecord]]
 
@@ -63,7 +65,9 @@ def get_note(context: Context, id: MemoryId, *, include_chunks: bool = False) ->
         }
         if max(len(outgoing), len(incoming)) > _MOST_LINKS:
             result["links_truncated"] = True
+        if memory.is_author_verified and (editors := versions.later_editors(tx, memory)):
+            result["edited_by"] = editors
         if include_chunks:
             result["chunks"] = [memory_record(chunk) for chunk in memories.chunks(tx, memory)]
-    context.store.usage.note_reads([memory], "get", tx.now)
+    context.usage.note_reads([memory], "get", tx.now)
     return {**result, **code_labeller(context)(memory)}

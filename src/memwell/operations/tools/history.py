@@ -27,7 +27,6 @@ from memwell.operations.core.results import (
 )
 from memwell.operations.tools.update import Edit
 from memwell.operations.writing import changing
-from memwell.operations.writing.secrets import without_secrets
 from memwell.records import ACCESS_LEVELS, EDITABLE, Memory, changed_fields
 from memwell.storage import memories
 from memwell.storage import versions as past
@@ -206,12 +205,7 @@ def version_restore(
         return {"restored": False, "reason": f"There is no version {version}; the versions are 1 to {old.version}."}
     then = _placed_like(context, then, old)
     edit = Edit.of(context, old, {name: getattr(then, name) for name in fields})
-    editor = (
-        without_secrets(context, changed_by)
-        or context.caller.principal
-        or context.caller.editor
-        or f"restore-v{version}"
-    )
+    editor = changing.editor_named(context, changed_by) or f"restore-v{version}"
     with context.write() as tx:
         memory = edit.apply(context, tx, memories.require(tx, old.id), expected_version, editor)
     return {"restored": True, "restored_from_version": version, "memory": memory_record(memory)}

@@ -82,6 +82,7 @@ class IdHit(_AtEveryDetail):
 
 class SummaryHit(IdHit, _Labelled):
     snippet: str
+    author: NotRequired[str]
     tags: list[str]
     confidence_level: Level
     importance_score: float
@@ -224,7 +225,7 @@ def search(
     given = answer.page[: len(items)]
     # The log is in the notes' store, so it learns nothing of the archive.
     if notes := answer.notes:
-        usage = context.store.usage
+        usage = context.usage
         read = (hit.memory for hit in given if isinstance(hit, Hit) and hit.confidence >= LIKELY)
         usage.note_reads(read, "search", now)
         logged = scrub(query[: 20 * _LOGGED_CHARACTERS])[0][:_LOGGED_CHARACTERS]
@@ -328,6 +329,8 @@ def _item(
         "created_at": to_iso(memory.created_at),
     }
     summary = {**summary, **labels}
+    if memory.author:
+        summary["author"] = memory.author
     if warning := freshness_warning(memory, now):
         summary["freshness_warning"] = warning
     return summary
@@ -368,7 +371,7 @@ def related(
         near = neighbours.related(tx, memory, limit)
     if near is None:
         context.warn("This memory has not been embedded yet, so its neighbours are unknown.")
-    context.store.usage.note_reads([memory], "related", tx.now)
+    context.usage.note_reads([memory], "related", tx.now)
     hits = [
         hit_record(other, cosine, cosine, "vector", tx.now)
         for other, cosine in near or ()

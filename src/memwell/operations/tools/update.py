@@ -30,7 +30,7 @@ from memwell.operations.tools.store import Supersedes
 from memwell.operations.writing import changing, document_chunks, gate
 from memwell.operations.writing.code_ties import Files, inherited, relative, warn_of_idle_hold, with_code_state
 from memwell.operations.writing.gate import judge
-from memwell.operations.writing.secrets import redacted_edit, without_secrets
+from memwell.operations.writing.secrets import redacted_edit
 from memwell.records import ConflictType, Memory, VerificationTier, Volatility
 from memwell.retrieval.neighbours import Neighbour
 from memwell.storage import conflicts, memories, missing_cues
@@ -104,7 +104,7 @@ def update(
             expected_version = old.version
         changes |= inherited(old, gate.resolve(tx, supersedes or []), stated)
     edit = Edit.of(context, old, changes)
-    editor = without_secrets(context, changed_by) or context.caller.principal or context.caller.editor
+    editor = changing.editor_named(context, changed_by)
 
     with context.write() as tx:
         old = memories.require(tx, old.id)

@@ -41,7 +41,7 @@ _OVERWRITTEN = (
 )
 _FLAGS = ("importance_is_fixed", "is_muted")
 # Details that are fields of a memory. Inserting a row overwrites those of _SET_AFTER, so they are set afterwards.
-_SET_BEFORE = (*_FLAGS, "version", "stability", "is_stale", "code")
+_SET_BEFORE = (*_FLAGS, "version", "stability", "is_stale", "is_author_verified", "code")
 _SET_AFTER = ("asserted_at", "first_importance")
 # These details describe the exported text, so they are dropped if it was edited.
 _TEXT_DETAILS = ("chunks", "original", "signature", "file_digest")
@@ -171,6 +171,9 @@ def _put_related_rows(tx: Transaction, stored: Memory, arrival: ImportItem) -> N
     if _origin(stored) != _origin(arrival.memory):
         # The signature covers the id, place, agent and time. With one of them changed, it would report tampering.
         details.pop("signature", None)
+    if tx.principal and stored.author != tx.principal.name:
+        # Restoring it would put the importer's text under someone else's name.
+        details.pop("original", None)
     export_rows.restore(tx, stored, details)
     if "entities" in details:
         # This puts the declared entities first among those of the memory.

@@ -124,6 +124,7 @@ class _Details(TypedDict, total=False):
     stability: Annotated[float, Field(gt=0)]
     is_stale: bool
     is_muted: bool
+    is_author_verified: bool
     hold: bool
     code: _Code
     entities: list[_Entity]
@@ -176,6 +177,7 @@ def _own_details(memory: Memory) -> dict[str, Any]:
         "importance_is_fixed": bool(memory.importance_is_fixed),
         "stability": memory.stability if memory.stability != 1 else None,
         "is_stale": memory.is_stale,
+        "is_author_verified": memory.is_author_verified,
         "is_muted": memory.is_muted,
         "hold": memory.hold,
         "code": memory.code,

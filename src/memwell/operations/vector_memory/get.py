@@ -87,7 +87,7 @@ def get(context: Context, memory_id: int) -> FoundMemory:
     with context.read() as tx:
         memory = numbered(tx, memory_id, LIVE)
         record = shared.records(tx, [memory])[memory.key]
-    context.store.usage.note_read_by_number(memory)
+    context.usage.note_read_by_number(memory)
     return {"memory": record, "message": "Found."}
 
 

@@ -75,8 +75,8 @@ def search(
     with context.snapshot() as tx:
         records = shared.records(tx, [hit.memory for hit in hits])
     results = [_result(records[hit.memory.key], hit) for hit in hits if hit.memory.key in records]
-    context.store.usage.note_reads((hit.memory for hit in hits if hit.confidence >= LIKELY), "search", context.now())
-    context.store.usage.note_chance_hits(hit.memory for hit in hits if hit.confidence < LIKELY)
+    context.usage.note_reads((hit.memory for hit in hits if hit.confidence >= LIKELY), "search", context.now())
+    context.usage.note_chance_hits(hit.memory for hit in hits if hit.confidence < LIKELY)
     if not results:
         return {"results": [], "total": total, "count": 0, "message": "No memories found."}
     page: SearchResults = {

@@ -13,6 +13,7 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.results import compact_json, field_changes
 from memwell.operations.writing import document_chunks, promoted_lessons
 from memwell.operations.writing.code_ties import inherited, without_hold_if_changed
+from memwell.operations.writing.secrets import without_secrets
 from memwell.records import Memory, changed_fields
 from memwell.storage import conflicts, index, links, memories, vault_files, versions, writes
 from memwell.storage.engine import Transaction
@@ -115,6 +116,17 @@ def reinstate(context: Context, tx: Transaction, memory: Memory) -> Memory:
             conflicts.save(tx, older, newer, "contradicted", "A superseded memory was restored.")
             context.warn(f"{newer.id} had replaced {older.id}. Both are live, so the two are now in conflict.")
     return memory
+
+
+def editor_named(context: Context, given: str | None) -> str | None:
+    """The `editor` of a call that may name one. The version records a key's holder instead, and the caller is told."""
+    given, principal = without_secrets(context, given), context.caller.principal
+    if principal and given and given != principal:
+        context.warn(
+            f"The editor is recorded as {principal}, the name on this key. "
+            "The version keeps the name that was given, as `given_editor`."
+        )
+    return given or principal or context.caller.editor
 
 
 def check_version(tx: Transaction, memory: Memory, seen: int | None) -> None:

@@ -29,6 +29,7 @@ _INHERITED = (
     "metadata",
     "document_type",
     "author",
+    "is_author_verified",
     "department",
     "access_level",
     "expires_at",

@@ -177,7 +177,7 @@ def carry_out(
     repeat = memories.repeat_of(tx, new)
     findings = _still_true(tx, examined.findings)
     decision = decide(new, policy, repeat, bool(outdated), findings)
-    editor = context.caller.principal or new.author
+    editor = new.author
     before: Memory | None = None
     match decision.operation, decision.target:
         case "NOOP", Memory() as old if repeat:
@@ -280,7 +280,8 @@ def _additions(tx: Transaction, old: Memory, new: Memory, stated: Collection[str
         "hold": new.hold or old.hold,
         "code": new.code | ({"checksums": checksums} if checksums else {}) if new.code else old.code,
         "expires_at": new.expires_at if new.expires_at is not None or has_expired else old.expires_at,
-        "author": old.author or new.author,
+        # With a key, the write path decides who the author is, and keeps the name that was given.
+        "author": (new.author or old.author) if tx.principal else (old.author or new.author),
     }
     changes |= {name: value for name in _SINGLE_VALUES if (value := getattr(new, name))}
     changes |= {name: getattr(new, name) for name in ("volatility", "language", "agent_id") if name in stated}
@@ -299,7 +300,7 @@ def _rewritten(tx: Transaction, old: Memory, new: Memory, stated: Collection[str
 
 def _warn_of_fields_kept(context: Context, memory: Memory, new: Memory, stated: Collection[str]) -> None:
     """Storing never shows a memory to more people, lifts its hold or replaces its author."""
-    for name in ("access_level", "hold", "author"):
+    for name in ("access_level", "hold") if context.caller.principal else ("access_level", "hold", "author"):
         kept, given = getattr(memory, name), getattr(new, name)
         if name in stated and given != kept:
             context.warn(f"`{name}` stays {compact_json(kept)}. Storing a fact again does not change it.")

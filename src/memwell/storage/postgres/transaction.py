@@ -7,7 +7,7 @@ from typing import Any
 
 import psycopg
 
-from memwell.records import Envelope, Memory, View
+from memwell.records import Envelope, Memory, Principal, View
 from memwell.storage.engine import Row, RowRefused, VectorIndex
 
 Connection = psycopg.Connection[Row]
@@ -83,6 +83,7 @@ class PostgresTransaction:
         self.vector_index = vector_index
         self.signer: Callable[[Memory], Envelope] | None = None
         self.sends_events = False
+        self.principal: Principal | None = None
         self._cursor = psycopg.RawCursor(connection)
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:

@@ -12,7 +12,7 @@ from typing import Any
 import apsw
 
 from memwell.errors import StorageError
-from memwell.records import Envelope, Memory, View
+from memwell.records import Envelope, Memory, Principal, View
 from memwell.storage.engine import Row, VectorIndex
 
 BUSY_SECONDS = 60
@@ -129,6 +129,7 @@ class SqliteTransaction:
         self._vectors = vectors
         self.signer: Callable[[Memory], Envelope] | None = None
         self.sends_events = False
+        self.principal: Principal | None = None
 
     @property
     def vector_index(self) -> VectorIndex:
