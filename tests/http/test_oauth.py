@@ -92,6 +92,7 @@ def test_groups_decide_what_a_person_reads_and_writes(serve, provider):
     support, lead = (bearer(provider.token(groups=groups)) for groups in (["support"], ["developers", "leads"]))
     for headers, seen in ((support, {plain}), (lead, {plain, secret})):
         assert {item["id"] for item in client.get("/api/memories", headers=headers).json()["items"]} == seen
+    assert client.get("/api/dashboard/choices", headers=support).status_code == 200
     assert refusal(client.delete(f"/api/memories/{plain}", headers=support)) == (403, "READ_ONLY")
     assert "Namespace not permitted" in call_tool(client, "memory_list", lead, namespace="bank")
     answer = client.get("/api/stats", headers=bearer(provider.token(groups=["sales"], scope="developers")))

@@ -18,7 +18,7 @@ from memwell.operations.core.caller import Caller
 from memwell.settings import HTTP_VARIABLES, HttpSettings
 
 _METADATA = "/.well-known/oauth-protected-resource"
-# Entra ID's largest tokens, with 200 groups, have about 12,000 characters.
+# Room for the 200 group ids that Entra ID may list.
 _LONGEST_TOKEN = 16_384
 # How far the provider's clock may differ from ours.
 _LEEWAY_SECONDS = 30

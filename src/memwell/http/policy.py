@@ -54,7 +54,7 @@ class Policy:
         allowed = {
             "Access-Control-Allow-Origin": origin,
             "Access-Control-Allow-Credentials": "true",
-            "Access-Control-Expose-Headers": "X-Request-Id, X-RateLimit-Remaining, Retry-After",
+            "Access-Control-Expose-Headers": "X-Request-Id, X-RateLimit-Remaining, Retry-After, WWW-Authenticate",
         }
         return self._headers | allowed | (_PREFLIGHT if method == "OPTIONS" else {})
 

@@ -63,7 +63,9 @@ class ProviderKeys:
             return key
         async with self._fetching:
             if monotonic() - self._tried_at >= _PAUSE_SECONDS:
-                await self._refresh()
+                # A request that is given up half way must still count as a fetch.
+                with anyio.CancelScope(shield=True):
+                    await self._refresh()
         key = self._kept(key_id)
         if key is None and self._fetched_at < self._tried_at:
             message = "The sign-in provider's keys cannot be fetched, so the token cannot be checked. Try again soon."
