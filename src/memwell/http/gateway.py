@@ -1,9 +1,11 @@
-"""What every request passes through, in order: its id, host and origin, rate, credential, and body size."""
+"""What every request passes through, in order: its id, host and origin, rate, credential, body, and its turn."""
 
 import re
 import time
 import traceback
 import uuid
+from collections.abc import Hashable
+from contextlib import AsyncExitStack
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -14,10 +16,13 @@ from starlette.types import Message, Receive, Scope, Send
 
 from memwell.errors import MemwellError
 from memwell.http.auth import Auth
+from memwell.http.buffers import SMALL, Buffers, Held
 from memwell.http.policy import Policy
 from memwell.http.probes import Metrics
 from memwell.http.rate_limits import RateLimit
 from memwell.http.replies import Refusal, refusal_for
+from memwell.http.scheduling import Scheduler
+from memwell.http.weights import weigh
 from memwell.log import REQUEST_ID, log
 from memwell.settings import HttpSettings
 from memwell.text.unicode import replace_lone_surrogates_in_json
@@ -36,6 +41,8 @@ class Gateway:
         self._metrics = metrics
         self._policy = Policy(settings)
         self._limits = limits
+        self._buffers = Buffers(settings)
+        self._scheduler = Scheduler()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -82,8 +89,35 @@ class Gateway:
         if limit := self._limits.get(area):
             added["X-RateLimit-Remaining"] = str(limit.take(self._client_of(request)))
         if area in _GUARDED:
-            scope["state"]["caller"] = await self._auth.caller(request.headers)
-            receive = await self._with_whole_body(request, area)
+            caller = scope["state"]["caller"] = await self._auth.caller(request.headers)
+            await self._serve_in_turn(request, send, area, (caller.principal, caller.view.namespaces))
+        elif area == "publish":
+            await self._serve_in_turn(request, send, area, "the public")
+        else:
+            await self._route(scope, receive, send)
+
+    async def _serve_in_turn(self, request: Request, send: Send, area: str, caller: Hashable) -> None:
+        turn = AsyncExitStack()
+
+        async def send_after_turn(message: Message) -> None:
+            # A client that reads slowly holds up no call.
+            await turn.aclose()
+            held.add_answer(len(message.get("body", b"")))
+            await _send_in_pieces(message, send)
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await request.receive()
+
+        with self._buffers.request(caller) as held:
+            body = await self._whole_body(request, area, held) if area in _GUARDED else b""
+            unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
+            weight = weigh(request.method, self._route_of(request.scope), body)
+            async with turn:
+                await turn.enter_async_context(self._scheduler.turn(caller, weight))
+                held.require_room_to_answer()
+                await self._route(request.scope, replay, send_after_turn)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         # With an app in the scope, the router raises for an unknown path instead of answering in plain text.
         await self._router({**scope, "app": self}, receive, send)
 
@@ -93,28 +127,34 @@ class Gateway:
         told = ",".join(request.headers.getlist(header)).rpartition(",")[2].strip() if header else ""
         return told[:100] or (request.client.host if request.client else "")
 
-    async def _with_whole_body(self, request: Request, area: str) -> Receive:
+    async def _whole_body(self, request: Request, area: str, held: Held) -> bytes:
         limit, declared = self._settings.body_limit, request.headers.get("content-length", "")
         too_large = Refusal("PAYLOAD_TOO_LARGE", f"The body is larger than {limit} bytes (MCP_BODY_LIMIT).")
         if declared.isdecimal() and int(declared) > limit:
             raise too_large
+        held.reserve_body(int(declared) if declared.isdecimal() else 0)
         body = bytearray()
         async for piece in request.stream():
             body += piece
             if len(body) > limit:
                 raise too_large
+            held.reserve_body(len(body))
         # The MCP SDK would answer "Parse error" to a whole request for one character that was cut in half.
-        whole = replace_lone_surrogates_in_json(bytes(body)) if area == "mcp" else bytes(body)
-        unread: list[Message] = [{"type": "http.request", "body": whole, "more_body": False}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await request.receive()
-
-        return replay
+        return replace_lone_surrogates_in_json(bytes(body)) if area == "mcp" else bytes(body)
 
     def _route_of(self, scope: Scope) -> str:
         routes = (route for route in self._router.routes if isinstance(route, Route))
         return next((route.path for route in routes if route.matches(scope)[0] != Match.NONE), "other")
+
+
+async def _send_in_pieces(message: Message, send: Send) -> None:
+    """Uvicorn takes a body of any size at once, but waits for the client before it takes a further piece."""
+    body = message.get("body", b"")
+    if len(body) > SMALL:
+        for start in range(0, len(body), SMALL):
+            await send({**message, "body": body[start : start + SMALL], "more_body": True})
+        message = {**message, "body": b""}
+    await send(message)
 
 
 def _refusal(error: Exception) -> Refusal:

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import threading
 import traceback
 from collections.abc import AsyncIterator, Callable
@@ -17,7 +18,7 @@ from starlette.types import ASGIApp
 from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError
 from memwell.hook_listener import HookListener
-from memwell.http import dashboard, endpoints, openapi, probes, rate_limits, rest, team, wiki
+from memwell.http import connections, dashboard, endpoints, openapi, probes, rate_limits, rest, scheduling, team, wiki
 from memwell.http.auth import NOT_CONFIGURED, Auth
 from memwell.http.gateway import Gateway
 from memwell.http.probes import Metrics
@@ -57,9 +58,11 @@ def serve(
             raise InvalidInput(NOT_CONFIGURED)
         auth.check_provider()
         runtime.warm_up()
+        sys.setswitchinterval(scheduling.SWITCH_SECONDS)
         config = uvicorn.Config(
             create_app(runtime, settings, Watcher(runtime, _log_pass) if watch else None, is_dashboard=is_dashboard),
             lifespan="on",
+            http=connections.protocol(settings),
             ws="none",
             log_config=None,
             access_log=False,
@@ -110,10 +113,6 @@ def _listen(settings: HttpSettings) -> socket.socket:
     return listener
 
 
-# Calls that run at once. More would only take turns at the interpreter, each with a connection's cache.
-_THREADS = 8
-
-
 def create_app(
     runtime: Runtime, settings: HttpSettings, watcher: Watcher | None = None, *, is_dashboard: bool = False
 ) -> ASGIApp:
@@ -129,7 +128,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
-        anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        anyio.to_thread.current_default_thread_limiter().total_tokens = scheduling.THREADS
         stopping = threading.Event()
         threads = [threading.Thread(target=_do_chores, args=(runtime, settings, stopping), name="memwell-chores")]
         if watcher:

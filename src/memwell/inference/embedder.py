@@ -71,7 +71,7 @@ class LocalEmbedder(Embedder):
         super().__init__(name)
 
     def embed_passages(self, texts: Sequence[str]) -> Floats:
-        return self._embed([self._passage_prompt + text for text in texts])
+        return self._embed([self._passage_prompt + text for text in texts], are_passages=True)
 
     def embed_query(self, text: str) -> Floats:
         vector: Floats = self._embed([self._query_prompt + text])[0]
@@ -80,8 +80,8 @@ class LocalEmbedder(Embedder):
     def readability(self, text: str) -> float:
         return self._network.readability(text)
 
-    def _embed(self, texts: Sequence[str]) -> Floats:
-        vectors = self._network.run(texts, self._pool)
+    def _embed(self, texts: Sequence[str], *, are_passages: bool = False) -> Floats:
+        vectors = self._network.run(texts, self._pool, are_passages=are_passages)
         return vectors if self._mean is None else unit(vectors - self._mean)
 
     def _pool(self, states: Floats, mask: Mask) -> Floats:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer, Truncation
 
 from memwell.errors import ModelError
+from memwell.inference import priority
 from memwell.inference.files import config_of
 
 Floats = NDArray[np.float32]
@@ -22,6 +23,8 @@ _MAX_TOKENS = 256
 _TOKENS_PER_BATCH = 512
 # One thread to a batch, and batches side by side, is faster than threads within a batch.
 _WORKERS = ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="memwell-model")
+# Bulk work has threads of its own, so that a search never queues behind it.
+_BULK_WORKERS = ThreadPoolExecutor(min(4, os.cpu_count() or 1), thread_name_prefix="memwell-bulk")
 
 # English vocabularies have some 30,000 to 50,000 tokens, multilingual ones over 100,000.
 _MULTILINGUAL_VOCABULARY = 100_000
@@ -47,7 +50,13 @@ class Network:
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
 
-    def run(self, texts: Sequence[str | tuple[str, str]], reduce: Callable[[Floats, Mask], Floats]) -> Floats:
+    def run(
+        self,
+        texts: Sequence[str | tuple[str, str]],
+        reduce: Callable[[Floats, Mask], Floats],
+        *,
+        are_passages: bool = False,
+    ) -> Floats:
         """A row for each text or pair: what `reduce` makes of the network's output and attention mask."""
         encodings = [self._tokenizer.encode(text, padding=None, truncation=self._truncation) for text in texts]
         batches = list(_batches(encodings))
@@ -55,7 +64,13 @@ class Network:
         def run_batch(batch: list[int]) -> Floats:
             return reduce(*self._forward([encodings[place] for place in batch]))
 
-        outputs = np.concatenate(list((map if len(batches) == 1 else _WORKERS.map)(run_batch, batches)))
+        def run_when_free(batch: list[int]) -> Floats:
+            with priority.bulk_step():
+                return run_batch(batch)
+
+        is_bulk = priority.is_bulk(outside_calls=are_passages and len(texts) > 1)
+        run, workers = (run_when_free, _BULK_WORKERS) if is_bulk else (run_batch, _WORKERS)
+        outputs = np.concatenate(list((map if len(batches) == 1 else workers.map)(run, batches)))
         return outputs[np.argsort(np.concatenate(batches))]
 
     def readability(self, text: str) -> float:

@@ -146,6 +146,10 @@ class HttpSettings(NamedTuple):
     oauth_writers: tuple[str, ...] | None
     origins: tuple[str, ...] | None
     body_limit: int
+    buffer_limit: int
+    max_connections: int
+    client_timeout: float
+    least_upload_rate: int
     rate_capacity: int
     rate_refill: float
     publish_capacity: int
@@ -229,6 +233,10 @@ HTTP_VARIABLES = (
     Option("MCP_OAUTH_WRITERS", "oauth_writers", None, kinds.several(TEXT)),
     Option("MCP_ALLOWED_ORIGINS", "origins", None, kinds.ORIGINS),
     Option("MCP_BODY_LIMIT", "body_limit", "8mb", kinds.SIZE),
+    Option("MCP_BUFFER_LIMIT", "buffer_limit", "128mb", kinds.SIZE),
+    Option("MCP_MAX_CONNECTIONS", "max_connections", 800, whole_number(1)),
+    Option("MCP_CLIENT_TIMEOUT_SECONDS", "client_timeout", 20, kinds.RATE),
+    Option("MCP_MIN_UPLOAD_BYTES_PER_SEC", "least_upload_rate", 1024, whole_number(1)),
     Option("MCP_RATELIMIT_CAPACITY", "rate_capacity", 300, whole_number(1)),
     Option("MCP_RATELIMIT_REFILL_PER_SEC", "rate_refill", 60, kinds.RATE),
     Option("MCP_PUBLISH_RATELIMIT_CAPACITY", "publish_capacity", 15, whole_number(1)),

@@ -81,7 +81,9 @@ def wait_for_indexing(context: Context, *, by_meaning: bool) -> None:
 
     waiting, rebuilding = queue()
     if waiting and (by_meaning or rebuilding):
-        context.store.indexer.settle(_PATIENCE_SECONDS if waiting <= _SHORT_QUEUE else 0)
+        # On a server, what waits may be somebody else's document, which must not hold this search up.
+        is_worth_waiting = waiting <= _SHORT_QUEUE and context.caller.is_local_user
+        context.store.indexer.settle(_PATIENCE_SECONDS if is_worth_waiting else 0)
         waiting, rebuilding = queue()
     if rebuilding:
         context.warn("The indexes are being rebuilt, so some memories cannot be found yet.")
