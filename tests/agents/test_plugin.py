@@ -36,7 +36,7 @@ def test_the_skill_names_only_tools_that_exist():
     )
 
 
-@pytest.mark.parametrize("flags", [[], ["--project"], ["--remote", "http://h"]])
+@pytest.mark.parametrize("flags", [[], ["--project"], ["--remote", "https://h"]])
 def test_the_plugin_knows_when_init_has_registered_a_server(desk, flags):
     desk.init(*flags)
     assert has_own_server(SettingsSource())

@@ -17,7 +17,8 @@ _CLAUDE = """
 import json, os, sys
 path, words = os.environ["CLAUDE_CONFIG_DIR"] + "/.claude.json", sys.argv[1:]
 state = json.load(open(path)) if os.path.exists(path) else {}
-servers, name = state.setdefault("mcpServers", {}), words[4]
+place = state.setdefault("projects", {}).setdefault(os.getcwd(), {}) if words[3] == "local" else state
+servers, name = place.setdefault("mcpServers", {}), words[4]
 if words[1] == "remove":
     del servers[name]
 else:

@@ -46,17 +46,20 @@ def init(
     no_archive: Annotated[bool, Parameter(help="Do not offer the archive.")] = False,
     no_skill: Annotated[bool, Parameter(help="Do not install the usage skill.")] = False,
     no_register: Annotated[bool, Parameter(help="Do not register the server.")] = False,
-    remote: Annotated[str | None, Parameter(help="Only connect to the shared server at this URL.")] = None,
+    remote: Annotated[str | None, Parameter(help="Use the team's server at this URL.")] = None,
     token_env: Annotated[str | None, Parameter(help="The variable with its token. Default: MEMORY_MCP_TOKEN.")] = None,
     token: Annotated[str | None, Parameter(help="Write this token itself into the settings.")] = None,
     no_auth: Annotated[bool, Parameter(help="The shared server needs no token.")] = False,
+    allow_http: Annotated[bool, Parameter(help="Use the team's server though it has no TLS.")] = False,
+    direct: Annotated[bool, Parameter(help="Give agents the server's address, to sign in by themselves.")] = False,
+    local: Annotated[bool, Parameter(help="Leave the team's server, and use the local database.")] = False,
     db: Db = None,
 ) -> int:
     """Set up Claude Code and other agents: the server, hooks, guidance and the nightly run.
 
     It can be run again at any time. It then updates every agent that has Memwell, and leaves other settings alone.
     """
-    from memwell.agents.setup import checks, installing
+    from memwell.agents.setup import approval, checks, installing
     from memwell.agents.setup.config import Config
 
     if project and scope == "user":
@@ -67,17 +70,26 @@ def init(
     in_project = project or scope == "project"
     choices = InitChoices(in_project, tuple(client or ()), server, not no_skill, not no_register, tools)
     machine = _machine(db)
-    checks.check_scope(machine, choices)
+    former = approval.team_of(machine, in_project)
+    team = None if local else former
     if server:
-        if tools:
-            raise InvalidInput("A shared server chooses its own tools. Leave out --tools.")
-        if archive:
-            raise InvalidInput("A shared server cannot search this machine's archive. Leave out --archive.")
-        if schedule or vault or db or no_review_on_stop:
-            raise InvalidInput("--remote writes no config. Leave out --schedule, --vault, --db, --no-review-on-stop.")
-        return _carry_out(installing.plan_remote(machine, choices, server), dry_run=dry_run, is_quiet=yes)
+        if local or db:
+            raise InvalidInput("--remote keeps the notes on the server. Leave out --local and --db.")
+        if direct and tools:
+            raise InvalidInput("With --direct, the server chooses its own tools. Leave out --tools.")
+        team = approval.new_team(
+            machine,
+            server,
+            has_named_token=bool(token_env or token or no_auth),
+            allows_http=allow_http,
+            agrees=lambda question: not yes and wizard.agrees_at_terminal(question),
+        )._replace(is_direct=direct)
+    elif allow_http or direct:
+        raise InvalidInput("--allow-http and --direct go with --remote URL.")
+    choices = choices._replace(team=team, leaves=local, former=former)
+    checks.check_scope(machine, choices)
 
-    config = Config(machine, choices.in_project, db)
+    config = Config(machine, choices.in_project, db, has_team=team is not None)
     if schedule is not None:
         config.values["consolidation.schedule"] = [{"hour": h, "minute": m} for h, m in parse_times(schedule)]
     if vault:
@@ -88,15 +100,17 @@ def init(
         checks.check_hook_runs(machine)
     history = wizard.History(machine)
     if not yes:
-        wizard.ask_settings(config)
-        if not dry_run:
+        # With a team, these settings matter little, and an import would hand private notes to everyone.
+        if not team:
+            wizard.ask_settings(config)
+        if not (dry_run or team):
             history.ask()
         choices = wizard.ask_tools(machine, wizard.ask_clients(machine, choices))
     has_archive = archive_path(machine.home).is_file()
     is_undecided = not (archive or no_archive or has_archive)
     if is_undecided and not (yes or dry_run):
         archive = wizard.ask_archive(machine)
-    plan = installing.plan_local(machine, choices, config)
+    plan = installing.plan_init(machine, choices, config)
     plan.notes += wizard.clients_left(machine, choices)
     if archive and dry_run:
         plan.notes.append(f"The archive would read {'; '.join(first_archive.what_it_reads(machine.source))}.")
@@ -104,7 +118,7 @@ def init(
         plan.notes.append("To search your past sessions and commits too, run `memwell archive`.")
     elif no_archive and has_archive:
         plan.notes.append("The archive is on already, and stays so. `memwell archive forget --all` deletes it.")
-    if not yes:
+    if not (yes or team):
         _report(config)
     if code := _carry_out(plan, dry_run=dry_run, is_quiet=yes):
         if archive and not dry_run:
@@ -112,7 +126,7 @@ def init(
         return code
     if history.is_wanted:
         code = importing.load(claude=True, transcripts=history.learns, db=config.database_url)
-    elif history.notes or (history.transcripts and not (archive or has_archive)):
+    elif not team and (history.notes or (history.transcripts and not (archive or has_archive))):
         output.note(
             "To start with what Claude Code knows, run `memwell import --claude`; `--transcripts` adds sessions."
         )

@@ -59,7 +59,7 @@ def clients_left(machine: "Machine", choices: InitChoices) -> list[str]:
 def ask_tools(machine: "Machine", choices: InitChoices) -> InitChoices:
     from memwell.agents.setup import selection, servers, tool_sets
 
-    if choices.tools or not choices.registers:
+    if choices.tools or not choices.registers or (choices.team and choices.team.is_direct):
         return choices
     lists = servers.lists_of(selection.to_set_up(machine, choices), machine, choices.in_project)
     costs = (
@@ -85,6 +85,10 @@ def ask_archive(machine: "Machine") -> bool:
         for line in first_archive.what_it_reads(machine.source):
             output.note(f"  {line}")
     return _agrees("Archive them", default=_is_terminal())
+
+
+def agrees_at_terminal(question: str) -> bool:
+    return _is_terminal() and _agrees(question, default=False)
 
 
 def _is_terminal() -> bool:

@@ -59,6 +59,10 @@ class ClaudeCode(Client):
     def own_folder(self, places: Places) -> Path:
         return places.folder("CLAUDE_CONFIG_DIR", ".claude")
 
+    def token_reference(self, variable: str | None) -> dict[str, str]:
+        """Its servers inherit its environment."""
+        return {}
+
     def hook_files_run(self, places: Places) -> list[Path]:
         return [*super().hook_files_run(places), places.root / ".claude/settings.local.json"]
 

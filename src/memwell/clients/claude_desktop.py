@@ -10,6 +10,7 @@ class ClaudeDesktop(Client):
     name, title = "claude-desktop", "Claude Desktop"
 
     url_key = None
+    passes_on_variables = False
 
     def own_folder(self, places: Places) -> Path:
         usual = places.app_folder / "Claude"

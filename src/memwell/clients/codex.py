@@ -94,7 +94,12 @@ class Codex(Client):
         from memwell.settings import VARIABLES
 
         ours = [option.name for option in VARIABLES if not option.name.startswith("CLAUDE_")]
-        return super().local_entry(launch, in_project) | {"env_vars": [*ours, *_FORWARDED]} | _offered_at_once()
+        names = [*ours, *_FORWARDED, *filter(None, [launch.token_variable])]
+        return super().local_entry(launch, in_project) | {"env_vars": names} | _offered_at_once()
+
+    def token_reference(self, variable: str | None) -> dict[str, str]:
+        """The variable is named under `env_vars` instead."""
+        return {}
 
     def with_additions_of(self, old: Entry, entry: Entry) -> Entry:
         named = old["env_vars"] if isinstance(old.get("env_vars"), list) else []
@@ -102,8 +107,8 @@ class Codex(Client):
 
     def remote_entry(self, remote: Remote) -> Entry:
         entry = {"url": remote.url} | _offered_at_once()
-        if remote.token:
-            return entry | {"http_headers": {"Authorization": f"Bearer {remote.token}"}}
+        if headers := remote.headers(remote.token):
+            entry["http_headers"] = headers
         return entry | ({"bearer_token_env_var": remote.variable} if remote.variable else {})
 
     def hook_file(self, places: Places, in_project: bool) -> Path:

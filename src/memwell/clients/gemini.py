@@ -109,8 +109,11 @@ class Gemini(Client):
     def local_entry(self, launch: Launch, in_project: bool) -> Entry:
         return super().local_entry(launch._replace(env={**_FORWARDED, **launch.env}), in_project)
 
+    def token_reference(self, variable: str | None) -> dict[str, str]:
+        return {variable: f"${{{variable}:-}}"} if variable else {}
+
     def launch_of(self, entry: Entry) -> Launch:
-        words, env = super().launch_of(entry)
+        words, env, _ = super().launch_of(entry)
         return Launch(words, {name: value for name, value in env.items() if _FORWARDED.get(name) != value})
 
     def hook_file(self, places: Places, in_project: bool) -> Path:
@@ -119,8 +122,12 @@ class Gemini(Client):
     def hooks(self, command: HookCommand, places: Places) -> SharedHooks:
         line = command.powershell if places.system == "win32" else command.sh
         milliseconds = HOOK_SECONDS * 1000
+        fields: Entry = {"name": "memwell"}
+        # Hooks lose the token too, where the user has turned on the redaction of variables, and in GitHub Actions.
+        if env := self.token_reference(command.token_variable):
+            fields["env"] = env
         return SharedHooks(
-            {event: hook_group(line, _MATCHERS.get(event), milliseconds, name="memwell") for event in self.events}
+            {event: hook_group(line, _MATCHERS.get(event), milliseconds, **fields) for event in self.events}
         )
 
     def guidance(self, places: Places, in_project: bool) -> Guidance:

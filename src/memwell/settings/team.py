@@ -23,9 +23,15 @@ class Team(NamedTuple):
     token: str | None = None
     # The user has agreed to plain HTTP, though the server is not on this machine.
     allows_http: bool = False
+    # Agents reach the server by its address, and not through a Memwell on this machine.
+    is_direct: bool = False
 
     def __repr__(self) -> str:
         return f"Team({self.url!r})"
+
+
+# A project with this keeps its notes on this machine, though a server is approved for everywhere.
+NO_TEAM = Team("")
 
 
 def teams_path(home: Path) -> Path:
@@ -47,6 +53,8 @@ def team_for(home: Path, project: Project | None, environ: Mapping[str, str]) ->
     """The server for this project, with its token if there is one."""
     teams = read_teams(home)
     team = (teams.get(project.path) if project else None) or teams.get(EVERYWHERE)
+    if team == NO_TEAM:
+        return None
     if team and team.variable:
         return team._replace(token=environ.get(team.variable, "").strip() or None)
     return team

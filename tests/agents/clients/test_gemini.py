@@ -220,6 +220,6 @@ def test_the_reviews_reply():
 
 
 def test_uninstall_removes_a_remote_server_from_the_file_that_also_takes_hooks(desk):
-    desk.init("--remote", "http://localhost/mcp", "--client=gemini")
+    desk.init("--remote", "http://localhost/mcp", "--direct", "--client=gemini")
     assert "httpUrl" in (file := desk.home / ".gemini/settings.json").read_text()
     assert (desk("uninstall").code, file.exists()) == (0, False)

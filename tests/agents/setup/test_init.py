@@ -78,7 +78,7 @@ def test_a_dry_run_shows_diffs_and_does_nothing(desk):
         (["--token", "t"], "--remote"),
         (["--remote", "m.example.com"], "URL"),
         (["--remote", "http://h", "--token", "t", "--no-auth"], "only one"),
-        (["--remote", "http://h", "--client", "claude-desktop"], "connector"),
+        (["--remote", "https://h", "--direct", "--client", "claude-desktop"], "connector"),
         (["--project", "--client", "windsurf"], "no settings for one project"),
         ([], "solo or team"),
     ],
@@ -160,14 +160,14 @@ def test_windows(desk):
 def test_a_remote_server(desk, flags, header):
     desk.init("--remote", "https://m.example.com/", *flags)
     entry = {"type": "http", "url": "https://m.example.com/mcp"}
-    headers = {"headers": {"Authorization": f"Bearer {header}"}} if header else {}
-    assert desk.json(desk.project / ".mcp.json") == {"mcpServers": {"memory-server": entry | headers}}
-    written = {path.name for path, file in desk.snapshot(".git").items() if file}
-    assert written == {".mcp.json", "CLAUDE.md", "installed.json"}
+    headers = {"X-Memwell-Project": "w%C3%B6rk%20shop"} | ({"Authorization": f"Bearer {header}"} if header else {})
+    assert desk.json(desk.project / ".mcp.json") == {"mcpServers": {"memory-server": entry | {"headers": headers}}}
+    assert desk.registered()["args"] == ["--remote", "https://m.example.com"]
 
 
 def test_each_client_gets_its_own_spelling_of_a_remote_server(desk):
-    desk.init("--remote", "http://h/mcp", *(f"--client={name}" for name in ("codex", "gemini", "windsurf", "vscode")))
+    named = (f"--client={name}" for name in ("codex", "gemini", "windsurf", "vscode"))
+    desk.init("--remote", "https://h/mcp", "--direct", *named)
     assert 'bearer_token_env_var = "MEMORY_MCP_TOKEN"' in (desk.home / ".codex/config.toml").read_text()
     assert "httpUrl" in desk.json(".gemini/settings.json")["mcpServers"]["memory-server"]
     assert "serverUrl" in desk.json(".codeium/windsurf/mcp_config.json")["mcpServers"]["memory-server"]

@@ -13,7 +13,7 @@ def with_guidance(desk):
         ({}, [], ".claude/CLAUDE.md"),
         ({}, ["--client=codex"], "AGENTS.md"),
         ({"AGENTS.md": "Mine."}, [], "AGENTS.md"),
-        ({"AGENTS.md": "Mine."}, ["--remote=http://h"], "AGENTS.md"),
+        ({"AGENTS.md": "Mine."}, ["--remote=https://h"], "AGENTS.md"),
         ({"CLAUDE.md": "Mine."}, ["--client=codex"], "CLAUDE.md"),
         ({"CLAUDE.md": "@AGENTS.md", "AGENTS.md": "Mine."}, ["--client=codex"], "AGENTS.md"),
         ({"CLAUDE.local.md": "Mine.", "AGENTS.md": "Ours."}, [], ".claude/rules/memwell.md"),
@@ -23,12 +23,13 @@ def with_guidance(desk):
 def test_the_guidance_hides_no_file(desk, present, flags, expected):
     for name, text in present.items():
         desk.write(desk.project / name, text)
-    before = desk.snapshot(".mcp-memory", ".gitignore")
+    desk.write(".claude/.claude.json", {})
+    before = desk.snapshot(".mcp-memory", ".gitignore", ".claude.json")
     for _ in range(2):
         desk.init("--project", *flags)
         assert with_guidance(desk) == [expected]
     desk("uninstall")
-    assert desk.snapshot(".mcp-memory", ".gitignore") == before
+    assert desk.snapshot(".mcp-memory", ".gitignore", ".claude.json") == before
 
 
 def test_a_link_to_agents_md_gets_one_section(desk):

@@ -45,9 +45,10 @@ def test_twice_is_once_and_uninstall_leaves_every_byte(desk, system, files):
 
 def test_a_second_init_with_other_wishes_is_undone_too(desk):
     desk.write(desk.project / ".mcp.json", '{"mcpServers": {}}')
+    desk.write(".claude/.claude.json", {})
     before = desk.snapshot(*KEPT)
     desk.init("--project")
-    desk.init("--remote", "http://h")
+    desk.init("--remote", "https://h")
     desk("uninstall")
     assert desk.snapshot(*KEPT) == before
 

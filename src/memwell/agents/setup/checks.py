@@ -20,10 +20,9 @@ def check_scope(machine: Machine, choices: InitChoices) -> None:
         raise InvalidInput("The home folder is not a project. Run this in a project's folder, or without --project.")
     for name in choices.clients:
         client = clients.named(name)
-        has_servers = client.server_file(machine.places, choices.in_project) is not None
-        if not (has_servers if choices.remote else selection.fits(client, machine, choices.in_project)):
+        if not selection.fits(client, machine, choices.in_project):
             raise InvalidInput(f"{name} has no settings for one project. Run this without --project.")
-        if choices.remote and not client.url_key:
+        if choices.team and choices.team.is_direct and not client.url_key:
             raise InvalidInput(f"{client.title} takes a remote server only in its own settings, as a connector.")
 
 

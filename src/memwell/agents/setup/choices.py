@@ -6,6 +6,9 @@ from urllib.parse import urlsplit
 
 from memwell.clients.core.installation import Remote
 from memwell.errors import InvalidInput
+from memwell.settings.team import Team
+
+TOKEN_VARIABLE = "MEMORY_MCP_TOKEN"
 
 Times = tuple[tuple[int, int], ...]
 Tools = Literal["core", "full"]
@@ -19,6 +22,12 @@ class InitChoices(NamedTuple):
     registers: bool = True
     # None keeps what each client has.
     tools: Tools | None = None
+    # The server to use: that of `remote`, or one that was approved before.
+    team: Team | None = None
+    # Go back to the local database.
+    leaves: bool = False
+    # The server that was approved until now.
+    former: Team | None = None
 
 
 def parse_times(text: str) -> Times:
@@ -39,6 +48,11 @@ def endpoint(url: str) -> str:
     return parts._replace(path=parts.path.rstrip("/").removesuffix("/mcp") + "/mcp", fragment="").geturl()
 
 
+def base_url(url: str) -> str:
+    """A server's address, as it is approved. Raises ValueError."""
+    return endpoint(url).removesuffix("/mcp")
+
+
 def parse_remote(url: str | None, variable: str | None, token: str | None, no_auth: bool) -> Remote | None:
     auth_flags = [variable is not None, token is not None, no_auth].count(True)
     if url is None:
@@ -51,7 +65,9 @@ def parse_remote(url: str | None, variable: str | None, token: str | None, no_au
         raise InvalidInput("--token-env takes the name of a variable, such as MEMORY_MCP_TOKEN, not its value.")
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise InvalidInput("--token must be ASCII text without spaces, and not empty.")
+    if re.search(r"[?]|//[^/]*@", url):
+        raise InvalidInput("--remote takes a URL without a password or a query. Give the token with --token-env.")
     try:
-        return Remote(endpoint(url), variable if auth_flags else "MEMORY_MCP_TOKEN", token)
+        return Remote(endpoint(url), variable if auth_flags else TOKEN_VARIABLE, token)
     except ValueError:
         raise InvalidInput("--remote takes a URL such as https://memory.example.com.") from None

@@ -40,7 +40,7 @@ _DEFAULTS: dict[str, Any] = {
 class Config:
     """`values` holds the settings by dotted key: init's defaults, overridden by the file, then by flags and answers."""
 
-    def __init__(self, machine: Machine, in_project: bool, db: str | None = None) -> None:
+    def __init__(self, machine: Machine, in_project: bool, db: str | None = None, *, has_team: bool = False) -> None:
         self._machine = machine
         named = None if in_project else machine.source.environ.get(CONFIG_PATH)
         folder = machine.root if in_project else machine.home
@@ -48,6 +48,9 @@ class Config:
         self.existing = _read(self.path)
         # A relative path moves with its project.
         own_database = {"storage.db_path": ".mcp-memory/memory.db"} if in_project else {}
+        if in_project and has_team:
+            # Only personal notes stay on this machine, and those are the same in every project.
+            own_database = {"storage.db_path": str(machine.source.current().db_path)}
         self.values = _DEFAULTS | own_database | self.existing
         # Hooks do not see the server's environment or arguments, so only the config can lead both to one database.
         given = (db or "").strip() or self._database_in_environment() or self._registered_database(in_project)

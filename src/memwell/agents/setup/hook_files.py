@@ -12,6 +12,7 @@ from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Part, whole_file
 from memwell.clients.core.client import Client
 from memwell.clients.core.installation import HOOK_PROGRAM, HookCommand, SharedHooks
+from memwell.settings.team import Team
 
 _OURS = re.compile(rf"""(^|[/\\"' ]){HOOK_PROGRAM}(\.exe)?["']?\s*($|--client )""", re.IGNORECASE)
 
@@ -58,10 +59,13 @@ def handlers(settings: dict[str, Any]) -> Iterator[Handler]:
                     yield Handler(event, number, position, command)
 
 
-def part(client: Client, machine: Machine, in_project: bool, program: Path = Path(HOOK_PROGRAM)) -> Part | None:
+def part(
+    client: Client, machine: Machine, in_project: bool, program: Path = Path(HOOK_PROGRAM), team: Team | None = None
+) -> Part | None:
     if (file := client.hook_file(machine.places, in_project)) is None:
         return None
-    hooks = client.hooks(command_for(program, Registration(client.name, in_project)), machine.places)
+    command = command_for(program, Registration(client.name, in_project))
+    hooks = client.hooks(command._replace(token_variable=team.variable if team else None), machine.places)
     if isinstance(hooks, str):
         return whole_file(file, hooks)
     return Part(file, lambda text: _add(text, hooks), lambda text: _remove(text, hooks))

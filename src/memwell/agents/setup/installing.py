@@ -5,6 +5,7 @@ from pathlib import Path
 
 from memwell.agents.setup import (
     advice,
+    approval,
     checks,
     claude,
     guidance,
@@ -16,6 +17,7 @@ from memwell.agents.setup import (
     schedule,
     selection,
     servers,
+    team_entries,
     tool_sets,
 )
 from memwell.agents.setup.choices import InitChoices
@@ -23,37 +25,19 @@ from memwell.agents.setup.config import CONFIG_PATH, Config
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Plan
 from memwell.clients.claude import CLIENT as CLAUDE_CODE
-from memwell.clients.claude import USUAL_RULES
 from memwell.clients.core.client import Client
-from memwell.clients.core.installation import HOOK_PROGRAM, Remote
-from memwell.workspace.projects import CONFIG_FILE
+from memwell.clients.core.installation import HOOK_PROGRAM
+from memwell.workspace.projects import CONFIG_FILE, real_path
 
 _GITIGNORE_LINE = f"{CONFIG_FILE.parent}/"
 
 
-def plan_remote(machine: Machine, choices: InitChoices, remote: Remote) -> Plan:
-    plan = Plan(machine, removal.settings_parts(machine))
-    plan.ledger.projects.add(machine.root)
-    plan.edit(machine.root / USUAL_RULES, guidance.without_predecessor)
-    # Claude Code gets a remote server for the project, whatever the scope.
-    scopes = [(one, choices.in_project or one is CLAUDE_CODE) for one in selection.to_set_up(machine, choices)]
-    for client, in_project in scopes:
-        if choices.registers and (listed := servers.list_of(client, machine, in_project)):
-            registering.register(plan, listed, listed.remote_entry(remote), is_private=bool(remote.token))
-    rule_files.add_guidance(plan, scopes)
-    if remote.token:
-        plan.secrets.add(remote.token)
-        plan.notes.append("The token itself is in these settings, so do not commit them. --token-env avoids that.")
-    elif remote.variable:
-        plan.notes.append(f"Set {remote.variable} to your token in the environment that the client starts from.")
-    return plan
-
-
-def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
+def plan_init(machine: Machine, choices: InitChoices, config: Config) -> Plan:
     plan = Plan(machine, removal.settings_parts(machine))
     in_project = choices.in_project
     connected = selection.to_set_up(machine, choices)
     env = {} if in_project or config.path == machine.home / CONFIG_FILE else {CONFIG_PATH: str(config.path)}
+    approval.record(plan, choices)
     predecessor.clear(plan, in_project)
     plan.edit(config.path, config.written, is_private=True)
     if in_project:
@@ -66,6 +50,8 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
         _connect(plan, [client for client in connected if client is not CLAUDE_CODE], choices, config, env)
     else:
         _connect(plan, connected, choices, config, env)
+    if choices.registers and CLAUDE_CODE in connected:
+        _connect_checkout(plan, choices, connected)
     rule_files.add_guidance(plan, [(client, in_project) for client in connected])
 
     if config.database_url:
@@ -76,9 +62,11 @@ def plan_local(machine: Machine, choices: InitChoices, config: Config) -> Plan:
         )
     else:
         advice.note_review_cost(plan, config, connected)
-    advice.note_sharing_commands(plan, config)
+    if not choices.team:
+        advice.note_sharing_commands(plan, config)
     if in_project:
-        plan.notes.append("A project has no nightly run of its own. Run `memwell consolidate` here now and then.")
+        if not choices.team:
+            plan.notes.append("A project has no nightly run of its own. Run `memwell consolidate` here now and then.")
     elif config.times and not config.database_url:
         schedule.install(plan, config.times, env)
     else:
@@ -94,13 +82,13 @@ def _connect(
     # A project's settings get committed, so they must also work on a teammate's machine.
     program = Path(HOOK_PROGRAM) if in_project else checks.hook_program(machine)
     for client in connected:
-        if hooks := hook_files.part(client, machine, in_project, program):
+        if hooks := hook_files.part(client, machine, in_project, program, choices.team):
             plan.add(hooks)
     lists = servers.lists_of(connected, machine, in_project)
     for listed in lists:
         tools = registering.tools_for(listed, lists, choices)
         if choices.registers:
-            registering.register_local(plan, listed, config, tools, env)
+            _register(plan, listed, choices, config, tools, env)
         if listed.client is CLAUDE_CODE and choices.has_skill:
             offered = None if "full" in (tools or "full") else tool_sets.names_in("core")
             plan.add(guidance.skill(machine.claude_folder(in_project), offered))
@@ -112,6 +100,39 @@ def _connect(
                 f"{client.title} has no list of servers for one project, so it gets only hooks here. "
                 f"`memwell init --client {client.name}` gives it the tools."
             )
+
+
+def _register(
+    plan: Plan,
+    listed: servers.ServerList,
+    choices: InitChoices,
+    config: Config,
+    tools: str | None,
+    env: Mapping[str, str],
+) -> None:
+    if not (choices.team and team_entries.is_by_address(listed, choices.team)):
+        registering.register_local(plan, listed, config, choices, tools, env)
+    elif listed.client is not CLAUDE_CODE:
+        team_entries.register(plan, listed, choices, choices.team)
+
+
+def _connect_checkout(plan: Plan, choices: InitChoices, connected: Sequence[Client]) -> None:
+    """Claude Code gets the team's server in the current project too, whatever the scope."""
+    machine, team = plan.machine, choices.team
+    if choices.leaves:
+        team_entries.leave(plan, choices)
+    if not team:
+        return
+    if machine.project is None or machine.root == real_path(machine.home):
+        if team.is_direct:
+            plan.notes.append("Claude Code gets the address for one project at a time. Run this in each project too.")
+        return
+    local = CLAUDE_CODE.launch_of(claude.registrations(machine).get("local", {}))
+    is_wanted = choices.remote or choices.in_project or servers.flag_of(local, "--remote")
+    if is_wanted and (choices.in_project or not approval.has_own_choice(machine)):
+        lists = servers.lists_of(connected, machine, choices.in_project)
+        tools = choices.tools or servers.flag_of(local, "--tools") or tool_sets.chosen_before(lists)
+        team_entries.connect_project(plan, choices, team, tools)
 
 
 def _leave_to_plugin(plan: Plan, choices: InitChoices) -> None:

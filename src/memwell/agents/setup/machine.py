@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from memwell.clients.core.installation import Places
 from memwell.settings import SettingsSource
-from memwell.workspace.projects import find_repository, real_path
+from memwell.workspace.projects import Project, find_repository, real_path
 
 
 class Machine(NamedTuple):
@@ -28,6 +28,10 @@ class Machine(NamedTuple):
         """Where the project's files go: the root of its repository, or else the working directory."""
         repository = find_repository(self.source.start, real_path(self.home))
         return repository.root if repository else self.source.start
+
+    @property
+    def project(self) -> Project | None:
+        return self.source.workspace().project
 
     @property
     def places(self) -> Places:

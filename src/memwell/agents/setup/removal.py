@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memwell import clients
-from memwell.agents.setup import claude, guidance, hook_files, registering, schedule, servers
+from memwell.agents.setup import approval, claude, guidance, hook_files, registering, schedule, servers
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Part, Plan
 from memwell.clients.claude import OWN_RULE, USUAL_RULES
@@ -21,6 +21,8 @@ def plan_removal(machine: Machine) -> Plan:
     with _recording_problems(plan):
         if claude.runs_memwell(claude.server_list(machine, False).entry()):
             registering.unregister_from_claude(plan)
+    registering.unregister_ours_from_claude(plan, "local")
+    approval.withdraw(plan)
     schedule.uninstall(plan)
     plan.folders_to_delete_if_empty += plan.ledger.folders
     plan.ledger.projects.discard(machine.root)

@@ -22,8 +22,13 @@ def fits(client: Client, machine: Machine, in_project: bool) -> bool:
 def to_set_up(machine: Machine, choices: InitChoices) -> list[Client]:
     """Those that were named, those that have Memwell already, and Claude Code unless only others are in use."""
     names = set(choices.clients)
-    if not choices.remote:
-        names.update(client.name for client in registered(machine, choices.in_project))
+    names.update(client.name for client in registered(machine, choices.in_project))
+    urls = {team.url for team in (choices.team, choices.former) if team}
+    for listed in servers.lists_of(clients.known().values(), machine, choices.in_project):
+        with suppress(InvalidInput):
+            # Two clients read a `.mcp.json`, so it does not tell which of them is in use.
+            if listed.file.name != ".mcp.json" and servers.team_url_of(listed.entry()) in urls:
+                names.add(listed.client.name)
     if not names or _has_claude_code(machine):
         names.add(clients.DEFAULT)
     return [client for name, client in clients.known().items() if name in names]
@@ -44,7 +49,7 @@ def to_offer(machine: Machine, choices: InitChoices) -> list[Client]:
 
 
 def registered(machine: Machine, in_project: bool) -> list[Client]:
-    """The clients that start Memwell on this machine. One that is connected to a remote server is not among them."""
+    """The clients that start Memwell on this machine. One that has only a server's address is not among them."""
     known = clients.known().values()
     lists = servers.lists_of(known, machine, in_project)
     readers = Counter(listed.file for listed in lists)
@@ -55,7 +60,7 @@ def registered(machine: Machine, in_project: bool) -> list[Client]:
             # A file that several clients read does not tell for which of them it was written.
             if readers[listed.file] == 1 and listed.runs_memwell(listed.entry()):
                 local.append(listed.client)
-            elif servers.url_of(listed.entry()):
+            elif servers.url_of(listed.entry()) and not _has_hooks(listed.client, machine, in_project):
                 remote.append(listed.client)
     explained = {client.hook_file(machine.places, in_project) for client in local + remote}
     unexplained = [client for client in known if client.hook_file(machine.places, in_project) not in explained]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memwell.agents.setup import files, jsonc, toml
+from memwell.agents.setup.choices import base_url
 from memwell.agents.setup.machine import Machine
 from memwell.agents.setup.plan import Part
 from memwell.clients.core.client import Client
@@ -90,6 +91,19 @@ def runs_memwell(launch: Launch) -> bool:
 
 def url_of(entry: Entry) -> str | None:
     return entry.get("url") or entry.get("httpUrl") or entry.get("serverUrl")
+
+
+def team_url_of(entry: Entry) -> str | None:
+    """The address in an entry, spelled as an approval would spell it."""
+    url = url_of(entry)
+    return spelled(str(url)) if url else None
+
+
+def spelled(url: str) -> str:
+    try:
+        return base_url(url)
+    except ValueError:
+        return url
 
 
 def flag_of(launch: Launch, flag: str) -> str | None:

@@ -103,6 +103,8 @@ class Client:
     url_key: str | None = "url"
     # How its settings refer to an environment variable, if they can.
     variable_syntax: str | None = "${env:%s}"
+    # Whether a variable of the user's can reach its server at all.
+    passes_on_variables = True
     # The tool set that it gets unless the user chooses one.
     default_tools: str | None = None
     # What its server file, if that is TOML, needs at the top. A value that the user has set is left alone.
@@ -118,7 +120,13 @@ class Client:
     def local_entry(self, launch: Launch, in_project: bool) -> Entry:
         entry: Entry = {"type": "stdio"} if self.has_entry_type else {}
         entry |= {"command": launch.words[0], "args": list(launch.words[1:])}
-        return entry | {"env": dict(launch.env)} if launch.env else entry
+        env = dict(launch.env) | self.token_reference(launch.token_variable)
+        return entry | {"env": env} if env else entry
+
+    def token_reference(self, variable: str | None) -> dict[str, str]:
+        """What an entry's `env` needs for the variable to reach the server. It never holds the token itself."""
+        syntax = self.variable_syntax if self.passes_on_variables else None
+        return {variable: syntax % variable} if variable and syntax else {}
 
     def with_additions_of(self, old: Entry, entry: Entry) -> Entry:
         """A new local entry, with what the user had added within the `connection_keys` of the old one."""
@@ -134,11 +142,9 @@ class Client:
         assert self.url_key
         entry: Entry = {"type": "http"} if self.has_entry_type else {}
         entry[self.url_key] = remote.url
-        if token := remote.token or (
-            remote.variable and self.variable_syntax and self.variable_syntax % remote.variable
-        ):
-            entry["headers"] = {"Authorization": f"Bearer {token}"}
-        return entry
+        reference = self.variable_syntax % remote.variable if remote.variable and self.variable_syntax else None
+        headers = remote.headers(remote.token or reference)
+        return entry | {"headers": headers} if headers else entry
 
     def hook_file(self, places: Places, in_project: bool) -> Path | None:
         return None

@@ -51,12 +51,20 @@ class Launch(NamedTuple):
 
     words: Sequence[str]
     env: Mapping[str, str]
+    # The variable with the team's token, which has to reach the server from the client's environment.
+    token_variable: str | None = None
 
 
 class Remote(NamedTuple):
     url: str
     variable: str | None  # the environment variable that holds the token
     token: str | None
+    # The project's name, percent-encoded, for an entry in that project's files.
+    project: str | None = None
+
+    def headers(self, token: str | None) -> dict[str, str]:
+        values = {"Authorization": token and f"Bearer {token}", "X-Memwell-Project": self.project}
+        return {name: value for name, value in values.items() if value}
 
 
 class HookCommand(NamedTuple):
@@ -65,6 +73,7 @@ class HookCommand(NamedTuple):
     words: Sequence[str]
     sh: str
     powershell: str
+    token_variable: str | None = None
 
 
 class SharedHooks(NamedTuple):
