@@ -7,11 +7,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from memwell.errors import MemwellError, NotFound
+from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
 from memwell.text.sanitize import sanitize
 
-_SERVER_FLAGS = {"--db", "--tools"}
+_SERVER_FLAGS = {"--db", "--tools", "--remote"}
 _VECTOR_FLAGS = {"--working-dir", "--memory-limit"}
 
 
@@ -79,13 +79,16 @@ def _serve(flags: Mapping[str, str]) -> int:
     from memwell.mcp.stdio import serve
     from memwell.settings import SettingsSource
 
+    if "--remote" in flags and "--db" in flags:
+        raise InvalidInput("Give either --remote or --db. With --db, the team's server is not used.")
     variables = {"MCP_MEMORY_TOOLS": flags.get("--tools"), "MCP_MEMORY_LIMIT": flags.get("--memory-limit")}
     source = SettingsSource(db_path=flags.get("--db"), flags=variables)
     if sys.stdin and sys.stdin.isatty():
         print("This MCP server waits for a client. Ctrl+C stops it; `memwell --help` lists commands.", file=sys.stderr)
-    catch_up_soon(source)
+    if not (flags.get("--remote") or source.current().team) or source.current().db_path.exists():
+        catch_up_soon(source)
     keep_current(source)
-    serve(source)
+    serve(source, flags.get("--remote"))
     return 0
 
 

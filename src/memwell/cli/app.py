@@ -99,7 +99,7 @@ _FAMILIES = {"keys": "Create, list and revoke API keys."}
 
 _NO_COMMAND = (
     "Options go after their command, as in `memwell search WORDS --db PATH`. "
-    "Without one, the server takes `--db PATH` and `--tools SETS`. See `memwell --help`."
+    "Without one, the server takes `--db PATH` or `--remote URL`, and `--tools SETS`. See `memwell --help`."
 )
 _HINTS: dict[type[CycloptsError], str] = {
     UnknownOptionError: " Text that starts with a hyphen goes after `--`.",
@@ -136,7 +136,8 @@ def _create_app() -> App:
     app = App(
         name="memwell",
         help="Lasting memory for AI coding agents.\n\n"
-        "Without a command it is an MCP server on stdio, which takes `--db PATH` and `--tools full|core|vector`. "
+        "Without a command it is an MCP server on stdio, which takes `--db PATH` or `--remote URL`, "
+        "and `--tools full|core|vector`. "
         "With `--working-dir DIR [--memory-limit N]` it stands in for vector-memory-mcp.",
         version=__version__,
         console=PlainConsole(),

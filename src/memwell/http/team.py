@@ -1,6 +1,7 @@
 """`POST /api/team/call`, through which Memwell on a teammate's machine runs operations here."""
 
-from typing import Annotated, Any
+import json
+from typing import Annotated, Any, Literal
 
 import anyio.to_thread
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
@@ -10,7 +11,7 @@ from starlette.routing import Route
 
 from memwell.errors import InvalidInput, NotPermitted
 from memwell.http import endpoints
-from memwell.http.replies import reply
+from memwell.http.replies import Refusal, reply
 from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation, problems
 from memwell.operations.runtime import Runtime
@@ -18,9 +19,11 @@ from memwell.operations.team.checkout import Answer, AskTheClient, Commit
 from memwell.operations.team.forwarding import CALL_PATH, MOST_QUESTIONS, is_offered
 from memwell.operations.tool_sets import offered
 from memwell.workspace import Workspace
-from memwell.workspace.remote import RemoteCheckout, RemoteProject
+from memwell.workspace.remote import LONGEST_NAME, RemoteCheckout, RemoteProject
 
-_Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=255, pattern=r"^[^\x00-\x1f\x7f]+$")]
+_Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=LONGEST_NAME, pattern=r"^[^\x00-\x1f\x7f]+$")
+]
 
 
 class SentProject(BaseModel):
@@ -39,6 +42,7 @@ class _Call(BaseModel):
     arguments: dict[str, Any] = {}
     project: SentProject | None = None
     pin: _Name | None = None
+    redact_mode: Literal["off", "scrub", "block"] = "off"
     is_at_dashboard: bool = False
     answers: Annotated[dict[_Name, Answer], Field(max_length=MOST_QUESTIONS)] | None = None
 
@@ -66,9 +70,11 @@ def _operations(runtime: Runtime) -> dict[str, AnyOperation]:
 
 def _answer(runtime: Runtime, operations: dict[str, AnyOperation], caller: Caller, body: bytes) -> Response:
     try:
-        call = _Call.model_validate_json(body)
+        call = _Call.model_validate(json.loads(body))
     except ValidationError as error:
         raise InvalidInput(f"The call cannot be read. {'. '.join(problems(error))[:1000]}.") from None
+    except (ValueError, RecursionError):
+        raise Refusal("INVALID_JSON", "The body is not valid JSON.") from None
     if call.operation not in operations:
         raise InvalidInput(
             f"The team's server does not offer `{call.operation[:60]}`. It may run an older version, or fewer tools."
@@ -77,6 +83,9 @@ def _answer(runtime: Runtime, operations: dict[str, AnyOperation], caller: Calle
         if caller.view.namespaces is not None and call.pin not in caller.view.namespaces:
             raise NotPermitted("Namespace not permitted")
         caller = caller._replace(view=caller.view._replace(namespaces=(call.pin,)))
+    settings = runtime.settings.current()
+    # A client can ask for more care with secrets than the server takes, and never for less.
+    mode = max(settings.redact_mode, call.redact_mode, key=("off", "scrub", "block").index)
     answers = None if call.answers is None else {key: answer.model_dump() for key, answer in call.answers.items()}
     checkout = RemoteCheckout(answers)
     project = RemoteProject(**call.project.model_dump()) if call.project else None
@@ -84,6 +93,7 @@ def _answer(runtime: Runtime, operations: dict[str, AnyOperation], caller: Calle
         workspace=Workspace.elsewhere(project, checkout),
         editor="web-dashboard" if call.is_at_dashboard else None,
         is_at_dashboard=False,
+        settings=settings._replace(redact_mode=mode, problems=()),
     )
     try:
         result = runtime.run(operations[call.operation], call.arguments, caller)

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import anyio.to_thread
 from mcp import MCPError, types
@@ -17,12 +18,14 @@ from memwell.log import log
 from memwell.mcp import resources
 from memwell.mcp.prompts import INSTRUCTIONS, PROMPTS, VECTOR_INSTRUCTIONS
 from memwell.mcp.roots import Roots
-from memwell.operations.core.caller import OWNER
+from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation, Effect
 from memwell.operations.core.results import Result, compact_json
 from memwell.operations.runtime import Runtime
 from memwell.operations.tool_sets import offered
 from memwell.operations.tools import TOOLS
+from memwell.workspace import Workspace
+from memwell.workspace.remote import LONGEST_NAME, PROJECT_HEADER, RemoteProject
 
 Answer = TypeVar("Answer")
 Request = ServerRequestContext[Any, Any]
@@ -42,7 +45,10 @@ def create_server(
 
     def calling(context: Request) -> resources.Call:
         """Over HTTP, the gateway has found out who is calling."""
-        return partial(runtime.call, caller=OWNER if context.request is None else context.request.state.caller)
+        if context.request is None:
+            return runtime.call
+        caller, project = context.request.state.caller, context.request.headers.get(PROJECT_HEADER, "")
+        return lambda tool, arguments: runtime.call(tool, arguments, _in_project(caller, project))
 
     async def list_tools(context: Request, _: object) -> types.ListToolsResult:
         may_write = context.request is None or not context.request.state.caller.is_read_only
@@ -101,6 +107,16 @@ def create_server(
     if roots:
         roots.listen(server)
     return server
+
+
+def _in_project(caller: Caller, header: str) -> Caller:
+    """An agent that connects without Memwell on its machine can only name its project."""
+    if not header.strip():
+        return caller
+    name = unquote(header.encode("latin-1")).strip()
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise InvalidInput(f"{PROJECT_HEADER} must be a project's name, of at most {LONGEST_NAME} characters.")
+    return caller._replace(workspace=Workspace.elsewhere(RemoteProject(name)))
 
 
 def _tool(operation: AnyOperation) -> types.Tool:

@@ -26,13 +26,13 @@ from memwell.text.unicode import replace_lone_surrogates_in_json
 _CLOSING_SECONDS = 5
 
 
-def serve(settings: SettingsSource) -> NoReturn:
+def serve(settings: SettingsSource, remote: str | None = None) -> NoReturn:
     """Answer until standard input closes or a signal arrives, and then end the process."""
     gc.disable()
     requests, wire = _take_stdin(), _take_stdout()
     if settings.named_folder:
         _enter(settings.named_folder)
-    with closing(Runtime(settings, wait_for_downloads=False)) as runtime:
+    with closing(Runtime(settings, wait_for_downloads=False, remote=remote)) as runtime:
         hooks = HookListener(runtime)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: threading.Thread(target=_exit, args=(runtime, hooks)).start())
@@ -104,7 +104,7 @@ def _take_stdout() -> TextIO:
 def _warm_up(runtime: Runtime) -> None:
     # The server starts without its database: an agent passes on a tool's error, while a failed start goes unseen.
     with _logged(StorageError):
-        if takeover.is_due(runtime.settings.current().database):
+        if runtime.has_store and takeover.is_due(runtime.settings.current().database):
             # A large one takes longer than a client waits for the handshake. Calls wait for it instead.
             threading.Thread(target=_logged(MemwellError)(runtime.warm_up), daemon=True).start()
         else:

@@ -12,13 +12,14 @@ from typing import Any, cast
 
 from memwell.errors import InvalidInput, MemwellError, NotPermitted, ReadOnly, StorageError
 from memwell.inference.governor import Governor
+from memwell.operations.core import takeover
 from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.core.context import Context
 from memwell.operations.core.open_store import Store
 from memwell.operations.core.registry import AnyOperation, Effect, Operation, Shape
 from memwell.operations.core.results import Result
 from memwell.operations.recall.receipts import take_in_receipts
-from memwell.operations.team import forwarding, personal
+from memwell.operations.team import forwarding, routing
 from memwell.operations.team.namespaces import namespace_for
 from memwell.operations.team.sides import Sides
 from memwell.operations.tool_sets import named
@@ -35,8 +36,6 @@ from memwell.workspace import Workspace
 
 # A call that names memories in one of these parameters may reach every namespace that the caller holds.
 _BY_ID = ("id", "memory_id", "memories")
-# The config file's default scope applies to these.
-_STORING = ("memory_store", "memory_lesson", "memory_ingest", "memory_extract_learnings")
 
 
 class Runtime:
@@ -51,8 +50,13 @@ class Runtime:
         courier: Courier | None = None,
         is_unattended: bool = False,
         forwards: bool = True,
+        remote: str | None = None,
     ) -> None:
-        """Without `forwards`, this machine's own database is used even if its user has joined a team."""
+        """Without `forwards`, this machine's own database is used even if its user has joined a team.
+
+        With `remote`, every call is refused unless that is the server which the user has approved.
+        """
+        self._remote = remote
         self._forwards = forwards
         self._empty: tempfile.TemporaryDirectory[str] | None = None
         self.courier = courier or Courier()
@@ -82,9 +86,18 @@ class Runtime:
     def has_personal_store(self) -> bool:
         return _exists(self.settings.current().database)
 
+    @property
+    def has_store(self) -> bool:
+        """False for a member of a team who has no personal notes."""
+        settings = self.settings.current()
+        return not self._is_member(settings) or _exists(settings.database)
+
+    def _is_member(self, settings: Settings) -> bool:
+        return self._forwards and bool(settings.team or self._remote)
+
     def _store_for(self, settings: Settings, *, creates: bool = False) -> Store:
         """In a team, an empty store stands in for the personal one until a note is written there."""
-        if creates or not (self._forwards and settings.team) or _exists(settings.database):
+        if creates or not self._is_member(settings) or _exists(settings.database):
             return self._store_at(settings.database)
         with self._lock:
             self._empty = self._empty or tempfile.TemporaryDirectory(prefix="memwell-", ignore_cleanup_errors=True)
@@ -104,7 +117,7 @@ class Runtime:
 
     def warm_up(self) -> None:
         """Start to load the embedder, and to index whatever waits, without waiting for either."""
-        if self.team and not self.has_personal_store:
+        if not self.has_store:
             return
         self.store().indexer.slot()[0].start()
         take_in_receipts(self.store(), wait=False)
@@ -138,6 +151,9 @@ class Runtime:
 
     def run(self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER) -> Shape:
         """The one way in for every caller: MCP, HTTP, Python, commands and workers."""
+        if self._remote and not forwarding.is_address_of(self.team, self._remote):
+            with _sanitized_errors():
+                raise forwarding.not_approved(self._remote)
         # A key is someone else's, who must not act with this user's token.
         if not (self.team and caller.is_local_user):
             return self.run_locally(operation, arguments, caller)
@@ -149,8 +165,8 @@ class Runtime:
             self.has_personal_store,
             caller.settings or self.settings.current(),
         )
-        given = _checked(operation, arguments, sides.settings)
-        return cast(Shape, personal.run(sides, operation, given))
+        with _sanitized_errors():
+            return cast(Shape, routing.run(sides, operation, arguments))
 
     def run_on_team(
         self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER
@@ -164,10 +180,7 @@ class Runtime:
         workspace = _holding(files if isinstance(files, list) else (), caller.workspace or workspace)
 
         def work() -> Shape:
-            result = forwarding.forward(team, settings, workspace, operation, arguments, caller.editor)
-            if settings.problems:
-                result["warnings"] = [*result.get("warnings", ()), *settings.problems]
-            return cast(Shape, result)
+            return cast(Shape, forwarding.forward(team, settings, workspace, operation, arguments, caller))
 
         with _sanitized_errors():
             return sanitize_all(operation.answer(work))
@@ -197,6 +210,8 @@ class Runtime:
         else:
             result = self._run_on_store(operation, context, keywords)
             notices = [] if caller.is_remote or self._is_unattended else context.store.take_notices()
+        if self.team and forwarding.belongs_to_this_machine(operation) and forwarding.writes_notes(operation):
+            context.warn("This is now a personal note on this machine, and the team does not see it.")
         if warnings := [*context.warnings, *ignored, *context.settings.problems, *notices]:
             return cast(Shape, {**result, "warnings": warnings})
         return result
@@ -228,7 +243,7 @@ class Runtime:
         return result
 
     def index_in_background(self) -> None:
-        if self.team and not self.has_personal_store:
+        if not self.has_store:
             return
         store = self.store()
         with store.database.read(EVERYTHING) as tx:
@@ -256,21 +271,12 @@ def _sanitized_errors() -> Iterator[None]:
 
 
 def _exists(database: Path | str) -> bool:
-    return isinstance(database, str) or database.exists()
+    """A predecessor's file does not count, since opening it would make a database beside it."""
+    return isinstance(database, str) or (database.exists() and not takeover.is_due(database))
 
 
 def _holding(files: Sequence[str], workspace: Workspace) -> Workspace:
     return next((other for other in map(workspace.at, files) if other is not workspace), workspace)
-
-
-def _checked(operation: AnyOperation, arguments: Mapping[str, object], settings: Settings) -> Mapping[str, object]:
-    """The arguments, refused here if they are invalid, and with what decides where they go in its proper form."""
-    with _sanitized_errors():
-        keywords, _ = operation.validate(arguments)
-    if operation.name in _STORING:
-        settings.check_default_location(keywords.get("scope"), keywords.get("namespace"))
-        keywords["scope"] = keywords.get("scope") or settings.default_scope
-    return {**arguments, **{name: keywords[name] for name in ("scope", "files") if keywords.get(name)}}
 
 
 def confine(operation: AnyOperation, keywords: dict[str, Any], view: View, pin: str | None) -> View:

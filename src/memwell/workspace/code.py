@@ -61,8 +61,10 @@ def within(root: Path | None, path: str) -> str | None:
     if "\0" in path:
         return None
     if Path(path).is_absolute():
-        inside = (place for place in (Path(path), real_path(Path(path))) if root and place.is_relative_to(root))
-        path = next((place.relative_to(root or "").as_posix() for place in inside), "..")
+        if root is None:
+            return None
+        inside = (place for place in (Path(path), real_path(Path(path))) if place.is_relative_to(root))
+        path = next((place.relative_to(root).as_posix() for place in inside), "..")
     path = os.path.normpath(path).replace(os.sep, "/")
     return None if path == "." or path.partition("/")[0] in ("..", "") else path
 

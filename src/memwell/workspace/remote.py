@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 from memwell.workspace.projects import Project, root_commit
 
+# Its value is the project's name, percent-encoded where it is not ASCII.
+PROJECT_HEADER = "X-Memwell-Project"
+LONGEST_NAME = 255
+
 
 class RemoteProject(NamedTuple):
     name: str

@@ -15,9 +15,9 @@ from memwell.workspace import code
 
 
 def _inside(path: str) -> str:
-    if code.within(None, path) is None:
+    if (normal := code.within(None, path)) is None:
         raise ValueError("Must be a path from the project's root")
-    return path
+    return normal
 
 
 _Path = Annotated[str, Field(min_length=1, max_length=4096), AfterValidator(_inside)]

@@ -1,13 +1,16 @@
 """A client's side of a call to the team's server."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
-from memwell.errors import InvalidInput, MemwellError, StorageError
+from memwell.errors import InvalidInput, MemwellError, NotFound, StorageError
+from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation, Effect
 from memwell.operations.team.checkout import Question, Stamp, look_up
+from memwell.operations.team.local_paths import without_local_paths
 from memwell.settings import Settings
 from memwell.settings.team import Team
 from memwell.team import transport
@@ -50,17 +53,31 @@ def needs_the_database(team: Team, operation: AnyOperation) -> MemwellError:
     )
 
 
+def not_approved(url: str) -> MemwellError:
+    return InvalidInput(
+        f"This agent is set to use the team's server {url}, which you have not approved for this project. "
+        f"Nothing was sent or stored. If you trust that server, run `memwell init --remote {url}` in the project."
+    )
+
+
+def is_address_of(team: Team | None, url: str) -> bool:
+    return team is not None and team.url.rstrip("/") == url.strip().rstrip("/").removesuffix("/mcp")
+
+
 def forward(
     team: Team,
     settings: Settings,
     workspace: Workspace,
     operation: AnyOperation,
     arguments: Mapping[str, object],
-    editor: str | None = None,
+    caller: Caller,
 ) -> dict[str, Any]:
     if not is_offered(operation):
         raise needs_the_database(team, operation)
-    arguments = _without_local_paths(team, workspace, operation, dict(arguments))
+    if caller.is_remote and arguments.get("path"):
+        raise InvalidInput("A remote server does not read its own files. Send the text as `content`.")
+    warnings = list(settings.problems)
+    arguments = without_local_paths(team, workspace, operation, dict(arguments), warnings)
     project = workspace.project
     described = describe(project, workspace.head, settings.default_namespace) if project else None
     answers: dict[str, object] = {}
@@ -69,16 +86,20 @@ def forward(
         "arguments": arguments,
         "project": described._asdict() if described else None,
         "pin": settings.pin,
-        "is_at_dashboard": editor is not None,
+        "redact_mode": settings.redact_mode,
+        "is_at_dashboard": caller.is_at_dashboard,
         "answers": answers,
     }
+    deadline = time.monotonic() + (_READ_SECONDS if operation.effect is Effect.READ else _WRITE_SECONDS)
     for _ in range(MOST_QUESTIONS + 1):
-        reply = _send(team, operation, body)
+        reply = _send(team, operation, body, max(1, round(deadline - time.monotonic())))
         checkout = (
             code.Checkout(project, reply.get("namespace") or "", settings.home, workspace.head) if project else None
         )
-        if isinstance(reply.get("result"), dict):
-            return _labelled(reply["result"], reply.get("stamps") or {}, checkout)
+        if isinstance(result := reply.get("result"), dict):
+            if warnings:
+                result["warnings"] = [*result.get("warnings", ()), *warnings]
+            return _labelled(result, reply.get("stamps") or {}, checkout)
         try:
             question = Question.model_validate(reply.get("question"))
         except ValidationError:
@@ -88,34 +109,17 @@ def forward(
     raise StorageError(f"The team's server {team.url} gave an answer that this version of Memwell cannot use.")
 
 
-def _send(team: Team, operation: AnyOperation, body: object) -> dict[str, Any]:
+def _send(team: Team, operation: AnyOperation, body: object, seconds: float) -> dict[str, Any]:
     if operation.effect is Effect.READ:
-        return transport.post(team, CALL_PATH, body, seconds=_READ_SECONDS)
+        return transport.post(team, CALL_PATH, body, seconds=seconds)
     try:
-        return transport.post(team, CALL_PATH, body, seconds=_WRITE_SECONDS)
+        return transport.post(team, CALL_PATH, body, seconds=seconds)
     except MemwellError as error:
         if isinstance(error, transport.Unanswered):
             error.args = (f"{error} The change may have been stored. Check before you repeat it.",)
-        elif "Nothing was" not in str(error):
+        elif not (isinstance(error, NotFound) or "nothing was" in str(error).lower()):
             error.args = (f"{str(error).rstrip('.')}. Nothing was stored.",)
         raise
-
-
-def _without_local_paths(
-    team: Team, workspace: Workspace, operation: AnyOperation, arguments: dict[str, Any]
-) -> dict[str, Any]:
-    if arguments.get("vault_path"):
-        raise InvalidInput(
-            f"`vault_path` is a folder of this machine, which the team's server {team.url} cannot reach. "
-            "Run this on that server, or start Memwell with `--db` and the path of your personal database."
-        )
-    if isinstance(files := arguments.get("files"), list):
-        paths = {file: code.within(workspace.at(file).root, file) for file in files}
-        outside = [file for file, path in paths.items() if path is None]
-        if outside and operation.effect is not Effect.READ:
-            raise InvalidInput(f"`files`: {outside[0]} is not within the project. Give paths from its root.")
-        arguments["files"] = list(filter(None, paths.values()))
-    return arguments
 
 
 def _labelled(result: dict[str, Any], stamps: Mapping[str, object], checkout: code.Checkout | None) -> dict[str, Any]:

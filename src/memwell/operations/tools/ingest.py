@@ -74,7 +74,7 @@ def ingest(
         raise InvalidInput("A remote server does not read its own files. Send the text as `content`.")
     if bool(path) == (content is not None):
         raise InvalidInput("Give either `content` or `path`.")
-    file = _located(path) if path else None
+    file = located_file(path) if path else None
     found = digest = None
     is_extracted = file is not None and formats.is_extracted(file, content_type)
     if file:
@@ -140,7 +140,7 @@ def ingest(
         return _ingested(tx, parent, "updated" if old else "new")
 
 
-def _located(path: str) -> Path:
+def located_file(path: str) -> Path:
     try:
         file = Path(path).expanduser().resolve()
         file.stat()

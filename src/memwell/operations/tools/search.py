@@ -221,7 +221,7 @@ def search(
     items = [_shown(hit, detail_level, labels, now, explain=explain) for hit in answer.page]
     used = 0
     if max_tokens:
-        items, used = _within_budget(items, max_tokens)
+        items, used = within_budget(items, max_tokens)
     given = answer.page[: len(items)]
     # The log is in the notes' store, so it learns nothing of the archive.
     if notes := answer.notes:
@@ -336,7 +336,7 @@ def _item(
     return summary
 
 
-def _within_budget(items: list[SearchHit], tokens: int) -> tuple[list[SearchHit], int]:
+def within_budget(items: list[SearchHit], tokens: int) -> tuple[list[SearchHit], int]:
     """The leading items that fit, at least one, and the tokens that they take."""
     kept: list[SearchHit] = []
     characters = 1  # The opening bracket; each item brings a comma or the closing one.

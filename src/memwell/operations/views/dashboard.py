@@ -26,6 +26,7 @@ from memwell.operations.core.results import (
 from memwell.operations.tools.stats import Stats
 from memwell.operations.tools.stats import stats as memory_stats
 from memwell.operations.upkeep import open_cases
+from memwell.operations.writing.code_ties import code_labeller
 from memwell.operations.writing.document_chunks import location_of
 from memwell.records import EVERYTHING, Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours
@@ -344,6 +345,8 @@ def detail(context: Context, *, id: MemoryId) -> MemoryDetail:
         }
         checkout = _checkout_of(context, tx, memory)
         labels = checkout.labels(memory) if checkout else {}
+        if context.workspace.checkout:
+            labels = code_labeller(context)(memory)
         if "code_status" in labels:
             result["code_status"] = labels["code_status"]
         if "code_files" in labels:
@@ -374,7 +377,7 @@ def _linked_cards(tx: Transaction, memory: Memory) -> LinkedCards:
 
 def _checkout_of(context: Context, tx: Transaction, memory: Memory) -> code.Checkout | None:
     """The folder in which the store saw the memory's project. Only the store's owner may learn about its files."""
-    if not memory.code or tx.view != EVERYTHING:
+    if not memory.code or tx.view != EVERYTHING or context.workspace.checkout:
         return None
     for claim in project_claims.all_claims(tx):
         if claim.namespace == memory.code.get("project") and Path(claim.path).is_dir():
