@@ -18,7 +18,19 @@ from starlette.types import ASGIApp
 from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError
 from memwell.hook_listener import HookListener
-from memwell.http import connections, dashboard, endpoints, openapi, probes, rate_limits, rest, scheduling, team, wiki
+from memwell.http import (
+    connections,
+    dashboard,
+    endpoints,
+    openapi,
+    probes,
+    rate_limits,
+    rest,
+    scheduling,
+    team,
+    team_identity,
+    wiki,
+)
 from memwell.http.auth import NOT_CONFIGURED, Auth
 from memwell.http.gateway import Gateway
 from memwell.http.probes import Metrics
@@ -147,6 +159,7 @@ def create_app(
         Route("/mcp", StreamableHTTPASGIApp(manager)),
         *rest.routes(runtime, [*endpoints.REST, *endpoints.DASHBOARD]),
         *team.routes(runtime),
+        team_identity.route(runtime),
         *auth.routes(),
         *dashboard.routes(),
         *wiki.routes(runtime, settings),

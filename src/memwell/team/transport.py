@@ -21,6 +21,7 @@ from memwell.errors import (
 )
 from memwell.settings.team import Team
 
+IDENTITY_PATH = "/api/team/identity"
 _MOST_BYTES = 200_000_000
 _CONNECT_SECONDS = 10
 # Every release says this of a path that it does not know, with the code of a memory that is not found.

@@ -8,15 +8,17 @@ from memwell.agents.doctor.registrations import check_registrations, find_connec
 from memwell.agents.doctor.results import CheckResult
 from memwell.agents.doctor.review import check_review
 from memwell.agents.doctor.store import check_config, check_database_and_models
+from memwell.agents.doctor.team import check_team
 from memwell.agents.doctor.transcripts import check_transcripts
 from memwell.agents.setup.machine import Machine
 
 
 def examine(machine: Machine, now: float) -> list[CheckResult]:
     settings, connections = machine.source.current(), find_connections(machine)
-    local = list(dict.fromkeys(one.client for one in connections if not one.is_remote))
+    local = list(dict.fromkeys(one.client for one in connections if settings.team or not one.is_remote))
     return [
         *check_config(settings),
+        *(check_team(settings.team, settings, machine.source.workspace()) if settings.team else ()),
         *check_database_and_models(settings),
         *check_registrations(machine, connections),
         *check_hooks(machine, connections),

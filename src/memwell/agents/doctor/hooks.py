@@ -18,7 +18,7 @@ from memwell.agents.doctor.results import (
     scopes,
 )
 from memwell.agents.hooks.registration import registered_in
-from memwell.agents.setup import claude, files, hook_files, jsonc
+from memwell.agents.setup import approval, claude, files, hook_files, jsonc
 from memwell.agents.setup.machine import Machine
 from memwell.clients.core.client import Client
 from memwell.clients.core.installation import HOOK_PROGRAM
@@ -65,8 +65,8 @@ def _check_absence(machine: Machine, own: Sequence[Connection]) -> CheckResult:
     client, in_project = own[0][:2]
     if client.name == clients.DEFAULT and claude.has_plugin(machine):
         return check_plugin(machine, "hooks", HOOK_PROGRAM)
-    if any(one.is_remote for one in own):
-        return CheckResult("hooks", "ok", f"{client.title} uses a remote server, which has no local hooks.")
+    if any(one.is_remote for one in own) and not machine.source.current().team:
+        return CheckResult("hooks", "hint", f"{client.title} gets hooks once you have approved its server.")
     detail = f"{client.title} has the server but no hooks of its own, so notes may not be recalled unasked."
     return CheckResult("hooks", "warning", detail, run_init(client, in_project))
 
@@ -83,9 +83,10 @@ def _check_file(machine: Machine, client: Client, path: Path, in_project: bool) 
             programs = [_program_of(handler.command) for handler in _ours(settings)]
         else:
             programs = [_unquoted(found) for found in re.findall(_IN_SOURCE, text)]
+        team = approval.team_of(machine, in_project)
         if gone := [program for program in dict.fromkeys(programs) if not machine.which(program)]:
             yield CheckResult("hooks", "fault", f"{path} runs {gone[0]}, which is not there.", fix)
-        elif programs and (part := hook_files.part(client, machine, in_project, Path(programs[0]))):
+        elif programs and (part := hook_files.part(client, machine, in_project, Path(programs[0]), team)):
             yield _compare(client, path, text, files.edited(path, text, part.add), fix)
     except InvalidInput as error:
         yield CheckResult("hooks", "fault", cause_of(error), CORRECT_THE_FILE)

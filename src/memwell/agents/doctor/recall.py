@@ -14,6 +14,9 @@ _PROBLEMS_SHOWN = 5
 
 def check_recall(settings: Settings) -> Iterator[CheckResult]:
     """Which route the hooks would take now, and which one answered the last prompt."""
+    if settings.team:
+        yield CheckResult("recall", "ok", f"Hooks ask {settings.team.url}.")
+        return
     without_server = "they show nothing" if settings.postgres_store else "they match by keywords alone"
     last = ""
     for record in timed_records(journal.last_route_path(settings.home)):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from memwell import clients
 from memwell.agents.doctor.results import CORRECT_THE_FILE, RUN_INIT, CheckResult, cause_of, run_init, scopes
-from memwell.agents.setup import claude, servers
+from memwell.agents.doctor.team import check_address
+from memwell.agents.setup import claude, files, servers
 from memwell.agents.setup.config import DB_PATH
 from memwell.agents.setup.machine import Machine
 from memwell.clients.core.client import Client
@@ -52,7 +53,8 @@ def _of_claude_code(machine: Machine, client: Client) -> list[Connection]:
     """It has three scopes and a plugin, and uses only the first that it finds."""
     for scope, entry in claude.registrations(machine).items():
         in_project = scope == "project"
-        fix = f"Run `claude mcp remove -s local {SERVER}`." if scope == "local" else run_init(client, in_project)
+        is_by_hand = scope == "local" and not servers.flag_of(client.launch_of(entry), "--remote")
+        fix = f"Run `claude mcp remove -s local {SERVER}`." if is_by_hand else run_init(client, in_project)
         return [Connection(client, in_project, f"Claude Code ({scope} scope)", entry, fix)]
     return [Connection(client, False, "Claude Code (the plugin)", {}, RUN_INIT)] if claude.has_plugin(machine) else []
 
@@ -60,11 +62,21 @@ def _of_claude_code(machine: Machine, client: Client) -> list[Connection]:
 def check_registrations(machine: Machine, connections: Sequence[Connection]) -> Iterator[CheckResult]:
     findings = [*_check_files(machine), *(_check_connection(machine, one) for one in connections)]
     yield from findings or [CheckResult("registration", "fault", "No client has Memwell registered.", RUN_INIT)]
+    yield from _check_outranked(machine, connections)
     connected = {one.client for one in connections}
     for client in clients.known().values():
         if client not in connected and _is_on_machine(client, machine):
             detail = f"{client.title} is on this machine, but does not use Memwell here."
             yield CheckResult("registration", "hint", detail, run_init(client, False))
+
+
+def _check_outranked(machine: Machine, connections: Sequence[Connection]) -> Iterator[CheckResult]:
+    """A project's `.mcp.json` may name another server than the one that Claude Code uses on this machine."""
+    shared, team = claude.server_list(machine, True), machine.source.current().team
+    entry = files.member(claude.readable(shared.file), shared.group, SERVER)
+    url = servers.team_url_of(entry)
+    if url and not (team and team.url == url) and all(one.entry != entry for one in connections):
+        yield check_address(team, str(shared.file), url, in_project=True, is_direct=True)
 
 
 def _is_on_machine(client: Client, machine: Machine) -> bool:
@@ -88,16 +100,19 @@ def mentions(path: Path, word: str) -> bool:
 
 
 def _check_connection(machine: Machine, connection: Connection) -> CheckResult:
-    client, _, where, entry, fix = connection
+    client, in_project, where, entry, fix = connection
     if not entry:
         return check_plugin(machine, "registration", "memwell")
-    if connection.is_remote:
-        return CheckResult("registration", "ok", f"{where} uses a remote server, which was not asked.")
+    team = machine.source.current().team
+    if url := servers.team_url_of(entry):
+        return check_address(team, where, url, in_project=in_project, is_direct=True)
     launch = client.launch_of(entry)
     if not servers.runs_memwell(launch):
         return CheckResult("registration", "fault", f"{where} has another program as {SERVER}.", fix)
     if not machine.which(launch.words[0]):
         return CheckResult("registration", "fault", f"{where} starts {launch.words[0]}, which is not there.", fix)
+    if url := servers.flag_of(launch, "--remote"):
+        return check_address(team, where, servers.spelled(url), in_project=in_project, is_direct=False)
     named = str(servers.flag_of(launch, "--db") or launch.env.get(DB_PATH) or "")
     # What a client's variable stands for cannot be known here.
     is_a_path = named and not re.search(r"[${]|://", named)

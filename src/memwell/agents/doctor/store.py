@@ -29,6 +29,9 @@ def check_database_and_models(settings: Settings) -> Iterator[CheckResult]:
         )
         yield from _check_models(settings, space)
         return
+    if settings.team and not (settings.database_url or settings.db_path.exists()):
+        yield CheckResult("database", "ok", "The team's notes are on its server, and you have no personal ones here.")
+        return
     try:
         with checks.inspect(settings.database) as (name, format, damage, tx, predecessor):
             if predecessor:
@@ -46,7 +49,7 @@ def check_database_and_models(settings: Settings) -> Iterator[CheckResult]:
                 fix = "The first server to start keeps a copy and upgrades it; `memwell migrate` does so now."
                 yield CheckResult("database", "warning", detail, fix)
             else:
-                detail = f"{name}; memories: {checks.count_memories(tx):,}"
+                detail = f"{name}; {'personal ' if settings.team else ''}memories: {checks.count_memories(tx):,}"
                 if kept := outside_copies.kept_by_upgrades(tx, settings.database):
                     detail += f"; a copy from before the upgrade is kept in {', '.join(kept)}"
                 yield CheckResult("database", "ok", detail)
