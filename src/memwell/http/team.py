@@ -14,8 +14,8 @@ from memwell.http import endpoints
 from memwell.http.replies import Refusal, reply
 from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation, problems
+from memwell.operations.core.remote_checkout import Answer, AskTheClient, Commit
 from memwell.operations.runtime import Runtime
-from memwell.operations.team.checkout import Answer, AskTheClient, Commit
 from memwell.operations.team.forwarding import CALL_PATH, MOST_QUESTIONS, is_offered
 from memwell.operations.tool_sets import offered
 from memwell.workspace import Workspace

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from memwell.errors import InvalidInput, MemwellError, NotFound, StorageError
 from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation, Effect
-from memwell.operations.team.checkout import Question, Stamp, look_up
+from memwell.operations.core.remote_checkout import Question, Stamp, look_up
 from memwell.operations.team.local_paths import without_local_paths
 from memwell.settings import Settings
 from memwell.settings.team import Team

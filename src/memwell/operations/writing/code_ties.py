@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, doc
-from memwell.operations.team.checkout import Answer, AskTheClient, Question, names_of_code
+from memwell.operations.core.remote_checkout import Answer, AskTheClient, Question, names_of_code
 from memwell.records import Memory, View
 from memwell.text.cues import fitted
 from memwell.workspace import code
