@@ -23,6 +23,9 @@ def serve(
     port: Annotated[int | None, Parameter(help="Default: `MCP_PORT`, or 3100. With 0, any free one.")] = None,
     tools: Annotated[str | None, Parameter(help="The tool sets to offer, of full, core and vector.")] = None,
     watch: Annotated[bool, Parameter(help="Also follow the vault and watched files, as `memwell watch` does.")] = False,
+    workers: Annotated[
+        int, Parameter(help="How many processes answer. One for each core is best.", validator=Number(gte=1, lte=64))
+    ] = 1,
     db: Db = None,
 ) -> None:
     """Serve MCP, the REST API, the dashboard and the public wiki over HTTP.
@@ -33,12 +36,15 @@ def serve(
         raise InvalidInput("--port must be from 0 to 65535.")
     from memwell.agents.archiving import keep_current
     from memwell.agents.nightly import catch_up_soon
-    from memwell.http import server
+    from memwell.http import server, supervisor
 
     source = SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools})
     catch_up_soon(source)
     keep_current(source)
-    server.serve(source, watch=watch)
+    if workers == 1:
+        server.serve(source, watch=watch)
+    else:
+        supervisor.serve(source, db, workers, watch=watch)
 
 
 def ui(

@@ -25,10 +25,10 @@ class RateLimit:
     def __init__(self, capacity: int, refill_per_second: float, file: Path | None = None) -> None:
         self._capacity = capacity
         self._refill = refill_per_second
-        self._file = file.open("a+b") if file else None
+        self._file = os.open(file, os.O_RDWR | os.O_CREAT, 0o600) if file else None
         if self._file:
-            os.truncate(self._file.fileno(), _ROWS * _ROW_BYTES)
-        self._table = mmap.mmap(self._file.fileno() if self._file else -1, _ROWS * _ROW_BYTES)
+            os.truncate(self._file, _ROWS * _ROW_BYTES)
+        self._table = mmap.mmap(self._file if self._file else -1, _ROWS * _ROW_BYTES)
 
     def take(self, client: str) -> int:
         """Spend a token, and return how many are left."""

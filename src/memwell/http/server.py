@@ -6,8 +6,9 @@ import socket
 import sys
 import threading
 import traceback
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from pathlib import Path
 
 import anyio.to_thread
 import uvicorn
@@ -45,7 +46,7 @@ from memwell.settings import HttpSettings, SettingsSource
 from memwell.webhooks.dispatch import BATCH, Dispatcher
 
 # `docker stop` waits ten.
-_GRACE_SECONDS = 8
+GRACE_SECONDS = 8
 
 
 class _IntoOurLog(logging.Handler):
@@ -62,54 +63,65 @@ def serve(
 ) -> None:
     """`is_dashboard` is for `memwell ui`, whose visitor is this machine's user and may see the archive."""
     settings = source.http()
-    logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
-    with closing(Runtime(source, wait_for_downloads=False, forwards=is_dashboard)) as runtime:
-        auth = Auth(runtime, settings)
-        mode = auth.mode()
-        if mode == "none" and not auth.may_be_open:
-            raise InvalidInput(NOT_CONFIGURED)
-        auth.check_provider()
+    with opened(source, forwards=is_dashboard) as (runtime, facts):
         runtime.warm_up()
-        sys.setswitchinterval(scheduling.SWITCH_SECONDS)
-        config = uvicorn.Config(
-            create_app(runtime, settings, Watcher(runtime, _log_pass) if watch else None, is_dashboard=is_dashboard),
-            lifespan="on",
-            http=connections.protocol(settings),
-            ws="none",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            # X-Forwarded-For is believed only where MCP_TRUSTED_IP_HEADER names it.
-            proxy_headers=False,
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
-        server = uvicorn.Server(config)
-        # Uvicorn passes a signal on once it has stopped, and a stop that was asked for is no failure.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, server.handle_exit)
-        with _listen(settings) as listener, closing(HookListener(runtime)) as hooks:
+        app = create_app(runtime, settings, Watcher(runtime, log_pass) if watch else None, is_dashboard=is_dashboard)
+        server = uvicorn.Server(configure(app, settings))
+        stop_on_signals(server)
+        with listen(settings) as listener, closing(HookListener(runtime)) as hooks:
             hooks.start()
-            host, port = listener.getsockname()[:2]
-            url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            log(
-                "info",
-                "listening",
-                url=url,
-                auth_mode=mode,
-                database=runtime.store().database.name,
-                version=__version__,
-            )
+            log("info", "listening", url=url_of(listener), **facts)
             if on_listening:
-                on_listening(url)
+                on_listening(url_of(listener))
             server.run([listener])
     log("info", "stopped")
 
 
-def _log_pass(where: str, outcome: Result | MemwellError) -> None:
+@contextmanager
+def opened(source: SettingsSource, *, forwards: bool = False) -> Iterator[tuple[Runtime, dict[str, str]]]:
+    """A runtime whose store is safe to serve, and what the log is to say of it."""
+    logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
+    with closing(Runtime(source, wait_for_downloads=False, forwards=forwards)) as runtime:
+        auth = Auth(runtime, source.http())
+        mode = auth.mode()
+        if mode == "none" and not auth.may_be_open:
+            raise InvalidInput(NOT_CONFIGURED)
+        auth.check_provider()
+        yield runtime, {"auth_mode": mode, "database": runtime.store().database.name, "version": __version__}
+
+
+def configure(app: ASGIApp, settings: HttpSettings) -> uvicorn.Config:
+    sys.setswitchinterval(scheduling.SWITCH_SECONDS)
+    return uvicorn.Config(
+        app,
+        lifespan="on",
+        http=connections.protocol(settings),
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        # X-Forwarded-For is believed only where MCP_TRUSTED_IP_HEADER names it.
+        proxy_headers=False,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+
+
+def stop_on_signals(server: uvicorn.Server) -> None:
+    """Uvicorn passes a signal on once it has stopped, and a stop that was asked for is no failure."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def log_pass(where: str, outcome: Result | MemwellError) -> None:
     log("warn" if isinstance(outcome, MemwellError) else "info", "watched", path=where, outcome=summary(outcome))
 
 
-def _listen(settings: HttpSettings) -> socket.socket:
+def listen(settings: HttpSettings) -> socket.socket:
     host = settings.bind.strip("[]")
     try:
         listener = socket.create_server(
@@ -126,10 +138,17 @@ def _listen(settings: HttpSettings) -> socket.socket:
 
 
 def create_app(
-    runtime: Runtime, settings: HttpSettings, watcher: Watcher | None = None, *, is_dashboard: bool = False
+    runtime: Runtime,
+    settings: HttpSettings,
+    watcher: Watcher | None = None,
+    *,
+    is_dashboard: bool = False,
+    shared: Path | None = None,
+    does_chores: bool = True,
 ) -> ASGIApp:
-    auth, metrics = Auth(runtime, settings, is_dashboard=is_dashboard), Metrics()
-    limits = rate_limits.by_area(settings)
+    """`shared` is the folder in which the workers of one server keep their counts."""
+    auth, metrics = Auth(runtime, settings, is_dashboard=is_dashboard), Metrics(shared)
+    limits = rate_limits.by_area(settings, shared)
     # Stateless, so that any replica can answer. The gateway checks Host and Origin for every route.
     manager = StreamableHTTPSessionManager(
         create_server(runtime, metrics.tool_called),
@@ -142,7 +161,8 @@ def create_app(
     async def lifespan(_: object) -> AsyncIterator[None]:
         anyio.to_thread.current_default_thread_limiter().total_tokens = scheduling.THREADS
         stopping = threading.Event()
-        threads = [threading.Thread(target=_do_chores, args=(runtime, settings, stopping), name="memwell-chores")]
+        chores = threading.Thread(target=_do_chores, args=(runtime, settings, stopping), name="memwell-chores")
+        threads = [chores] if does_chores else []
         if watcher:
             threads.append(threading.Thread(target=watcher.run, args=(stopping,), name="memwell-watch"))
         for thread in threads:
