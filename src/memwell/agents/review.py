@@ -48,8 +48,11 @@ For each, give two to five cues in `recall_when`: short phrases for the situatio
 words that someone would type then, before knowing it. Name the task or the symptom, and not the answer. For "Outside \
 production, Mailpit catches all mail", good cues are "email never arrived on staging" and "test an email locally".
 
-Answer with one JSON object and nothing else: {"learnings": [...]}. Each learning has `category`, `title`, `content` \
-and `recall_when`.
+Set `is_personal` to true for how this developer likes to work or to be answered, which need not hold for their \
+teammates, and to false for what is true of the project.
+
+Answer with one JSON object and nothing else: {"learnings": [...]}. Each learning has `category`, `title`, `content`, \
+`recall_when` and `is_personal`.
 """
 # These variables would tie the reviewer to the session that it reviews.
 _NOT_INHERITED = (
@@ -66,6 +69,7 @@ class Learning(BaseModel):
     title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
     content: Annotated[str, StringConstraints(strip_whitespace=True, min_length=15, max_length=2_000)]
     recall_when: list[str] = Field(default_factory=list)
+    is_personal: bool = False
 
 
 class _Answer(BaseModel):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -24,14 +25,18 @@ from memwell.journal import FAILURES_BEFORE_PAUSE
 from memwell.operations.admin.learnings import store_reviewed_learning
 from memwell.operations.runtime import Runtime
 from memwell.operations.tools.lessons import extract_learnings as memory_extract_learnings
+from memwell.operations.views.dashboard import choices
 from memwell.settings import Settings, SettingsSource
-from memwell.text.learnings import confidence_of
+from memwell.text.learnings import confidence_of, learnings_in
+from memwell.text.templates import learning_title
 from memwell.trust.redaction import scrub
 
 _DAY = 86_400
 _LEAST_CHARACTERS = 500
 _MOST_EXTRACTED_CHARACTERS = 3_000_000
 _GIVE_UP_SECONDS = 7 * _DAY
+# Rules cannot tell a preference from a fact, so what someone says of themselves is kept from the team.
+_OF_ONESELF = re.compile(r"\b(I|[Mm]y|me)\b")
 
 
 class Job(BaseModel):
@@ -117,7 +122,10 @@ def _learn(job: Job, transcript: Transcript) -> bool:
     flags = {"CLAUDE_PROJECT_DIR": folder, "MCP_API_NAMESPACE": job.pin or "", "MCP_MEMORY_CONFIG_PATH": ""}
     if job.config and job.config.exists():
         flags["MCP_MEMORY_CONFIG_PATH"] = job.config
-    source = SettingsSource(db_path=job.db, cwd=folder, flags=flags, environ=job.environ)
+    # In a team, the job's database is the personal one. The token comes from this process, and is in no job.
+    source = SettingsSource(cwd=folder, flags=flags | {"MCP_MEMORY_DB_PATH": job.db}, environ=job.environ)
+    if not (source.current().team or source.current().problems):
+        source = SettingsSource(db_path=job.db, cwd=folder, flags=flags, environ=job.environ)
     settings = source.current()
     # Without its project, what a session taught would be shown in every other.
     if not settings.auto_capture or (job.project and not source.workspace().project):
@@ -139,6 +147,8 @@ class _Unread:
         is_claudes = transcript.client == clients.DEFAULT
         name = transcript.path.name if is_claudes else f"{transcript.client}-{transcript.session}"
         self._mark = jobs_folder(home).with_name("read") / f"{file_name(name)}.{reader}"
+        # What a review has proposed, until all of it is stored. So a store that fails costs no second review.
+        self.unsent = self._mark.with_name(f"{self._mark.name}.unsent")
         self._transcript, self._position, self.reading = transcript, 0, Reading()
         with suppress(FileNotFoundError, ValueError, TypeError):
             self._position = int(json.loads(self._mark.read_bytes()))
@@ -162,7 +172,14 @@ def _extract(runtime: Runtime, job: Job, transcript: Transcript, settings: Setti
     unread = _Unread(settings.home, transcript, "extracted")
     spoken = "\n\n".join(speech_of(unread.turns()))[-_MOST_EXTRACTED_CHARACTERS:]
     categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
-    if spoken and categories:
+    if spoken and categories and settings.team:
+        # The transcript stays on this machine. Only what is found in it is sent.
+        for found in learnings_in(scrub(spoken)[0], categories):
+            learning = {"title": learning_title(found.content), "content": found.content, "category": found.type}
+            scope = "user" if _OF_ONESELF.search(found.content) else None
+            about = {"session": job.session, "confidence": found.confidence, "scope": scope}
+            runtime.run(store_reviewed_learning, learning | about)
+    elif spoken and categories:
         arguments: dict[str, object] = {
             # As a message, since text that is mostly JSON would be taken for records.
             "transcript": json.dumps([{"type": "user", "message": {"content": spoken}}], ensure_ascii=False),
@@ -193,6 +210,7 @@ def _review(runtime: Runtime, job: Job, transcript: Transcript, settings: Settin
     if (reviewer := _reviewer(job, settings)) is None:
         return True
     unread = _Unread(settings.home, transcript, "reviewed")
+    _store_unsent(runtime, unread.unsent)
     text = review.digest(unread.turns())
     if len(text) < _LEAST_CHARACTERS:
         return True
@@ -203,22 +221,18 @@ def _review(runtime: Runtime, job: Job, transcript: Transcript, settings: Settin
         return False
     # A database that cannot take the answer must show before any quota is spent.
     runtime.open()
+    if settings.team:
+        runtime.run(choices, {})
     program = settings.claude_program if reviewer.name == clients.DEFAULT else reviewer.program or reviewer.name
     places = Places(settings.home, job.cwd, runtime.settings.environ)
     outcome = review.review(text, reviewer, program, places, unread.reading.model if is_own else "")
     stored, failure = 0, outcome.failure
     try:
         if not failure:
+            proposed = [_arguments(learning, job, settings) for learning in outcome.learnings]
+            journal.write_json_atomically(unread.unsent, proposed)
             unread.mark_read()
-            for learning in outcome.learnings:
-                arguments = {
-                    "title": learning.title,
-                    "content": learning.content,
-                    "recall_when": learning.recall_when,
-                    "category": learning.category,
-                    "session": job.session,
-                }
-                stored += len(runtime.run(store_reviewed_learning, arguments)["stored"])
+            stored = _store_unsent(runtime, unread.unsent)
     except (MemwellError, OSError) as error:
         failure = str(error)
     journal.note(
@@ -232,6 +246,28 @@ def _review(runtime: Runtime, job: Job, transcript: Transcript, settings: Settin
         cost_usd=outcome.cost_usd,
     )
     return not failure
+
+
+def _arguments(learning: review.Learning, job: Job, settings: Settings) -> dict[str, object]:
+    scope = "user" if settings.team and learning.is_personal else None
+    return learning.model_dump(exclude={"is_personal"}) | {"session": job.session, "scope": scope}
+
+
+def _store_unsent(runtime: Runtime, file: Path) -> int:
+    """Returns how many were new. A learning that is refused for its content is dropped, and the others are stored."""
+    if not file.exists():
+        return 0
+    waiting, stored, refusal = json.loads(file.read_bytes()), 0, None
+    while waiting:
+        try:
+            stored += len(runtime.run(store_reviewed_learning, waiting.pop(0))["stored"])
+        except InvalidInput as error:
+            refusal = error
+        journal.write_json_atomically(file, waiting)
+    file.unlink()
+    if refusal:
+        raise refusal
+    return stored
 
 
 if __name__ == "__main__":

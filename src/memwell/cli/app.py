@@ -24,6 +24,7 @@ from memwell.cli import (
     setup,
     sharing,
     tags,
+    team,
     transfer,
     vault,
 )
@@ -78,6 +79,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "merge-notes": vault.merge_notes,
     },
     "Sharing": {
+        "share": team.share,
         "serve": sharing.serve,
         "keys create": sharing.create_key,
         "keys list": sharing.list_keys,

@@ -37,7 +37,7 @@ def _report(session: Session, result: "StoreResult", *, json: bool) -> None:
     memory = result["memory"]
     done = {"NOOP": "Already kept as", "UPDATE": "Changed the note"}.get(result["operation"], "Kept as")
     where = f"in {memory['namespace']}" if memory["namespace"] else "for every project"
-    lines = [f"{done} {output.short_id(memory['id'])}, {where}:"]
+    lines = [f"{done} {output.short_id(memory['id'])}, {where}{session.place_of(result)}:"]
     lines += [f"  | {line}".rstrip() for line in memory["content"].splitlines()]
     lines += [
         f"May conflict: {output.short_id(like['id'])}  {output.headline(like)}"

@@ -29,6 +29,7 @@ def add(
     recall_when: Annotated[list[str] | None, Parameter(help=_CUES)] = None,
     tags: Tags = None,
     document_type: DocumentType = None,
+    personal: Annotated[bool, Parameter(help="Keep it on this machine, away from the team: the scope user.")] = False,
     scope: NewScope = None,
     namespace: NewNamespace = None,
     expires: Expires = None,
@@ -42,6 +43,8 @@ def add(
     """Store a note, and show the notes that are like it."""
     from memwell.operations.tools.store import store as memory_store
 
+    if personal and scope not in (None, "user"):
+        raise InvalidInput("--personal gives the scope user. Leave out --scope.")
     content = _read_stdin() if text is None else text
     with Session(db) as session:
         result = session.run(
@@ -51,7 +54,7 @@ def add(
             recall_when=recall_when,
             tags=tags,
             document_type=document_type,
-            scope=scope,
+            scope="user" if personal else scope,
             namespace=namespace,
             expires_at=expires,
             files=files,
@@ -60,7 +63,9 @@ def add(
             supersedes=supersedes,
         )
         id = result["memory"]["id"]
-        lines = [f"{'Stored' if result['stored'] else 'Already stored as'} {output.short_id(id)}."]
+        lines = [
+            f"{'Stored' if result['stored'] else 'Already stored as'} {output.short_id(id)}{session.place_of(result)}."
+        ]
         lines += [f"Retired {output.short_id(old)}." for old in result.get("superseded", ())]
         lines += [
             f"{'May conflict' if like['may_conflict'] else 'Similar'}: {output.short_id(like['id'])}  "
@@ -129,7 +134,7 @@ def edit(
                 # The editor's file is gone, so this is the only copy of what was typed.
                 output.note(f"Your text was not saved:\n{draft}\n")
             raise
-        lines = [f"{output.short_id(old['id'])} is at version {result['memory']['version']}."]
+        lines = [f"{output.short_id(old['id'])} is at version {result['memory']['version']}{session.place_of(result)}."]
         lines += [f"Retired {output.short_id(retired)}." for retired in result.get("superseded", ())]
         output.report(result, "\n".join(lines), json=json)
         session.finish_embedding(old["id"])

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from memwell.cli import output
 from memwell.cli.session import Db, Json, Session, read_settings
+from memwell.cli.team_import import import_for_team
 from memwell.errors import InvalidInput
 from memwell.operations.core.caller import Caller
 from memwell.records import Scope
@@ -38,6 +39,7 @@ def load(
     """Import from Memwell, Claude Code, mem0, basic-memory and other memory servers.
 
     It is safe to repeat, and fails if any row was bad, after storing the rest.
+    In a team, a PATH goes to the team's server, and --claude to your personal notes.
     """
     from memwell.operations.admin.imports import import_claude, import_path
 
@@ -46,6 +48,11 @@ def load(
     if claude and (namespace or scope):
         raise InvalidInput("--claude puts each memory in its project's namespace. Leave out --namespace and --scope.")
     own = read_settings(db)
+    if (team := own.current().team) and path:
+        choices = {"overwrite": overwrite, "keep_holds": keep_holds, "dry_run": dry_run}
+        result = import_for_team(path, scope=scope, namespace=namespace, **choices)
+        _show(result, dry_run=dry_run, json=json)
+        return 1 if result["failed"] else 0
     with ExitStack() as stack:
         stores = _Stores(stack, path, dry_run=dry_run)
         with output.progress("Importing") as progress:
@@ -63,6 +70,11 @@ def load(
                 )
             else:
                 result = import_claude(own, db, stores, transcripts, overwrite, progress)
+        if team:
+            result["notes"].append(
+                "Claude Code's notes are your own, from all of your projects, so they stay on this machine. "
+                "`memwell share ID` gives one to the team."
+            )
         _show(result, dry_run=dry_run, json=json)
         if not dry_run:
             stores.embed_waiting()

@@ -130,8 +130,11 @@ def consolidate(
 
     with Session(db) as session:
         settings = session.runtime.settings.current()
+        if session.team:
+            output.note(f"This tidies only your personal notes. The team's are tidied on {session.team.url}.")
         with nullcontext() if dry_run else alone(settings):
-            result = session.run(nightly, dry_run=dry_run)
+            result = session.runtime.run_locally(nightly, {"dry_run": dry_run})
+            session.pass_on_warnings(result)
             if not dry_run:
                 record(settings, "failed" if result["errors"] else "ok")
                 run_nightly(session.runtime.settings)

@@ -127,7 +127,7 @@ def browse(
             output.short_id(item["id"]),
             _day(item["created_at"]),
             item["namespace"] or item["scope"],
-            output.headline(item),
+            f"{_origin(item)} {output.headline(item)}".lstrip(),
         )
         for item in items
     ]
@@ -164,7 +164,8 @@ def show(
     if json:
         output.say(output.as_json(result | {"history": history}))
         return
-    output.fields(_described(memory) | {"Code": _code_status(result), "From branch": result.get("branch")})
+    origin = {"From": f"{result.get('from', '')}{session.place_of(result)}"}
+    output.fields(_described(memory) | origin | {"Code": _code_status(result), "From branch": result.get("branch")})
     output.say(f"\n{memory['content']}")
     if history:
         output.say("\nEarlier versions:")
@@ -178,13 +179,16 @@ def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = 
 
     with Session(db) as session:
         result = session.run(memory_stats, scope=scope, namespace=namespace)
-        path = session.runtime.store().database.name
+        server = session.team.url if session.team and result.get("from") != "personal" else None
+        has_database = not server and (not session.team or session.runtime.has_personal_store)
+        path = session.runtime.store().database.name if has_database else None
     if json:
         output.say(output.as_json(result))
         return
     size = result["database_size_bytes"]
     output.fields(
         {
+            "Team server": server,
             "Database": path,
             "Size": None if size is None else decimal(size),
             "Model": result["embedding_model"],
@@ -211,6 +215,7 @@ def _described(memory: "MemoryRecord") -> dict[str, object]:
         "Files": ", ".join(memory.get("files", ())),
         "Trigger": memory.get("trigger"),
         "Hold": "yes" if memory.get("hold") else None,
+        "Author": memory["author"],
         "Source": memory["source"],
         "Part of": memory["parent_id"],
         "Version": memory["version"],
@@ -239,7 +244,7 @@ def _doubts(hit: "SummaryHit") -> str:
 
 def _labelled(hit: "SummaryHit") -> str:
     where = f"({hit['location']})" if hit.get("location") else ""
-    return " ".join(filter(None, [_project(hit), _doubts(hit), where, output.headline(hit)]))
+    return " ".join(filter(None, [_origin(hit), _project(hit), _doubts(hit), where, output.headline(hit)]))
 
 
 def _row(hit: "SummaryHit | ArchiveHit") -> tuple[str, str, str]:
@@ -252,8 +257,15 @@ def _explained(rank: int, hit: "SummaryHit | ArchiveHit") -> str:
     if "kind" in hit:
         id, _, line = _row(hit)
         return f"{rank}. {id}  {line}"
-    labels = " ".join(filter(None, [_project(hit), _doubts(hit), hit.get("location")]))
+    labels = " ".join(filter(None, [_origin(hit), _project(hit), _doubts(hit), hit.get("location")]))
     return f"{explained(rank, hit)}\n   {labels}".rstrip()
+
+
+def _origin(record: Mapping[str, object]) -> str:
+    """Only the results of a team's member have one."""
+    if record.get("from") == "team" and record.get("author"):
+        return f"[team, {record['author']}]"
+    return f"[{record['from']}]" if "from" in record else ""
 
 
 def _project(hit: "SummaryHit") -> str:

@@ -1,5 +1,6 @@
 """A command's use of the database."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Self
 
 from cyclopts import Parameter
@@ -31,6 +32,7 @@ class Session:
 
         self.runtime = Runtime(read_settings(db, model))
         self._said: set[str] = set()
+        self.team = self.runtime.team
         self._take_over()
         for problem in self.runtime.settings.current().problems:
             self.warn(problem)
@@ -57,12 +59,19 @@ class Session:
     def run(self, operation: "Operation[..., Shape]", caller: Caller = OWNER, /, **arguments: object) -> "Shape":
         """Run an operation and pass on its warnings. An argument that is None counts as not given."""
         result = self.runtime.run(operation, arguments, caller)
+        self.pass_on_warnings(result)
+        return result
+
+    def pass_on_warnings(self, result: Mapping[str, object]) -> None:
         if isinstance(warnings := result.get("warnings"), list):
             for warning in warnings:
                 # That advice is for agents. `add` gives its own.
                 if "`coexists_with`" not in warning:
                     self.warn(warning)
-        return result
+
+    def place_of(self, result: Mapping[str, object]) -> str:
+        """Words for the end of a sentence, which name the server if the result is the team's."""
+        return f" on {self.team.url}" if self.team and result.get("from") == "team" else ""
 
     def warn(self, text: str) -> None:
         self._say_once(f"Warning: {text}")
@@ -71,7 +80,10 @@ class Session:
         """Embed what waits if these memories are among it, so that a small write is not held up by others' backlog."""
         from memwell.operations.admin import maintenance
 
-        if ids and self.run(maintenance.check_embedding, ids=ids)["is_waiting"]:
+        # A team's server embeds its own notes.
+        if not ids or (self.team and not self.runtime.has_personal_store):
+            return
+        if self.runtime.run_locally(maintenance.check_embedding, {"ids": ids})["is_waiting"]:
             self.embed_waiting()
 
     def embed_waiting(self) -> None:
@@ -81,7 +93,7 @@ class Session:
         self.runtime.close()
         try:
             with output.progress("Embedding") as progress:
-                self.run(maintenance.embed_waiting, progress=progress)
+                self.pass_on_warnings(self.runtime.run_locally(maintenance.embed_waiting, {"progress": progress}))
         except ModelError as error:
             if not any(str(error) in line for line in self._said):
                 self.warn(f"{error} The memories are stored; until the model is ready, only keywords find them.")

@@ -53,25 +53,35 @@ def ui(
     browser: Annotated[bool, Parameter(negative="--no-browser", help="Open it in the browser.")] = True,
     db: Db = None,
 ) -> None:
-    """Open the dashboard. It is served to this machine alone, until Ctrl+C."""
+    """Open the dashboard. It is served to this machine alone, until Ctrl+C.
+
+    In a team it shows the notes on the team's server, whose token never reaches the browser.
+    """
     import secrets
     import webbrowser
 
     from memwell.http import server
     from memwell.operations.admin import api_keys
 
-    # Keys close the dashboard too, and none of them sees all that the database's owner may.
     with Session(db) as session:
-        has_keys = any(key["revoked_at"] is None for key in session.run(api_keys.list_all)["keys"])
-        token = secrets.token_urlsafe() if has_keys and not session.runtime.settings.http().token else None
+        team, token = session.team, None
+        if team:
+            # Whoever reaches this process acts with the user's own token for the team's server.
+            token = secrets.token_urlsafe()
+        elif any(key["revoked_at"] is None for key in session.run(api_keys.list_all)["keys"]):
+            # Keys close the dashboard too, and none of them sees all that the database's owner may.
+            token = None if session.runtime.settings.http().token else secrets.token_urlsafe()
 
     def announce(url: str) -> None:
-        output.note(f"The dashboard is at {url}. Ctrl+C stops it.")
+        address = f"{url}/#token={token}" if token else url
+        output.note(f"The dashboard is at {address}" + ("\n" if token else ". ") + "Ctrl+C stops it.")
+        if team:
+            output.note(f"It shows the team's notes on {team.url}.")
         if token:
-            output.note(f"This database has API keys, so sign in with this token, which ends with this run: {token}")
+            output.note("The token in that address signs you in, and ends with this run.")
         if browser:
             # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
     flags = {"MCP_BIND": "127.0.0.1", "MCP_PORT": port, "MCP_LOG_LEVEL": "warn", "MCP_AUTH_TOKEN": token}
     server.serve(SettingsSource(db_path=db, flags=flags), is_dashboard=True, on_listening=announce)

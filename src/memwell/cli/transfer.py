@@ -67,6 +67,8 @@ def ingest(
             output.table(("Id", "Status", "Chunks", "File"), rows)
             if counts := [f"{listing.skipped[key]:,} {why}" for key, why in _SKIPPED.items() if listing.skipped[key]]:
                 output.note(f"Skipped {', '.join(counts)}.")
+            if session.team and any("from" not in one for one in stored.values()):
+                output.note(f"The documents are on {session.team.url}.")
             if not (files or problems):
                 output.note("There are no files to ingest.")
         session.finish_embedding(*(one["parent_id"] for one in stored.values()))
@@ -94,8 +96,12 @@ def export(
 ) -> None:
     """Write all that is live as JSON, for `import`. To keep history too, use `backup`."""
     with Session(db) as session:
-        document = _all_pages(session, scope=scope, namespace=namespace)
+        document = all_pages(session, scope=scope, namespace=namespace)
         database = session.runtime.store().file
+        if session.team and scope != "user":
+            output.note(
+                f"These are the team's notes, from {session.team.url}. For your own, give --db or --scope user."
+            )
     if out is None:
         output.say(output.as_json(document))
         return
@@ -106,7 +112,7 @@ def export(
     output.report({"path": str(out), "count": document["count"]}, summary, json=json)
 
 
-def _all_pages(session: Session, **filters: object) -> dict[str, Any]:
+def all_pages(session: Session, **filters: object) -> dict[str, Any]:
     from memwell.operations.tools.export_import import export as memory_export
 
     # By id, since a memory that an agent stores meanwhile pushes another onto the next page as well.

@@ -170,12 +170,15 @@ def merge_notes(base: Path, ours: Path, theirs: Path, /) -> int:
 def watch(*, vault: Vault = None, db: Db = None) -> None:
     """Follow the vault and the files of projects[].watch as they change, until interrupted."""
     from memwell.operations.admin.watching import Watcher, summary
+    from memwell.operations.team.forwarding import without_database
     from memwell.vault.folder import located
 
     def tell(where: str, outcome: Any) -> None:
         output.note(f"{where}: {summary(outcome)}")
 
     with Session(db) as session, suppress(KeyboardInterrupt):
+        if session.team:
+            raise without_database(session.team, "`memwell watch`")
         watcher = Watcher(session.runtime, tell, located(vault) if vault else None)
         output.note(f"Watching {', '.join(map(str, watcher.roots))}. Ctrl+C stops it.")
         watcher.run(threading.Event())

@@ -20,6 +20,8 @@ for module in (
     "views.rest_only",
     "views.review",
     "archive.keeping",
+    "admin.learnings",
+    "upkeep.tag_merging",
     "archive.proposals",
 ):
     import_module(f"memwell.operations.{module}")

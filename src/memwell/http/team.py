@@ -13,10 +13,10 @@ from memwell.errors import InvalidInput, NotPermitted
 from memwell.http import endpoints
 from memwell.http.replies import Refusal, reply
 from memwell.operations.core.caller import Caller
-from memwell.operations.core.registry import AnyOperation, problems
+from memwell.operations.core.registry import DECLARED, AnyOperation, problems
 from memwell.operations.core.remote_checkout import Answer, AskTheClient, Commit
 from memwell.operations.runtime import Runtime
-from memwell.operations.team.forwarding import CALL_PATH, MOST_QUESTIONS, is_offered
+from memwell.operations.team.forwarding import CALL_PATH, FOR_COMMANDS, MOST_QUESTIONS, is_offered
 from memwell.operations.tool_sets import offered
 from memwell.workspace import Workspace
 from memwell.workspace.remote import LONGEST_NAME, RemoteCheckout, RemoteProject
@@ -60,6 +60,7 @@ def routes(runtime: Runtime) -> list[Route]:
 def _operations(runtime: Runtime) -> dict[str, AnyOperation]:
     """What the other routes offer already: by name, and with a route's own parameters by its address."""
     found = offered(runtime.settings.current().tool_sets)
+    found = found | {operation.name: operation for operation in DECLARED if operation.name in FOR_COMMANDS}
     for endpoint in (*endpoints.REST, *endpoints.DASHBOARD):
         wrapper = endpoint.operation
         assert wrapper.wraps

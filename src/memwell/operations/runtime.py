@@ -157,16 +157,18 @@ class Runtime:
         # A key is someone else's, who must not act with this user's token.
         if not (self.team and caller.is_local_user):
             return self.run_locally(operation, arguments, caller)
-        if forwarding.belongs_to_this_machine(operation):
+        if forwarding.belongs_to_this_machine(operation) and not forwarding.writes_notes(operation):
             return self.run_locally(operation, arguments, caller)
-        sides = Sides(
+        with _sanitized_errors():
+            return cast(Shape, routing.run(self.sides(caller), operation, arguments))
+
+    def sides(self, caller: Caller = OWNER) -> Sides:
+        return Sides(
             partial(self.run_on_team, caller=caller),
             partial(self.run_locally, caller=caller),
             self.has_personal_store,
             caller.settings or self.settings.current(),
         )
-        with _sanitized_errors():
-            return cast(Shape, routing.run(sides, operation, arguments))
 
     def run_on_team(
         self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER

@@ -24,6 +24,7 @@ _GUIDES = {
     "vaults.md": ("sync", "rebuild", "watch", "vault-init", "export-graph", "git-setup"),
     "http.md": ("serve",),
     "tenancy.md": ("keys create",),
+    "team.md": ("share",),
     "self-hosting.md": ("copy",),
     "clients.md": ("init", "uninstall", "doctor"),
 }

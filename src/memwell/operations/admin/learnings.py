@@ -1,11 +1,17 @@
 """Storing what the review of a session's transcript proposes."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from memwell.operations.core.context import Context
-from memwell.operations.core.registry import Effect, local_operation
+from memwell.operations.core.parameters import Content, Line, LongText, Name, Share
+from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.tools.lessons import store_or_corroborate
 from memwell.operations.writing.drafts import draft
 from memwell.operations.writing.secrets import without_secrets
+from memwell.records import LearningCategory, Scope
 from memwell.text.cues import fitted
 
 _CONFIDENCE = 0.6
@@ -16,20 +22,23 @@ class Learned(Reply):
     stored: list[str]
 
 
-@local_operation("store_reviewed_learning", Effect.WRITE)
+@operation("store_reviewed_learning", Effect.WRITE)
 def store_reviewed_learning(
     context: Context,
-    title: str,
-    content: str,
-    category: str,
-    session: str,
-    namespace: str | None = None,
-    recall_when: list[str] | None = None,
+    title: Line,
+    content: Content,
+    category: LearningCategory,
+    session: Line,
+    *,
+    scope: Scope | None = None,
+    namespace: Name | None = None,
+    recall_when: Annotated[list[LongText], Field(max_length=100)] | None = None,
+    confidence: Share = _CONFIDENCE,
 ) -> Learned:
     new = draft(
         context,
         content,
-        None,
+        scope,
         namespace,
         title=title,
         # Secrets go first, since half of one would no longer be recognised.
@@ -38,7 +47,7 @@ def store_reviewed_learning(
         document_type=category,
         source=f"session-{session}",
         provenance="learning_extraction",
-        confidence_score=_CONFIDENCE,
-        metadata={"learning_type": category, "extraction_confidence": _CONFIDENCE, "corroboration_count": 0},
+        confidence_score=confidence,
+        metadata={"learning_type": category, "extraction_confidence": confidence, "corroboration_count": 0},
     )
     return {"stored": store_or_corroborate(context, new)}

@@ -10,8 +10,8 @@ from memwell.operations.archive_search.access import visible
 from memwell.operations.archive_search.opening import find_item
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Line, Tags
-from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import memory_record
+from memwell.operations.core.registry import Effect, local_operation, operation
+from memwell.operations.core.results import MemoryRecord, Reply, memory_record
 from memwell.operations.writing import changing, gate
 from memwell.operations.writing.drafts import draft
 from memwell.operations.writing.secrets import redacted_edit
@@ -19,6 +19,7 @@ from memwell.records import Memory, Scope
 from memwell.settings import SettingsSource
 from memwell.storage import memories
 from memwell.storage.archive import items
+from memwell.storage.archive.records import Stored
 from memwell.storage.filters import LIVE
 from memwell.text.times import to_iso
 from memwell.workspace import Workspace
@@ -41,35 +42,76 @@ def keep(
     tags: Tags | None = None,
 ) -> gate.StoreResult:
     """Keep a past commit or a part of a session as a note in its own project. Keeping it again changes that note."""
+    stored, around = _item(context, id)
+    with context.snapshot() as tx:
+        kept = memories.with_source(tx, _source(stored), LIVE)
+    context = in_project(context, stored.project_path)
+    if kept:
+        return _keep_again(context, kept, content, title, tags)
+    return gate.admit(context, _note(context, stored, around, content, title, tags))
+
+
+class Drafted(Reply):
+    note: MemoryRecord
+    # The project that it is from. It is empty if there is none.
+    folder: str
+    is_here: bool
+
+
+def drafted(context: Context, note: Memory, folder: str) -> Drafted:
+    here = context.workspace.project
+    return {"note": memory_record(note), "folder": folder, "is_here": here is not None and here.path == folder}
+
+
+@local_operation("draft_to_keep", Effect.READ)
+def draft_to_keep(
+    context: Context, *, id: str, content: str | None = None, title: str | None = None, tags: list[str] | None = None
+) -> Drafted:
+    """The note that `keep` would store, for a team's server."""
+    stored, around = _item(context, id)
+    note = _note(in_project(context, stored.project_path), stored, around, content, title, tags)
+    return drafted(context, note, stored.project_path)
+
+
+def _item(context: Context, id: str) -> tuple[Stored, list[Stored]]:
+    """The item, and the part of its session that lies around it."""
     require_local_user(context)
     with visible(context) as archive:
         if (stored := find_item(archive, id.strip())) is None:
             raise NotFound(f"The archive has nothing with the id {id[:60]}. A search with `--within all` shows ids.")
-        item, is_commit = stored.item, stored.item.kind == "commit"
-        around = [stored] if is_commit else items.around(archive.tx, stored, _NEIGHBOURS, _NEIGHBOURS)
-    source = note_text.origin(stored) + ("" if is_commit else f" ({item.id})")
-    with context.snapshot() as tx:
-        kept = memories.with_source(tx, source, LIVE)
-    context = in_project(context, stored.project_path)
-    if kept:
-        return _keep_again(context, kept, content, title, tags)
+        is_commit = stored.item.kind == "commit"
+        return stored, [stored] if is_commit else items.around(archive.tx, stored, _NEIGHBOURS, _NEIGHBOURS)
+
+
+def _source(stored: Stored) -> str:
+    return note_text.origin(stored) + ("" if stored.item.kind == "commit" else f" ({stored.item.id})")
+
+
+def _note(
+    context: Context,
+    stored: Stored,
+    around: list[Stored],
+    content: str | None,
+    title: str | None,
+    tags: list[str] | None,
+) -> Memory:
+    item, is_commit = stored.item, stored.item.kind == "commit"
     own_title, text = note_text.title_and_text(stored, around)
     root = context.workspace.root
     files = item.files if len(item.files) <= _MOST_FILES else ()
     about = {"commit": item.id.removeprefix("commit:")} if is_commit else {"session_id": stored.session}
-    new = draft(
+    return draft(
         context,
         content or text,
         *place(context, None),
         title=title or (None if content else own_title),
         tags=tags,
         files=tuple(file for file in files if root and (root / file).is_file()),
-        source=source,
+        source=_source(stored),
         metadata=about
         | {"archive_id": item.id, "date": to_iso(item.time)}
         | ({} if is_commit else {"agent": stored.agent}),
     )
-    return gate.admit(context, new)
 
 
 def require_local_user(context: Context) -> None:

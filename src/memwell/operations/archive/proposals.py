@@ -7,15 +7,15 @@ from typing_extensions import TypedDict
 from memwell.archive import corrections
 from memwell.archive.corrections import Proposal
 from memwell.errors import NotFound
-from memwell.operations.archive.keeping import NO_ARCHIVE, in_project, place, require_local_user
+from memwell.operations.archive.keeping import NO_ARCHIVE, Drafted, drafted, in_project, place, require_local_user
 from memwell.operations.archive_search.access import visible
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Offset, between
-from memwell.operations.core.registry import Effect, operation
+from memwell.operations.core.registry import Effect, local_operation, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.writing import gate
 from memwell.operations.writing.drafts import draft
-from memwell.records import Scope
+from memwell.records import Memory, Scope
 from memwell.storage.archive import archive_path
 from memwell.storage.archive.database import Archive
 from memwell.text.times import to_iso
@@ -68,19 +68,29 @@ def accept_correction(
     proposal = _proposal(context, id)
     if folder := _project(proposal):
         context = in_project(context, folder)
+    result = gate.admit(context, _note(context, proposal, content, scope))
+    corrections.settle(context.settings.home, proposal)
+    return result
+
+
+@local_operation("draft_correction", Effect.READ)
+def draft_correction(context: Context, *, id: str, content: str | None = None, scope: Scope | None = None) -> Drafted:
+    """The note that `accept_correction` would store, for a team's server."""
+    proposal = _proposal(context, id)
+    return drafted(context, _note(context, proposal, content, scope), _project(proposal) or "")
+
+
+def _note(context: Context, proposal: Proposal, content: str | None, scope: Scope | None) -> Memory:
     first, last = (to_iso(proposal.said[at].time)[:10] for at in (0, -1))
-    new = draft(
+    return draft(
         context,
         content or proposal.text,
-        *place(context, scope or (None if folder else "global")),
+        *place(context, scope or (None if _project(proposal) else "global")),
         document_type="convention",
         tags=["correction"],
         source=f"Typed in {len(proposal.said)} sessions, {first} to {last}",
         metadata={"sessions": [f"{said.agent} {said.session}" for said in proposal.said[-_MOST_SHOWN:]]},
     )
-    result = gate.admit(context, new)
-    corrections.settle(context.settings.home, proposal)
-    return result
 
 
 @operation("dismiss_correction", Effect.WRITE, dashboard="POST /corrections/{id}/dismiss")

@@ -19,6 +19,11 @@ from memwell.workspace.remote import describe
 
 CALL_PATH = "/api/team/call"
 MOST_QUESTIONS = 8
+# What commands and the review need of a server, whichever tools it offers to agents.
+FOR_COMMANDS = (
+    *("get_note", "list_cases", "list_tags", "preview_merge", "apply_merge", "undo_merge", "store_reviewed_learning"),
+    *("memory_delete", "memory_export", "memory_import", "memory_ingest"),
+)
 _READ_SECONDS = 30
 # Clients give up on a tool after a minute, and the agent should hear why before that.
 _WRITE_SECONDS = 55
@@ -35,18 +40,25 @@ def writes_notes(operation: AnyOperation) -> bool:
     """Whether it may be the first to need a personal database."""
     if belongs_to_this_machine(operation):
         return (operation.wraps or operation).name in ("archive_keep", "accept_correction")
-    return operation.effect is not Effect.READ
+    # The nightly run tidies a personal database only if there is one.
+    return operation.effect is not Effect.READ and operation.name != "nightly"
 
 
 def is_offered(operation: AnyOperation) -> bool:
     """Whether a server may offer it over HTTP."""
     declared = operation.wraps or operation
     offer = declared.offer
+    if declared.name in FOR_COMMANDS:
+        return True
     return bool(offer.tool_set or offer.rest or offer.dashboard) and not belongs_to_this_machine(declared)
 
 
 def needs_the_database(team: Team, operation: AnyOperation) -> MemwellError:
     what = f"`memwell {operation.offer.command}`" if operation.offer.command else f"`{operation.name}`"
+    return without_database(team, what)
+
+
+def without_database(team: Team, what: str) -> MemwellError:
     return InvalidInput(
         f"{what} needs the database itself, and the team's is on {team.url}. "
         "Run it on that server, or give `--db` with the path of your personal database."

@@ -113,6 +113,8 @@ class Choices(Reply):
     departments: list[str]
     document_types: list[str]
     has_archive: bool
+    # Only where `memwell ui` shows the notes of a team's server: its address.
+    server: NotRequired[str]
 
 
 @operation("dashboard_choices", Effect.READ, dashboard="GET /choices")
