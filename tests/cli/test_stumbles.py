@@ -47,7 +47,7 @@ def test_the_server_explains_itself_only_to_a_person(cli, monkeypatch, terminal)
 def test_the_owner_can_sign_in_to_the_dashboard_once_there_are_keys(cli, monkeypatch):
     tokens = []
 
-    def serve(source, on_listening):
+    def serve(source, on_listening, is_dashboard):
         tokens.append(source.http().token)
         on_listening("http://127.0.0.1:1")
 

@@ -1,11 +1,14 @@
 """The command line of someone who has joined a team."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
+from starlette.testclient import TestClient
 
 from memwell.cli.app import COMMANDS
+from memwell.http.server import create_app
+from memwell.operations.runtime import Runtime
 from memwell.team import transport
 from tests.support.agent import repository, write
 from tests.support.team import git, join, team_server
@@ -154,3 +157,26 @@ def test_personal_notes_are_found_beside_the_teams_and_stay_here_until_they_are_
     assert cli("delete", taste[:8]).code == 0
     assert cli("search", "how to word a commit message").failed_with("cannot be reached")
     assert cli("list").failed_with("cannot be reached")
+
+
+def test_the_dashboard_shows_the_teams_notes_only_to_who_has_the_token_of_this_run(cli, add, server, home, monkeypatch):
+    key = server.key("ann", "shop")
+    join(home, server.url, key)
+    id, sources = add(RULE), []
+
+    def serve(source, on_listening, is_dashboard):
+        sources.append(source)
+        on_listening("http://127.0.0.1:1")
+
+    monkeypatch.setattr("memwell.http.server.serve", serve)
+    said = cli("ui", "--no-browser").err
+    assert server.url in said
+    assert key not in said
+    signed_in = {"Authorization": f"Bearer {said.partition('/#token=')[2].split()[0]}"}
+    with closing(Runtime(sources[0])) as runtime:
+        browser = TestClient(create_app(runtime, sources[0].http(), is_dashboard=True), base_url="http://127.0.0.1")
+        assert browser.get("/api/dashboard/memories").status_code == 401
+        notes, choices = (browser.get(f"/api/dashboard/{path}", headers=signed_in) for path in ("memories", "choices"))
+    assert [card["id"] for card in notes.json()["items"]] == [id]
+    assert (choices.json()["server"], choices.json()["principal"]) == (server.url, "ann")
+    assert key not in notes.text + choices.text

@@ -6,10 +6,12 @@ import "./styles/shell.css";
 import { render } from "preact";
 import { startShortcuts } from "./lib/keys";
 import { startRouter } from "./lib/router";
+import { takeTokenFromAddress } from "./lib/session";
 import { startTheme } from "./lib/theme";
 import { App } from "./shell/App";
 import { isPage } from "./shell/routes";
 
+takeTokenFromAddress();
 startTheme();
 startRouter(isPage);
 startShortcuts();

@@ -24,8 +24,8 @@ from memwell.importers.transcripts import speech_of
 from memwell.journal import FAILURES_BEFORE_PAUSE
 from memwell.operations.admin.learnings import store_reviewed_learning
 from memwell.operations.runtime import Runtime
+from memwell.operations.tools.export_import import load as memory_import
 from memwell.operations.tools.lessons import extract_learnings as memory_extract_learnings
-from memwell.operations.views.dashboard import choices
 from memwell.settings import Settings, SettingsSource
 from memwell.text.learnings import confidence_of, learnings_in
 from memwell.text.templates import learning_title
@@ -174,7 +174,7 @@ def _extract(runtime: Runtime, job: Job, transcript: Transcript, settings: Setti
     categories = [one for one in settings.extraction_categories if confidence_of(one) >= settings.extraction_floor]
     if spoken and categories and settings.team:
         # The transcript stays on this machine. Only what is found in it is sent.
-        for found in learnings_in(scrub(spoken)[0], categories):
+        for found in learnings_in([scrub(spoken)[0]], categories):
             learning = {"title": learning_title(found.content), "content": found.content, "category": found.type}
             scope = "user" if _OF_ONESELF.search(found.content) else None
             about = {"session": job.session, "confidence": found.confidence, "scope": scope}
@@ -222,7 +222,8 @@ def _review(runtime: Runtime, job: Job, transcript: Transcript, settings: Settin
     # A database that cannot take the answer must show before any quota is spent.
     runtime.open()
     if settings.team:
-        runtime.run(choices, {})
+        # An empty import changes nothing, and fails if the server is down or the key may not write.
+        runtime.run_on_team(memory_import, {"data": []})
     program = settings.claude_program if reviewer.name == clients.DEFAULT else reviewer.program or reviewer.name
     places = Places(settings.home, job.cwd, runtime.settings.environ)
     outcome = review.review(text, reviewer, program, places, unread.reading.model if is_own else "")

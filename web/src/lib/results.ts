@@ -61,6 +61,8 @@ export interface CaseWithCards {
 export interface Choices {
   warnings?: string[];
   principal: string | null;
+  /** The address of the team's server, where `memwell ui` shows its notes. */
+  server?: string;
   is_confined: boolean;
   namespaces: string[];
   departments: string[];

@@ -36,6 +36,11 @@ export function Sidebar({ onListKeys }: { onListKeys: () => void }) {
           </a>
         ))}
       </nav>
+      {choices?.server && (
+        <p class="server muted" title={choices.server}>
+          Team server <bdi>{new URL(choices.server).host}</bdi>
+        </p>
+      )}
       <div class="settings">
         {choices?.principal && <bdi class="principal muted clip">{choices.principal}</bdi>}
         <IconButton icon="theme" label={`Switch to the ${otherTheme} theme`} onClick={switchTheme} />

@@ -76,7 +76,9 @@ def _is_personal(sides: Sides, operation: AnyOperation, arguments: Mapping[str, 
 def _ids(arguments: Mapping[str, Any]) -> list[str]:
     given = (arguments.get(name) or [] for name in _ID_PARAMETERS)
     items = (item for value in given for item in (value if isinstance(value, list) else [value]))
-    return [item["id"] if isinstance(item, Mapping) else item for item in items]
+    ids = (item["id"] if isinstance(item, Mapping) else item for item in items)
+    # The numbers that vector-memory's tools use are each store's own, so they always mean the team's.
+    return [id for id in ids if isinstance(id, str)]
 
 
 def _labelled(result: Result, origin: str) -> Result:
