@@ -350,7 +350,8 @@ def recalls(
     for recall in result["recalls"]:
         when = recall["at"][5:16].replace("T", " ")
         rest = recall["tokens"] - sum(memory["tokens"] for memory in recall["memories"])
-        route = "answered by a server" if recall["route"] == "server" else "answered by keywords"
+        answerer = {"server": "a server", "team": "the team's server"}.get(recall["route"], "keywords")
+        route = f"answered by {answerer}"
         rows.append((when, recall["hook"], "", str(rest), f"{recall['also']} ({route})"))
         for memory in recall["memories"]:
             reason = f"{memory['reason']}, muted now" if memory["muted"] else memory["reason"]

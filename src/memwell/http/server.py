@@ -30,6 +30,7 @@ from memwell.http import (
     scheduling,
     team,
     team_identity,
+    team_recall,
     wiki,
 )
 from memwell.http.auth import NOT_CONFIGURED, Auth
@@ -179,6 +180,7 @@ def create_app(
         Route("/mcp", StreamableHTTPASGIApp(manager)),
         *rest.routes(runtime, [*endpoints.REST, *endpoints.DASHBOARD]),
         *team.routes(runtime),
+        *team_recall.routes(runtime),
         team_identity.route(runtime),
         *auth.routes(),
         *dashboard.routes(),

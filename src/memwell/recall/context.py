@@ -1,15 +1,16 @@
 """One request's look at the store: what it may see, and what its session has been told before."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from memwell.recall.found import Note, Related
 from memwell.recall.frame import Frame
 from memwell.recall.request import SHOWN, Request, mark
 from memwell.records import Filter, Memory
 from memwell.retrieval.newer_notes import newer_notes
 from memwell.settings import Settings
-from memwell.storage import conflicts, memories, project_claims, session_start
+from memwell.storage import conflicts, core_memory, memories, project_claims, session_start
 from memwell.storage.engine import Transaction
 from memwell.workspace import Workspace
 from memwell.workspace.code import Checkout
@@ -18,9 +19,6 @@ from memwell.workspace.projects import Project, claim_for, enclosing_project
 if TYPE_CHECKING:
     from memwell.recall.rule_files import RuleFiles
 
-# A memory, the part of it to show, and why.
-Note = tuple[Memory, str, str]
-
 _CHANGES = "changes another note that matched"
 _IS_CLOSE = "is newer than a note that matched, and close to it"
 # How far a fact that has changed again and again is followed.
@@ -28,25 +26,49 @@ _MOST_CHANGES = 2
 
 
 class RecallContext:
+    # The mark of a session that has had this store's briefing.
+    briefing = "briefing"
+
     def __init__(self, tx: Transaction, request: Request, settings: Settings, workspace: Workspace) -> None:
         self.tx, self.request, self.settings = tx, request, settings
         if workspace.project and workspace.project.is_unmarked:
-            workspace = Workspace(enclosing_project(workspace.project, project_claims.all_claims(tx)))
+            workspace = Workspace(self._enclosing(workspace.project))
         self.workspace = workspace.at(request.cwd)
-        project = workspace.project
-        self.namespace = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
-        self.namespaces = (settings.pin,) if settings.pin else tuple({self.namespace: 0, "": 0})
-        # Notes about the user hold in every project, whatever their namespace. A tenant stays within its own.
-        is_confined = bool(settings.pin) or tx.view.namespaces is not None
-        tx.view = tx.view._replace(namespaces=self.namespaces, with_user_scope=not is_confined)
-        if not is_confined:
-            self.namespaces = tuple(dict.fromkeys([*self.namespaces, *session_start.user_namespaces(tx)]))
+        self.namespace, self.namespaces = self._look_at(workspace.project)
         self.wanted = Filter(unexpired_at=tx.now)
         self.new_marks: list[str] = []
         # Whether `is_new` has turned a note down, and whether it may.
         self.has_left_out, self.leaves_out = False, True
         self._marks = frozenset(request.marks)
         self._checkout: Checkout | None = None
+
+    def _enclosing(self, project: Project) -> Project:
+        return enclosing_project(project, project_claims.all_claims(self.tx))
+
+    def _look_at(self, project: Project | None) -> tuple[str, tuple[str, ...]]:
+        """Narrow the view to the project. Returns its namespace, and all from which something may be shown."""
+        tx, settings, held = self.tx, self.settings, self.tx.view.namespaces
+        own = settings.pin or settings.default_namespace or (_namespace(tx, project) if project else "")
+        wanted = (settings.pin,) if settings.pin else tuple({own: 0, "": 0})
+        namespaces = tuple(one for one in wanted if held is None or one in held)
+        # Notes about the user hold in every project, whatever their namespace. A tenant stays within its own.
+        is_confined = bool(settings.pin) or held is not None
+        tx.view = tx.view._replace(namespaces=namespaces, with_user_scope=not is_confined)
+        if not is_confined:
+            namespaces = tuple(dict.fromkeys([*namespaces, *session_start.user_namespaces(tx)]))
+        return own, namespaces
+
+    def frame(self, heading: str, budget: int) -> Frame:
+        return Frame(heading, budget - self.request.tokens_taken, self._contents())
+
+    def _contents(self) -> str:
+        return "the user's personal notes" if self.request.is_personal else "stored notes"
+
+    def _origin(self, memory: Memory) -> list[str]:
+        return ["personal"] if self.request.is_personal else []
+
+    def core_blocks(self) -> list[core_memory.Block]:
+        return core_memory.blocks(self.tx)
 
     @property
     def checkout(self) -> Checkout | None:
@@ -94,27 +116,34 @@ class RecallContext:
         A note that seems to change another comes before it. One that is only close comes after it, and claims nothing.
         """
         there = {id for id, _, _ in frame.shown}
-        chosen = {note[0].key: note for note in [note for note in notes if note[0].id not in there][:most]}
+        chosen = {note[0].id: note for note in [note for note in notes if note[0].id not in there][:most]}
         if not chosen:
             return
-        changed_by = self._changed_by(list(chosen))
-        close = newer_notes(self.tx, [key for key in chosen if key not in changed_by], self.wanted)
-        ordered: dict[int, Note] = {}
-        for key, note in chosen.items():
+        changed_by, close = self.related([memory for memory, _, _ in chosen.values()])
+        ordered: dict[str, Note] = {}
+        for id, note in chosen.items():
             changes: list[Memory] = []
-            while len(changes) < _MOST_CHANGES and (later := changed_by.get(changes[-1].key if changes else key)):
+            while len(changes) < _MOST_CHANGES and (later := changed_by.get(changes[-1].id if changes else id)):
                 changes.append(later)
             for other in filter(self.is_new, reversed(changes)):
-                ordered.setdefault(other.key, chosen.get(other.key, (other, other.content, _CHANGES)))
-            ordered.setdefault(key, note)
-            if (newer := close.get(key)) and self.is_new(newer):
-                ordered.setdefault(newer.key, chosen.get(newer.key, (newer, newer.content, _IS_CLOSE)))
+                ordered.setdefault(other.id, chosen.get(other.id, (other, other.content, _CHANGES)))
+            ordered.setdefault(id, note)
+            if (newer := close.get(id)) and self.is_new(newer):
+                ordered.setdefault(newer.id, chosen.get(newer.id, (newer, newer.content, _IS_CLOSE)))
         for memory, text, reason in ordered.values():
-            labels = dict(self.checkout.labels(memory)) if memory.code and self.checkout else {}
-            if memory.key in changed_by:
-                labels["outdated_by"] = changed_by[memory.key].id[:8]
+            labels: dict[str, Any] = dict(self.checkout.labels(memory)) if memory.code and self.checkout else {}
+            labels["origin"] = self._origin(memory)
+            if memory.id in changed_by:
+                labels["outdated_by"] = changed_by[memory.id].id[:8]
             if memory.id not in there:
                 frame.add_memory(memory, text, reason, labels, length)
+
+    def related(self, notes: Sequence[Memory]) -> Related:
+        keys = [one.key for one in notes]
+        changed_by = self._changed_by(keys)
+        close = newer_notes(self.tx, [key for key in keys if key not in changed_by], self.wanted)
+        ids = {one.key: one.id for one in [*notes, *changed_by.values()]}
+        return Related(*({ids[key]: other for key, other in part.items()} for part in (changed_by, close)))
 
     def _changed_by(self, keys: list[int]) -> dict[int, Memory]:
         """The latest note that seems to change each of these, and the latest that seems to change that one."""

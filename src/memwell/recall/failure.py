@@ -3,8 +3,10 @@
 import re
 from pathlib import Path
 
-from memwell.recall.context import Note, RecallContext
+from memwell.recall.context import RecallContext
+from memwell.recall.found import Found, Note
 from memwell.recall.frame import Frame
+from memwell.recall.request import FAILURE_TOKENS
 from memwell.recall.words import keyword_matches, unseen
 from memwell.retrieval.ties import tied_to
 from memwell.storage import code_ties, memories
@@ -16,7 +18,6 @@ from memwell.workspace.tree import is_present
 
 _MOST = 2
 _LENGTH = 600
-_TOKENS = 400
 _LINES = 12
 # This many of an error's words in a row are a quotation, and so is a whole shorter line of at least three.
 _QUOTED, _SHORTEST = 4, 3
@@ -26,10 +27,18 @@ _PASSING = r"(?<!\S)\S*[/\\]\S*|\b\d[\w.:-]*|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 _WORD = r"\w+"
 
 
-def for_failure(context: RecallContext) -> Frame | None:
+def find(context: RecallContext) -> Found:
     tests, files = failed_in(context.request.text)
-    notes = [*_naming(context, tests, "names the test"), *_quoting(context), *_of_files(context, files)]
-    frame = Frame("Memory has notes on an error like this one.", _TOKENS)
+    telling = [*_naming(context, tests, "names the test"), *_quoting(context)]
+    naming = _naming(context, [file.rpartition("/")[2] for file in files if _is_test_file(file)], "names the file")
+    # A note with ties has said which of the files of that name it means.
+    return Found({"telling": telling, "naming": [note for note in naming if not note[0].files]})
+
+
+def for_failure(context: RecallContext, found: Found) -> Frame:
+    tied = _of_files(context, failed_in(context.request.text)[1])
+    notes = [note for note in [*found.notes("telling"), *tied, *found.notes("naming")] if context.is_new(note[0])]
+    frame = context.frame("Memory has notes on an error like this one.", FAILURE_TOKENS)
     context.show(frame, notes, _MOST, _LENGTH)
     return frame
 
@@ -65,10 +74,8 @@ def _of_files(context: RecallContext, printed: list[str]) -> list[Note]:
     ties = tied_to(context.tx, context.namespaces, paths, context.checkout) if paths else {}
     reasons = {key: tie.reason for key, tie in ties.items() if tie.is_exact}
     tied = memories.by_key(context.tx, list(reasons), context.wanted).values() if reasons else ()
-    ranked = sorted(filter(context.is_new, tied), key=lambda one: (-one.importance_score, -one.key))
-    naming = _naming(context, [file.rpartition("/")[2] for file in printed if _is_test_file(file)], "names the file")
-    # A note with ties has said which of the files of that name it means.
-    return [(one, one.content, reasons[one.key]) for one in ranked] + [note for note in naming if not note[0].files]
+    ranked = sorted(tied, key=lambda one: (-one.importance_score, -one.key))
+    return [(one, one.content, reasons[one.key]) for one in ranked]
 
 
 def _is_test_file(file: str) -> bool:

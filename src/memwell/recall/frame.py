@@ -60,6 +60,8 @@ class Frame:
         # For the receipt: the id, cost and reason of each memory, and the names of the other parts.
         self.shown: list[tuple[str, int, str]] = []
         self.parts: list[str] = []
+        # The ids of the shown memories that have a trigger.
+        self.with_triggers: list[str] = []
 
     @property
     def left(self) -> int:
@@ -80,7 +82,7 @@ class Frame:
 
     def add_memory(self, memory: Memory, text: str, reason: str, labels: dict[str, Any], length: int) -> None:
         id = memory.id[:8] if len(memory.id) == 36 and memory.id.count("-") == 4 else memory.id
-        notes = [id, day_of(memory.asserted_at)]
+        notes = [id, day_of(memory.asserted_at), *labels.get("origin", ())]
         if labels.get("code_status") in ("changed", "gone"):
             notes.append(f"{labels['code_status']} since: {' '.join(labels['code_files'][:3])}")
         elif moved := [path for path in labels.get("code_files", ()) if not _is_tied(memory, path)]:
@@ -101,6 +103,8 @@ class Frame:
             text = f"{memory.title}: {text}"
         if cost := self._fit(f"- [{inert(', '.join(notes), 300)}]", text, length):
             self.shown.append((memory.id, cost, reason))
+            if memory.trigger:
+                self.with_triggers.append(memory.id)
 
     def _fit(self, opening: str, text: str, length: int) -> int:
         """Add the line, cut to what the budget leaves, and return its cost; 0 if too little of it would fit."""

@@ -121,7 +121,7 @@ class _Past:
         if not (warning := warning_for(self._tx, self._projects, path)):
             return self._notes
         heading = f"{_WARNINGS[warning.reason]} memory_get opens a commit by its id."
-        frame = Frame(heading, TOOL_TOKENS - tokens(self._notes.text), _CONTENTS)
+        frame = Frame(heading, TOOL_TOKENS - request.tokens_taken - tokens(self._notes.text), _CONTENTS)
         for stored in warning.commits:
             frame.add(f"past commit ({_id(stored)})", _label(stored), stored.item.said, 300)
         return self._with(frame, mark(_WARNED, path))

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from memwell.recall.context import Note, RecallContext
+from memwell.recall.context import RecallContext
+from memwell.recall.found import Found, Note
 from memwell.recall.frame import Frame
 from memwell.recall.words import keyword_matches, unseen
 from memwell.retrieval import evidence
@@ -32,11 +33,11 @@ class Match(NamedTuple):
 Matcher = Callable[[RecallContext], list[Match]]
 
 
-def for_prompt(context: RecallContext, matcher: Matcher | None) -> Frame | None:
+def find(context: RecallContext, matcher: Matcher | None) -> Found:
     """Without a `matcher`, which is a server's, only words are matched."""
     prompt = ends_of(context.request.text.strip())
     if not (terms := query_terms(prompt)):
-        return None
+        return Found({})
     # Only the best few count, seen or not: asking again must not bring up ever weaker ones.
     chosen = _surest(matcher(context) if matcher else _by_words(context, prompt, terms))
     confidences = {match.candidate.key: match.confidence for match in chosen}
@@ -48,8 +49,13 @@ def for_prompt(context: RecallContext, matcher: Matcher | None) -> Frame | None:
         if shared and (find_secrets(prompt) or find_secrets(text[:_SEARCHED_FOR_SECRETS])):
             why = "shares words"
         notes.append((memory, text, f"{why}; confidence {confidences[memory.key]:.2f}"))
-    frame = Frame("Memory has notes that match this prompt.", context.settings.prompt_tokens)
-    context.show(frame, notes + _on_files_named(context, prompt), _MOST, _LENGTH)
+    return Found({"matching": notes})
+
+
+def for_prompt(context: RecallContext, found: Found) -> Frame:
+    notes = [note for note in found.notes("matching") if context.is_new(note[0])]
+    frame = context.frame("Memory has notes that match this prompt.", context.settings.prompt_tokens)
+    context.show(frame, notes + _on_files_named(context, ends_of(context.request.text.strip())), _MOST, _LENGTH)
     return frame
 
 

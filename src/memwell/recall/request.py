@@ -1,16 +1,17 @@
 """What a hook asks, and what it is told. Both are plain data, so that they can pass through a socket."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Event = Literal["start", "prompt", "read", "edit", "command", "failure"]
 
-# Who answered: a running server, or keyword search alone.
-Route = Literal["server", "keywords"]
+# Who answered: a running server, keyword search alone, or the team's server.
+Route = Literal["server", "keywords", "team"]
 
 SHOWN, HELD = "shown", "held"
 # The most that is shown before a tool call, of notes and of the archive together.
 TOOL_TOKENS = 600
+FAILURE_TOKENS = 400
 # The settings that go with a request, since the server that answers may have been started with others.
 SETTINGS_SENT = ("pin", "default_namespace", "holds", "start_tokens", "prompt_tokens", "eagerness")
 
@@ -30,6 +31,11 @@ class Request(NamedTuple):
     # The agent's id for the session, and whether past sessions and commits may be shown.
     session: str = ""
     with_archive: bool = False
+    # Beside a team's notes, the local ones are called personal, and the two share one budget.
+    is_personal: bool = False
+    tokens_taken: int = 0
+    # What the team's server has found for this request. It is kept while the request waits.
+    from_team: dict[str, Any] | None = None
 
 
 class Answer(NamedTuple):

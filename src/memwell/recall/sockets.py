@@ -18,7 +18,7 @@ from memwell import __version__, journal
 from memwell.errors import MemwellError
 
 # Raise the last number when a request or an answer changes its shape.
-GREETING = f"memwell {__version__} 3\n".encode()
+GREETING = f"memwell {__version__} 4\n".encode()
 IS_SUPPORTED = hasattr(_socket, "AF_UNIX")
 
 _GREETING_SECONDS = 0.5

@@ -6,12 +6,13 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from memwell.recall import worth
-from memwell.recall.context import Note, RecallContext
+from memwell.recall.context import RecallContext
+from memwell.recall.found import Found, Note
 from memwell.recall.frame import Frame, inert, tokens
 from memwell.recall.request import SHOWN
 from memwell.records import Memory
 from memwell.retrieval.ties import tied_to
-from memwell.storage import conflicts, core_memory, memories, session_start
+from memwell.storage import conflicts, memories, session_start
 from memwell.workspace import activity, code
 from memwell.workspace.tree import last_change
 
@@ -24,35 +25,56 @@ _LENGTH, _PREFERENCE_LENGTH, _STATE_LENGTH, _CORE_LENGTH = 240, 400, 900, 2_000
 _LINE_TOKENS, _LEAST_SHARE = 12, 50
 # So that a large store costs no more time than a small one, only this many notes are looked at for each signal.
 _LOOKED_AT, _OF_EACH_TYPE = 100, 20
-_NAMES_SOUGHT = 10
+NAMES_SOUGHT = 10
+_PREFERRED = "a preference of the user's"
+# Of each kind of standing note, this many are offered, since the rule files may say some of them already.
+_STANDING_OFFERED = 40
 _USES, _USE_DAYS = 3, 60
 # Words that say what kind of branch it is, and nothing of its subject.
 _BRANCH_KINDS = {"featur", "feat", "fix", "bugfix", "hotfix", "chore", "releas", "refactor", "wip", "dev", "develop"}
 
 
-def briefing(context: RecallContext) -> Frame | None:
-    if context.has_mark(SHOWN, "briefing"):
-        return None
-    where = f" for {inert(context.namespace, 60)}" if context.namespace else ""
-    frame = Frame(f"Memory{where} as this session starts.", context.settings.start_tokens)
-    branch = context.checkout.branch if context.checkout else None
+def find(context: RecallContext, branch: str | None, worked_on: Sequence[list[str]] | None = None) -> Found:
+    """Without `worked_on`, git is asked for those files."""
     candidates = _candidates(context)
     count = session_start.count(context.tx, _own_namespaces(context), _COUNTED + 1)
-    preferences = [one for one in candidates if worth.is_preference(one) and context.is_new(one)]
-    _show_essentials(context, frame, preferences, _saved_state(context, branch))
-    for part, line in _attention(context).items():
+    groups = {
+        "preferences": [(one, one.content, _PREFERRED) for one in candidates if worth.is_preference(one)],
+        "state": _saved_state(context, branch),
+    }
+    if worked_on is None:
+        worked_on = files_worked_on(context.workspace.root, branch) if count else []
+    if count:
+        groups |= {f"naming {place}": _naming(context, paths) for place, paths in enumerate(worked_on)}
+        groups["on branch"] = _on_branch(context, branch) if branch and not activity.is_trunk(branch) else []
+        groups |= _standing(context, [one for one in candidates if not worth.is_preference(one)])
+    contradictions = sum(one.type == "contradicted" for one in conflicts.unresolved(context.tx, context.wanted))
+    core = [block.content for block in reversed(context.core_blocks())]
+    return Found(groups, core, count, contradictions, _changed_watched_files(context), worked_on)
+
+
+def files_worked_on(root: Path | None, branch: str | None) -> list[list[str]]:
+    return [activity.changed_files(root), activity.committed_files(root, branch)] if root else []
+
+
+def briefing(context: RecallContext, found: Found) -> Frame:
+    def new(group: str, most: int | None = None) -> list[Note]:
+        return list(islice((note for note in found.notes(group) if context.is_new(note[0])), most))
+
+    where = f" for {inert(context.namespace, 60)}" if context.namespace else ""
+    frame = context.frame(f"Memory{where} as this session starts.", context.settings.start_tokens)
+    preferences, count = [one for one, _, _ in new("preferences")], found.total
+    _show_essentials(context, frame, _core_memory(context, found.core), preferences, new("state"))
+    for part, line in _attention(found).items():
         frame.add(part, line)
     if count and frame.left > _LINE_TOKENS:
-        context.show(frame, _for_files(context, branch), _FOR_FILES, _LENGTH)
-        if branch and not activity.is_trunk(branch):
-            context.show(frame, _on_branch(context, branch), _ON_BRANCH, _LENGTH)
-        others = [one for one in candidates if not worth.is_preference(one)]
-        context.show(frame, _standing(context, others), _STANDING, _LENGTH)
+        context.show(frame, _for_files(context, found), _FOR_FILES, _LENGTH)
+        context.show(frame, new("on branch"), _ON_BRANCH, _LENGTH)
+        context.show(frame, new("strong", 2 * _STANDING) + new("weak", _WEAKLY_STANDING), _STANDING, _LENGTH)
     # It tells the agent that a search can find more than it has just been shown.
     if count > len(frame.shown):
         frame.add("count", f"Memories that memory_search finds: {f'over {_COUNTED:,}' if count > _COUNTED else count}.")
-    shown = memories.by_id(context.tx, [id for id, _, _ in frame.shown]).values()
-    context.add_marks(SHOWN, ["briefing", *(f"{one.id} at the start" for one in shown if one.trigger)])
+    context.add_marks(SHOWN, [context.briefing, *(f"{id} at the start" for id in frame.with_triggers)])
     return frame
 
 
@@ -76,9 +98,10 @@ def _by_importance(found: list[Memory]) -> list[Memory]:
     return sorted(found, key=lambda one: (-one.importance_score, -one.key))
 
 
-def _show_essentials(context: RecallContext, frame: Frame, preferences: list[Memory], state: list[Note]) -> None:
+def _show_essentials(
+    context: RecallContext, frame: Frame, core: list[str], preferences: list[Memory], state: list[Note]
+) -> None:
     """Core memory, the preferences and the branch's state. What one does not need of its share goes to the others."""
-    core = _core_memory(context)
     core_needs = [_need(text, _CORE_LENGTH) for text in core]
     needs = [_need(f"{one.title or ''} {one.content}", _PREFERENCE_LENGTH) for one in preferences[:_PREFERENCES]]
     state_need = sum(_need(f"{one.title} {text}", _STATE_LENGTH) for one, text, _ in state)
@@ -97,7 +120,7 @@ def _show_preferences(context: RecallContext, frame: Frame, preferences: list[Me
     with frame.at_most(frame.left - _need(remark, _LENGTH) if is_crowded else frame.left):
         for place, one in enumerate(preferences[: len(needs)]):
             with frame.at_most(max(_LEAST_SHARE, _share(frame.left, needs[place:]))):
-                context.show(frame, [(one, one.content, "a preference of the user's")], 2, _PREFERENCE_LENGTH)
+                context.show(frame, [(one, one.content, _PREFERRED)], 2, _PREFERENCE_LENGTH)
     if left_out := {one.id for one in preferences} - {id for id, _, _ in frame.shown}:
         frame.add("further preferences", remark.format(len(left_out)))
 
@@ -114,24 +137,24 @@ def _share(budget: int, needs: Sequence[int]) -> int:
     return budget // (len(others) + 1)
 
 
-def _core_memory(context: RecallContext) -> list[str]:
+def _core_memory(context: RecallContext, blocks: Sequence[str]) -> list[str]:
     """Each block as one line, the project's first."""
     texts = []
-    for block in reversed(core_memory.blocks(context.tx)):
-        lines = [line for line in block.content.splitlines() if line.strip() and not line.startswith("<!--")]
+    for block in blocks:
+        lines = [line for line in block.splitlines() if line.strip() and not line.startswith("<!--")]
         lines = [line for line in lines if not context.rule_files.says(line)]
         if any(not line.startswith("## ") for line in lines):
             texts.append(" | ".join(lines))
     return texts
 
 
-def _attention(context: RecallContext) -> dict[str, str]:
+def _attention(found: Found) -> dict[str, str]:
     """Only what can make the agent's knowledge wrong, and what it can put right."""
     lines = {}
-    if changed := _changed_watched_files(context):
+    if changed := found.changed_watched_files:
         names = inert(", ".join(changed[:3]), 200)
         lines["watched files"] = f"Watched files changed since they were ingested: {len(changed)} ({names})."
-    if count := sum(one.type == "contradicted" for one in conflicts.unresolved(context.tx, context.wanted)):
+    if count := found.conflicts:
         lines["conflicts"] = f"Unresolved conflicts: {count}; memory_insights lists them."
     return lines
 
@@ -158,14 +181,13 @@ def _saved_state(context: RecallContext, branch: str | None) -> list[Note]:
     return [(state, state.content, reason)]
 
 
-def _for_files(context: RecallContext, branch: str | None) -> list[Note]:
+def _for_files(context: RecallContext, found: Found) -> list[Note]:
     """Notes on the files being worked on. Uncommitted files come first, and a file's own notes before a glob's."""
-    if not (root := context.workspace.root):
-        return []
-    notes: dict[int, Note] = {}
-    for paths in (activity.changed_files(root), activity.committed_files(root, branch)):
-        for note in (*_tied(context, paths, by_name_only=True), *_naming(context, paths), *_tied(context, paths)):
-            notes.setdefault(note[0].key, note)
+    notes: dict[str, Note] = {}
+    for place, paths in enumerate(found.worked_on):
+        naming = [note for note in found.notes(f"naming {place}") if context.is_new(note[0])]
+        for note in (*_tied(context, paths, by_name_only=True), *naming, *_tied(context, paths)):
+            notes.setdefault(note[0].id, note)
     return list(notes.values())
 
 
@@ -181,7 +203,7 @@ def _tied(context: RecallContext, paths: list[str], *, by_name_only: bool = Fals
 
 def _naming(context: RecallContext, paths: list[str]) -> list[Note]:
     """Notes without ties, such as imported ones, that name one of the first files by its path or its own name."""
-    paths = [path for path in paths[:_NAMES_SOUGHT] if PurePosixPath(path).suffix]
+    paths = [path for path in paths[:NAMES_SOUGHT] if PurePosixPath(path).suffix]
     if not paths:
         return []
     from memwell.recall.words import keyword_matches, unseen
@@ -214,13 +236,13 @@ def _on_branch(context: RecallContext, branch: str) -> list[Note]:
     return [(memory, text, "matches the branch's name") for memory, _, text in unseen(context, strong[:_ON_BRANCH])]
 
 
-def _standing(context: RecallContext, candidates: list[Memory]) -> list[Note]:
+def _standing(context: RecallContext, candidates: list[Memory]) -> dict[str, list[Note]]:
     read = [one.key for one in candidates if one.access_count >= _USES]
     in_use = session_start.in_use(context.tx, read, _USES, _USE_DAYS)
     claims = {one.key: worth.claim_of(one, context.tx.now, is_in_use=one.key in in_use) for one in candidates}
 
-    def with_claims(wanted: Sequence[str], most: int) -> list[Note]:
+    def with_claims(wanted: Sequence[str]) -> list[Note]:
         notes = ((one, one.content, claim) for claim in wanted for one in candidates if claims[one.key] == claim)
-        return list(islice((note for note in notes if context.is_new(note[0])), most))
+        return list(islice(notes, _STANDING_OFFERED))
 
-    return with_claims(worth.STRONG_CLAIMS, 2 * _STANDING) + with_claims(worth.WEAK_CLAIMS, _WEAKLY_STANDING)
+    return {"strong": with_claims(worth.STRONG_CLAIMS), "weak": with_claims(worth.WEAK_CLAIMS)}

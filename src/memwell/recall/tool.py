@@ -23,11 +23,11 @@ def before_tool(context: RecallContext) -> tuple[Frame | None, bool]:
     rules = [one for one in tied if one.hold and one.key in may_hold] if context.settings.holds else []
     holding = [one for one in rules if not context.has_mark(HELD, one.id)]
     if holding:
-        frame = Frame(
+        frame = context.frame(
             "This call was held back once, so that these are read first. It may be tried again.", 3 * TOOL_TOKENS
         )
     else:
-        frame = Frame(f"Memory has notes that are tied to this {'file' if path else 'command'}.", TOOL_TOKENS)
+        frame = context.frame(f"Memory has notes that are tied to this {'file' if path else 'command'}.", TOOL_TOKENS)
     chosen = holding or filter(context.is_new, tied)
     context.show(
         frame, ((one, one.content, reasons[one.key] + ", held" * bool(holding)) for one in chosen), _MOST, _LENGTH

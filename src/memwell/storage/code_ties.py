@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from memwell.records import Memory
+from memwell.records import Filter, Memory
+from memwell.storage import memories
 from memwell.storage.engine import Transaction
 from memwell.workspace.code import is_glob
 
@@ -30,6 +31,12 @@ def find(
         WHERE kind = :kind AND namespace IN (SELECT value FROM each(:namespaces)) AND {listed}
     """
     return tx.rows(sql, kind=kind, namespaces=namespaces, cues=among)
+
+
+def tied_notes(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
+    """The visible notes that have a tie and are not muted: holds first, and then the newest."""
+    is_tied = "m.key IN (SELECT memory FROM cues) AND NOT m.is_muted"
+    return memories.select(tx, wanted, is_tied, ending="ORDER BY m.hold DESC, m.key DESC LIMIT :limit", limit=limit)
 
 
 def has_files(tx: Transaction, namespaces: Sequence[str]) -> bool:

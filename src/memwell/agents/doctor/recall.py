@@ -20,7 +20,8 @@ def check_recall(settings: Settings) -> Iterator[CheckResult]:
     without_server = "they show nothing" if settings.postgres_store else "they match by keywords alone"
     last = ""
     for record in timed_records(journal.last_route_path(settings.home)):
-        by = {"server": "by a server", "keywords": "by keywords"}.get(str(record.get("route")), "by nothing")
+        routes = {"server": "by a server", "keywords": "by keywords", "team": "by the team's server"}
+        by = routes.get(str(record.get("route")), "by nothing")
         last = f" The last prompt, at {utc_time(record['time'])}, was answered {by}."
     try:
         with ExitStack() as stack:

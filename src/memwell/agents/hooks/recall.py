@@ -56,6 +56,11 @@ class Recall:
         self._agent_folder = str(client.own_folder(places))
         self._session = Session(settings.home, event)
         self._until = time.monotonic() + _ASKING_SECONDS
+        self._team = None
+        if settings.team:
+            from memwell.agents.hooks.team import TeamRoute
+
+            self._team = TeamRoute(settings.team, settings, workspace, event.name)
 
     def reply(self) -> dict[str, object] | None:
         client, event, session = self._client, self._event, self._session
@@ -66,6 +71,8 @@ class Recall:
         if event.is_reset:
             session.forget(SHOWN)
         requests, found = _requests(event), None
+        if self._team:
+            requests = self._team.consult(requests, session)
         if event.kind == "before_tool":
             found = self._tied_to_call(requests)
             if holds := [one for one in found if one.answer.is_held]:
@@ -126,7 +133,7 @@ class Recall:
     def _settle(self, asked: list[_Asked]) -> None:
         for request, _, route, file in asked:
             # Only a server can read PostgreSQL, and the agent's own may not be up yet when the session starts.
-            is_still_due = request.event == "start" and route is None
+            is_still_due = request.event == "start" and route is None and not self._team
             if is_still_due and not file:
                 self._session.postpone(request)
             elif file and not is_still_due:
@@ -143,7 +150,10 @@ class Recall:
         may_use_archive = settings.recalls_archive and request.event in _WITH_ARCHIVE and not is_hurried
         if may_use_archive and archive_path(settings.home).is_file():
             whole = whole._replace(session=self._event.session, with_archive=True)
-        answer, route = routes.ask(whole, self._event.name, settings, self._workspace)
+        if self._team:
+            answer, route = self._team.ask(whole, settings)
+        else:
+            answer, route = routes.ask(whole, self._event.name, settings, self._workspace)
         if request.event == "prompt":
             journal.write_json_atomically(journal.last_route_path(settings.home), {"time": time.time(), "route": route})
         return _Asked(request, answer, route, file)

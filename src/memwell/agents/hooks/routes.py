@@ -54,7 +54,11 @@ def write_receipt(answer: Answer, route: Route | None, hook: str, session: str, 
         "route": route or "keywords",
         "lines": answer.lines,
     }
-    if settings.postgres_store:
+    if settings.team:
+        from memwell.team.kept import receipts_folder
+
+        spool = receipts_folder(settings.home, settings.team)
+    elif settings.postgres_store:
         spool = journal.receipts_folder(settings.home, settings.postgres_store)
     else:
         spool = spool_of(file_for(settings.db_path))

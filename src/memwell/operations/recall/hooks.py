@@ -41,7 +41,7 @@ def recall(context: Context, request: Request) -> Recalled:
         if embedder and not index.space(tx).admits(embedder.name, embedder.dimensions):
             for_notes = None
         recalling = RecallContext(tx, request, context.settings, context.workspace)
-        found = answer(recalling, partial(_by_meaning, for_notes) if for_notes else None)
+        found = answer(recalling, partial(by_meaning, for_notes) if for_notes else None)
     if request.with_archive and context.caller.is_local_user:
         searcher = partial(archive_by_meaning, query) if query else None
         found = add_past(found, request, context.settings, context.given_workspace, searcher)
@@ -52,7 +52,7 @@ def archive_by_meaning(query: Query, tx: Transaction, wanted: Wanted, limit: int
     return search(tx, query, wanted, limit=limit)
 
 
-def _by_meaning(query: Query, context: RecallContext) -> list[Match]:
+def by_meaning(query: Query, context: RecallContext) -> list[Match]:
     begun = by_keywords(context.tx, query, context.wanted, PROMPT_DEPTH)
     ranking = rank(context.tx, query, begun)
     confidence = Confidence(query, ranking, begun.keywords)

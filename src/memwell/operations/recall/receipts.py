@@ -13,9 +13,11 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.open_store import Store
 from memwell.operations.core.parameters import MemoryId, Name, Offset, between, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Reply, opening
+from memwell.operations.core.results import Reply
+from memwell.operations.recall.team_receipts import Summary, kept_receipts, summaries, summary
 from memwell.operations.writing import changing
 from memwell.records import EVERYTHING
+from memwell.settings.team import Team
 from memwell.storage import memories, receipts
 from memwell.storage.engine import Transaction
 from memwell.storage.receipts import Recall
@@ -66,14 +68,9 @@ def _take_in(tx: Transaction, file: Path) -> None:
     save_accesses(tx, accesses)
 
 
-class RecalledMemory(TypedDict):
-    id: str
-    label: str
-    title: str | None
-    opening: str
+class RecalledMemory(Summary):
     reason: str
     tokens: int
-    muted: bool
 
 
 class Injection(TypedDict):
@@ -81,7 +78,7 @@ class Injection(TypedDict):
     hook: str
     session: str
     namespace: str | None
-    # "server" if a running server answered the hook, or else "keywords".
+    # "server" if a running server answered the hook, "team" if the team's did, or else "keywords".
     route: str
     tokens: int
     # The parts that are not a single memory, separated by commas. One from the archive has its id in brackets.
@@ -108,6 +105,8 @@ def list_recalls(
     offset: Offset = 0,
 ) -> Receipts:
     """What hooks put before agents: when, why, and at what cost in tokens."""
+    if context.settings.team and context.caller.is_local_user:
+        return _of_member(context, context.settings.team, namespace, slice(offset, offset + limit))
     take_in_receipts(context.store)
     wanted = top_level(None, namespace)
     with context.snapshot() as tx:
@@ -120,15 +119,7 @@ def list_recalls(
         first = parts[0]
         also = next((part.reason for part in parts if part.memory is None), "")
         items: list[RecalledMemory] = [
-            {
-                "id": memory.id,
-                "label": memory.label,
-                "title": memory.title,
-                "opening": opening(memory),
-                "reason": part.reason,
-                "tokens": part.tokens,
-                "muted": memory.is_muted,
-            }
+            {**summary(memory), "reason": part.reason, "tokens": part.tokens}
             for part in parts
             if (memory := shown.get(part.memory or 0))
         ]
@@ -146,6 +137,31 @@ def list_recalls(
         )
     week: dict[str, HookTotals] = {hook: {"times": times, "tokens": tokens} for hook, (times, tokens) in totals.items()}
     return {"recalls": injections, "last_7_days": week}
+
+
+def _of_member(context: Context, team: Team, namespace: str | None, page: slice) -> Receipts:
+    kept = [one for one in kept_receipts(context, team) if namespace in (None, one.namespace)]
+    notes = summaries(context, team, kept[page])
+    injections: list[Injection] = [
+        {
+            "at": to_iso(one.at),
+            "hook": one.hook,
+            "session": one.session,
+            "namespace": one.namespace or None,
+            "route": one.route,
+            "tokens": one.tokens,
+            "also": next((reason for id, _, reason in one.lines if id is None), ""),
+            "memories": [{**notes[id], "reason": why, "tokens": cost} for id, cost, why in one.lines if id in notes],
+        }
+        for one in kept[page]
+    ]
+    week: dict[str, HookTotals] = {}
+    for one in kept:
+        if one.at >= context.now() - SUMMED_DAYS * DAY:
+            totals = week.setdefault(one.hook, {"times": 0, "tokens": 0})
+            totals["times"] += 1
+            totals["tokens"] += one.tokens
+    return {"recalls": injections, "last_7_days": dict(sorted(week.items()))}
 
 
 class Muted(Reply):

@@ -33,7 +33,7 @@ def belongs_to_this_machine(operation: AnyOperation) -> bool:
     """The archive, the models and what hooks ask of a local server never involve the team's."""
     declared = operation.wraps or operation
     is_of_archive = declared.function.__module__.startswith("memwell.operations.archive")
-    return is_of_archive or declared.name in ("download_models", "recall")
+    return is_of_archive or declared.name in ("download_models", "recall", "list_recalls")
 
 
 def writes_notes(operation: AnyOperation) -> bool:
