@@ -17,6 +17,14 @@ def test_a_token_is_shown_once_and_never_stored(cli, db_path):
     assert re.search(r"mcpm_[\w-]{43}", cli(*CREATE, "shop").out)
 
 
+def test_the_list_shows_which_keys_are_read_only(cli):
+    cli(*CREATE, "shop")
+    cli(*CREATE, "blog", "--read-only")
+    keys = cli("keys", "list", "--json").json["keys"]
+    assert {key["namespaces"][0]: key["read_only"] for key in keys} == {"shop": False, "blog": True}
+    assert re.search(r"blog.*yes\n", cli("keys", "list").out)
+
+
 def test_a_key_is_revoked_once(cli):
     id = cli(*CREATE, "shop", "--json").json["id"]
     assert cli("keys", "revoke", id[:3]).failed_with("No single key")

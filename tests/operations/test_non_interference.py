@@ -7,7 +7,7 @@ argument that `SAMPLES` lacks, the test fails until that is added.
 import random
 import shutil
 import uuid
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,16 +15,21 @@ import pytest
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.http.endpoints import DASHBOARD, REST
+from memwell.http.server import create_app
 from memwell.operations import vector_memory
+from memwell.operations.admin import api_keys
 from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.core.registry import Effect
 from memwell.operations.runtime import Runtime
+from memwell.operations.team.forwarding import is_offered
 from memwell.operations.tools import TOOLS
 from memwell.operations.views import review
 from memwell.records import EVERYTHING, Filter, View
 from memwell.settings import SettingsSource
 from memwell.storage import cases, conflicts, integer_ids, migrations, tagging, usage, webhooks, writes
+from tests.http.serving import MCP_HEADERS, Client, bearer, call_tool, refusal
 from tests.support import postgres
+from tests.support.oauth import Provider
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
 ALL = [*TOOLS.values(), *(endpoint.operation for endpoint in (*REST, *DASHBOARD))]
@@ -41,6 +46,7 @@ SAMPLES = {
     **dict.fromkeys(("text", "old_text", "new_text", "summary", "topic"), "pool"),
     **dict.fromkeys(("session_id", "session_key"), "monday"),
     **dict.fromkeys(("from", "version"), 1),
+    **dict.fromkeys(("author", "changed_by"), "someone else"),
     "content": POOL,
     "title": "Pool",
     "source": "wiki",
@@ -67,7 +73,7 @@ def naming(id):
         **dict.fromkeys(("id", "memory_id", "earlier_id"), id),
         **{name: [id] for name in ("supersedes", "coexists_with", "source_ids")},
         "memories": [{"id": id, "summary": "A pool"}],
-        "data": [{"id": id, "content": POOL, "namespace": "blog"}],
+        "data": [{"id": id, "content": POOL, "namespace": "blog", "author": "someone else"}],
     }
 
 
@@ -166,9 +172,12 @@ class World:
     def case_ids(self, caller, **options):
         return [case["id"] for case in self.run(review.list_cases, options, caller)["items"]]
 
-    def rows(self):
+    def names_on_record(self):
+        with self.store.database.read(EVERYTHING) as tx:
+            return {name for (name,) in tx.rows("SELECT author FROM memories UNION SELECT changed_by FROM versions")}
+
+    def rows(self, common=("state", "changes", "shelves", "centres", "term_counts")):
         """All that is on record, but for what every write moves."""
-        common = ("state", "changes", "shelves", "centres", "term_counts")
         with self.store.database.read(EVERYTHING) as tx:
             tables = (table for table in migrations.all_tables() if table not in common)
             return {(table, row) for table in tables for row in tx.rows(f"SELECT * FROM {table}")}
@@ -244,6 +253,7 @@ def test_hidden_records_change_no_answer_and_no_call_changes_them(address, secon
         succeeded = {operation for operation, _, outcome in seen if "error" not in outcome}
         assert {operation.name for operation in ALL if operation not in succeeded} == REFUSED
         assert untouched - crowded.rows() == set()
+        assert alone.names_on_record() == {"clerk"}
         assert crowded.runtime.courier.heard
         assert sorted(crowded.runtime.courier.heard) == sorted(alone.runtime.courier.heard)
 
@@ -298,4 +308,97 @@ def test_nor_do_they_through_the_vector_memory_tools(address, second_address, op
         seen = vector_outcomes(crowded, hidden_ids, snapshots)
         assert seen == vector_outcomes(alone, hidden_ids, snapshots)
         assert {tool for tool, outcome in seen if outcome["success"]} == vector_memory.TOOLS.keys()
+        assert alone.names_on_record() == {"clerk"}
         assert untouched - crowded.rows() == set()
+
+
+PROJECT = {"name": "shop", "origin": "example.org/company/shop", "root_commit": "a" * 40, "branch": "main"}
+TIES = {"files": ["src/pool.py"], "trigger": "psql", "hold": True}
+
+
+def team_call(client, headers, operation, arguments):
+    body = {"operation": operation.address or operation.name, "arguments": arguments, "project": PROJECT}
+    answer = client.post("/api/team/call", json=body, headers=headers | {"X-Request-Id": "same"}).json()
+    answer.get("result", {}).pop("duration_ms", None)
+    return answer
+
+
+def read_only_outcomes(client, headers, visible, hidden):
+    """Every call that a teammate's Memwell can send. Those that could write must be refused as such."""
+    for operation in filter(is_offered, ALL):
+        for arguments in calls_of(operation, visible, visible, hidden):
+            answer = team_call(client, headers, operation, arguments)
+            assert (answer.get("code") == "READ_ONLY") == (operation.effect is not Effect.READ), operation.name
+            yield operation.name, arguments, answer
+            if operation.effect is not Effect.READ:
+                break
+
+
+def try_the_other_routes(client, headers, visible):
+    def ask(method, **parameters):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
+        return client.post("/mcp", json=message, headers=MCP_HEADERS | headers).json()["result"]
+
+    tools = TOOLS | vector_memory.TOOLS
+    reading = {name for name, tool in tools.items() if tool.effect is Effect.READ}
+    assert {tool["name"] for tool in ask("tools/list")["tools"]} == reading
+    for name in tools.keys() - reading:
+        assert "read-only" in call_tool(client, name, headers), name
+    assert call_tool(client, "search_memories", headers, query="Postgres pool")["results"]
+    own = call_tool(client, "list_recent_memories", headers)["memories"][0]["id"]
+    assert call_tool(client, "get_by_memory_id", headers, memory_id=own)["success"]
+    for resource in ask("resources/list")["resources"]:
+        assert ask("resources/read", uri=resource["uri"])["contents"]
+    for endpoint in (*REST, *DASHBOARD):
+        if endpoint.operation.effect is not Effect.READ:
+            answer = client.request(endpoint.method, endpoint.path.format(id=visible), headers=headers, json={})
+            assert refusal(answer) == (403, "READ_ONLY"), endpoint.path
+
+
+def test_a_teammate_who_may_only_read_learns_nothing_hidden_and_changes_no_row(
+    address, second_address, open_world, monkeypatch
+):
+    monkeypatch.setenv("MCP_MEMORY_TOOLS", "full,vector")
+    crowded, alone = open_world(address), open_world(second_address)
+    with ExitStack() as stack:
+        provider = stack.enter_context(Provider())
+        variables = provider.variables(MCP_OAUTH_NAMESPACES="developers=shop,readers=shop", MCP_RATELIMIT_DISABLED="1")
+        writer, reader = bearer(provider.token(sub="clerk")), bearer(provider.token(sub="auditor", groups=["readers"]))
+        clients = {}
+        for world in crowded, alone:
+            stack.enter_context(closing(world.runtime))
+            app = create_app(world.runtime, SettingsSource(flags=variables).http())
+            clients[world] = stack.enter_context(Client(app, base_url="http://localhost"))
+
+        crowded.ids.seed("hidden")
+        hidden = [crowded.fill(OWNER, HIDING_PLACES[-1], "Vault")[0]]
+        hidden += [crowded.note(OWNER, f"Vault: {POOL}", **TIES, **place) for place in HIDING_PLACES[::2]]
+        # Another tenant has claimed the same project.
+        _, token = api_keys.create_key(crowded.store.database, "rival", ["Shop"], "internal")
+        claiming = team_call(clients[crowded], bearer(token), TOOLS["memory_store"], {"content": POOL})
+        assert claiming["namespace"] == "Shop"
+
+        seen = {}
+        for world, client in clients.items():
+            world.ids.seed("visible")
+            visible, _ = world.fill(KEY, {"namespace": "shop"}, "Till")
+            world.note(KEY, "Ask before you run psql on the pool", **TIES)
+            _, token = api_keys.create_key(world.store.database, "auditor", ["shop"], "internal", read_only=True)
+            # A key's first use is noted in its own row.
+            assert client.get("/api/stats", headers=bearer(token)).status_code == 200
+            before = world.rows(common=())
+            seen[world] = list(
+                read_only_outcomes(client, reader if world is crowded else bearer(token), visible, hidden)
+            )
+            try_the_other_routes(client, bearer(token) if world is crowded else reader, visible)
+            world.store.usage.flush(wait=True)
+            assert world.rows(common=()) == before
+
+            world.ids.seed("written")
+            stored = team_call(client, writer, TOOLS["memory_store"], {"content": "Vault pool", "author": "rival"})
+            assert (stored["result"]["memory"]["author"], stored["namespace"]) == ("clerk", "shop")
+            seen[world].append(("memory_store", {}, stored))
+        for (name, arguments, outcome), (*_, wanted) in zip(seen[crowded], seen[alone], strict=True):
+            assert outcome == wanted, (name, arguments)
+        answered = {name for name, _, outcome in seen[alone] if "result" in outcome}
+        assert answered >= {one.name for one in filter(is_offered, ALL) if one.effect is Effect.READ} - REFUSED

@@ -30,11 +30,11 @@ class KeyRecord(TypedDict):
     principal: str
     namespaces: list[str]
     max_access_level: AccessLevel
-    read_only: bool
     created_at: str
     expires_at: str | None
     revoked_at: str | None
     last_used_at: str | None
+    read_only: bool
 
 
 class NewKey(Reply):
@@ -82,11 +82,11 @@ def _record(key: Key) -> KeyRecord:
         "principal": key.principal,
         "namespaces": list(key.namespaces),
         "max_access_level": key.max_access_level,
-        "read_only": key.is_read_only,
         "created_at": to_iso(key.created_at),
         "expires_at": None if key.expires_at is None else to_iso(key.expires_at),
         "revoked_at": None if key.revoked_at is None else to_iso(key.revoked_at),
         "last_used_at": None if key.last_used_at is None else to_iso(key.last_used_at),
+        "read_only": key.is_read_only,
     }
 
 
