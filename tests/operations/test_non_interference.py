@@ -359,6 +359,8 @@ def test_a_teammate_who_may_only_read_learns_nothing_hidden_and_changes_no_row(
     address, second_address, open_world, monkeypatch
 ):
     monkeypatch.setenv("MCP_MEMORY_TOOLS", "full,vector")
+    # The server would deliver webhooks meanwhile.
+    monkeypatch.setattr("memwell.http.server._do_chores", lambda *_: None)
     crowded, alone = open_world(address), open_world(second_address)
     with ExitStack() as stack:
         provider = stack.enter_context(Provider())
@@ -401,4 +403,6 @@ def test_a_teammate_who_may_only_read_learns_nothing_hidden_and_changes_no_row(
         for (name, arguments, outcome), (*_, wanted) in zip(seen[crowded], seen[alone], strict=True):
             assert outcome == wanted, (name, arguments)
         answered = {name for name, _, outcome in seen[alone] if "result" in outcome}
-        assert answered >= {one.name for one in filter(is_offered, ALL) if one.effect is Effect.READ} - REFUSED
+        reading = {one.name for one in filter(is_offered, ALL) if one.effect is Effect.READ}
+        # No vault is configured, and a remote caller may name no other.
+        assert reading - answered - REFUSED == {"vault_status"}
