@@ -334,6 +334,28 @@ def read_only_outcomes(client, headers, visible, hidden):
                 break
 
 
+def recall_outcomes(client, headers, visible, hidden):
+    """What a teammate's hooks are told, with the ties and holds that they keep."""
+    questions = [
+        {"event": "start", "files": [TIES["files"], []]},
+        {"event": "prompt", "text": "What is the Postgres pool size of OrderService?"},
+        {"event": "prompt", "text": "Tell me all about the Vault"},
+        {"event": "failure", "text": "psql: error: the Postgres pool of OrderService is exhausted"},
+    ]
+    for question in questions:
+        for project in PROJECT, None:
+            body = {"question": question, "project": project}
+            answer = client.post("/api/team/recall", json=body, headers=headers).json()
+            assert len(answer["ties"]["notes"]) == 1
+            assert "clerk" in str(answer["ties"])
+            assert answer["found"]["notes"] or question not in questions[:2]
+            yield "recall", body, answer
+    pinned = client.post("/api/team/recall", json={"question": questions[0], "pin": "blog"}, headers=headers)
+    assert refusal(pinned) == (403, "NAMESPACE_NOT_PERMITTED")
+    named = client.post("/api/team/recalled", json={"ids": [*hidden, visible]}, headers=headers).json()
+    assert [note["id"] for note in named["notes"]] == [visible]
+
+
 def try_the_other_routes(client, headers, visible):
     def ask(method, **parameters):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
@@ -389,10 +411,11 @@ def test_a_teammate_who_may_only_read_learns_nothing_hidden_and_changes_no_row(
             # A key's first use is noted in its own row.
             assert client.get("/api/stats", headers=bearer(token)).status_code == 200
             before = world.rows(common=())
-            seen[world] = list(
-                read_only_outcomes(client, reader if world is crowded else bearer(token), visible, hidden)
-            )
-            try_the_other_routes(client, bearer(token) if world is crowded else reader, visible)
+            # A token and a key with the same rights must get the same answers, so each store is asked by one of them.
+            one, other = (reader, bearer(token)) if world is crowded else (bearer(token), reader)
+            seen[world] = [*read_only_outcomes(client, one, visible, hidden)]
+            seen[world] += recall_outcomes(client, one, visible, hidden)
+            try_the_other_routes(client, other, visible)
             world.store.usage.flush(wait=True)
             assert world.rows(common=()) == before
 
