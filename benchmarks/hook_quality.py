@@ -41,7 +41,7 @@ def measure(
     labels = {stored.id: given.id for stored, given in zip(documents, collection.documents, strict=True)}
     with workspace.filled_folder("memwell", documents) as folder:
         questions = [*collection.questions, *collection.unanswerable, *real]
-        shown = _ask(InstalledHook(program, folder, route), questions, labels)
+        shown = _ask(InstalledHook(program, folder, route, workspace.postgres), questions, labels)
     queries_end = len(collection.questions)
     own_end = queries_end + len(collection.unanswerable)
     return summarise(shown[:queries_end], shown[queries_end:own_end], shown[own_end:])
@@ -51,7 +51,7 @@ def _ask(hook: InstalledHook, questions: Sequence[Question], labels: Mapping[str
     """Each prompt opens a session of its own, because a session is shown no note twice."""
     with hook.ready():
         printed = [hook.send(PROMPT_EVENT, str(n), {"prompt": each.text}) for n, each in enumerate(questions)]
-    memories = {receipt["session"]: receipt["memories"] for receipt in hook.receipts()}
+        memories = {receipt["session"]: receipt["memories"] for receipt in hook.receipts()}
     shown = []
     for number, question in enumerate(questions):
         notes = frozenset(labels[memory["id"]] for memory in memories.get(str(number), ()))

@@ -19,7 +19,7 @@ def measure(workspace: Workspace, program: Path, route: str, size: int, turns: i
     notes = Workload(0).notes(size)
     prompts = [notes[turn % size].text for turn in range(_WARM_UP + turns)]
     with workspace.filled_folder("memwell", notes) as folder:
-        hook = InstalledHook(program, folder, route)
+        hook = InstalledHook(program, folder, route, workspace.postgres)
         _add_project(hook)
 
         def one(event: str, turn: tuple[int, str]) -> None:
@@ -32,7 +32,7 @@ def measure(workspace: Workspace, program: Path, route: str, size: int, turns: i
         events = {event: event for event in (BARE_PYTHON, *_payloads(folder, ""))}
         with hook.ready():
             timings = take_turns(events, list(enumerate(prompts)), one, _WARM_UP)
-        receipts = hook.receipts()
+            receipts = hook.receipts()
     return {
         event: {
             **timing.figures("run"),

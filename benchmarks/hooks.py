@@ -8,11 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from benchmarks import command, hook_quality, hook_speed
+from benchmarks import command, hook_quality, hook_speed, postgres
 from benchmarks.datasets import CODING_NOTES, Collection, has_cues, load, load_prompts
 from benchmarks.errors import BenchmarkError
 from benchmarks.hook_quality import Count
-from benchmarks.installed_hook import KEYWORDS, SERVER
+from benchmarks.installed_hook import KEYWORDS, SERVER, TEAM
 from benchmarks.workspace import chosen_models, isolated
 from memwell.clients.core.installation import HOOK_PROGRAM
 
@@ -63,7 +63,10 @@ def _parser() -> argparse.ArgumentParser:
         default=str(Path(sys.executable).with_name(HOOK_PROGRAM)),
         help="an installed hook; the server is started from the same installation",
     )
-    parser.add_argument("--no-server", action="store_true", help="start no server, so that hooks answer by keyword")
+    routes = parser.add_mutually_exclusive_group()
+    routes.add_argument("--no-server", action="store_true", help="start no server, so that hooks answer by keyword")
+    routes.add_argument("--team", action="store_true", help="ask a team's server, over HTTP on loopback")
+    postgres.add_option(parser)
     parser.add_argument("--only", choices=("quality", "speed"), help="leave out the other part")
     quality = parser.add_argument_group("quality")
     quality.add_argument(
@@ -92,14 +95,16 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(argv)
-    route = KEYWORDS if options.no_server else SERVER
+    if options.postgres and not options.team:
+        raise BenchmarkError("--postgres needs --team.")
+    route = TEAM if options.team else KEYWORDS if options.no_server else SERVER
     collections = {} if options.only == "speed" else _collections(options.set)
     real = [prompt for path in options.prompts for prompt in load_prompts(path)[_HALVES[options.half]]]
-    plan = {"route": route, **chosen_models()}
+    plan = {"route": route, **chosen_models()} | ({"engine": "PostgreSQL"} if options.postgres else {})
     if collections:
         plan |= {"set": options.set.resolve().name, "real prompts": options.half or ("all" if real else "none")}
     quality, figures = {}, {}
-    with isolated(options.stores) as workspace:
+    with isolated(options.stores, options.postgres) as workspace:
         for name, collection in collections.items():
             command.progress(f"{collection.name}, {name}")
             quality[name] = hook_quality.measure(workspace, options.hook, route, collection, real)

@@ -5,20 +5,24 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub.constants import HF_HOME
 
+from benchmarks import postgres
 from benchmarks.errors import BenchmarkError
+from benchmarks.load import serving
 from benchmarks.stdio import connected
 from benchmarks.systems import MEMWELL_FILE, sound
 from memwell import journal
+from memwell.settings.team import EVERYWHERE, Team, teams_path
+from memwell.team.transport import post
 
 PROMPT_EVENT = "UserPromptSubmit"
-SERVER, KEYWORDS = "server", "keywords"
+SERVER, KEYWORDS, TEAM = "server", "keywords", "team"
 
 _RECEIPTS_PAGE = 200  # The most that `memwell recalls` lists at once.
 
@@ -32,6 +36,8 @@ class InstalledHook:
     home: Path
     # The route by which prompts are meant to be answered.
     route: str
+    # A PostgreSQL server, to which a team's store is copied.
+    postgres: str | None = None
 
     @property
     def store(self) -> Path:
@@ -53,9 +59,26 @@ class InstalledHook:
         if self.route == KEYWORDS:
             yield
             return
+        if self.route == TEAM:
+            with self._team():
+                yield
+            return
         with connected("memwell", [self.python, "-m", "memwell"], self.environment(), self.project) as client:
             # A search returns only once the model is loaded, and warns if there is none.
             sound(json.loads(client.call("memory_search", {"query": "is the model loaded"})))
+            yield
+
+    @contextmanager
+    def _team(self) -> Iterator[None]:
+        """Serve the store over HTTP on loopback, and let this home join that team."""
+        with ExitStack() as stack:
+            address = stack.enter_context(postgres.copied(self.store, self.postgres)) if self.postgres else self.store
+            _, port = stack.enter_context(serving(str(address), self.home / "server.log"))
+            team = Team(f"http://127.0.0.1:{port}")
+            search = {"operation": "memory_search", "arguments": {"query": "is the model loaded"}}
+            sound(post(team, "/api/team/call", search, seconds=600)["result"])
+            journal.write_json_atomically(teams_path(self.home), {EVERYWHERE: team._asdict()})
+            stack.callback(teams_path(self.home).unlink)
             yield
 
     def send(self, event: str, session: str, fields: Mapping[str, Any]) -> str:
@@ -98,9 +121,11 @@ class InstalledHook:
             name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CLAUDE", "XDG_"))
         }
         home = str(self.home)
+        # A member of a team has no personal notes here.
+        store = self.home / "personal.db" if teams_path(self.home).exists() else self.store
         return inherited | {
             "HOME": home,
             "USERPROFILE": home,
             "HF_HOME": HF_HOME,
-            "MCP_MEMORY_DB_PATH": str(self.store),
+            "MCP_MEMORY_DB_PATH": str(store),
         }

@@ -19,7 +19,7 @@ from memwell.settings import Settings
 from memwell.settings.team import Team
 from memwell.storage.sqlite import file_for, tied_copy
 from memwell.team import kept
-from memwell.workspace import Workspace
+from memwell.workspace import Workspace, code
 
 _ASKED = ("start", "prompt", "failure")
 _MISSED_START = mark("missed", "the team's briefing")
@@ -80,7 +80,7 @@ class TeamRoute:
 
     def _from_team(self, request: Request, settings: Settings) -> Answer:
         with self._failing_open():
-            if request.event == "start" and not request.from_team:
+            if (request.event == "start" and not request.from_team) or _is_idle_prompt(request):
                 return Answer()
             from memwell.recall.from_team import answer_from_team
 
@@ -156,6 +156,12 @@ class TeamRoute:
 
     def _note(self, problem: str) -> None:
         journal.note_hook_problem(self._settings.home, self._hook, problem)
+
+
+def _is_idle_prompt(request: Request) -> bool:
+    """Most prompts match no note and name no file, and need not pay for importing what frames one."""
+    has_notes = request.from_team and request.from_team["notes"]
+    return request.event == "prompt" and not has_notes and not code.words_like_paths(request.text)
 
 
 def _fit_to_send(text: str) -> str:
