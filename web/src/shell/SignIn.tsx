@@ -30,8 +30,8 @@ export function SignIn() {
           {token.value
             ? "Your token has expired or was revoked. What you typed is kept."
             : "This server needs a token."}{" "}
-          Enter its <code>MCP_AUTH_TOKEN</code>, a key from <code>memwell keys create</code>, or the token in the address
-          that <code>memwell ui</code> printed.
+          Enter its <code>MCP_AUTH_TOKEN</code>, a key from <code>memwell keys create</code>, or the token in the
+          address that <code>memwell ui</code> printed.
         </p>
         <label class="field">
           Token
