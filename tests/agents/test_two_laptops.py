@@ -27,15 +27,15 @@ def test_one_persons_lesson_and_rule_reach_anothers_agent(tmp_path, monkeypatch,
 
         ben = sit_down("ben")
         assert "Stripe webhooks" in ben("search", "signing secret").out
-        agent = Client(tmp_path / "ben-checkout")
+        agent = Client(tmp_path / "ben-checkout", "--client", "claude")
         shown = agent.prompt("Why are the Stripe webhooks rejected when their signing secret is verified?")
-        assert LESSON in shown
-        assert "ana" in shown
+        assert LESSON in shown, problems(ben.home)
+        assert "by ana" in shown
         held = agent.run("./deploy.sh")
         assert (held["permissionDecision"], RULE in held["permissionDecisionReason"]) == ("deny", True)
         assert problems(ben.home) == []
 
-    assert Client(tmp_path / "ben-checkout").run("./deploy.sh")["permissionDecision"] == "deny"
+    assert Client(tmp_path / "ben-checkout", "--client", "claude").run("./deploy.sh")["permissionDecision"] == "deny"
     assert ben("add", "The server is down.").code != 0
     assert not list(tmp_path.glob("*/*/.mcp-memory/memory.db"))
 

@@ -84,7 +84,8 @@ def is_running(pid):
 class Client:
     """One session of Claude Code. Its hooks run in this process, unless it is `installed`."""
 
-    def __init__(self, folder, *, installed=False):
+    def __init__(self, folder, *arguments, installed=False):
+        self.arguments = arguments
         self.folder, self.installed, self.session = folder, installed, str(uuid.uuid4())
         self.transcript = write(Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "p", f"{self.session}.jsonl"), "")
 
@@ -95,7 +96,9 @@ class Client:
     def send(self, event, **fields):
         payload = self.payload(event, **fields)
         answer = (
-            run_hook(json.dumps(payload).encode()) if self.installed else respond(payload).get("hookSpecificOutput", {})
+            run_hook(json.dumps(payload).encode(), *self.arguments)
+            if self.installed
+            else respond(payload, *self.arguments).get("hookSpecificOutput", {})
         )
         assert answer.pop("hookEventName", event) == event
         assert answer.get("permissionDecision", "deny") == "deny"

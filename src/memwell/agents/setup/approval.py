@@ -10,6 +10,7 @@ from memwell.agents.setup.plan import Plan
 from memwell.clients.core.installation import Remote
 from memwell.errors import InvalidInput
 from memwell.settings.team import EVERYWHERE, NO_TEAM, Team, read_teams, teams_path
+from memwell.team import kept
 from memwell.team.transport import is_loopback
 
 
@@ -106,8 +107,14 @@ def _note_token(plan: Plan, team: Team) -> None:
 def _save(plan: Plan, teams: Mapping[str, Team]) -> None:
     path = teams_path(plan.machine.home)
     try:
-        plan.secrets.update(team.token for team in read_teams(plan.machine.home).values() if team.token)
+        before = list(read_teams(plan.machine.home).values())
     except ValueError:
+        before = []
         plan.secrets.update(filter(None, (plan.text(path) or "").splitlines()))
+    plan.secrets.update(team.token for team in before if team.token)
+    # What the hooks have fetched from a server goes with its last approval.
+    still_used = {team.url for team in teams.values()}
+    folders = {kept.folder(plan.machine.home, team) for team in before if team.url not in still_used}
+    plan.folders_to_delete += sorted(folder for folder in folders if folder.is_dir())
     text = json.dumps({place: team._asdict() for place, team in teams.items()}, indent=2) + "\n"
     plan.put(path, text if teams else None, is_private=True)
