@@ -4,6 +4,7 @@ import http.client
 import json
 import select
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from pathlib import Path
 from benchmarks import command, comparison, hardware
 from benchmarks.comparison import Figures
 from benchmarks.errors import BenchmarkError
-from benchmarks.load import HEADERS, serving
+from benchmarks.load import HEADERS, Contender, serving
 from benchmarks.timing import Timing
 from benchmarks.workload import Workload
 from benchmarks.workspace import isolated
@@ -135,7 +136,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with isolated(options.stores) as workspace:
         file = workspace.scratch / "fairness.db"
         searcher, ingester = tokens(file, ["shop", "shop"])
-        with serving(str(file), workspace.scratch / "server.log") as (pid, port):
+        with serving(Contender(sys.executable, str(file)), workspace.scratch / "server.log") as (pid, port):
             ask(port, searcher, "/ready")
             if options.only != "stalls":
                 figures |= ingest(port, searcher, ingester, options.size)

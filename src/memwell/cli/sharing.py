@@ -36,9 +36,10 @@ def serve(
         raise InvalidInput("--port must be from 0 to 65535.")
     from memwell.agents.archiving import keep_current
     from memwell.agents.nightly import catch_up_soon
-    from memwell.http import server, supervisor
+    from memwell.http import server, supervisor, tuning
 
     source = SettingsSource(db_path=db, flags={"MCP_BIND": host, "MCP_PORT": port, "MCP_MEMORY_TOOLS": tools})
+    tuning.share_one_heap()
     catch_up_soon(source)
     keep_current(source)
     if workers == 1:

@@ -31,6 +31,7 @@ from memwell.http import (
     team,
     team_identity,
     team_recall,
+    tuning,
     wiki,
 )
 from memwell.http.auth import NOT_CONFIGURED, Auth
@@ -48,6 +49,8 @@ from memwell.webhooks.dispatch import BATCH, Dispatcher
 
 # `docker stop` waits ten.
 GRACE_SECONDS = 8
+# A call asks for the settings several times, and each look at their files is some twenty system calls.
+_RECHECK_SECONDS = 0.2
 
 
 class _IntoOurLog(logging.Handler):
@@ -81,6 +84,8 @@ def serve(
 @contextmanager
 def opened(source: SettingsSource, *, forwards: bool = False) -> Iterator[tuple[Runtime, dict[str, str]]]:
     """A runtime whose store is safe to serve, and what the log is to say of it."""
+    tuning.share_one_heap()
+    source.recheck_seconds = _RECHECK_SECONDS
     logging.basicConfig(level=logging.WARNING, handlers=[_IntoOurLog()], format="%(message)s", force=True)
     with closing(Runtime(source, wait_for_downloads=False, forwards=forwards)) as runtime:
         auth = Auth(runtime, source.http())
@@ -92,6 +97,7 @@ def opened(source: SettingsSource, *, forwards: bool = False) -> Iterator[tuple[
 
 
 def configure(app: ASGIApp, settings: HttpSettings) -> uvicorn.Config:
+    tuning.spare_the_collector()
     sys.setswitchinterval(scheduling.SWITCH_SECONDS)
     return uvicorn.Config(
         app,

@@ -40,7 +40,7 @@ def serve(source: SettingsSource, db: str | None, count: int, *, watch: bool) ->
         # The system's cleaner of old temporary files leaves a locked folder alone.
         fcntl.flock(os.open(shared, os.O_RDONLY), fcntl.LOCK_SH)
         variables = source.environ | {"PROMETHEUS_MULTIPROC_DIR": shared}
-        orders = {"db": db, "watch": watch, "shared": shared}
+        orders: dict[str, object] = {"db": db, "watch": watch, "shared": shared}
         workers = [_Worker(number, orders, variables, Path(shared)) for number in range(count)]
         supervisor = _Supervisor(listener, workers)
         try:
@@ -70,7 +70,7 @@ class _Worker:
             # In a session of its own, it hears of Ctrl+C only from us.
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "memwell.http.worker"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 env=self._variables,
                 start_new_session=True,
             )

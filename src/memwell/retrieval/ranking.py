@@ -1,7 +1,7 @@
 """The first ranking: meaning and keywords, fused by adding their scores."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -63,7 +63,8 @@ class Ranked:
     from_graph: float = 0.0
     from_files: float = 0.0
     from_project: float = 0.0
-    confidence: float = 0.0
+    # It gives the confidence, which is costly and is asked of few results.
+    judge: Callable[["Ranked"], float] = lambda _: 0.0
     # Whether it belongs to another project than the one that the search was made from.
     is_foreign: bool = False
     # The id of a later memory that seems to change this one.
@@ -72,6 +73,10 @@ class Ranked:
     @property
     def key(self) -> int:
         return self.candidate.key
+
+    @property
+    def confidence(self) -> float:
+        return self.judge(self)
 
     @property
     def match_type(self) -> SearchMode:

@@ -95,8 +95,15 @@ def search(
         # By keyword, a file at hand only favours what has a word of the query.
         results = [one for one in results if one.relevance or one.key in connected or one.key in ties.named]
     confidence = Confidence(query, ranking, begun.keywords)
+    judged: dict[int, float] = {}
+
+    def judge(result: Ranked) -> float:
+        if result.key not in judged:
+            judged[result.key] = max(confidence.of(result, options.eagerness), ties.confidence(result.key))
+        return judged[result.key]
+
     for result in results:
-        result.confidence = max(confidence.of(result, options.eagerness), ties.confidence(result.key))
+        result.judge = judge
         result.is_foreign = bool(options.own) and result.candidate.namespace not in options.own
         boosts.add_graph_boost(result, connected.get(result.key, 0.0))
         boosts.add_file_boost(result, ties.at_hand.get(result.key, 0), ties.named.get(result.key, 0), ties.share)

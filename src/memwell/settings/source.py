@@ -52,6 +52,8 @@ class SettingsSource:
         self._lock = _thread.allocate_lock()  # `threading.Lock`, without the import that hooks would pay for
         self._settings: Settings | None = None
         self._project: Project | None = None
+        # For this long after a look at the files, they are taken to be unchanged.
+        self.recheck_seconds = 0.0
 
         folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
         # A caller that names the folder in a flag knows better than a variable that it may have inherited.
@@ -86,12 +88,16 @@ class SettingsSource:
             self._overrides["model"] = model_name(self._model, folders)
         self.start = real_path(folder if is_named else self._overrides.get("start", folder))
         self._watcher = _FileWatcher()
+        self._next_look = 0.0
         self._configured: dict[str, Any] = {}
         self._never_read = GUARDED_FIELDS
 
     def current(self) -> Settings:
         """The settings now: the same object as last time, unless one of them has changed."""
         with self._lock:
+            if self._settings is not None and time.monotonic() < self._next_look:
+                return self._settings
+            self._next_look = time.monotonic() + self.recheck_seconds
             if not self._watcher.changed() and self._settings is not None:
                 return self._settings
             settings = self._load()
