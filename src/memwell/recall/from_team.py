@@ -54,7 +54,7 @@ class _TeamContext(RecallContext):
 
     def related(self, notes: Sequence[Memory]) -> Related:
         related = Related({}, {})
-        for sent in (fact(self.tx, "related"), (self.request.from_team or {}).get("related")):
-            for name, others in related._asdict().items() if sent else ():
+        for sent in filter(None, [fact(self.tx, "related"), (self.request.from_team or {}).get("related")]):
+            for name, others in related._asdict().items():
                 others.update((id, unpacked(fields)) for id, fields in sent[name].items())
         return related

@@ -38,4 +38,5 @@ def unpacked(fields: dict[str, Any]) -> Memory:
         # A note from elsewhere must not make the hook open a file outside the project.
         inside = {path: stamp for path, stamp in code.get("checksums", {}).items() if within(None, path) == path}
         known["code"] = code | {"checksums": inside}
-    return Memory(**known | {"files": tuple(map(str, known.get("files", ())))})
+    known["files"] = tuple(map(str, known.get("files", ())))
+    return Memory(**known)
