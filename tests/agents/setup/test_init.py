@@ -163,6 +163,7 @@ def test_a_remote_server(desk, flags, header):
     headers = {"X-Memwell-Project": "w%C3%B6rk%20shop"} | ({"Authorization": f"Bearer {header}"} if header else {})
     assert desk.json(desk.project / ".mcp.json") == {"mcpServers": {"memory-server": entry | {"headers": headers}}}
     assert desk.registered()["args"] == ["--remote", "https://m.example.com"]
+    assert "memory_search" in (desk.project / ".claude/CLAUDE.md").read_text()
 
 
 def test_each_client_gets_its_own_spelling_of_a_remote_server(desk):

@@ -52,7 +52,9 @@ def plan_init(machine: Machine, choices: InitChoices, config: Config) -> Plan:
         _connect(plan, connected, choices, config, env)
     if choices.registers and CLAUDE_CODE in connected:
         _connect_checkout(plan, choices, connected)
-    rule_files.add_guidance(plan, [(client, in_project) for client in connected])
+    # A teammate who has only the project's `.mcp.json` needs the guidance there too.
+    is_shared = in_project or (choices.remote is not None and machine.root in plan.ledger.projects)
+    rule_files.add_guidance(plan, [(one, is_shared if one is CLAUDE_CODE else in_project) for one in connected])
 
     if config.database_url:
         plan.secrets.add(config.database_url)
