@@ -61,13 +61,12 @@ export interface CaseWithCards {
 export interface Choices {
   warnings?: string[];
   principal: string | null;
-  /** The address of the team's server, where `memwell ui` shows its notes. */
-  server?: string;
   is_confined: boolean;
   namespaces: string[];
   departments: string[];
   document_types: string[];
   has_archive: boolean;
+  server?: string;
 }
 
 export interface Dependant {
@@ -276,9 +275,9 @@ export interface RecalledMemory {
   label: string;
   title: string | null;
   opening: string;
+  muted: boolean;
   reason: string;
   tokens: number;
-  muted: boolean;
 }
 
 export interface Receipts {
@@ -465,6 +464,7 @@ export interface VersionRecord {
   title: string | null;
   metadata: string | null;
   changed_by: string | null;
+  given_editor?: string;
   changed_at: string;
   changed_fields: string[];
   tags?: string[];
