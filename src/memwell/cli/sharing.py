@@ -61,17 +61,17 @@ def ui(
     import secrets
     import webbrowser
 
-    from memwell.http import server
+    from memwell.http import oauth, server
     from memwell.operations.admin import api_keys
 
     with Session(db) as session:
-        team, token = session.team, None
+        team, token, http = session.team, None, session.runtime.settings.http()
         if team:
             # Whoever reaches this process acts with the user's own token for the team's server.
             token = secrets.token_urlsafe()
-        elif any(key["revoked_at"] is None for key in session.run(api_keys.list_all)["keys"]):
-            # Keys close the dashboard too, and none of them sees all that the database's owner may.
-            token = None if session.runtime.settings.http().token else secrets.token_urlsafe()
+        elif oauth.is_configured(http) or any(not key["revoked_at"] for key in session.run(api_keys.list_all)["keys"]):
+            # Keys and sign-in close the dashboard too, and neither shows all that the database's owner may see.
+            token = None if http.token else secrets.token_urlsafe()
 
     def announce(url: str) -> None:
         address = f"{url}/#token={token}" if token else url

@@ -30,7 +30,8 @@ class Auth:
         self._full_access = Caller(is_remote=True, is_at_dashboard=is_dashboard)
         self._runtime = runtime
         self._token = settings.token
-        self._oauth = oauth.OAuth(settings) if oauth.is_configured(settings) else None
+        # The provider's tokens are meant for the server's public address. `memwell ui` makes a token of its own.
+        self._oauth = oauth.OAuth(settings) if oauth.is_configured(settings) and not is_dashboard else None
         self.may_be_open = settings.is_auth_optional or is_loopback(settings.bind)
 
     def mode(self) -> Literal["bearer", "api-keys", "oauth", "none"]:

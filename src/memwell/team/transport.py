@@ -169,6 +169,8 @@ def _error(team: Team, refusal: dict[str, Any]) -> MemwellError:
             return ReadOnly(message)
         case "NAMESPACE_NOT_PERMITTED":
             return NotPermitted(message)
+        case "NO_ACCESS":
+            return NotPermitted(f"The team's server {team.url} gives you no access. {message}")
         case "NOT_FOUND" if message == _NO_ROUTE:
             return Unreachable(
                 f"The team's server {team.url} does not know this request. "
