@@ -19,9 +19,9 @@ from memwell.http.server import create_app
 from memwell.operations import vector_memory
 from memwell.operations.admin import api_keys
 from memwell.operations.core.caller import OWNER, Caller
-from memwell.operations.core.registry import Effect
+from memwell.operations.core.registry import DECLARED, Effect
 from memwell.operations.runtime import Runtime
-from memwell.operations.team.forwarding import is_offered
+from memwell.operations.team.forwarding import FOR_COMMANDS, is_offered
 from memwell.operations.tools import TOOLS
 from memwell.operations.views import review
 from memwell.records import EVERYTHING, Filter, View
@@ -33,7 +33,8 @@ from tests.support.oauth import Provider
 
 KEY = Caller(View(("shop",), "internal"), "clerk", is_remote=True)
 ALL = [*TOOLS.values(), *(endpoint.operation for endpoint in (*REST, *DASHBOARD))]
-ALL.append(review.list_cases)
+ALL += [operation for operation in DECLARED if operation.name in FOR_COMMANDS and operation not in ALL]
+assert {operation.name for operation in ALL} >= set(FOR_COMMANDS)
 # These use the archive, which no key may.
 REFUSED = {"keep", "list_corrections", "accept_correction", "dismiss_correction", "forget_one"}
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
@@ -44,7 +45,7 @@ UNANSWERED = "zebra xylophone"
 SAMPLES = {
     **dict.fromkeys(("query", "q"), "Postgres pool size of the cashier"),
     **dict.fromkeys(("text", "old_text", "new_text", "summary", "topic"), "pool"),
-    **dict.fromkeys(("session_id", "session_key"), "monday"),
+    **dict.fromkeys(("session_id", "session_key", "session"), "monday"),
     **dict.fromkeys(("from", "version"), 1),
     **dict.fromkeys(("author", "changed_by"), "someone else"),
     "content": POOL,
@@ -81,6 +82,7 @@ def calls_of(operation, visible, earlier, hidden):
     """The least call, then each choice, switch and sample by itself, then each action on each hidden id."""
     properties, required = operation.schema["properties"], operation.schema.get("required", [])
     values = SAMPLES | naming(visible) | {"earlier_id": earlier}
+    values = {name: properties[name]["enum"][0] for name in required if "enum" in properties[name]} | values
     least = {name: values[name] for name in properties if name in (*required, *ALWAYS_GIVEN)}
     actions = [{name: one} for name in ("action", "mode") for one in properties.get(name, {}).get("enum", ())] or [{}]
     for id in hidden:
@@ -193,6 +195,9 @@ class World:
             earlier = visible
             if operation.effect is not Effect.READ:
                 visible = self.note(KEY, f"{POOL} Turn {turn} of {operation.name}.", title="Pool")
+            if operation.name == "apply_merge":
+                # So that there is a merge to apply, and then to undo.
+                self.call(KEY, "memory_update", id=visible, tags=["migration", "migrations"])
             named = self.case_ids(KEY)[0] if operation.name == "settle_case" else visible
             for arguments in calls_of(operation, named, earlier, hidden):
                 try:
@@ -313,12 +318,13 @@ def test_nor_do_they_through_the_vector_memory_tools(address, second_address, op
 
 
 PROJECT = {"name": "shop", "origin": "example.org/company/shop", "root_commit": "a" * 40, "branch": "main"}
+SAME_ID = {"X-Request-Id": "same"}
 TIES = {"files": ["src/pool.py"], "trigger": "psql", "hold": True}
 
 
 def team_call(client, headers, operation, arguments):
     body = {"operation": operation.address or operation.name, "arguments": arguments, "project": PROJECT}
-    answer = client.post("/api/team/call", json=body, headers=headers | {"X-Request-Id": "same"}).json()
+    answer = client.post("/api/team/call", json=body, headers=headers | SAME_ID).json()
     answer.get("result", {}).pop("duration_ms", None)
     return answer
 
@@ -354,6 +360,13 @@ def recall_outcomes(client, headers, visible, hidden):
     assert refusal(pinned) == (403, "NAMESPACE_NOT_PERMITTED")
     named = client.post("/api/team/recalled", json={"ids": [*hidden, visible]}, headers=headers).json()
     assert [note["id"] for note in named["notes"]] == [visible]
+    yield "recalled", {}, named
+    for project in PROJECT, PROJECT | {"name": "blog"}, PROJECT | {"namespace": "blog"}, None:
+        answer = client.post("/api/team/identity", json={"project": project}, headers=headers | SAME_ID).json()
+        assert answer.get("namespace") in ("shop", None)
+        yield "identity", project, answer
+    identity = client.post("/api/team/identity", json={}, headers=headers).json()
+    assert (identity["principal"], identity["namespaces"], identity["is_read_only"]) == ("auditor", ["shop"], True)
 
 
 def try_the_other_routes(client, headers, visible):
