@@ -20,6 +20,7 @@ from memwell.cli import (
     importing,
     maintenance,
     reading,
+    recalls,
     review,
     setup,
     sharing,
@@ -43,7 +44,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "delete": editing.delete,
         "review": review.review,
         "tags": tags.tags,
-        "recalls": reading.recalls,
+        "recalls": recalls.recalls,
         "ui": sharing.ui,
     },
     "Archive": {
