@@ -2,6 +2,7 @@ import type { Card } from "./results";
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const DAY = 86_400;
+const LAST_MOMENT = Date.parse("9999-12-31T23:59:59.999Z");
 
 export const number = (value: number): string => value.toLocaleString("en");
 
@@ -32,3 +33,23 @@ export function ago(iso: string): string {
 /** The title or, without one, the first line. */
 export const label = (card: Pick<Card, "title" | "opening">): string =>
   card.title?.trim() || card.opening.trim().replace(/^#+ /, "").split("\n", 1)[0] || "Untitled";
+
+/** The viewer's day at that moment, as a date field holds it: `2026-11-10`. */
+export function dayOf(moment: string | number): string {
+  const date = new Date(moment);
+  const padded = (value: number, length = 2) => String(value).padStart(length, "0");
+  return `${padded(date.getFullYear(), 4)}-${padded(date.getMonth() + 1)}-${padded(date.getDate())}`;
+}
+
+/** What is not a day is passed on as it is, so that the server says what is wrong with it. */
+function momentOn(date: string, time: string): string {
+  const moment = new Date(`${date}T${time}`);
+  if (Number.isNaN(moment.getTime()) || dayOf(moment.getTime()) !== date) return date;
+  return new Date(Math.min(moment.getTime(), LAST_MOMENT)).toISOString();
+}
+
+/** The first moment of the viewer's day. The server would read a bare date in UTC. */
+export const startOfDay = (date: string): string => momentOn(date, "00:00:00.000");
+
+/** The last moment of the viewer's day, for "as of" and for an expiry. */
+export const endOfDay = (date: string): string => momentOn(date, "23:59:59.999");
