@@ -12,7 +12,17 @@ from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.text.sameness import is_same_text
 
-Kind = Literal["conflict", "earlier_merge", "vault_clash", "forgotten_and_edited", "stale", "near_duplicate"]
+Kind = Literal[
+    "conflict",
+    "earlier_merge",
+    "vault_clash",
+    "forgotten_and_edited",
+    "stale",
+    "near_duplicate",
+    "code_changed",
+    "proposed",
+    "learned",
+]
 RECORDED_KINDS: tuple[cases.Kind, ...] = get_args(cases.Kind)
 
 _PAIR_VERDICTS = {"new": "Retire the old one", "old": "Retire the new one", "both": "Both are true"}

@@ -7,6 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
+from memwell.operations.archive.proposals import ProposedCorrection
 from memwell.operations.core.context import Context
 from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import ExpectedVersion, FilledName, MemoryId, Name, Offset, between, top_level
@@ -116,20 +117,34 @@ class CaseMemory(MemoryRecord):
 
 class Verdict(TypedDict):
     keep: str
+    # A few words for a button, and a sentence on what it does to these memories.
+    label: str
     effect: str
     command: str
+
+
+class CodeChange(TypedDict):
+    path: str
+    status: Literal["changed", "gone"]
+    # A unified diff from the note's commit to the file as it is now, cut if it is long. None if git cannot tell.
+    diff: str | None
 
 
 class FullCase(CaseSummary):
     memories: list[CaseMemory]
     verdicts: list[Verdict]
+    # What to know before choosing, such as that a verdict would retire a global note for one project's sake.
+    caution: NotRequired[str]
+    code: NotRequired[list[CodeChange]]
+    # A proposed correction is no memory yet, so `memories` is empty.
+    proposal: NotRequired[ProposedCorrection]
 
 
 class CasePage(Page[FullCase]):
     counts: dict[Kind, int]
 
 
-@operation("list_cases", Effect.READ, command="review")
+@operation("list_cases", Effect.READ, dashboard="GET /cases", command="review")
 def list_cases(
     context: Context,
     *,
@@ -158,7 +173,12 @@ def _in_full(case: Case) -> FullCase:
         **summary,
         "memories": [{"role": role, **memory_record(side)} for role, side in zip(roles, case.sides, strict=True)],
         "verdicts": [
-            {"keep": keep, "effect": effect, "command": f"memwell review {case.id} --keep {keep} --seen {seen}"}
+            {
+                "keep": keep,
+                "label": effect,
+                "effect": effect,
+                "command": f"memwell review {case.id} --keep {keep} --seen {seen}",
+            }
             for keep, effect in VERDICTS[case.kind].items()
         ],
     }
@@ -169,6 +189,8 @@ class SettledCase(Reply):
     kind: Kind
     effect: str
     retired: str | None
+    # Give this to `undo_action` to open the case again.
+    action: str
 
 
 @operation("settle_case", Effect.WRITE, dashboard="POST /cases/{id}/settle", command="review")
@@ -214,7 +236,7 @@ def settle_case(
             changing.edit(context, tx, present[0], case.changes, seen=None, editor=editor, prepared=prepared)
         if case.record_id:
             cases.resolve(tx, case.record_id, keep)
-    return {"id": case.id, "kind": case.kind, "effect": VERDICTS[case.kind][keep], "retired": retired}
+    return {"id": case.id, "kind": case.kind, "effect": VERDICTS[case.kind][keep], "retired": retired, "action": ""}
 
 
 class SettledPair(Reply):
