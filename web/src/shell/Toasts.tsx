@@ -3,17 +3,9 @@ import { Dialog } from "../components/Dialog";
 import { FieldChanges } from "../components/FieldChanges";
 import { Icon } from "../components/Icon";
 import { useShared } from "../lib/shared";
-import { attempt, dismiss, missedEdit, type Toast, toast, toasts } from "../lib/toasts";
+import { dismiss, missedEdit, type Toast, toasts, undoLatest } from "../lib/toasts";
 
-export function undoLatest(): void {
-  const latest = toasts.value.findLast((one) => one.undo);
-  if (latest) void runUndo(latest);
-}
-
-async function runUndo({ id, text, undo }: Toast): Promise<void> {
-  dismiss(id);
-  if (undo && !(await attempt(undo)) && !missedEdit.value) toast(text, { undo });
-}
+export { undoLatest };
 
 export function Toasts() {
   return (
@@ -53,7 +45,7 @@ function Shown(one: Toast) {
     <div class={`toast ${one.tone ?? ""}`} ref={element}>
       <p dir="auto">{one.text}</p>
       {one.undo && (
-        <button type="button" onClick={() => runUndo(one)}>
+        <button type="button" onClick={undoLatest}>
           Undo
         </button>
       )}
