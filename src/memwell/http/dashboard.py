@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-PAGES = ("/", "/search", "/browse", "/memory/{id}", "/graph", "/tools", "/review", "/recalls")
+PAGES = ("/", "/search", "/browse", "/memory/{id}", "/graph", "/tools", "/review", "/recalls", "/new", "/archive")
 
 _FOLDER = Path(__file__).with_name("static")
 # Not from `mimetypes`, which on Windows takes whatever the registry says.
