@@ -17,6 +17,7 @@ for module in (
     "tools",
     "archive.forgetting",
     "views.dashboard",
+    "views.graph",
     "views.rest_only",
     "views.review",
     "archive.keeping",
