@@ -90,6 +90,8 @@ class Memory(NamedTuple):
     is_stale: bool = False
     # Kept out of what hooks show.
     is_muted: bool = False
+    # Shown at the start of every session.
+    is_pinned: bool = False
     # A pattern for the commands that it bears on, and whether the first such command or edit is held back for it.
     trigger: str | None = None
     hold: bool = False

@@ -44,6 +44,9 @@ def fill(runtime):
             INSERT INTO cases (id, kind, memory, description, created_at, resolved_at)
             SELECT 'case', 'earlier_merge', min(key), 'Looked at', 0, 0 FROM memories
         """)
+        tx.run("INSERT INTO actions (id, actor, description, created_at) VALUES ('action', '', 'Tidied', 0)")
+        tx.run("INSERT INTO action_memories SELECT min(a.number), min(m.key), NULL, '[]' FROM actions a, memories m")
+        tx.run("INSERT INTO action_steps (action, kind, detail) SELECT min(number), 'stale', '{}' FROM actions")
         tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
         tx.run(
             "INSERT INTO vault_states (memory, vault, was_written, version, fields) "

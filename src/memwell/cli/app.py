@@ -26,6 +26,7 @@ from memwell.cli import (
     sharing,
     tags,
     team,
+    tidying,
     transfer,
     vault,
 )
@@ -43,6 +44,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "forget": editing.forget,
         "delete": editing.delete,
         "review": review.review,
+        "undo": tidying.undo,
         "tags": tags.tags,
         "recalls": recalls.recalls,
         "ui": sharing.ui,

@@ -23,6 +23,7 @@ for module in (
     "archive.keeping",
     "admin.learnings",
     "upkeep.tag_merging",
+    "upkeep.undoing",
     "archive.proposals",
 ):
     import_module(f"memwell.operations.{module}")

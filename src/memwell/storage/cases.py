@@ -4,6 +4,7 @@ import os
 from typing import Literal, NamedTuple
 
 from memwell.records import Filter, Memory
+from memwell.storage import actions
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import where
 
@@ -61,5 +62,6 @@ def unresolved(tx: Transaction, wanted: Filter) -> list[RecordedCase]:
 
 
 def resolve(tx: Transaction, id: str, verdict: str) -> None:
+    actions.note_case(tx, id)
     sql = "UPDATE cases SET resolved_at = :now, resolved_by = :verdict WHERE id = :id"
     tx.run(sql, id=id, verdict=verdict, now=tx.now)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from memwell.records import ConflictType, Filter, Memory
+from memwell.storage import actions
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import LIVE, where
 
@@ -23,6 +24,7 @@ class Conflict(NamedTuple):
 
 def save(tx: Transaction, older: Memory, newer: Memory, type: ConflictType, description: str) -> None:
     """Open a conflict, in place of any that the two had before."""
+    actions.note_conflict(tx, older.key, newer.key)
     ends = {"older": older.key, "newer": newer.key}
     tx.run("DELETE FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer)", **ends)
     sql = "INSERT INTO conflicts VALUES (:older, :newer, :id, :type, :description, :now, NULL, NULL)"
@@ -31,6 +33,7 @@ def save(tx: Transaction, older: Memory, newer: Memory, type: ConflictType, desc
 
 def resolve(tx: Transaction, one: Memory, other: Memory, by: Resolver) -> None:
     """An explicit verdict replaces an earlier one. An edit or a merge only closes a conflict that is still open."""
+    actions.note_conflict(tx, one.key, other.key)
     applies = "TRUE" if by in ("supersede", "coexists") else "resolved_at IS NULL"
     sql = f"""
         UPDATE conflicts SET resolved_at = coalesce(resolved_at, :now), resolved_by = :by
@@ -53,6 +56,7 @@ def copy(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:
 
 
 def _save_if_new(tx: Transaction, older: int, newer: int, type: ConflictType, description: str) -> None:
+    actions.note_conflict(tx, older, newer)
     sql = """
         INSERT INTO conflicts SELECT :older, :newer, :id, :type, :description, :now, NULL, NULL
         WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older IN (:older, :newer) AND newer IN (:older, :newer))

@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from memwell.errors import StorageError
 from memwell.records import Envelope, Memory, Principal, Vectors, View
+from memwell.storage.recording import Recording
 
 Row = tuple[Any, ...]
 
@@ -72,6 +73,8 @@ class Transaction(Protocol):
     sends_events: bool
     # While it is set, the write path records this name as the author and the editor.
     principal: Principal | None
+    # While it is set, the write path notes there what it changes, so that it can be undone.
+    recording: Recording | None
 
     @property
     def vector_index(self) -> VectorIndex: ...

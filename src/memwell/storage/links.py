@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from memwell.records import Filter, Link, Memory
+from memwell.storage import actions
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE, LIVE, TOP_LEVEL, where
 
@@ -35,6 +36,10 @@ class Edge(NamedTuple):
 
 def add(tx: Transaction, relation: Relation, links: Iterable[tuple[int, int, float]]) -> None:
     """Each link is two keys and a score. One that exists gains evidence; one to an erased memory is dropped."""
+    if _SOURCE_KINDS[relation] == "typed":
+        links = list(links)
+        for source, target, _ in links:
+            actions.note_link(tx, source, target, relation)
     tx.run_many(
         """
         INSERT INTO links (source, target, relation, confidence, confidence_score, source_kind,

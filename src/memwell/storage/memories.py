@@ -31,13 +31,14 @@ class Tally(NamedTuple):
 
 
 def _memory(row: Row) -> Memory:
-    *plain, is_verified, is_stale, is_muted, trigger, hold, files, code, tags, metadata, recall_when = row
+    *plain, is_verified, is_stale, is_muted, is_pinned, trigger, hold, files, code, tags, metadata, recall_when = row
     return Memory._make(
         (
             *plain,
             bool(is_verified),
             bool(is_stale),
             bool(is_muted),
+            bool(is_pinned),
             trigger,
             bool(hold),
             tuple(json.loads(files)) if files else (),

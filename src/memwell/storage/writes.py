@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 from memwell.errors import NotPermitted
 from memwell.records import ChangeKind, Envelope, Memory, Vectors, changed_fields
-from memwell.storage import authorship, changes, derived_links, index, integer_ids, links, memories, tagging, versions
+from memwell.storage import (
+    actions,
+    authorship,
+    changes,
+    derived_links,
+    index,
+    integer_ids,
+    links,
+    memories,
+    tagging,
+    versions,
+)
 from memwell.storage.derived_links import Similar
 from memwell.storage.engine import Transaction, placeholders, to_json
 from memwell.storage.filters import ANY_STATE
@@ -70,6 +81,7 @@ def adopt(tx: Transaction, memory: Memory, envelope: Envelope | None, *, searcha
 
 def _insert_row(tx: Transaction, memory: Memory, numbering: integer_ids.Numbering) -> Memory:
     memory = memory._replace(key=tx.value(_INSERT, **_row(memory)))
+    _touch(tx, memory, is_new=True)
     integer_ids.assign(tx, memory.key, numbering)
     index.set_labels(tx, memory)
     return memory
@@ -79,6 +91,7 @@ def edit(
     tx: Transaction, old: Memory, new: Memory, prepared: Prepared | None = None, changed_by: str | None = None
 ) -> Memory:
     """Replace `old`, as read in this transaction, with `new`, and keep it as a version."""
+    _touch(tx, old)
     new = authorship.of_edited(tx.principal, old, new)
     if not changed_fields(old, new):
         if new != old:
@@ -104,6 +117,7 @@ def edit(
 
 def backdate(tx: Transaction, memory: Memory, updated_at: int) -> Memory:
     """Give a change that was made elsewhere the time at which it was really made."""
+    _touch(tx, memory)
     memory = memory._replace(updated_at=updated_at, asserted_at=min(memory.asserted_at, updated_at))
     tx.run(_UPDATE, **_row(memory))
     return memory
@@ -114,6 +128,7 @@ def keep_as_version(tx: Transaction, memory: Memory, other: Memory, changed_by: 
 
     That state becomes the last version before the present one.
     """
+    _touch(tx, memory)
     other = other._replace(key=memory.key, version=memory.version + 1)
     versions.save(tx, memory, other, changed_by)
     versions.save(tx, other, memory, changed_by)
@@ -123,6 +138,7 @@ def keep_as_version(tx: Transaction, memory: Memory, other: Memory, changed_by: 
 
 def amend(tx: Transaction, old: Memory, new: Memory) -> Memory:
     """Change counts, scores or flags, which need no version. The text and its author stay."""
+    _touch(tx, old)
     new = new._replace(title=old.title, content=old.content, author=old.author)
     _overwrite(tx, old, new, None)
     return new
@@ -154,6 +170,7 @@ def _overwrite(tx: Transaction, old: Memory, new: Memory, prepared: Prepared | N
 
 def retire(tx: Transaction, memory: Memory, *, superseded: bool, kind: ChangeKind | None = None) -> None:
     """End the validity of a memory and its chunks. They stay indexed, for questions about the past."""
+    _touch(tx, memory)
     tx.run(
         "UPDATE memories SET valid_to = coalesce(valid_to, :now), superseded_at = :superseded_at WHERE key = :key",
         key=memory.key,
@@ -171,6 +188,7 @@ def retire(tx: Transaction, memory: Memory, *, superseded: bool, kind: ChangeKin
 
 def reinstate(tx: Transaction, memory: Memory) -> Memory:
     """Open a new interval of validity for a retired memory, and for the chunks that were retired with it."""
+    _touch(tx, memory)
     for chunk in memories.chunks(tx, memory):
         if chunk.valid_to == memory.valid_to:
             reinstate(tx, chunk)
@@ -184,6 +202,22 @@ def reinstate(tx: Transaction, memory: Memory) -> Memory:
     if memory.parent_id is None:
         derived_links.link_by_title(tx, memory)
     changes.record(tx, memory, "updated")
+    return memory
+
+
+def put_validity_back(tx: Transaction, memory: Memory, valid_to: int | None, superseded_at: int | None) -> Memory:
+    """Undo `retire` or `reinstate`, so that questions about the past are answered as if it had not happened."""
+    for chunk in memories.chunks(tx, memory):
+        if chunk.valid_to == memory.valid_to:
+            put_validity_back(tx, chunk, valid_to, None)
+    if valid_to is not None:
+        sql = "DELETE FROM past_intervals WHERE memory = :key AND valid_to = :valid_to RETURNING valid_from"
+        memory = memory._replace(live_since=tx.value(sql, key=memory.key, valid_to=valid_to) or valid_to)
+    memory = memory._replace(valid_to=valid_to, superseded_at=superseded_at)
+    tx.run(_UPDATE, **_row(memory))
+    if memory.is_live and memory.parent_id is None:
+        derived_links.link_by_title(tx, memory)
+    changes.record(tx, memory, "updated" if memory.is_live else "superseded" if superseded_at else "forgotten")
     return memory
 
 
@@ -201,6 +235,11 @@ def erase(tx: Transaction, memory: Memory) -> None:
     changes.record(tx, memory, "deleted")
 
 
+def _touch(tx: Transaction, memory: Memory, *, is_new: bool = False) -> None:
+    if tx.recording:
+        tx.recording.touch(memory, is_new=is_new)
+
+
 def _check_permitted(tx: Transaction, memory: Memory) -> None:
     """A caller may not write a memory that its own view would hide."""
     if tx.view.namespaces is not None and memory.namespace not in tx.view.namespaces:
@@ -214,6 +253,7 @@ def _check_permitted(tx: Transaction, memory: Memory) -> None:
 
 def _flag_dependants(tx: Transaction, memory: Memory) -> None:
     if memory.parent_id is None and (keys := list(links.dependants(tx, memory))):
+        actions.note_stale(tx, keys)
         tx.run("UPDATE memories SET is_stale = TRUE WHERE key IN (SELECT value FROM each(:keys))", keys=keys)
 
 

@@ -11,7 +11,7 @@ LONGEST = 20_000
 _FIELDS: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(["id", "content", "scope", "namespace", "title", "document_type", "source", "author"], str),
     **dict.fromkeys(["parent_id", "provenance", "trigger"], str),
-    **dict.fromkeys(["chunk_index", "asserted_at", "expires_at", "is_stale", "is_muted", "hold"], int),
+    **dict.fromkeys(["chunk_index", "asserted_at", "expires_at", "is_stale", "is_muted", "is_pinned", "hold"], int),
     "importance_score": (int, float),
     "files": list,
     "code": dict,

@@ -83,6 +83,7 @@ class MemoryRecord(TypedDict):
     files: NotRequired[list[str]]
     trigger: NotRequired[str]
     hold: NotRequired[bool]
+    pinned: NotRequired[bool]
 
 
 class HitRecord(TypedDict):
@@ -228,6 +229,8 @@ def memory_record(memory: Memory) -> MemoryRecord:
         record["trigger"] = memory.trigger
     if memory.hold:
         record["hold"] = True
+    if memory.is_pinned:
+        record["pinned"] = True
     return record
 
 

@@ -60,6 +60,7 @@ def update(
     files: Annotated[Files, doc("Replaces all")] | None = None,
     trigger: Name | None = None,
     hold: bool | None = None,
+    pinned: bool | None = None,
     importance_score: Share | None = None,
     volatility: Volatility | None = None,
     verification_tier: VerificationTier | None = None,
@@ -83,6 +84,7 @@ def update(
         "files": None if files is None else relative(context, files),
         "trigger": trigger and trigger.strip(),
         "hold": hold,
+        "is_pinned": pinned,
         "importance_score": importance_score,
         "volatility": volatility,
         "verification_tier": verification_tier,
@@ -145,8 +147,8 @@ class Edit(NamedTuple):
     def of(cls, context: Context, old: Memory, changes: dict[str, Any]) -> "Edit":
         draft = changing.revised(old, changes)
         has_new_text = draft.content != old.content
-        # Cues say when to recall a memory, and not that it still holds.
-        if draft._replace(recall_when=old.recall_when) != old:
+        # Cues and pins say when to recall a memory, and not that it still holds.
+        if draft._replace(recall_when=old.recall_when, is_pinned=old.is_pinned) != old:
             # Whoever edits a memory has looked at it again, so the code as it is now becomes the measure.
             draft = with_code_state(context, draft, finds_paths=has_new_text and not old.parent_id)
             ties = {name: getattr(draft, name) for name in ("files", "code")}

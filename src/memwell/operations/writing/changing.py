@@ -50,14 +50,30 @@ def edit(
         new = without_hold_if_changed(memory, new)
     if memory.parent_id:
         new = _edited_chunk(context, memory, new)
+    new = replace(context, tx, memory, new, editor=editor, prepared=prepared, recut=recut)
+    is_reworded_here = new.content != memory.content and not (is_from_outside or recut or new.is_agent_state)
+    if is_reworded_here and (words := templates.outdated_words(memory, new)):
+        context.warn(
+            f"The title still says «{' '.join(words[:10])}», which the text no longer does. Give a new `title`."
+        )
+    return new
+
+
+def replace(
+    context: Context,
+    tx: Transaction,
+    memory: Memory,
+    new: Memory,
+    *,
+    editor: str | None,
+    prepared: Prepared | None = None,
+    recut: document_chunks.Recut | None = None,
+) -> Memory:
+    """Write `new` just as it is, and bring in step all that follows the memory."""
     new = writes.edit(tx, memory, new, prepared, editor)
     document_chunks.follow_edit(tx, memory, new, editor, recut)
     if new.version != memory.version:
         promoted_lessons.follow_edit(tx, memory, new)
-        if not (is_from_outside or recut or new.is_agent_state) and (words := templates.outdated_words(memory, new)):
-            context.warn(
-                f"The title still says «{' '.join(words[:10])}», which the text no longer does. Give a new `title`."
-            )
         if vault_files.own_note(tx, new):
             context.edited_notes.append(new)
     return new

@@ -9,6 +9,7 @@ import psycopg
 
 from memwell.records import Envelope, Memory, Principal, View
 from memwell.storage.engine import Row, RowRefused, VectorIndex
+from memwell.storage.recording import Recording
 
 Connection = psycopg.Connection[Row]
 
@@ -84,6 +85,7 @@ class PostgresTransaction:
         self.signer: Callable[[Memory], Envelope] | None = None
         self.sends_events = False
         self.principal: Principal | None = None
+        self.recording: Recording | None = None
         self._cursor = psycopg.RawCursor(connection)
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:

@@ -14,6 +14,7 @@ import apsw
 from memwell.errors import StorageError
 from memwell.records import Envelope, Memory, Principal, View
 from memwell.storage.engine import Row, VectorIndex
+from memwell.storage.recording import Recording
 
 BUSY_SECONDS = 60
 
@@ -130,6 +131,7 @@ class SqliteTransaction:
         self.signer: Callable[[Memory], Envelope] | None = None
         self.sends_events = False
         self.principal: Principal | None = None
+        self.recording: Recording | None = None
 
     @property
     def vector_index(self) -> VectorIndex:
