@@ -30,7 +30,8 @@ class _BoundedMatcher(SequenceMatcher[str]):
 
 
 def diff_lines(before: str, after: str) -> list[tuple[Change, str]]:
-    old, new = before.split("\n"), after.split("\n")
+    """An editor may change every line's ending, so lines are compared without it."""
+    old, new = (text.replace("\r\n", "\n").split("\n") for text in (before, after))
     head = _common_prefix_length(old, new)
     tail = _common_prefix_length(old[head:][::-1], new[head:][::-1])
     removed, added = old[head : len(old) - tail], new[head : len(new) - tail]

@@ -16,6 +16,7 @@ const MOST = 3;
 const REFUSALS = [400, 404, 409];
 let lastId = 0;
 let undoing = Promise.resolve();
+let acting: Promise<unknown> = Promise.resolve();
 
 export const toasts = new Shared<Toast[]>([]);
 /** What can be taken back, the latest last. It stays here after its toast has gone. */
@@ -39,10 +40,11 @@ export function dismiss(id: number): void {
   toasts.set(toasts.value.filter((one) => one.id !== id));
 }
 
-/** Take back the latest action, after any undo that is still under way, and offer the one before it. */
+/** Take back the latest action, after whatever is still under way, and offer the one before it. */
 export function undoLatest(): void {
   noteAction();
   undoing = undoing.then(async () => {
+    await acting;
     const latest = undos.value.at(-1);
     if (!latest) return toast("There is nothing to undo.");
     dismiss(latest.id);
@@ -72,7 +74,9 @@ function drop({ id }: Toast): void {
 export async function attempt(action: () => Promise<unknown>): Promise<boolean> {
   noteAction();
   try {
-    await action();
+    const done = action();
+    acting = Promise.allSettled([acting, done]);
+    await done;
     return true;
   } catch (error) {
     report(error);

@@ -1,146 +1,56 @@
-import type { ReviewQueue } from "../lib/results";
 import "./review/review.css";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { Data } from "../components/Data";
-import { Empty, Page, Section } from "../components/Page";
-import { count, number } from "../lib/format";
-import { useShortcuts } from "../lib/keys";
-import { href, useNamespace } from "../lib/router";
-import { useAction } from "../lib/useAction";
+import { Empty, Page } from "../components/Page";
+import { Pager, usePaging } from "../components/Pager";
+import type { CasePage, ReviewQueue } from "../lib/results";
+import { href, setParams, useParams } from "../lib/router";
 import { useData } from "../lib/useData";
-import { type Case, pairCase, recordedCase, staleCase, type Verdict } from "./review/cases";
+import { Gaps } from "./review/Gaps";
+import { KindFilter } from "./review/KindFilter";
+import { Queue } from "./review/Queue";
+
+const PAGE_SIZE = 20;
 
 export function Review() {
-  const namespace = useNamespace();
-  const due = useData<ReviewQueue>("/review", { namespace });
+  const { namespace, kind } = useParams();
+  const paging = usePaging(PAGE_SIZE);
+  const cases = useData<CasePage>("/cases", { namespace, kind, ...paging });
+  const gaps = useData<ReviewQueue>(kind ? null : "/review", { namespace });
+
+  // Settling the last cases of the last page leaves that page empty.
+  useEffect(() => {
+    if (!cases.data || cases.data.items.length || !paging.offset) return;
+    const last = Math.ceil(cases.data.total / PAGE_SIZE);
+    setParams({ page: last > 1 ? last : null }, { replace: true });
+  }, [cases.data]);
+
   return (
-    <Page title="Review" lead="What Memwell cannot decide by itself. A memory that you retire can be restored.">
-      <Data of={due}>{(data) => <Queue key={namespace} due={data} />}</Data>
+    <Page title="Review" lead="What Memwell cannot decide by itself. Every verdict can be undone.">
+      <Data of={cases}>
+        {({ items, total, counts }) => (
+          <>
+            <KindFilter counts={counts} chosen={kind} />
+            <Queue key={`${namespace} ${kind} ${paging.offset}`} cases={items} />
+            {total > PAGE_SIZE && <Pager {...paging} total={total} />}
+            {!total && <NoCases isFiltered={!!kind} />}
+          </>
+        )}
+      </Data>
+      {cases.data && !kind && <Data of={gaps}>{(data) => <Gaps gaps={data.gaps} />}</Data>}
     </Page>
   );
 }
 
-function Queue({ due }: { due: ReviewQueue }) {
-  const [run] = useAction();
-  const [place, setPlace] = useState(0);
-  // What was decided goes at once, so the next key does not have to wait for the next answer.
-  const [closed, setClosed] = useState<(string | undefined)[]>([]);
-  useLayoutEffect(() => setClosed([]), [due]);
-  const isOpen = (one: Case) => ![one.id, ...one.memories].some((id) => closed.includes(id));
-
-  const groups = [
-    {
-      title: "Conflicts",
-      about: "These may not both hold.",
-      all: due.conflicts.map(pairCase),
-      total: due.conflict_count,
-    },
-    {
-      title: "Merges and clashes",
-      about: "Both sides are kept until you decide.",
-      all: due.cases.map(recordedCase),
-      total: due.case_count,
-    },
-    {
-      title: "Stale memories",
-      about: "A memory that these rest on has changed.",
-      all: due.stale.map(staleCase),
-      total: due.stale_count,
-    },
-    { title: "Near-duplicates", about: "These may say the same.", all: due.duplicates.map(pairCase), total: 0 },
-  ].map((group) => ({ ...group, cases: group.all.filter(isOpen) }));
-  const cases = groups.flatMap((group) => group.cases);
-  const at = Math.min(place, cases.length - 1);
-  const current = cases[at];
-
-  const element = useRef<HTMLElement>(null);
-  const hasBegun = useRef(false);
-  useLayoutEffect(() => {
-    if (!hasBegun.current || element.current?.contains(document.activeElement)) return;
-    element.current?.focus({ preventScroll: true });
-    element.current?.scrollIntoView({ block: "nearest" });
-  }, [current?.id]);
-
-  function moveTo(next: number) {
-    hasBegun.current = true;
-    setPlace(Math.max(0, next));
-  }
-
-  const decide = (one: Case, verdict: Verdict) =>
-    run(async () => {
-      moveTo(cases.indexOf(one));
-      await verdict.run();
-      setClosed((ids) => [...ids, one.id, verdict.retires]);
-    });
-
-  useShortcuts([
-    { keys: "j", label: "Next case", run: () => moveTo(at + 1), isRepeatable: true },
-    { keys: "k", label: "Previous case", run: () => moveTo(at - 1), isRepeatable: true },
-    ...(current?.verdicts.map((one) => ({ keys: one.key, label: one.label, run: () => decide(current, one) })) ?? []),
-  ]);
-
-  if (!(cases.length || due.gaps.length)) {
-    return (
-      <Empty title="Nothing to review">
-        Conflicts, stale memories, near-duplicates and unanswered searches appear here as your agents work. Meanwhile,{" "}
-        <a href={href("/browse")}>browse what they know</a>.
-      </Empty>
-    );
-  }
-  return (
-    <div class="review">
-      {groups
-        .filter((group) => group.cases.length)
-        .map(({ title, about, all, total, cases: shown }) => (
-          <Section
-            key={title}
-            title={title}
-            aside={total > all.length ? `${about} The first ${all.length} of ${number(total)}.` : about}
-          >
-            {shown.map((one) => (
-              <article
-                key={one.id}
-                class="case"
-                tabIndex={-1}
-                ref={one === current ? element : undefined}
-                aria-current={one === current}
-                onFocusIn={() => moveTo(cases.indexOf(one))}
-              >
-                {one.body}
-                <footer class="row">
-                  <span class="meta">{one.reason}</span>
-                  {one.verdicts.map((verdict) => (
-                    <button key={verdict.key} type="button" onClick={() => decide(one, verdict)}>
-                      {verdict.label}
-                      <kbd aria-hidden={one !== current}>{verdict.key}</kbd>
-                    </button>
-                  ))}
-                </footer>
-              </article>
-            ))}
-          </Section>
-        ))}
-      {due.gaps.length > 0 && <Gaps gaps={due.gaps} />}
-    </div>
-  );
-}
-
-function Gaps({ gaps }: Pick<ReviewQueue, "gaps">) {
-  return (
-    <Section title="Knowledge gaps" aside="Agents keep searching for these, and find nothing.">
-      <ul class="list">
-        {gaps.map((gap) => (
-          <li key={gap.query}>
-            <a class="memory-link" dir="auto" href={href("/search", { q: gap.query })}>
-              {gap.query}
-            </a>
-            <span class="row meta">
-              asked {count(gap.count, "time")}
-              <a href={href("/tools", { tool: "memory_store" })}>Write it down</a>
-            </span>
-          </li>
-        ))}
-      </ul>
-    </Section>
+function NoCases({ isFiltered }: { isFiltered: boolean }) {
+  return isFiltered ? (
+    <Empty title="No cases of this kind">
+      <a href={href("/review")}>Show every kind</a>
+    </Empty>
+  ) : (
+    <Empty title="Nothing to review">
+      Conflicts, near-duplicates and notes that may be out of date appear here as your agents work. Meanwhile,{" "}
+      <a href={href("/browse")}>browse what they know</a>.
+    </Empty>
   );
 }

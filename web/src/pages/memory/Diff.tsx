@@ -30,16 +30,16 @@ export function Diff({ id, from, to }: { id: string; from: number; to: number })
   );
 }
 
-function Rows({ lines }: { lines: Line[] }) {
+export function Rows({ lines, atATime = AT_A_TIME }: { lines: Line[]; atATime?: number }) {
   const rows = useMemo(() => rowsOf(lines), [lines]);
-  const [shown, setShown] = useState(AT_A_TIME);
+  const [shown, setShown] = useState(atATime);
   return (
     <div class="diff">
       {rows.slice(0, shown).map((row) => (
         <DiffRow row={row} />
       ))}
       {rows.length > shown && (
-        <button type="button" class="quiet" onClick={() => setShown(shown + AT_A_TIME)}>
+        <button type="button" class="quiet" onClick={() => setShown(shown + atATime)}>
           Show more of the remaining {count(rows.length - shown, "line")}
         </button>
       )}
@@ -53,7 +53,7 @@ function DiffRow({ row }: { row: Row }) {
   return (
     <div class={row.type}>
       <span>{SIGNS[row.type]}</span>
-      <span dir="auto">{pieces.map(({ text, differs }) => (differs ? <Change>{text}</Change> : text))}</span>
+      <span dir="auto">{pieces.map(({ text, differs }) => (differs && text ? <Change>{text}</Change> : text))}</span>
     </div>
   );
 }

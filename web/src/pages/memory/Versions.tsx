@@ -36,7 +36,11 @@ export function Versions({ memory, versions }: { memory: MemoryRecord; versions:
   async function restore(version: number) {
     const now = await revert(memory.id, version, memory.version);
     if (now === memory.version) toast(`Version ${version} is the same as the current one.`);
-    else toast(`Restored version ${version}.`, { undo: () => revert(memory.id, memory.version, now) });
+    else
+      toast(`Restored version ${version}.`, {
+        undo: () => revert(memory.id, memory.version, now),
+        memories: [memory.id],
+      });
   }
 
   return (

@@ -2,12 +2,12 @@ import { count } from "../../lib/format";
 import { compare, type Piece } from "../review/words";
 
 export interface Line {
-  type: "ctx" | "add" | "del";
+  type: "ctx" | "add" | "del" | "gap";
   line: string;
 }
 
 export interface Row {
-  type: Line["type"] | "gap";
+  type: Line["type"];
   text: string;
   /** The line that this one replaced, or was replaced by. */
   other?: string;
@@ -16,6 +16,18 @@ export interface Row {
 const CONTEXT_LINES = 2;
 const LONGEST_PART = 4000;
 const LONGEST_COMPARED = 2000;
+
+const UNIFIED_TYPES: Partial<Record<string, Line["type"]>> = { " ": "ctx", "+": "add", "-": "del" };
+
+/** The lines of a diff as git writes it, without the header that names the file. */
+export function unifiedLines(diff: string): Line[] {
+  const hunks = diff.slice(Math.max(0, diff.search(/^@@/m))).trimEnd();
+  return hunks.split(/\r?\n/).map((line) => {
+    const type = UNIFIED_TYPES[line.charAt(0)];
+    if (type) return { type, line: line.slice(1) };
+    return { type: "gap", line: line.replace(/^@@ \S+ \+(\d+)\S* @@/, "From line $1") };
+  });
+}
 
 /** The lines to show, with unchanged stretches folded. */
 export function rowsOf(lines: Line[]): Row[] {
@@ -33,8 +45,9 @@ export function rowsOf(lines: Line[]): Row[] {
       const gap: Row = { type: "gap", text: count(folded, "unchanged line") };
       return [...texts.slice(0, CONTEXT_LINES).map(plain), gap, ...texts.slice(-CONTEXT_LINES).map(plain)];
     }
+    if (type === "gap") return texts.map(plain);
     const opposite = runs[type === "del" ? place + 1 : place - 1];
-    const others = opposite?.type === "ctx" ? [] : (opposite?.texts ?? []);
+    const others = opposite?.type === (type === "del" ? "add" : "del") ? opposite.texts : [];
     return texts.map((text, line) => ({ type, text, other: others[line] }));
   });
 }

@@ -1,34 +1,66 @@
-import { useMemo } from "preact/hooks";
-import { ScopeLabel, StateBadges, Time } from "../../components/Badges";
-import type { Card } from "../../lib/results";
+import { useMemo, useState } from "preact/hooks";
+import { Badge, ScopeLabel, Time } from "../../components/Badges";
+import type { CaseMemory } from "../../lib/results";
 import { memoryHref } from "../../lib/router";
-import { compare, type Piece } from "./words";
+import { folded, type Stretch } from "./folding";
+import { compare } from "./words";
 
-/** Two memories next to each other, with the words that differ marked. */
-export function Sides({ earlier, later, names = ["Old", "New"] }: { earlier: Card; later: Card; names?: string[] }) {
-  const [before, after] = useMemo(() => compare(earlier.opening, later.opening), [earlier.opening, later.opening]);
+/** A case's memory, or its two next to each other with the words that differ marked. */
+export function Sides({ memories }: { memories: CaseMemory[] }) {
+  const [isWhole, setWhole] = useState(false);
+  const [one = "", other] = memories.map((memory) => memory.content);
+  const texts = useMemo(
+    () => (other === undefined ? [[{ text: one, differs: false }]] : compare(one, other)),
+    [one, other],
+  );
+  const isPair = other !== undefined;
   return (
     <div class="sides">
-      <Side name={names[0]} card={earlier} pieces={before} />
-      <Side name={names[1]} card={later} pieces={after} />
+      {memories.map((memory, place) => {
+        const pieces = texts[place] ?? [];
+        return (
+          <div key={memory.role} class="side">
+            <Heading memory={memory} isPair={isPair} />
+            <Text stretches={isWhole ? pieces : folded(pieces, isPair)} onUnfold={() => setWhole(true)} />
+          </div>
+        );
+      })}
     </div>
   );
 }
 
-export function Side({ name, card, pieces }: { name?: string; card: Card; pieces?: Piece[] }) {
+function Heading({ memory, isPair }: { memory: CaseMemory; isPair: boolean }) {
   return (
-    <div class="side">
+    <>
       <div class="row meta">
-        {name && <strong>{name}</strong>}
-        <ScopeLabel scope={card.scope} namespace={card.namespace} />
-        <Time at={card.updated_at} />
-        <StateBadges card={card} />
-        <a href={memoryHref(card.id)}>Open</a>
+        {isPair && <strong>{memory.role}</strong>}
+        <ScopeLabel scope={memory.scope} namespace={memory.namespace} />
+        <Time at={memory.updated_at} />
+        {memory.access_level !== "internal" && <Badge>{memory.access_level}</Badge>}
+        <span class="row links">
+          {!isPair && <a href={memoryHref(memory.id, { edit: 1 })}>Edit</a>}
+          <a href={memoryHref(memory.id)}>Open</a>
+        </span>
       </div>
-      {card.title && <h3 dir="auto">{card.title}</h3>}
-      <p dir="auto">
-        {pieces?.map(({ text, differs }, place) => (differs ? <mark key={place}>{text}</mark> : text)) ?? card.opening}
-      </p>
-    </div>
+      {memory.title && <h3 dir="auto">{memory.title}</h3>}
+    </>
+  );
+}
+
+function Text({ stretches, onUnfold }: { stretches: Stretch[]; onUnfold: () => void }) {
+  return (
+    <p dir="auto">
+      {stretches.map(({ text, differs, isFold }) =>
+        isFold ? (
+          <button type="button" class="fold" title="Show the whole text" onClick={onUnfold}>
+            {text}
+          </button>
+        ) : differs && text ? (
+          <mark>{text}</mark>
+        ) : (
+          text
+        ),
+      )}
+    </p>
   );
 }
