@@ -69,11 +69,15 @@ def browser(program):
 
 @pytest.fixture
 def visit(browser):
-    """Open a path of a site in a new browser profile. The page's `watch` can excuse a request that is meant to fail."""
+    """Open a path of a site in a new browser profile, or in a tab `beside` another page.
+
+    The page's `watch` can excuse a request that is meant to fail.
+    """
     pages = []
 
-    def visit(site, path, **options):
-        page = browser.new_page(base_url=site.url, **{"viewport": {"width": 1280, "height": 800}} | options)
+    def visit(site, path, beside=None, **options):
+        options = {"base_url": site.url, "viewport": {"width": 1280, "height": 800}} | options
+        page = (beside.context if beside else browser.new_context(**options)).new_page()
         page.set_default_timeout(30_000)
         page.watch = Watch(page, site.url)
         pages.append(page)
@@ -82,5 +86,5 @@ def visit(browser):
 
     yield visit
     for page in pages:
-        page.close()
+        page.context.close()
     assert [fault for page in pages for fault in page.watch.unexcused()] == []

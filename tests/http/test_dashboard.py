@@ -48,6 +48,21 @@ def test_suggestions_complete_and_correct_from_live_memories(client, get, post):
     assert get("search", q="database")["suggestions"] == []
 
 
+def test_suggestions_leave_correct_words_alone(client, get):
+    client.store("The theme of the portal: refunds are refused on port 8081 while the listener charges the cluster.")
+    for typed in ("refunds", "refund the", "which port", "changes ", "linter ", "port 8080 ", "there refunds"):
+        assert get("search", q=typed)["suggestions"] == [], typed
+    assert get("search", q="changes to the clsuter ")["suggestions"] == ["changes to the cluster"]
+
+
+def test_tags_are_completed_from_the_live_memories_of_a_namespace(client, get, post):
+    for text, namespace, tags in [("A", "shop", ["db", "deploys"]), ("B", "shop", ["deploys"]), ("C", "blog", ["dns"])]:
+        client.store(text, namespace=namespace, tags=tags)
+    post(client.store("D", namespace="shop", tags=["docker"]), "forget")
+    assert get("tags", namespace="shop", start="D")["tags"] == ["deploys", "db"]
+    assert get("tags", start="dn")["tags"] == ["dns"]
+
+
 @pytest.mark.parametrize("text", ["We send the second invoice.", "We send retryEverySecond.", "We send per_second."])
 def test_two_swapped_letters_are_corrected(client, get, text):
     client.store(text)

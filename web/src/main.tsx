@@ -7,12 +7,13 @@ import { render } from "preact";
 import { startShortcuts } from "./lib/keys";
 import { startIgnoringRepeats } from "./lib/repeats";
 import { startRouter } from "./lib/router";
-import { takeTokenFromAddress } from "./lib/session";
+import { followOtherTabs, takeTokenFromAddress } from "./lib/session";
 import { startTheme } from "./lib/theme";
 import { App } from "./shell/App";
 import { isPage } from "./shell/routes";
 
 takeTokenFromAddress();
+followOtherTabs();
 startTheme();
 startRouter(isPage);
 startShortcuts();

@@ -44,6 +44,10 @@ class Embedder(ABC):
         """How well the model knows the language of `text`, from 0 to 1."""
         return 1.0
 
+    def knows_word(self, word: str) -> bool:
+        """True only for a word that is surely spelt right."""
+        return False
+
     def _measure_floor(self) -> float:
         questions = np.array([self.embed_query(text) for text in _QUESTIONS])
         return float(np.clip(np.einsum("qd,nd->qn", questions, self.embed_passages(_NOTES)).mean(), 0, 0.9))
@@ -79,6 +83,9 @@ class LocalEmbedder(Embedder):
 
     def readability(self, text: str) -> float:
         return self._network.readability(text)
+
+    def knows_word(self, word: str) -> bool:
+        return self._network.knows_word(word)
 
     def _embed(self, texts: Sequence[str], *, are_passages: bool = False) -> Floats:
         vectors = self._network.run(texts, self._pool, are_passages=are_passages)

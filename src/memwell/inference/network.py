@@ -83,6 +83,10 @@ class Network:
         whole = sum(len(piece) == 1 and word.isascii() for word, piece in zip(words, pieces, strict=True))
         return min(1.0, whole / len(words) / _WHOLE_WORDS)
 
+    def knows_word(self, word: str) -> bool:
+        """Whether the vocabulary has the word whole, which it has for common words and not for their misspellings."""
+        return word.isascii() and len(self._tokenizer.encode(f" {word}", add_special_tokens=False, padding=None)) == 1
+
     def _forward(self, encodings: list[Encoding]) -> tuple[Floats, Mask]:
         ids, types, mask = np.zeros((3, len(encodings), max(map(len, encodings))), np.int64)
         for row, encoding in enumerate(encodings):

@@ -43,12 +43,6 @@ def commonest(
     return {str(name): count for name, count in sorted(named, key=lambda item: (-item[1], item[0]))[:limit]}
 
 
-def created_by_day(tx: Transaction, wanted: Filter) -> list[tuple[int, int]]:
-    """The start of each day on which memories were created, and their number."""
-    counted = _count_by(tx, wanted, f"m.created_at / {DAY}")
-    return sorted((int(day or 0) * DAY, count) for day, count in counted.items())
-
-
 def condition_counts(tx: Transaction, wanted: Filter) -> dict[str, int]:
     live = "m.valid_to IS NULL"
     tests = {

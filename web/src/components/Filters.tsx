@@ -1,8 +1,10 @@
-import type { ComponentChildren } from "preact";
-import { useContext } from "preact/hooks";
+import type { ComponentChildren, RefObject } from "preact";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ChoicesContext } from "../lib/choices";
-import { type Params, setParams, useParams } from "../lib/router";
+import type { TagChoices } from "../lib/results";
+import { type Params, setParams, useNamespace, useParams } from "../lib/router";
 import { SCOPES } from "../lib/types";
+import { useData } from "../lib/useData";
 import { Select } from "./Select";
 
 const NAMES = ["scope", "department", "document_type", "tag"];
@@ -17,10 +19,15 @@ export function useFilters(also: string[]): Params {
 
 export const isFiltered = (filters: Params): boolean => Object.values(filters).some(Boolean);
 
-/** The `ref` of a field that shows this value, except while someone is typing in it. */
-export const following = (value: string | undefined) => (input: HTMLInputElement | null) => {
-  if (input && input !== document.activeElement) input.value = value ?? "";
-};
+/** The `ref` of a field that shows a parameter. What is typed there stays until the address changes, as by Back. */
+export function useFollowing(name: string): RefObject<HTMLInputElement | null> {
+  const input = useRef<HTMLInputElement>(null);
+  const value = useParams()[name] ?? "";
+  useLayoutEffect(() => {
+    if (input.current && input.current.value !== value) input.current.value = value;
+  }, [value, location.search]);
+  return input;
+}
 
 interface Props {
   values: Params;
@@ -46,14 +53,7 @@ export function Filters({ values, withoutCommon, children }: Props) {
             options={choices?.departments ?? []}
             {...bound("department")}
           />
-          <input
-            type="text"
-            dir="auto"
-            aria-label="Tag"
-            placeholder="Tag"
-            ref={following(params.tag)}
-            onChange={(event) => setFilter({ tag: event.currentTarget.value.trim() })}
-          />
+          <TagFilter />
         </>
       )}
       {children}
@@ -63,5 +63,33 @@ export function Filters({ values, withoutCommon, children }: Props) {
         </button>
       )}
     </div>
+  );
+}
+
+function TagFilter() {
+  // Nothing is read until someone enters the field.
+  const [start, setStart] = useState<string | null>(null);
+  const offered = useData<TagChoices>(start === null ? null : "/tags", { namespace: useNamespace(), start });
+  const offer = ({ currentTarget }: { currentTarget: HTMLInputElement }) => setStart(currentTarget.value.trim());
+  return (
+    <>
+      <input
+        type="text"
+        dir="auto"
+        aria-label="Tag"
+        placeholder="Tag"
+        autocomplete="off"
+        list="tag-choices"
+        ref={useFollowing("tag")}
+        onFocus={offer}
+        onInput={offer}
+        onChange={(event) => setFilter({ tag: event.currentTarget.value.trim() })}
+      />
+      <datalist id="tag-choices">
+        {offered.data?.tags.map((tag) => (
+          <option key={tag} value={tag} />
+        ))}
+      </datalist>
+    </>
   );
 }

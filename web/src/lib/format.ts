@@ -27,7 +27,9 @@ export function ago(iso: string): string {
   if (distance < 60) return "just now";
   if (distance < 3600) return relative.format(Math.trunc(seconds / 60), "minute");
   if (distance < DAY) return relative.format(Math.trunc(seconds / 3600), "hour");
-  return distance < 30 * DAY ? relative.format(Math.trunc(seconds / DAY), "day") : day(iso);
+  // "Yesterday" is a day of the viewer's calendar, not a span of 24 hours.
+  const days = (Date.parse(dayOf(iso)) - Date.parse(dayOf(Date.now()))) / 1000 / DAY;
+  return distance < 30 * DAY ? relative.format(days, "day") : day(iso);
 }
 
 /** The title or, without one, the first line. */

@@ -1,3 +1,4 @@
+import { followHistory } from "./scroll";
 import { Shared, useShared } from "./shared";
 
 export type Params = Record<string, string | number | boolean | null | undefined>;
@@ -23,7 +24,11 @@ export function memoryHref(id: string, params: Params = {}): string {
 
 export function navigate(to: string, { replace = false } = {}): void {
   const isSame = new URL(to, location.href).href === location.href;
-  history[replace || isSame ? "replaceState" : "pushState"](null, "", to);
+  if (replace || isSame) history.replaceState(history.state, "", to);
+  else {
+    history.pushState(null, "", to);
+    followHistory();
+  }
   follow();
 }
 
@@ -41,7 +46,11 @@ export const useNamespace = (): string | undefined => useParams().namespace;
 
 /** From now on, a plain link to one of these pages loads no new document. */
 export function startRouter(isPage: (path: string) => boolean): void {
-  addEventListener("popstate", follow);
+  followHistory();
+  addEventListener("popstate", () => {
+    followHistory();
+    follow();
+  });
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a[href]") : null;
     const isPlain = !(event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);

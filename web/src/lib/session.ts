@@ -20,8 +20,26 @@ export function takeTokenFromAddress(): void {
   history.replaceState(null, "", location.pathname + location.search);
 }
 
-/** Loads the page afresh, so that nothing the token could see stays in it. */
 export function signOut(): void {
   store(KEY, null);
-  location.assign("/");
+  leave();
+}
+
+/** Loads the page afresh, so that nothing the token could see stays in it. */
+function leave(): void {
+  // The browser may ask whether to leave an unsaved edit, and staying must not keep the token.
+  token.set(null);
+  location.replace("/");
+}
+
+/** Signing in or out in one tab does so in all, and in a page that Back brings out of the browser's cache. */
+export function followOtherTabs(): void {
+  const follow = () => {
+    const kept = stored(KEY);
+    if (kept === token.value) return;
+    if (kept === null) leave();
+    else signIn(kept);
+  };
+  addEventListener("storage", follow);
+  addEventListener("pageshow", (event) => event.persisted && token.value !== stored(KEY) && location.reload());
 }

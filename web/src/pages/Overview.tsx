@@ -1,24 +1,44 @@
 import type { Stats, Overview as Summary } from "../lib/results";
 import "./overview/overview.css";
+import { useEffect } from "preact/hooks";
 import { Data } from "../components/Data";
 import { MemoryList } from "../components/MemoryList";
 import { NoMemories } from "../components/NoMemories";
 import { Page, Section } from "../components/Page";
-import { bytes, count, number } from "../lib/format";
+import { read, refresh } from "../lib/api";
+import { bytes, number } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { href, useNamespace } from "../lib/router";
 import { useData } from "../lib/useData";
+import { Attention } from "./overview/Attention";
 import { Breakdown } from "./overview/Breakdown";
 import { Growth } from "./overview/Growth";
 
+const LOOK_AGAIN_MILLIS = 3000;
+
 export function Overview() {
-  const summary = useData<Summary>("/overview", { namespace: useNamespace() });
+  const namespace = useNamespace();
+  const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const summary = useData<Summary>("/overview", { namespace, time_zone });
+  useFirstNote(namespace, summary.data?.latest.length === 0 && !summary.error);
   useShortcuts(ROW_KEYS);
   return (
     <Page title="Overview">
       <Data of={summary}>{(data) => (data.latest.length ? <Filled {...data} /> : <NoMemories />)}</Data>
     </Page>
   );
+}
+
+/** Someone who sees the empty page goes to store a note, and expects to see it here. */
+function useFirstNote(namespace: string | undefined, isAwaited: boolean): void {
+  useEffect(() => {
+    if (!isAwaited) return;
+    // After a failure too the page is read again, so that it says what is wrong.
+    const look = () =>
+      read<{ total: number }>("/memories", { namespace, limit: 1 }).then(({ total }) => total && refresh(), refresh);
+    const timer = setInterval(() => document.hidden || look(), LOOK_AGAIN_MILLIS);
+    return () => clearInterval(timer);
+  }, [namespace, isAwaited]);
 }
 
 function Filled({ stats, growth, latest, attention }: Summary) {
@@ -29,7 +49,7 @@ function Filled({ stats, growth, latest, attention }: Summary) {
         <Growth points={growth} />
       </Section>
       <Section title="Needs attention">
-        <Attention {...attention} />
+        <Attention gaps={attention.gaps} />
       </Section>
       <Section title="Latest updates" aside={<a href={href("/browse")}>Browse all</a>}>
         <MemoryList cards={latest} />
@@ -63,27 +83,5 @@ function Figures(stats: Stats) {
           </div>
         ))}
     </dl>
-  );
-}
-
-function Attention({ conflicts, cases, stale, gaps }: Summary["attention"]) {
-  const items = [
-    { total: conflicts, name: count(conflicts, "conflict"), why: "Two memories disagree" },
-    { total: cases, name: count(cases, "merge or clash", "merges and clashes"), why: "Two texts wait for a verdict" },
-    { total: stale, name: count(stale, "stale memory", "stale memories"), why: "A source has changed" },
-    { total: gaps, name: count(gaps, "knowledge gap"), why: "Searches keep finding nothing" },
-  ].filter((item) => item.total);
-  return (
-    <ul class="list overview-attention">
-      {items.map(({ name, why }) => (
-        <li key={why}>
-          <a href={href("/review")}>
-            <strong>{name}</strong>
-            <span class="meta">{why}</span>
-          </a>
-        </li>
-      ))}
-      {!items.length && <li class="muted">No conflicts, stale memories or knowledge gaps.</li>}
-    </ul>
   );
 }

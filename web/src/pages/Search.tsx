@@ -4,16 +4,16 @@ import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ArchiveHits } from "../components/ArchiveHits";
 import { Badge, ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
 import { Data } from "../components/Data";
-import { Filters, following, isFiltered, setFilter, useFilters } from "../components/Filters";
+import { Filters, isFiltered, setFilter, useFilters, useFollowing } from "../components/Filters";
 import { Icon } from "../components/Icon";
 import { MemoryLink } from "../components/MemoryList";
 import { Empty, Page } from "../components/Page";
 import { Pager, usePaging } from "../components/Pager";
 import { Select } from "../components/Select";
 import { ChoicesContext } from "../lib/choices";
-import { count } from "../lib/format";
+import { count, endOfDay } from "../lib/format";
 import { ROW_KEYS, stepRow, useShortcuts } from "../lib/keys";
-import { memoryHref, setParams, useParams } from "../lib/router";
+import { href, memoryHref, setParams, useNamespace, useParams } from "../lib/router";
 import { useData } from "../lib/useData";
 
 const MATCHED_BY = {
@@ -28,7 +28,8 @@ export function Search() {
   const choices = useContext(ChoicesContext);
   const filters = useFilters(["mode", "as_of"]);
   const paging = usePaging(20);
-  const found = useData<SearchCards>(q.trim() ? "/search" : null, { q, within, namespace, ...filters, ...paging });
+  const asked = { q, within, namespace, ...filters, ...paging, as_of: as_of && endOfDay(as_of) };
+  const found = useData<SearchCards>(q.trim() ? "/search" : null, asked);
   useShortcuts(ROW_KEYS);
   return (
     <Page title="Search">
@@ -55,7 +56,7 @@ export function Search() {
           <input
             type="date"
             max="9999-12-31"
-            ref={following(as_of)}
+            ref={useFollowing("as_of")}
             // A year passes through 0002, 0020 and 0202 while it is typed.
             onChange={({ currentTarget: { value } }) => value.startsWith("0") || setFilter({ as_of: value })}
           />
@@ -159,7 +160,7 @@ function NothingKnown({ hits, hasFilters }: { hits: SearchCard[]; hasFilters: bo
       <div role="status">
         <Empty title="Nothing known about this">
           {hasFilters ? "Try it without the filters, or in other words." : "Try other words."} If it is worth knowing,
-          tell your agent, or store it with <code>memwell add</code>.
+          tell your agent, or <a href={href("/new")}>write a note</a>.
         </Empty>
       </div>
       {hits.length > 0 && (
@@ -175,6 +176,7 @@ function NothingKnown({ hits, hasFilters }: { hits: SearchCard[]; hasFilters: bo
 const passageOf = (hit: SearchCard) => hit.passage.map(({ text, is_match }) => (is_match ? <mark>{text}</mark> : text));
 
 function Hits({ hits }: { hits: SearchCard[] }) {
+  const namespace = useNamespace();
   return (
     <ol class="list hits" aria-label="Results">
       {hits.map((hit) => (
@@ -188,6 +190,9 @@ function Hits({ hits }: { hits: SearchCard[] }) {
           )}
           <span class="row">
             <StateBadges card={hit} />
+            {namespace && !hit.namespace && (
+              <Badge title={`Applies everywhere, not only in ${namespace}`}>global</Badge>
+            )}
             <Badge tone={hit.confidence === "high" ? "good" : undefined}>{hit.confidence} confidence</Badge>
             <Badge title={MATCHED_BY[hit.match_type]}>{hit.match_type}</Badge>
           </span>

@@ -3,8 +3,9 @@ import { ConfirmDialog } from "../components/Confirm";
 import { Notice } from "../components/Notice";
 import { Page } from "../components/Page";
 import { ChoicesContext } from "../lib/choices";
+import { InboxContext } from "../lib/inbox";
 import { useShortcuts } from "../lib/keys";
-import type { Choices } from "../lib/results";
+import type { CasePage, Choices } from "../lib/results";
 import { href, navigate, useNamespace, usePath } from "../lib/router";
 import { isAskingForToken } from "../lib/session";
 import { useShared } from "../lib/shared";
@@ -19,7 +20,9 @@ import { MissedEdit, Toasts, undoLatest } from "./Toasts";
 
 export function App() {
   const path = usePath();
-  const choices = useData<Choices>("/choices", { namespace: useNamespace() }).data;
+  const namespace = useNamespace();
+  const choices = useData<Choices>("/choices", { namespace }).data;
+  const inbox = useData<CasePage>("/cases", { namespace, limit: 1 });
   const [isListingKeys, setListingKeys] = useState(false);
   const main = useRef<HTMLElement>(null);
   const shownPath = useRef(path);
@@ -31,6 +34,7 @@ export function App() {
       label: `Go to ${name}`,
       run: () => navigate(href(path)),
     })),
+    { keys: "g n", label: "Write a new note", run: () => navigate(href("/new")) },
     { keys: "u", label: "Undo", run: undoLatest },
     { keys: "t", label: "Switch theme", run: switchTheme },
     { keys: "?", label: "List the shortcuts", run: () => setListingKeys(true) },
@@ -48,10 +52,12 @@ export function App() {
       <a class="skip" href="#main">
         Skip to content
       </a>
-      <Sidebar onListKeys={() => setListingKeys(true)} />
-      <main id="main" class="stack" ref={main} tabIndex={-1}>
-        <CurrentPage key={path} path={path} />
-      </main>
+      <InboxContext.Provider value={inbox}>
+        <Sidebar onListKeys={() => setListingKeys(true)} />
+        <main id="main" class="stack" ref={main} tabIndex={-1}>
+          <CurrentPage key={path} path={path} />
+        </main>
+      </InboxContext.Provider>
       <Toasts />
       <MissedEdit />
       <ConfirmDialog />

@@ -3,23 +3,28 @@ import { Icon, type IconName } from "../components/Icon";
 import { Select } from "../components/Select";
 import logo from "../icon.svg";
 import { ChoicesContext } from "../lib/choices";
+import { number } from "../lib/format";
+import { InboxContext } from "../lib/inbox";
 import { href, setParams, useNamespace, usePath } from "../lib/router";
 import { signOut, token } from "../lib/session";
 import { useShared } from "../lib/shared";
 import { switchTheme, theme } from "../lib/theme";
 import { ROUTES } from "./routes";
 
+const MOST_COUNTED = 99;
+
 export function Sidebar({ onListKeys }: { onListKeys: () => void }) {
   const path = usePath();
   const namespace = useNamespace();
   const choices = useContext(ChoicesContext);
+  const waiting = useContext(InboxContext).data?.total ?? 0;
   const otherTheme = useShared(theme) === "dark" ? "light" : "dark";
   const isSignedIn = useShared(token) !== null;
   return (
     <header class="sidebar">
       <a class="brand" href={href("/")}>
         <img src={logo} alt="" width="20" height="20" />
-        Memwell
+        <span>Memwell</span>
       </a>
       <Select
         label="Namespace"
@@ -28,11 +33,20 @@ export function Sidebar({ onListKeys }: { onListKeys: () => void }) {
         options={choices?.namespaces ?? []}
         onChange={(chosen) => setParams({ namespace: chosen, page: null })}
       />
+      <a class="button new-note" href={href("/new")}>
+        <Icon name="plus" />
+        <span>New note</span>
+      </a>
       <nav aria-label="Pages">
         {ROUTES.map((route) => (
           <a key={route.path} href={href(route.path)} aria-current={route.path === path ? "page" : undefined}>
             <Icon name={route.icon} />
             {route.name}
+            {route.path === "/review" && waiting > 0 && (
+              <span class="waiting" title={`${number(waiting)} waiting for a verdict`}>
+                {waiting > MOST_COUNTED ? `${MOST_COUNTED}+` : waiting}
+              </span>
+            )}
           </a>
         ))}
       </nav>

@@ -1,8 +1,11 @@
 """What the dashboard shows. Looking is not recorded as an access or a search."""
 
-from itertools import islice
+from collections import Counter
+from datetime import UTC, datetime, tzinfo
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Annotated, Literal, NotRequired
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from typing_extensions import TypedDict
 
@@ -33,7 +36,7 @@ from memwell.retrieval import neighbours
 from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.search import Options
 from memwell.retrieval.suggestions import suggestions
-from memwell.storage import conflicts, links, memories, project_claims, reports, search_log, versions
+from memwell.storage import conflicts, facets, links, memories, project_claims, reports, search_log, versions
 from memwell.storage.engine import Transaction
 from memwell.storage.memories import SortKey, SortOrder
 from memwell.text.terms import marked
@@ -43,6 +46,7 @@ from memwell.workspace import code
 from memwell.workspace.projects import find_project
 
 _CHOICES = 200
+_TAGS = 30
 _VERSIONS = 200
 _LINKS = 12
 _RELATED = 6
@@ -135,6 +139,17 @@ def choices(context: Context, *, namespace: Name | None = None) -> Choices:
         }
 
 
+class TagChoices(Reply):
+    tags: list[str]
+
+
+@operation("dashboard_tags", Effect.READ, dashboard="GET /tags")
+def tag_choices(context: Context, *, namespace: Name | None = None, start: Line = "") -> TagChoices:
+    """The commonest tags that begin with what has been typed."""
+    with context.snapshot() as tx:
+        return {"tags": facets.tags_from(tx, top_level(None, namespace), start, _TAGS)}
+
+
 class GrowthPoint(TypedDict):
     day: str
     total: int
@@ -155,21 +170,14 @@ class Overview(Reply):
 
 
 @operation("dashboard_overview", Effect.READ, dashboard="GET /overview")
-def overview(context: Context, *, namespace: Name | None = None) -> Overview:
-    """Counts, growth, the latest updates, and what needs attention."""
+def overview(context: Context, *, namespace: Name | None = None, time_zone: Name = "UTC") -> Overview:
+    """Counts, growth by the days of `time_zone`, the latest updates, and what needs attention."""
     wanted = top_level(None, namespace)
     stats = memory_stats(context, namespace=namespace)
     with context.read() as tx:
-        growth: list[GrowthPoint] = []
-        total = 0
-        for day, count in reports.created_by_day(tx, wanted):
-            total += count
-            growth.append({"day": to_iso(day)[:10], "total": total})
-        # The points are thinned out from the end, so that the latest day is always among them.
-        step = len(growth) // _GROWTH_POINTS + 1
         return {
             "stats": stats,
-            "growth": list(reversed(growth[::-step])),
+            "growth": _growth(tx, wanted, _zone(time_zone)),
             "latest": list(map(card, memories.page(tx, wanted, 10, sort_by="updated_at"))),
             "attention": {
                 "conflicts": len(conflicts.unresolved(tx, wanted)),
@@ -178,6 +186,30 @@ def overview(context: Context, *, namespace: Name | None = None) -> Overview:
                 "gaps": len(search_log.gaps(tx, wanted, _CHOICES)),
             },
         }
+
+
+def _zone(name: str) -> tzinfo | None:
+    """None stands for this machine's zone. It is the best guess where Python has no zone data, as on Windows."""
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return None
+
+
+def _growth(tx: Transaction, wanted: Filter, zone: tzinfo | None) -> list[GrowthPoint]:
+    by_day = Counter[str]()
+    for moment, count in facets.created_by_quarter_hour(tx, wanted):
+        try:
+            day = datetime.fromtimestamp(moment / 1000, zone).date().isoformat()
+        except (OverflowError, ValueError, OSError):
+            # An imported date may lie at the very edge of the calendar.
+            day = to_iso(moment)[:10]
+        by_day[day] += count
+    totals = zip(by_day, accumulate(by_day.values()), strict=True)
+    points: list[GrowthPoint] = [{"day": day, "total": total} for day, total in totals]
+    # The points are thinned out from the end, so that the latest day is always among them.
+    step = len(points) // _GROWTH_POINTS + 1
+    return points[::-step][::-1]
 
 
 class PassagePiece(TypedDict):
@@ -232,6 +264,9 @@ def search(
             "no_good_match": not any(hit.confidence >= LIKELY for hit in hits),
             "suggestions": [],
         }
+    if namespace:
+        # Notes without a namespace apply in every project.
+        wanted = wanted._replace(namespaces=(namespace, ""))
     found = find(context, q, wanted, Options(mode, limit, offset))
     results: list[SearchCard] = [
         {
@@ -248,7 +283,7 @@ def search(
         for hit in found.hits
     ]
     with context.snapshot() as tx:
-        others = suggestions(tx, q, wanted)
+        others = suggestions(tx, q, wanted, lambda word: bool((model := context.embedder) and model.knows_word(word)))
     return {"results": results, "total": found.total, "no_good_match": not found.has_good_match, "suggestions": others}
 
 

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { count, day } from "../../lib/format";
+import { count, day, dayOf } from "../../lib/format";
 import type { GrowthPoint } from "../../lib/results";
 
 const DAY = 86_400_000;
@@ -11,7 +11,7 @@ export function Growth({ points }: { points: GrowthPoint[] }) {
   if (!first || !last) return null;
 
   const start = Date.parse(first.day);
-  const end = Math.max(Date.now(), Date.parse(last.day) + DAY);
+  const end = Math.max(Date.parse(dayOf(Date.now())), Date.parse(last.day)) + DAY;
   const x = (point: GrowthPoint) => (100 * (Date.parse(point.day) - start)) / (end - start);
   const y = (point: GrowthPoint) => 100 - (96 * point.total) / last.total;
   const line = `M0 100${points.map((point) => `H${x(point)}V${y(point)}`).join("")}H100`;
