@@ -75,7 +75,10 @@ def furnish(path: Path, seed: int) -> str:
             conflicts.save(tx, older, newer, "contradicted", "It gives another value for the same subject.")
         for number in range(RECALLS):
             shared = str(number), tx.now - 600_000 * number, "UserPromptSubmit", "session", "", "server"
-            lines = [(None, 40, "frame"), *((key, 60, "shares words") for key in chance.sample(keys, 3))]
+            lines = [
+                (None, 40, "frame", None, "prompt", "why is the build slow", 220),
+                *((key, 60, "shares words") for key in chance.sample(keys, 3)),
+            ]
             receipts.save(tx, [receipts.Recall(*shared, *line) for line in lines])
         return latest[0].id
 

@@ -260,6 +260,8 @@ class Filter(NamedTuple):
     min_importance: float | None = None
     min_confidence: float | None = None
     is_stale: bool | None = None
+    is_pinned: bool | None = None
+    is_muted: bool | None = None
     is_retired: bool | None = None
     expired_at: int | None = None
     unexpired_at: int | None = None
@@ -274,6 +276,8 @@ class Filter(NamedTuple):
     without_cues: bool = False
     # The ids of documents whose chunks are left out.
     without_documents: tuple[str, ...] = ()
+    # The keys of the only memories that may pass.
+    among: tuple[int, ...] | None = None
 
 
 class Space(NamedTuple):

@@ -44,16 +44,13 @@ def test_the_server_explains_itself_only_to_a_person(cli, monkeypatch, terminal)
     assert (run.out, "--help" in run.err) == ("", terminal)
 
 
-def test_the_owner_can_sign_in_to_the_dashboard_once_there_are_keys(cli, monkeypatch):
+def test_each_run_of_the_dashboard_prints_a_new_token(cli, monkeypatch):
     tokens = []
 
-    def serve(source, on_listening, is_dashboard):
-        tokens.append(source.http().token)
+    def serve(source, on_listening, own_token):
+        tokens.append(own_token)
         on_listening("http://127.0.0.1:1")
 
     monkeypatch.setattr("memwell.http.server.serve", serve)
-    cli("ui", "--no-browser")
-    cli("keys", "create", "--principal", "ann", "--namespaces", "shop")
-    said = cli("ui", "--no-browser").err
-    assert tokens[0] is None
-    assert tokens[1] in said
+    said = [cli("ui", "--no-browser").err for _ in range(2)]
+    assert [[token in text for text in said] for token in tokens] == [[True, False], [False, True]]

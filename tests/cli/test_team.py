@@ -164,8 +164,8 @@ def test_the_dashboard_shows_the_teams_notes_only_to_who_has_the_token_of_this_r
     join(home, server.url, key)
     id, sources = add(RULE), []
 
-    def serve(source, on_listening, is_dashboard):
-        sources.append(source)
+    def serve(source, on_listening, own_token):
+        sources.extend([source, own_token])
         on_listening("http://127.0.0.1:1")
 
     monkeypatch.setattr("memwell.http.server.serve", serve)
@@ -174,7 +174,7 @@ def test_the_dashboard_shows_the_teams_notes_only_to_who_has_the_token_of_this_r
     assert key not in said
     signed_in = {"Authorization": f"Bearer {said.partition('/#token=')[2].split()[0]}"}
     with closing(Runtime(sources[0])) as runtime:
-        browser = TestClient(create_app(runtime, sources[0].http(), is_dashboard=True), base_url="http://127.0.0.1")
+        browser = TestClient(create_app(runtime, sources[0].http(), own_token=sources[1]), base_url="http://127.0.0.1")
         assert browser.get("/api/dashboard/memories").status_code == 401
         notes, choices = (browser.get(f"/api/dashboard/{path}", headers=signed_in) for path in ("memories", "choices"))
     assert [card["id"] for card in notes.json()["items"]] == [id]

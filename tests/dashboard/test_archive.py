@@ -1,4 +1,4 @@
-"""The archive in the Search page, which only `memwell ui` offers."""
+"""The archive in the dashboard, which only `memwell ui` offers."""
 
 import re
 from types import SimpleNamespace
@@ -6,19 +6,42 @@ from types import SimpleNamespace
 from playwright.sync_api import expect
 
 from memwell import Memwell
-from tests.dashboard.pages import button
+from tests.dashboard.pages import button, serious_findings
 from tests.http.serving import Process
-from tests.support.archive import add_commit
+from tests.support.archive import add_commit, add_session
 from tests.support.server import eventually
+
+
+def open_ui(visit, server, path):
+    address = re.compile(r"(http://127\.0\.0\.1:\d+)/(#token=\S+)")
+    eventually(lambda: address.search(server.log()))
+    url, token = address.search(server.log()).groups()
+    return visit(SimpleNamespace(url=url), path + token)
+
+
+def test_a_session_is_read_around_a_hit_and_forgotten(home, db_path, visit):
+    turns = [
+        ("user", "Why does <img src=x> the invoice job deadlock?"),
+        ("agent", "Rows are locked in **two** orders."),
+    ]
+    add_session(home, home, "monday", turns)
+    with Process(db_path, "--no-browser", command="ui") as server:
+        page = open_ui(visit, server, "/archive?q=deadlock")
+        page.get_by_role("list", name="Results").get_by_role("link").click()
+        expect(page.get_by_role("list", name="Turns").locator("p")).to_have_text([text for _, text in turns])
+        assert serious_findings(page) == []
+        button(page, "Forget the session").click()
+        button(page.get_by_role("dialog"), "Forget").click()
+        page.get_by_role("searchbox").fill("deadlock")
+        expect(page.get_by_role("main")).to_contain_text("No good match")
+        page.close()
 
 
 def test_a_commit_is_found_and_kept_as_a_note(home, db_path, visit):
     (home / "shop" / ".git").mkdir(parents=True)
     add_commit(home, home / "shop", "Fix the <b>deadlock</b> in invoices\n\nLock rows in order.", "src/bill.py")
     with Process(db_path, "--no-browser", command="ui") as server:
-        address = re.compile(r"http://127\.0\.0\.1:\d+")
-        eventually(lambda: address.search(server.log()))
-        page = visit(SimpleNamespace(url=address.search(server.log())[0]), "/search?q=deadlock")
+        page = open_ui(visit, server, "/search?q=deadlock")
         page.get_by_label("Search in").select_option("commits")
         results = page.get_by_role("list", name="Results")
         expect(results).to_contain_text("Fix the <b>deadlock</b> in invoices")

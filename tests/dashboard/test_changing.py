@@ -47,6 +47,7 @@ def test_forgetting_is_undone_and_erasing_asks_first(site, visit, namespace):
     button(page, "Erase").click()
     button(page.get_by_role("dialog"), "Erase").click()
     expect(heading(page)).to_have_text("Browse")
+    expect(button(page, "Undo")).to_have_count(0)
     page.goto(f"/memory/{id}")
     expect(page.get_by_role("main")).to_contain_text("No such memory")
 
@@ -68,7 +69,9 @@ def test_each_conflict_is_settled_with_one_key(site, visit, namespace):
     assert site.live(namespace) == {hotfixes[0], ports[1], *pools}
 
     page.keyboard.press("u")
-    expect(cases.locator("mark")).to_have_text(["5544", "6432"])
+    expect(cases.locator("mark")).to_have_text(["20", "50"])
+    page.keyboard.press("u")
+    expect(cases).to_have_count(2)
     assert ports[0] in site.live(namespace)
 
 
@@ -83,7 +86,7 @@ def test_stale_memories_near_duplicates_and_gaps_are_worked_through(site, visit,
 
     page = visit(site, f"/review?namespace={namespace}")
     sections = page.get_by_role("heading", level=2)
-    expect(sections).to_have_text(["Stale memories", "Near-duplicates", "Knowledge gaps"])
+    expect(sections).to_have_text(["Stale memory", "Near-duplicate", "Knowledge gaps"])
     page.keyboard.press("s")
     expect(sections).to_have_count(2)
     page.get_by_role("button", name="Keep the new").click()
@@ -91,7 +94,8 @@ def test_stale_memories_near_duplicates_and_gaps_are_worked_through(site, visit,
     assert site.live(namespace) == {newer, source, stale}
     assert site.call("memory_revalidate", namespace=namespace)["stale"] == []
     page.get_by_role("link", name="Write it down").click()
-    expect(sections).to_have_text(["memory_store"])
+    expect(field(page, "Title")).to_have_value("giraffe lullaby")
+    expect(field(page, "Project")).to_have_value(namespace)
 
 
 def test_a_verdict_on_a_memory_that_was_edited_meanwhile_shows_the_edit(site, visit, namespace):

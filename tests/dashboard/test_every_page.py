@@ -1,4 +1,4 @@
-"""What holds for all eight pages."""
+"""What holds for every page."""
 
 import gzip
 
@@ -16,6 +16,8 @@ PAGES = {
     "/graph": "Larger is more important.",
     "/review": "Knowledge gaps",
     "/recalls": "tied to api/refunds.py",
+    "/new": "When it comes back",
+    "/archive": "No archive to show",
     "/tools?tool=memory_delete": "filter.before_date",
 }
 

@@ -58,10 +58,12 @@ class Client(TestClient):
 def in_process(address, clock, courier, *, is_dashboard=False, **variables):
     """Nothing listens, whatever MCP_BIND says."""
     source = SettingsSource(db_path=str(address), flags={"MCP_NLI_DISABLED": "1"} | variables)
+    token = "of-this-run" if is_dashboard else None
     with (
         closing(Runtime(source, clock=clock, courier=courier)) as runtime,
-        Client(create_app(runtime, source.http(), is_dashboard=is_dashboard), base_url="http://localhost") as client,
+        Client(create_app(runtime, source.http(), own_token=token), base_url="http://localhost") as client,
     ):
+        client.headers.update(bearer(token) if token else {})
         client.runtime = runtime
         yield client
 

@@ -30,6 +30,8 @@ def answers(client, headers, ids):
     for id in (*ids, ids[1].removeprefix("commit:"), "session-of-shop"):
         said.append(str(call_tool(client, "memory_get", headers, id=id)))
         said.append(client.post(f"/api/dashboard/archive/{id}/keep", headers=headers).text)
+        said.append(client.get(f"/api/dashboard/archive/items/{id}", headers=headers).text)
+    said.append(client.get("/api/dashboard/cases", headers=headers).text)
     return [re.sub(r'"requestId": ?"\w+"', "", text) for text in said]
 
 
@@ -42,6 +44,14 @@ def test_a_server_and_a_key_answer_alike_with_and_without_an_archive(serve, home
     assert PRIVATE in dashboard.get(f"/api/memories/{ids[0]}", headers=token).text
     archive_path(home).unlink()
     assert [answers(*outsider, ids) for outsider in outsiders] == with_archive
+
+
+def test_another_account_that_reaches_the_dashboard_gets_the_notes_but_not_the_archive(serve, home, db_path):
+    session, _ = fill(home)
+    dashboard, nobody = serve(is_dashboard=True), {"Authorization": ""}
+    assert PRIVATE in dashboard.get(f"/api/dashboard/archive/items/{session}").text
+    assert dashboard.get(f"/api/dashboard/archive/items/{session}", headers=nobody).status_code == 403
+    assert dashboard.get("/api/dashboard/memories", headers=nobody).status_code == 200
 
 
 def test_a_pin_shows_only_its_own_project(serve, home, db_path):

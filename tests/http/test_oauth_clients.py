@@ -24,11 +24,11 @@ def test_a_token_that_grants_nothing_is_a_refusal_and_no_outage(tmp_path):
 def test_ui_signs_its_user_in_without_the_provider(db_path, monkeypatch, capsys):
     statuses = []
 
-    def serve(source, *, is_dashboard, on_listening):
+    def serve(source, *, own_token, on_listening):
         on_listening("http://localhost")
         token = capsys.readouterr().err.split("/#token=")[1].split()[0]
         with closing(Runtime(source)) as runtime:
-            app = server.create_app(runtime, source.http(), is_dashboard=is_dashboard)
+            app = server.create_app(runtime, source.http(), own_token=own_token)
             with Client(app, base_url="http://localhost") as client:
                 statuses.extend(client.get("/api/stats", headers=one).status_code for one in ({}, bearer(token)))
 

@@ -4,7 +4,7 @@ from jsonschema import Draft202012Validator
 
 from memwell.http.endpoints import DASHBOARD, REST
 from memwell.http.openapi import result_schemas
-from memwell.operations.views.review import list_cases
+from memwell.operations.upkeep.inbox import list_cases
 from memwell.text.times import DAY
 from tests.support.archive import MARCH, add_session
 from tests.support.reference import typescript
@@ -36,16 +36,24 @@ def test_every_route_answers_in_its_declared_shape_with_no_other_key(serve, home
     check("GET", "/api/search", q="deployments")
     check("GET", "/api/dashboard/search", q="deployments")
     check("GET", "/api/dashboard/memories/{id}/diff", id, **{"from": 1, "to": 2})
+    (hit,) = add_session(home, home, "read", [("user", "Why is the build slow?")])
+    check("GET", "/api/dashboard/archive/items/{id}", hit)
     for method, path in list(unchecked):
         if method == "GET":
             check(method, path, id)
     case = client.runtime.run(list_cases, {"kind": "conflict"})["items"][0]
     check("POST", "/api/dashboard/cases/{id}/settle", case["id"], keep="both")
+    check("POST", "/api/dashboard/memories", note={"content": "Builds are cached."}, scope="global")
+    check("POST", "/api/dashboard/memories/{id}/edit", other, note={"title": "Backups"})
+    check("POST", "/api/dashboard/recalls/try", text="When do deployments go out?")
+    check("POST", "/api/dashboard/bulk", change="pin", ids=[id])
+    action = client.post("/api/dashboard/bulk", json={"change": "mute", "ids": [id]}).json()["action"]
+    check("POST", "/api/dashboard/actions/{id}/undo", action)
     check("POST", "/api/webhooks/dispatch")
     check("DELETE", "/api/webhooks/{id}", client.get("/api/webhooks").json()["targets"][0]["id"])
     check("POST", "/api/dashboard/memories/{id}/revert", id, version=1)
     check("POST", "/api/dashboard/memories/{id}/settle", id, earlier_id=other, keep="both")
-    for action in ("confirm", "mute", "forget", "restore"):
+    for action in ("confirm", "unhelpful", "helpful", "mute", "forget", "restore"):
         check("POST", f"/api/dashboard/memories/{{id}}/{action}", id)
     for day, turn in enumerate(["no, use pnpm, not npm"] * 3 + ["Don't add comments."] * 3):
         (said,) = add_session(

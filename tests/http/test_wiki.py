@@ -59,7 +59,10 @@ def test_markdown_is_rendered_and_all_user_text_is_inert(client, db_path):
     assert ("strong", {}) in page
     for tag, attributes in index + page:
         assert tag not in ("script", "img", "b")
-        assert attributes.get("href", "/").startswith(("/", "https://"))
+        assert attributes.get("href", "/").startswith(("/", "https://")) or attributes == {
+            "rel": "icon",
+            "href": "data:,",
+        }
 
 
 def test_a_secret_that_was_stored_is_masked(serve, db_path):

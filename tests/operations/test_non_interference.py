@@ -23,7 +23,7 @@ from memwell.operations.core.registry import DECLARED, Effect
 from memwell.operations.runtime import Runtime
 from memwell.operations.team.forwarding import FOR_COMMANDS, is_offered
 from memwell.operations.tools import TOOLS
-from memwell.operations.views import review
+from memwell.operations.upkeep import bulk, inbox
 from memwell.records import EVERYTHING, Filter, View
 from memwell.settings import SettingsSource
 from memwell.storage import cases, conflicts, integer_ids, migrations, tagging, usage, webhooks, writes
@@ -36,7 +36,7 @@ ALL = [*TOOLS.values(), *(endpoint.operation for endpoint in (*REST, *DASHBOARD)
 ALL += [operation for operation in DECLARED if operation.name in FOR_COMMANDS and operation not in ALL]
 assert {operation.name for operation in ALL} >= set(FOR_COMMANDS)
 # These use the archive, which no key may.
-REFUSED = {"keep", "list_corrections", "accept_correction", "dismiss_correction", "forget_one"}
+REFUSED = {"keep", "list_corrections", "accept_correction", "dismiss_correction", "forget_one", "open_archived"}
 HIDING_PLACES = [{"namespace": "blog"}, {}, {"namespace": "shop", "access_level": "confidential"}]
 
 POOL = "The Postgres pool size of OrderService is 20. See [[Restarts]] and [[Vault]]."
@@ -63,16 +63,19 @@ SAMPLES = {
     "as_of": "2030-01-01",
     "namespace": "blog",
     "keep": "both",
+    "note": {"content": POOL, "access_level": "public"},
+    "change": "pin",
+    "from_namespace": "blog",
     "vault_path": "~/shop",
 }
 # Optional in a schema, but some action needs them.
-ALWAYS_GIVEN = ("content", "insight", "source_ids", "url", "topic", "summary", "session_key")
+ALWAYS_GIVEN = ("content", "insight", "source_ids", "ids", "url", "topic", "summary", "session_key")
 
 
 def naming(id):
     return {
         **dict.fromkeys(("id", "memory_id", "earlier_id"), id),
-        **{name: [id] for name in ("supersedes", "coexists_with", "source_ids")},
+        **{name: [id] for name in ("supersedes", "coexists_with", "source_ids", "ids")},
         "memories": [{"id": id, "summary": "A pool"}],
         "data": [{"id": id, "content": POOL, "namespace": "blog", "author": "someone else"}],
     }
@@ -172,7 +175,7 @@ class World:
         return pool, self.call(caller, "memory_webhook", action="register", url=url, **namespace)["target"]["id"]
 
     def case_ids(self, caller, **options):
-        return [case["id"] for case in self.run(review.list_cases, options, caller)["items"]]
+        return [case["id"] for case in self.run(inbox.list_cases, options, caller)["items"]]
 
     def names_on_record(self):
         with self.store.database.read(EVERYTHING) as tx:
@@ -199,6 +202,8 @@ class World:
                 # So that there is a merge to apply, and then to undo.
                 self.call(KEY, "memory_update", id=visible, tags=["migration", "migrations"])
             named = self.case_ids(KEY)[0] if operation.name == "settle_case" else visible
+            if operation.name == "undo_action":
+                named = self.run(bulk.change_many, {"change": "mute", "ids": [visible]}, KEY)["action"]
             for arguments in calls_of(operation, named, earlier, hidden):
                 try:
                     yield operation, arguments, self.run(operation, arguments, KEY) | {"duration_ms": 0}

@@ -47,6 +47,7 @@ def fill(runtime):
         tx.run("INSERT INTO actions (id, actor, description, created_at) VALUES ('action', '', 'Tidied', 0)")
         tx.run("INSERT INTO action_memories SELECT min(a.number), min(m.key), NULL, '[]' FROM actions a, memories m")
         tx.run("INSERT INTO action_steps (action, kind, detail) SELECT min(number), 'stale', '{}' FROM actions")
+        tx.run("INSERT INTO unhelpful SELECT '', 'prompt', min(key), '1f' FROM memories")
         tx.run("INSERT INTO carried VALUES (-9000000000000000000)")
         tx.run(
             "INSERT INTO vault_states (memory, vault, was_written, version, fields) "

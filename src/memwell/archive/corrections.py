@@ -71,6 +71,10 @@ def settle(home: Path, proposal: Proposal) -> None:
     journal.write_json_atomically(verdicts_path(home), {"settled": sorted(_settled(home) | proposal.wordings)})
 
 
+def reopen(home: Path, wordings: Sequence[str]) -> None:
+    journal.write_json_atomically(verdicts_path(home), {"settled": sorted(_settled(home).difference(wordings))})
+
+
 def _settled(home: Path) -> frozenset[str]:
     path = verdicts_path(home)
     try:

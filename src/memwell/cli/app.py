@@ -7,6 +7,7 @@ Its module must stay quick to import, since `--help` loads them all.
 import os
 import re
 from collections.abc import Callable, Sequence
+from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnknownOptionError, UnusedCliTokensError
 
@@ -34,6 +35,16 @@ from memwell.cli.output import PlainConsole
 from memwell.errors import InvalidInput
 from memwell.text.unicode import replace_lone_surrogates
 
+
+def completion(shell: Annotated[Literal["bash", "zsh", "fish"], Parameter(help="Your shell.")], /) -> None:
+    """Print a script with which your shell completes commands and options.
+
+    For bash, put `eval "$(memwell completion bash)"` into `~/.bashrc`. For zsh, save the output as `_memwell` in a
+    folder of your `fpath`. For fish, save it as `~/.config/fish/completions/memwell.fish`.
+    """
+    print(_create_app().generate_completion(shell=shell))
+
+
 COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
     "Memories": {
         "add": editing.add,
@@ -44,6 +55,9 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "forget": editing.forget,
         "delete": editing.delete,
         "review": review.review,
+        "move": tidying.move,
+        "pin": tidying.pin,
+        "unpin": tidying.unpin,
         "undo": tidying.undo,
         "tags": tags.tags,
         "recalls": recalls.recalls,
@@ -95,6 +109,7 @@ COMMANDS: dict[str, dict[str, Callable[..., int | None]]] = {
         "doctor": setup.doctor,
         "demo": demo.demo,
         "download": maintenance.download,
+        "completion": completion,
     },
 }
 

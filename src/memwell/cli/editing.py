@@ -1,7 +1,7 @@
 """Adding, changing and erasing one memory."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import click
 from cyclopts import Parameter
@@ -9,6 +9,10 @@ from cyclopts import Parameter
 from memwell.cli import output
 from memwell.cli.session import Db, DocumentType, Expires, Id, Json, NewNamespace, NewScope, Session, Tags, Title
 from memwell.errors import InvalidInput, MemwellError, NotFound
+from memwell.records import AccessLevel
+
+if TYPE_CHECKING:
+    from memwell.operations.core.results import MemoryRecord
 
 Files = Annotated[
     list[str] | None,
@@ -99,6 +103,9 @@ def edit(
     hold: Annotated[bool | None, Parameter(negative="--no-hold", help=_HOLD)] = None,
     supersedes: Annotated[list[str] | None, Parameter(help="The id of a memory that this one replaces.")] = None,
     coexists_with: Annotated[list[str] | None, Parameter(help="The id of a conflicting memory that holds too.")] = None,
+    access_level: Annotated[
+        AccessLevel | None, Parameter(help="Who may read it. A public note is on the wiki of its project.")
+    ] = None,
     expected_version: Annotated[int | None, Parameter(help="Fail unless the memory is still at this version.")] = None,
     db: Db = None,
     json: Json = False,
@@ -120,6 +127,12 @@ def edit(
         changes["expires_at"] = expires or None
     with Session(db) as session:
         old = session.run(get_note, id=id)["memory"]
+        if access_level:
+            old = _with_level(session, old, access_level, expected_version)
+            expected_version = None
+            if not changes:
+                output.report({"updated": True, "memory": old}, f"It is now {access_level}.", json=json)
+                return
         draft = None if changes else _from_editor(old["content"])
         if draft is not None:
             changes["content"] = draft
@@ -138,6 +151,16 @@ def edit(
         lines += [f"Retired {output.short_id(retired)}." for retired in result.get("superseded", ())]
         output.report(result, "\n".join(lines), json=json)
         session.finish_embedding(old["id"])
+
+
+def _with_level(session: Session, old: "MemoryRecord", level: AccessLevel, seen: int | None) -> "MemoryRecord":
+    from memwell.operations.views.note_form import edit_note
+
+    arguments = {"id": old["id"], "note": {"access_level": level}, "expected_version": seen or old["version"]}
+    result = session.run(edit_note, **arguments)
+    for readers in result["new_readers"]:
+        output.note(readers)
+    return (session.run(edit_note, may_widen=True, **arguments) if result["new_readers"] else result)["memory"]
 
 
 def forget(

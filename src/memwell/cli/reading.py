@@ -60,8 +60,7 @@ def search(
             limit=limit,
             offset=offset,
             search_mode=mode,
-            # A shell completes paths from the present folder, which may lie below the project's root.
-            files=[os.path.abspath(file) if os.path.lexists(file) else file for file in files or ()],  # noqa: PTH100
+            files=_from_here(files),
             tags=tags,
             document_type=document_type,
             scope=scope,
@@ -93,10 +92,21 @@ def search(
         output.note("None of these is likely to answer the query.")
 
 
+def _from_here(files: list[str] | None) -> list[str]:
+    """A shell completes paths from the present folder, which may lie below the project's root."""
+    return [os.path.abspath(file) if os.path.lexists(file) else file for file in files or ()]  # noqa: PTH100
+
+
 def browse(
     *,
     limit: Limit = 20,
     offset: Offset = 0,
+    tags: Annotated[Tags, Parameter(help="Only with this tag; repeat it to require several.")] = None,
+    files: Annotated[
+        list[str] | None, Parameter(name="--file", help="Only what is tied to this path; may be repeated.")
+    ] = None,
+    pinned: Annotated[bool, Parameter(help="Only pinned memories.")] = False,
+    everything: Annotated[bool, Parameter(name="--all", help="Also expired memories and documents' chunks.")] = False,
     document_type: DocumentType = None,
     scope: OnlyScope = None,
     namespace: OnlyNamespace = None,
@@ -112,6 +122,10 @@ def browse(
             memory_list,
             limit=limit,
             offset=offset,
+            tags=tags,
+            files=_from_here(files),
+            pinned=pinned,
+            notes_only=not everything,
             document_type=document_type,
             scope=scope,
             namespace=namespace,
@@ -177,7 +191,7 @@ def stats(*, scope: OnlyScope = None, namespace: OnlyNamespace = None, db: Db = 
     from memwell.operations.tools.stats import stats as memory_stats
 
     with Session(db) as session:
-        result = session.run(memory_stats, scope=scope, namespace=namespace)
+        result = session.run(memory_stats, scope=scope, namespace=namespace, notes_only=True)
         server = session.team.url if session.team and result.get("from") != "personal" else None
         has_database = not server and (not session.team or session.runtime.has_personal_store)
         path = session.runtime.store().database.name if has_database else None
@@ -214,6 +228,7 @@ def _described(memory: "MemoryRecord") -> dict[str, object]:
         "Files": ", ".join(memory.get("files", ())),
         "Trigger": memory.get("trigger"),
         "Hold": "yes" if memory.get("hold") else None,
+        "Pinned": "yes" if memory.get("pinned") else None,
         "Author": memory["author"],
         "Source": memory["source"],
         "Part of": memory["parent_id"],

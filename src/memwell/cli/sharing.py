@@ -62,30 +62,29 @@ def ui(
     import webbrowser
 
     from memwell.http import oauth, server
-    from memwell.operations.admin import api_keys
 
     with Session(db) as session:
-        team, token, http = session.team, None, session.runtime.settings.http()
-        if team:
-            # Whoever reaches this process acts with the user's own token for the team's server.
-            token = secrets.token_urlsafe()
-        elif oauth.is_configured(http) or any(not key["revoked_at"] for key in session.run(api_keys.list_all)["keys"]):
-            # Keys and sign-in close the dashboard too, and neither shows all that the database's owner may see.
-            token = None if http.token else secrets.token_urlsafe()
+        team, token, http = session.team, secrets.token_urlsafe(), session.runtime.settings.http()
+        # In a team, whoever reaches this process acts with the user's own token for the team's server.
+        is_closed = bool(team) or (not http.token and oauth.is_configured(http))
 
     def announce(url: str) -> None:
-        address = f"{url}/#token={token}" if token else url
-        output.note(f"The dashboard is at {address}" + ("\n" if token else ". ") + "Ctrl+C stops it.")
+        address = f"{url}/#token={token}"
+        output.note(f"The dashboard is at {address}\nCtrl+C stops it.")
         if team:
             output.note(f"It shows the team's notes on {team.url}.")
-        if token:
-            output.note("The token in that address signs you in, and ends with this run.")
+        output.note("The token in that address signs you in, and ends with this run.")
         if browser:
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
-    flags = {"MCP_BIND": "127.0.0.1", "MCP_PORT": port, "MCP_LOG_LEVEL": "warn", "MCP_AUTH_TOKEN": token}
-    server.serve(SettingsSource(db_path=db, flags=flags), is_dashboard=True, on_listening=announce)
+    flags = {
+        "MCP_BIND": "127.0.0.1",
+        "MCP_PORT": port,
+        "MCP_LOG_LEVEL": "warn",
+        "MCP_AUTH_TOKEN": token if is_closed else None,
+    }
+    server.serve(SettingsSource(db_path=db, flags=flags), own_token=token, on_listening=announce)
 
 
 def create_key(

@@ -25,9 +25,12 @@ NOT_CONFIGURED = (
 
 
 class Auth:
-    def __init__(self, runtime: Runtime, settings: HttpSettings, *, is_dashboard: bool = False) -> None:
+    def __init__(self, runtime: Runtime, settings: HttpSettings, *, own_token: str | None = None) -> None:
+        """Other accounts of this machine can reach `memwell ui` too. Its own user is the one with a token."""
+        is_dashboard = own_token is not None
         # A key is someone else's, so even at the dashboard it never counts as this machine's user.
         self._full_access = Caller(is_remote=True, is_at_dashboard=is_dashboard)
+        self._own_token = own_token
         self._runtime = runtime
         self._token = settings.token
         # The provider's tokens are meant for the server's public address. `memwell ui` makes a token of its own.
@@ -50,7 +53,7 @@ class Auth:
 
     async def caller(self, headers: Headers) -> Caller:
         token = _bearer(headers)
-        if self._is_shared(token):
+        if self._is_shared(token) or _is_same(token, self._own_token):
             return self._full_access
         if (self._token or self._oauth) and not token:
             raise self._unauthorized(token)
@@ -69,7 +72,7 @@ class Auth:
             raise self._unauthorized(token)
         if not self.may_be_open:
             raise Refusal("AUTH_NOT_CONFIGURED", NOT_CONFIGURED)
-        return self._full_access
+        return self._full_access._replace(is_at_dashboard=False)
 
     def require_shared_token(self, headers: Headers) -> None:
         if (self._token or self._oauth) and not self._is_shared(_bearer(headers)):
@@ -85,11 +88,15 @@ class Auth:
         return api_keys.look_up(self._runtime.store().database, token)
 
     def _is_shared(self, token: str | None) -> bool:
-        if not (self._token and token):
-            return False
-        # Hashes are of one length, so the time tells nothing of the token's length either.
-        given, expected = hashlib.sha256(token.encode("latin-1")), hashlib.sha256(self._token.encode())
-        return hmac.compare_digest(given.digest(), expected.digest())
+        return _is_same(token, self._token)
+
+
+def _is_same(token: str | None, known: str | None) -> bool:
+    if not (known and token):
+        return False
+    # Hashes are of one length, so the time tells nothing of the token's length either.
+    given, expected = hashlib.sha256(token.encode("latin-1")), hashlib.sha256(known.encode())
+    return hmac.compare_digest(given.digest(), expected.digest())
 
 
 def _bearer(headers: Headers) -> str | None:

@@ -18,6 +18,8 @@ for module in (
     "archive.forgetting",
     "views.dashboard",
     "views.graph",
+    "views.note_form",
+    "archive.reading",
     "views.rest_only",
     "views.review",
     "archive.keeping",

@@ -17,10 +17,11 @@ from starlette.types import Message, Receive, Scope, Send
 from memwell.errors import MemwellError
 from memwell.http.auth import Auth
 from memwell.http.buffers import SMALL, Buffers, Held
+from memwell.http.pages import error_page, is_from_browser
 from memwell.http.policy import Policy
 from memwell.http.probes import Metrics
 from memwell.http.rate_limits import RateLimit
-from memwell.http.replies import Refusal, refusal_for
+from memwell.http.replies import STATUSES, Refusal, refusal_for
 from memwell.http.scheduling import Scheduler
 from memwell.http.weights import weigh
 from memwell.log import REQUEST_ID, log
@@ -72,7 +73,8 @@ class Gateway:
         except Exception as error:  # noqa: BLE001 - every failure leaves in the one documented shape
             refusal = _refusal(error)
             if not status:
-                await refusal.reply()(scope, receive, send_with_headers)
+                is_page = area not in (*_GUARDED, *_PROBES) and is_from_browser(headers)
+                await (_page(refusal, scope["path"]) if is_page else refusal.reply())(scope, receive, send_with_headers)
         seconds, route = time.perf_counter() - started, self._route_of(scope)
         self._metrics.answered(route, scope["method"], status, seconds)
         # The route's pattern stands for the path, and the query is left out: either may hold what a user wrote.
@@ -155,6 +157,15 @@ async def _send_in_pieces(message: Message, send: Send) -> None:
             await send({**message, "body": body[start : start + SMALL], "more_body": True})
         message = {**message, "body": b""}
     await send(message)
+
+
+def _page(refusal: Refusal, path: str) -> Response:
+    """A visitor of the wiki is led back to the wiki."""
+    wiki = re.match("/publish/[^/]+", path)
+    message = "Nothing is at this address." if refusal.code == "NOT_FOUND" else str(refusal)
+    page = error_page(STATUSES[refusal.code], message, wiki[0] if wiki else "/")
+    page.headers.update(refusal.headers or {})
+    return page
 
 
 def _refusal(error: Exception) -> Refusal:

@@ -62,14 +62,14 @@ def serve(
     source: SettingsSource,
     *,
     watch: bool = False,
-    is_dashboard: bool = False,
+    own_token: str | None = None,
     on_listening: Callable[[str], None] | None = None,
 ) -> None:
-    """`is_dashboard` is for `memwell ui`, whose visitor is this machine's user and may see the archive."""
+    """`own_token` is for `memwell ui`. Whoever has it is this machine's user, and may see the archive."""
     settings = source.http()
-    with opened(source, forwards=is_dashboard) as (runtime, facts):
+    with opened(source, forwards=own_token is not None) as (runtime, facts):
         runtime.warm_up()
-        app = create_app(runtime, settings, Watcher(runtime, log_pass) if watch else None, is_dashboard=is_dashboard)
+        app = create_app(runtime, settings, Watcher(runtime, log_pass) if watch else None, own_token=own_token)
         server = uvicorn.Server(configure(app, settings))
         stop_on_signals(server)
         with listen(settings) as listener, closing(HookListener(runtime)) as hooks:
@@ -149,12 +149,12 @@ def create_app(
     settings: HttpSettings,
     watcher: Watcher | None = None,
     *,
-    is_dashboard: bool = False,
+    own_token: str | None = None,
     shared: Path | None = None,
     does_chores: bool = True,
 ) -> ASGIApp:
     """`shared` is the folder in which the workers of one server keep their counts."""
-    auth, metrics = Auth(runtime, settings, is_dashboard=is_dashboard), Metrics(shared)
+    auth, metrics = Auth(runtime, settings, own_token=own_token), Metrics(shared)
     limits = rate_limits.by_area(settings, shared)
     # Stateless, so that any replica can answer. The gateway checks Host and Origin for every route.
     manager = StreamableHTTPSessionManager(

@@ -10,6 +10,7 @@ from memwell.operations.tool_sets import named
 # These go through a whole document, folder or namespace, however short the request is.
 HEAVY = frozenset(
     {
+        "change_many",
         "memory_canvas",
         "memory_communities",
         "memory_condense",
@@ -37,7 +38,7 @@ def weigh(method: str, route: str, body: bytes) -> Weight:
         return Weight.HEAVY
     name = _operation_in(body, route) or f"{'GET' if method == 'HEAD' else method} {route}"
     if endpoint := _ENDPOINTS.get(name):
-        return _of(endpoint.tool, endpoint.operation.effect)
+        return _of((endpoint.operation.wraps or endpoint.operation).name, endpoint.operation.effect)
     operation = named(name) or next((one for one in DECLARED if one.name == name), None)
     return _of(operation.name, operation.effect) if operation else Weight.READ
 

@@ -35,7 +35,7 @@ from memwell.webhooks.network import Courier
 from memwell.workspace import Workspace
 
 # A call that names memories in one of these parameters may reach every namespace that the caller holds.
-_BY_ID = ("id", "memory_id", "memories")
+_BY_ID = ("id", "memory_id", "memories", "ids", "from_namespace")
 
 
 class Runtime:

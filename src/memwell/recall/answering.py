@@ -19,7 +19,8 @@ def answer(context: RecallContext, matcher: "Matcher | None" = None, found: Foun
     context.mark_shown([id for id, _, _ in frame.shown])
     rest = tokens(frame.text) - sum(cost for _, cost, _ in frame.shown)
     other_parts = None, max(0, rest), ", ".join(dict.fromkeys(["frame", *frame.parts]))
-    return Answer(frame.text, is_held, context.new_marks, context.namespace, [other_parts, *frame.shown])
+    lines = [other_parts, *frame.shown]
+    return Answer(frame.text, is_held, context.new_marks, context.namespace, lines, texts=frame.texts)
 
 
 def _is_known(context: RecallContext, found: Found | None) -> bool:

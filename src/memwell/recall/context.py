@@ -10,7 +10,7 @@ from memwell.recall.request import SHOWN, Request, mark
 from memwell.records import Filter, Memory
 from memwell.retrieval.newer_notes import newer_notes
 from memwell.settings import Settings
-from memwell.storage import conflicts, core_memory, memories, project_claims, session_start
+from memwell.storage import conflicts, core_memory, memories, project_claims, session_start, unhelpful
 from memwell.storage.engine import Transaction
 from memwell.workspace import Workspace
 from memwell.workspace.code import Checkout
@@ -99,10 +99,23 @@ class RecallContext:
             self.add_marks(SHOWN, (f"{id} at a command" for id in ids if self.has_mark(SHOWN, f"{id} at the start")))
 
     def is_new(self, memory: Memory) -> bool:
-        if self.leaves_out and (memory.is_muted or self._was_shown(memory) or self.rule_files.has(memory)):
+        if self.leaves_out and (
+            memory.is_muted or self._was_shown(memory) or self.is_unhelpful(memory) or self.rule_files.has(memory)
+        ):
             self.has_left_out = True
             return False
         return True
+
+    @cached_property
+    def occasions(self) -> list[unhelpful.Occasion]:
+        return unhelpful.at_event(self.tx, self.namespace, self.request.event)
+
+    def is_unhelpful(self, memory: Memory) -> bool:
+        if not (own := [one for one in self.occasions if one.memory == memory.key]):
+            return False
+        from memwell.recall.occasions import is_like
+
+        return any(is_like(one, self.request.path or self.request.text, memory) for one in own)
 
     def _was_shown(self, memory: Memory) -> bool:
         """A note with a trigger is due before its command, even if the start showed it long before."""

@@ -60,6 +60,7 @@ class Frame:
         # For the receipt: the id, cost and reason of each memory, and the names of the other parts.
         self.shown: list[tuple[str, int, str]] = []
         self.parts: list[str] = []
+        self.texts: list[str] = []
         # The ids of the shown memories that have a trigger.
         self.with_triggers: list[str] = []
 
@@ -103,6 +104,7 @@ class Frame:
             text = f"{memory.title}: {text}"
         if cost := self._fit(f"- [{inert(', '.join(notes), 300)}]", text, length):
             self.shown.append((memory.id, cost, reason))
+            self.texts.append(self._lines[-1].removeprefix("- "))
             if memory.trigger:
                 self.with_triggers.append(memory.id)
 

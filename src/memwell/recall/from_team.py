@@ -43,6 +43,10 @@ class _TeamContext(RecallContext):
     def _look_at(self, project: Project | None) -> tuple[str, tuple[str, ...]]:
         return str(fact(self.tx, "namespace") or ""), tuple(fact(self.tx, "namespaces") or ())
 
+    def is_unhelpful(self, memory: Memory) -> bool:
+        """The server has seen to that."""
+        return False
+
     def _contents(self) -> str:
         return "the team's notes"
 

@@ -39,7 +39,7 @@ def find(context: RecallContext, matcher: Matcher | None) -> Found:
     if not (terms := query_terms(prompt)):
         return Found({})
     # Only the best few count, seen or not: asking again must not bring up ever weaker ones.
-    chosen = _surest(matcher(context) if matcher else _by_words(context, prompt, terms))
+    chosen = _surest(matches(context, matcher))
     confidences = {match.candidate.key: match.confidence for match in chosen}
     notes: list[Note] = []
     for memory, candidate, text in unseen(context, [(match.candidate, match) for match in chosen]):
@@ -50,6 +50,11 @@ def find(context: RecallContext, matcher: Matcher | None) -> Found:
             why = "shares words"
         notes.append((memory, text, f"{why}; confidence {confidences[memory.key]:.2f}"))
     return Found({"matching": notes})
+
+
+def matches(context: RecallContext, matcher: Matcher | None) -> list[Match]:
+    prompt = ends_of(context.request.text.strip())
+    return matcher(context) if matcher else _by_words(context, prompt, query_terms(prompt))
 
 
 def for_prompt(context: RecallContext, found: Found) -> Frame:
@@ -91,8 +96,8 @@ def _by_words(context: RecallContext, prompt: str, terms: list[str]) -> list[Mat
     if not found:
         return []
     words = WordEvidence(terms, identifiers_in(prompt), keywords, keywords.corpus.searched)
-    matches = []
+    scored = []
     for candidate, match in found:
         odds = evidence.log_odds(evidence.weights_of(BY_WORDS), words.of(candidate.terms, match))
-        matches.append(Match(candidate, evidence.confidence(odds, context.settings.eagerness), match.best_passage))
-    return matches
+        scored.append(Match(candidate, evidence.confidence(odds, context.settings.eagerness), match.best_passage))
+    return scored

@@ -50,6 +50,8 @@ class Answer(NamedTuple):
     lines: Sequence[tuple[str | None, int, str]] = ()
     # Whether a note fits that is left out, because the session has it already or it is muted.
     is_known: bool = False
+    # For the receipt: each memory's line as the agent reads it, in the order of `lines`.
+    texts: Sequence[str] = ()
 
 
 def mark(kind: str, id: str) -> str:

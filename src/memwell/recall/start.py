@@ -39,7 +39,7 @@ def find(context: RecallContext, branch: str | None, worked_on: Sequence[list[st
     candidates = _candidates(context)
     count = session_start.count(context.tx, _own_namespaces(context), _COUNTED + 1)
     groups = {
-        "preferences": [(one, one.content, _PREFERRED) for one in candidates if worth.is_preference(one)],
+        "preferences": [(one, one.content, _why(one)) for one in candidates if worth.opens_every_session(one)],
         "state": _saved_state(context, branch),
     }
     if worked_on is None:
@@ -47,7 +47,7 @@ def find(context: RecallContext, branch: str | None, worked_on: Sequence[list[st
     if count:
         groups |= {f"naming {place}": _naming(context, paths) for place, paths in enumerate(worked_on)}
         groups["on branch"] = _on_branch(context, branch) if branch and not activity.is_trunk(branch) else []
-        groups |= _standing(context, [one for one in candidates if not worth.is_preference(one)])
+        groups |= _standing(context, [one for one in candidates if not worth.opens_every_session(one)])
     contradictions = sum(one.type == "contradicted" for one in conflicts.unresolved(context.tx, context.wanted))
     core = [block.content for block in reversed(context.core_blocks())]
     return Found(groups, core, count, contradictions, _changed_watched_files(context), worked_on)
@@ -84,14 +84,20 @@ def _own_namespaces(context: RecallContext) -> tuple[str, ...]:
 
 
 def _candidates(context: RecallContext) -> list[Memory]:
-    """The notes that may be worth every session, the most important first."""
+    """The notes that may be worth every session: pinned ones first, and then the most important."""
     tx = context.tx
     found = session_start.about_user(tx, _LOOKED_AT) + session_start.latest_with_term(tx, "prefer", _LOOKED_AT)
+    found += session_start.pinned(tx, _LOOKED_AT)
     types = (*worth.PREFERENCE_TYPES, *worth.RULE_TYPES, *worth.NEWS_TYPES)
     for namespace in _own_namespaces(context):
         found += session_start.most_important(tx, namespace, _LOOKED_AT)
         found += session_start.latest_of_types(tx, namespace, types, _OF_EACH_TYPE)
-    return _by_importance([one for one in {one.key: one for one in found}.values() if not one.is_agent_state])
+    distinct = _by_importance([one for one in {one.key: one for one in found}.values() if not one.is_agent_state])
+    return sorted(distinct, key=lambda one: not one.is_pinned)
+
+
+def _why(memory: Memory) -> str:
+    return "pinned" if memory.is_pinned else _PREFERRED
 
 
 def _by_importance(found: list[Memory]) -> list[Memory]:
@@ -120,7 +126,7 @@ def _show_preferences(context: RecallContext, frame: Frame, preferences: list[Me
     with frame.at_most(frame.left - _need(remark, _LENGTH) if is_crowded else frame.left):
         for place, one in enumerate(preferences[: len(needs)]):
             with frame.at_most(max(_LEAST_SHARE, _share(frame.left, needs[place:]))):
-                context.show(frame, [(one, one.content, _PREFERRED)], 2, _PREFERENCE_LENGTH)
+                context.show(frame, [(one, one.content, _why(one))], 2, _PREFERENCE_LENGTH)
     if left_out := {one.id for one in preferences} - {id for id, _, _ in frame.shown}:
         frame.add("further preferences", remark.format(len(left_out)))
 

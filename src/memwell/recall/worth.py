@@ -35,6 +35,10 @@ _RULE = (
 )
 
 
+def opens_every_session(memory: Memory) -> bool:
+    return memory.is_pinned or is_preference(memory)
+
+
 def is_preference(memory: Memory) -> bool:
     if _is_played_down(memory):
         return False

@@ -11,6 +11,7 @@ from memwell.records import Filter, Memory, SearchMode
 from memwell.retrieval import boosts, paths, reranking
 from memwell.retrieval.boosts import Decay
 from memwell.retrieval.confidence import Confidence
+from memwell.retrieval.earlier_texts import with_earlier_texts
 from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.newer_notes import newer_notes
 from memwell.retrieval.query import Query
@@ -86,7 +87,7 @@ def search(
     tx: Transaction, query: Query, begun: ByKeywords, options: Options, rerank: Callable[[Sequence[Ranked]], None]
 ) -> Found:
     """`rerank` is shown the results in their first order, and may change their scores."""
-    wanted = begun.wanted
+    wanted, begun = begun.wanted, with_earlier_texts(tx, query, begun)
     connected = connected_memories(tx, query.text, wanted) if options.use_graph else {}
     ties = _ties(tx, query, begun, options)
     ranking = rank(tx, query, begun, [*connected, *ties.closest()], options.own)

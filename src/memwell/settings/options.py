@@ -75,6 +75,7 @@ class Settings(NamedTuple):
     prompt_tokens: int
     eagerness: Eagerness
     recalls_archive: bool
+    keeps_prompts: bool
     named_postgres_store: str | None
     claude_program: str
     transcript_base: Path | None
@@ -278,6 +279,7 @@ CONFIG_KEYS = (
     Option("hooks.postgres_store", "named_postgres_store", None, kinds.STORE_NAME),
     Option("recall.eagerness", "eagerness", "normal", choice(*get_args(Eagerness))),
     Option("recall.archive", "recalls_archive", "true", SWITCH),
+    Option("recall.keep_prompts", "keeps_prompts", "true", SWITCH),
     Option("extraction.categories", "extraction_categories", list(_CATEGORIES), kinds.several(choice(*_CATEGORIES))),
     Option("extraction.min_confidence", "extraction_floor", 0.4, number_between(0, 1)),
     Option("vault.path", "vault", None, PATH),

@@ -42,6 +42,13 @@ class Action(NamedTuple):
     undone_at: int | None
 
 
+class Open(NamedTuple):
+    """An action that is still being recorded."""
+
+    id: str
+    description: str
+
+
 class Change(NamedTuple):
     memory: int
     # None if the action created the memory.

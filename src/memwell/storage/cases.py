@@ -4,7 +4,7 @@ import os
 from typing import Literal, NamedTuple
 
 from memwell.records import Filter, Memory
-from memwell.storage import actions
+from memwell.storage import actions, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import where
 
@@ -55,13 +55,36 @@ def unresolved(tx: Transaction, wanted: Filter) -> list[RecordedCase]:
     condition, parameters = where(tx.view, wanted._replace(with_retired=True))
     sql = f"""
         SELECT c.id, c.kind, c.memory, c.other, c.other_version, c.description, c.created_at
-        FROM cases c CROSS JOIN memories m WHERE c.resolved_at IS NULL AND m.key = c.memory AND {condition}
+        FROM cases c CROSS JOIN memories m
+        WHERE c.resolved_at IS NULL AND c.kind <> 'learned' AND m.key = c.memory AND {condition}
         ORDER BY c.created_at DESC, c.number DESC
     """
     return [RecordedCase._make(row) for row in tx.rows(sql, **parameters)]
+
+
+def is_open(tx: Transaction, id: str) -> bool:
+    return bool(tx.rows("SELECT 1 FROM cases WHERE id = :id AND resolved_at IS NULL", id=id))
 
 
 def resolve(tx: Transaction, id: str, verdict: str) -> None:
     actions.note_case(tx, id)
     sql = "UPDATE cases SET resolved_at = :now, resolved_by = :verdict WHERE id = :id"
     tx.run(sql, id=id, verdict=verdict, now=tx.now)
+
+
+def unseen_learnings(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
+    """The newest memories that were extracted automatically, and that nobody has approved of."""
+    condition = """m.provenance = 'learning_extraction' AND NOT EXISTS (
+        SELECT 1 FROM cases c WHERE c.memory = m.key AND c.kind = 'learned' AND c.resolved_at IS NOT NULL
+    )"""
+    ending = "ORDER BY m.created_at DESC, m.key DESC LIMIT :limit"
+    return memories.select(tx, wanted, condition, ending=ending, limit=limit)
+
+
+def approve_learning(tx: Transaction, memory: Memory) -> None:
+    sql = """
+        INSERT INTO cases (id, kind, memory, description, created_at) VALUES (:id, 'learned', :key, '', :now)
+        ON CONFLICT DO NOTHING
+    """
+    tx.run(sql, id=f"learned {memory.id}", key=memory.key, now=tx.now)
+    resolve(tx, f"learned {memory.id}", "live")

@@ -39,6 +39,13 @@ def tied_notes(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
     return memories.select(tx, wanted, is_tied, ending="ORDER BY m.hold DESC, m.key DESC LIMIT :limit", limit=limit)
 
 
+def with_checksums(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
+    """The newest memories that know the state of the files that they are tied to."""
+    source = "(SELECT DISTINCT memory FROM cues WHERE kind <> 'command') AS c CROSS JOIN memories m"
+    condition, ending = "m.key = c.memory AND m.code LIKE :checksums", "ORDER BY +m.key DESC LIMIT :limit"
+    return memories.select(tx, wanted, condition, source=source, ending=ending, checksums='%"checksums":%', limit=limit)
+
+
 def has_files(tx: Transaction, namespaces: Sequence[str]) -> bool:
     """Whether any memory is tied to a path or a glob."""
     sql = """

@@ -64,6 +64,13 @@ def _save_if_new(tx: Transaction, older: int, newer: int, type: ConflictType, de
     tx.run(sql, older=older, newer=newer, id=os.urandom(16).hex(), type=type, description=description, now=tx.now)
 
 
+def are_both_true(tx: Transaction, one: Memory, other: Memory) -> bool:
+    sql = (
+        "SELECT 1 FROM conflicts WHERE older IN (:one, :other) AND newer IN (:one, :other) AND resolved_by = 'coexists'"
+    )
+    return bool(tx.rows(sql, one=one.key, other=other.key))
+
+
 def keeps_apart(tx: Transaction, one: Memory, other: Memory) -> bool:
     """Whether the two contradict each other, or someone has said that both are true."""
     sql = """

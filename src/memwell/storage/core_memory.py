@@ -43,3 +43,12 @@ def save(tx: Transaction, block: Block) -> None:
         ON CONFLICT (scope, namespace) DO UPDATE SET content = excluded.content, updated_at = excluded.updated_at
     """
     tx.run(sql, now=tx.now, **block._asdict())
+
+
+def move(tx: Transaction, scope: Scope, origin: str, target: str) -> bool:
+    """False, and nothing moves, if the target has a block of that scope."""
+    sql = """
+        UPDATE core_memory SET namespace = :target WHERE scope = :scope AND namespace = :origin
+        AND NOT EXISTS (SELECT 1 FROM core_memory WHERE scope = :scope AND namespace = :target) RETURNING scope
+    """
+    return bool(tx.rows(sql, scope=scope, origin=origin, target=target))

@@ -145,6 +145,9 @@ def ambiguous(tx: Transaction, wanted: Filter, limit: int) -> list[Link]:
 def close_pairs(tx: Transaction, wanted: Filter, cosine: float, limit: int) -> list[Link]:
     """Similarity links of at least `cosine`, closest first. A pair may be there in both directions."""
     condition = "l.relation = 'similar_to' AND l.confidence_score >= :cosine"
+    if cosine >= 0.8:
+        # This repeats the condition of the index by similarity.
+        condition += " AND l.confidence_score >= 0.8"
     return _select(tx, wanted, condition, f"ORDER BY {_STRONGEST_FIRST} LIMIT :limit", cosine=cosine, limit=limit)
 
 
@@ -164,6 +167,20 @@ def edges(tx: Transaction, keys: Sequence[int], wanted: Filter = LIVE) -> list[E
         ORDER BY confidence_score DESC, other, own, relation
     """
     return [Edge._make(row) for row in tx.rows(sql, keys=keys, **parameters)]
+
+
+def degrees(tx: Transaction, keys: Sequence[int], wanted: Filter) -> dict[int, int]:
+    """With how many memories that pass `wanted` each of these is linked."""
+    condition, parameters = where(tx.view, wanted)
+    directions = (
+        f"SELECT l.{end} AS own, l.{other} AS other FROM each(:keys) AS k CROSS JOIN links l WHERE l.{end} = k.value"
+        for end, other in (("source", "target"), ("target", "source"))
+    )
+    sql = f"""
+        SELECT e.own, count(*) FROM ({" UNION ".join(directions)}) AS e CROSS JOIN memories m
+        WHERE m.key = e.other AND {condition} GROUP BY e.own
+    """
+    return dict(tx.rows(sql, keys=keys, **parameters))
 
 
 def newer_similar(tx: Transaction, keys: Sequence[int], wanted: Filter) -> list[tuple[int, int, float]]:

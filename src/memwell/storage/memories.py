@@ -154,7 +154,7 @@ def page(
     sort_by: SortKey = "created_at",
     order: SortOrder = "desc",
 ) -> list[Memory]:
-    column = "lower(coalesce(m.title, ''))" if sort_by == "title" else f"m.{sort_by}"
+    column = "lower(coalesce(m.title, substr(m.content, 1, 80)))" if sort_by == "title" else f"m.{sort_by}"
     ending = f"ORDER BY {column} {order}, m.key {order}"
     condition, _ = where(tx.view, wanted)
     # Only keys are sorted, so that no text is read for rows that do not make the page.

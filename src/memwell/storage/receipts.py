@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memwell.records import Filter
+from memwell.records import EVERYTHING, Filter
 from memwell.storage.engine import Transaction, placeholders
 from memwell.storage.filters import ANY_STATE, in_namespaces, where
 
@@ -18,6 +18,11 @@ class Recall(NamedTuple):
     memory: int | None
     tokens: int
     reason: str
+    shown: str | None = None
+    # Only the row without a memory has these.
+    event: str | None = None
+    asked: str | None = None
+    total: int | None = None
 
 
 _COLUMNS = ", ".join(Recall._fields)
@@ -39,9 +44,12 @@ def _within(tx: Transaction, wanted: Filter) -> tuple[str, dict[str, object]]:
     return " AND ".join(conditions), parameters
 
 
-def latest(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[Recall]:
+def latest(tx: Transaction, wanted: Filter, limit: int, offset: int, session: str | None = None) -> list[Recall]:
     """The rows of the newest `limit` receipts. Each receipt has one row without a memory, and one for each memory."""
     condition, parameters = _within(tx, wanted)
+    if session:
+        condition += " AND substr(r.session, 1, :length) = :session"
+        parameters |= {"session": session, "length": len(session)}
     sql = f"""
         SELECT {_COLUMNS} FROM recalls r WHERE {condition} AND r.id IN (
             SELECT r.id FROM recalls r WHERE r.memory IS NULL AND {condition}
@@ -54,8 +62,10 @@ def latest(tx: Transaction, wanted: Filter, limit: int, offset: int) -> list[Rec
 def totals(tx: Transaction, wanted: Filter, since: int) -> dict[str, tuple[int, int]]:
     """For each hook: how often it showed something, and how many tokens that took."""
     condition, parameters = _within(tx, wanted)
+    # The total still counts what has been erased, but also what a narrower view hides.
+    cost = "coalesce(r.total, 0)" if tx.view == EVERYTHING else "r.tokens"
     sql = f"""
-        SELECT r.hook, count(DISTINCT r.id), sum(r.tokens) FROM recalls r WHERE r.at >= :since AND {condition}
+        SELECT r.hook, count(DISTINCT r.id), sum({cost}) FROM recalls r WHERE r.at >= :since AND {condition}
         GROUP BY r.hook ORDER BY r.hook
     """
     return {hook: (times, tokens) for hook, times, tokens in tx.rows(sql, since=since, **parameters)}
@@ -63,3 +73,11 @@ def totals(tx: Transaction, wanted: Filter, since: int) -> dict[str, tuple[int, 
 
 def drop_before(tx: Transaction, moment: int) -> None:
     tx.run("DELETE FROM recalls WHERE at < :moment", moment=moment)
+
+
+def prompts(tx: Transaction) -> list[str]:
+    return [asked for (asked,) in tx.rows("SELECT DISTINCT asked FROM recalls WHERE asked IS NOT NULL")]
+
+
+def erase_prompts(tx: Transaction, erased: Sequence[str]) -> None:
+    tx.run("UPDATE recalls SET asked = NULL WHERE asked IN (SELECT value FROM each(:erased))", erased=erased)

@@ -29,9 +29,3 @@ class Recording:
         if memory.parent_id not in self._ids:
             self.before.setdefault(memory.key, None if is_new else memory)
             self._ids.add(memory.id)
-
-    def add_step(self, kind: str, memory: Memory | None, detail: dict[str, Any]) -> None:
-        """Note a change to some other table. `detail` is kept as JSON, and must hold none of a memory's text."""
-        self.steps.append(Step(kind, memory.key if memory else None, detail))
-        if memory:
-            self.involved.add(memory.key)

@@ -53,6 +53,13 @@ def about_user(tx: Transaction, limit: int) -> list[Memory]:
     ]
 
 
+def pinned(tx: Transaction, limit: int) -> list[Memory]:
+    wanted = Filter(unexpired_at=tx.now, top_level=True)
+    source = "(SELECT key FROM memories WHERE is_pinned) AS p CROSS JOIN memories m"
+    ending = "ORDER BY +m.key DESC LIMIT :limit"
+    return memories.select(tx, wanted, "m.key = p.key AND NOT m.is_muted", source=source, ending=ending, limit=limit)
+
+
 def most_important(tx: Transaction, namespace: str, limit: int) -> list[Memory]:
     return _notes(tx, _LIVE_IN_NAMESPACE, "m.importance_score DESC", limit, own=namespace)
 

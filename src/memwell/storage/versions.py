@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 from typing import Any
 
-from memwell.records import EVERYTHING, Memory, Version, changed_fields
+from memwell.records import EVERYTHING, Filter, Memory, Version, changed_fields
 from memwell.storage.engine import Transaction, to_json
+from memwell.storage.filters import where
 
 _READ_AT_ONCE = 20
 _TUPLE_FIELDS = {"tags", "files", "recall_when"}
@@ -117,6 +118,18 @@ def at_time(tx: Transaction, memory: Memory, moment: int) -> Memory:
     sql = "SELECT min(version) FROM versions WHERE memory = :key AND changed_at > :moment AND version > :hidden"
     number = tx.value(sql, key=memory.key, moment=moment, hidden=_last_hidden(tx, memory))
     return memory if number is None else _state_at(tx, memory, number)
+
+
+def rewritten_since(tx: Transaction, wanted: Filter, limit: int) -> list[int]:
+    """The keys of the memories whose text or title has been replaced since `wanted.as_of`."""
+    condition, parameters = where(tx.view, wanted)
+    sql = f"""
+        SELECT v.memory FROM versions v CROSS JOIN memories m
+        WHERE v.changed_at > :as_of AND (v.prefix_length IS NULL OR v.fields LIKE :has_title)
+            AND m.key = v.memory AND {condition}
+        GROUP BY v.memory ORDER BY min(v.changed_at), v.memory LIMIT :limit
+    """
+    return [key for (key,) in tx.rows(sql, has_title='%"title":%', limit=limit, **parameters)]
 
 
 def editors_since(tx: Transaction, memory: Memory, number: int) -> list[str]:

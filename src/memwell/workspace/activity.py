@@ -45,6 +45,14 @@ def committed_files(root: Path, branch: str | None) -> list[str]:
     return list(dict.fromkeys(paths))[:_MOST_FILES]
 
 
+def diff(root: Path, commit: str, path: str) -> str:
+    """The hunks that lead from a commit to the file as it is now. Empty if git cannot tell."""
+    if not commit or commit.strip("0123456789abcdef"):
+        return ""
+    text = _git(root, "diff-index", "--patch", "--no-ext-diff", "--no-textconv", commit, "--", f":(literal){path}")
+    return text[text.find("\n@@") + 1 :] if "\n@@" in text else ""
+
+
 def _git(root: Path, *arguments: str) -> str:
     """Empty where git is missing, slow or has no repository: the files are only a hint."""
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]

@@ -7,7 +7,7 @@ import pytest
 from memwell.errors import InvalidInput, NotFound, NotPermitted, VersionConflict
 from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.runtime import Runtime
-from memwell.operations.views import review
+from memwell.operations.upkeep import inbox
 from memwell.records import EVERYTHING, View
 from memwell.settings import SettingsSource
 from memwell.storage import cases, memories, writes
@@ -21,13 +21,13 @@ def runtime(memory, address, clock):
 
 @pytest.fixture
 def open_cases(runtime):
-    return lambda caller=OWNER, **options: runtime.run(review.list_cases, options, caller)["items"]
+    return lambda caller=OWNER, **options: runtime.run(inbox.list_cases, options, caller)["items"]
 
 
 @pytest.fixture
 def settle(runtime):
     def settle(case, keep, caller=OWNER):
-        return runtime.run(review.settle_case, {"id": case["id"], "keep": keep, "seen": case["seen"]}, caller)
+        return runtime.run(inbox.settle_case, {"id": case["id"], "keep": keep, "seen": case["seen"]}, caller)
 
     return settle
 

@@ -15,11 +15,11 @@ from memwell.storage import conflicts, links, memories, writes
 def act(memory):
     """Record `work(context, tx, *memories)` as an action, and return its id."""
 
-    def run(work, *ids, continues=None):
+    def run(work, *ids):
         def recorded(context):
-            with context.write() as tx, undo.recording(context, tx, "Tidied", continues=continues) as action:
+            with undo.recording(context, "Tidied") as action, context.write() as tx:
                 work(context, tx, *(memories.require(tx, id) for id in ids))
-            return {"id": action.id}
+            return {"id": action}
 
         return memory._runtime.run(LocalOperation("act", Effect.WRITE, recorded), {})["id"]
 
@@ -79,9 +79,16 @@ def test_an_action_of_several_transactions_is_undone_whole_by_whoever_sees_all_o
     def create(id, namespace):
         return lambda context, tx: writes.insert(tx, Memory(id, f"Note {id}", scope="project", namespace=namespace))
 
-    id = act(create("one", "shop"))
-    act(create("two", "blog"), continues=id)
-    act(edit(title="First"), "one", continues=id)
+    def in_three_steps(context):
+        with undo.recording(context, "Tidied") as action:
+            for work in (create("one", "shop"), create("two", "blog")):
+                with context.write() as tx:
+                    work(context, tx)
+            with context.write() as tx:
+                edit(title="First")(context, tx, memories.require(tx, "one"))
+        return {"id": action}
+
+    id = memory._runtime.run(LocalOperation("act", Effect.WRITE, in_three_steps), {})["id"]
     with pytest.raises(NotFound):
         take_back(memory, id, OWNER._replace(view=View(("shop",))))
     assert take_back(memory, id)["count"] == 2

@@ -1,5 +1,6 @@
 import { change } from "../lib/api";
 import type { ArchiveHit } from "../lib/results";
+import { href } from "../lib/router";
 import { toast } from "../lib/toasts";
 import { useAction } from "../lib/useAction";
 import { Badge, Time } from "./Badges";
@@ -11,9 +12,9 @@ export function ArchiveHits({ hits }: { hits: ArchiveHit[] }) {
     <ol class="list hits" aria-label="Results">
       {hits.map((hit) => (
         <li key={hit.id}>
-          <strong class="memory-link" dir="auto">
+          <a class="memory-link" dir="auto" href={href("/archive", { item: hit.id })} data-row>
             {hit.title}
-          </strong>
+          </a>
           <span class="row">
             <Badge tone={hit.confidence_level === "high" ? "good" : undefined}>{hit.confidence_level} confidence</Badge>
             <KeepAsNote id={hit.id} />

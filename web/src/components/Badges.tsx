@@ -31,6 +31,7 @@ export function StateBadges({ card }: { card: Card }) {
       {card.state !== "live" && <Badge tone="bad">{card.state}</Badge>}
       {card.expires_at && Date.parse(card.expires_at) <= Date.now() && <Badge tone="warn">expired</Badge>}
       {card.is_stale && <Badge tone="warn">stale</Badge>}
+      {card.is_pinned && <Badge tone="good">pinned</Badge>}
       {card.is_muted && <Badge>muted</Badge>}
     </>
   );

@@ -11,7 +11,7 @@ interface Question {
 
 const pending = new Shared<(Question & { resolve: (isConfirmed: boolean) => void }) | null>(null);
 
-/** Ask before something that cannot be undone. */
+/** Ask before something that cannot be undone, or that reaches far. */
 export function confirm(question: Question): Promise<boolean> {
   pending.value?.resolve(false);
   return new Promise((resolve) => pending.set({ ...question, resolve }));

@@ -9,14 +9,28 @@ const MOST_ELEMENTS = 5000;
 
 // No raw HTML; and no images, which would tell another server who is reading.
 const markdown = new MarkdownIt({ html: false, breaks: true }).disable("image");
+// Notes are full of paths, globs and patterns, so backslashes, underscores and single asterisks stay as they are.
+markdown.disable(["escape", "entity", "emphasis", "strikethrough", "reference"]);
 
-markdown.validateLink = (url) => {
-  try {
-    return ["http:", "https:", "mailto:"].includes(new URL(url, location.href).protocol);
-  } catch {
-    return false;
+const BOLD = /(?<![^\s(["'])\*\*(?=[\p{L}\p{N}`])[^*\n]{0,500}[^*\s/]\*\*(?![\p{L}\p{N}_/*])/uy;
+
+markdown.inline.ruler.before("link", "bold", (state, isSilent) => {
+  BOLD.lastIndex = state.pos;
+  const [end, limit] = [BOLD.test(state.src) ? BOLD.lastIndex : 0, state.posMax];
+  if (!end || end > limit) return false;
+  if (!isSilent) {
+    state.push("strong_open", "strong", 1);
+    [state.pos, state.posMax] = [state.pos + 2, end - 2];
+    state.md.inline.tokenize(state);
+    state.posMax = limit;
+    state.push("strong_close", "strong", -1);
   }
-};
+  state.pos = end;
+  return true;
+});
+
+// `handlers[kind](event)` is no link.
+markdown.validateLink = (url) => /^(https?:|mailto:|\/|#)/i.test(url);
 
 markdown.core.ruler.push("fit_into_page", ({ tokens }) => {
   for (const token of tokens) {

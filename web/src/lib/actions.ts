@@ -1,4 +1,5 @@
 import { act, change } from "./api";
+import type { Changed, Confirmation } from "./results";
 import { toast } from "./toasts";
 
 /** A memory at the version that was shown. The server refuses an action if it has been edited since. */
@@ -28,6 +29,12 @@ export async function forget(seen: Seen): Promise<void> {
 }
 
 export async function markStillTrue({ id, version }: Seen): Promise<void> {
-  await act(id, "confirm", { expected_version: version });
-  toast("Marked as still true.");
+  const { undo } = await act<Confirmation>(id, "confirm", { expected_version: version });
+  undoable("Marked as still true.", undo, [id]);
+}
+
+/** Pin, mute or otherwise change these memories, as one action that can be undone. */
+export async function changeMany(ids: string[], how: object): Promise<void> {
+  const { description, action, count } = await change<Changed>("POST", "/api/dashboard/bulk", { ids, ...how });
+  undoable(count ? `${description}.` : "That was so already.", action, ids);
 }

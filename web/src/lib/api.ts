@@ -80,7 +80,7 @@ export async function change<T>(method: string, url: string, body?: unknown): Pr
   }
 }
 
-type Verb = "revert" | "settle" | "confirm" | "mute" | "forget" | "restore";
+type Verb = "revert" | "confirm" | "edit" | "unhelpful" | "helpful" | "forget" | "restore";
 
 export function act<T>(id: string, verb: Verb, body: object = {}): Promise<T> {
   return change("POST", `/api/dashboard${memoryPath(id)}/${verb}`, body);

@@ -41,6 +41,7 @@ export interface Card {
   state: "live" | "superseded" | "forgotten";
   is_stale: boolean;
   is_muted: boolean;
+  is_pinned: boolean;
 }
 
 export interface CardPair {
@@ -49,13 +50,72 @@ export interface CardPair {
   description: string;
 }
 
+export interface CaseMemory {
+  id: string;
+  scope: "global" | "project" | "user" | "team" | "department";
+  namespace: string | null;
+  title: string | null;
+  content: string;
+  document_type: string | null;
+  source: string | null;
+  author: string | null;
+  department: string | null;
+  tags: string[];
+  access_level: "public" | "internal" | "confidential" | "restricted";
+  language: string;
+  metadata: Record<string, unknown> | null;
+  parent_id: string | null;
+  chunk_index: number | null;
+  version: number;
+  created_at: string;
+  updated_at: string;
+  expires_at: string | null;
+  valid_from: string;
+  valid_to: string | null;
+  superseded_at: string | null;
+  access_count: number;
+  last_accessed_at: string | null;
+  importance_score: number;
+  confidence_score: number;
+  provenance: "manual" | "vault_sync" | "learning_extraction" | "consolidation_merge" | "import" | "ingest" | "reflection";
+  agent_id: string | null;
+  volatility: "volatile" | "normal" | "stable";
+  verification_tier: "source_verified" | "tool_verified" | "asserted" | "unverified" | null;
+  verification_detail: string | null;
+  recall_when?: string[];
+  files?: string[];
+  trigger?: string;
+  hold?: boolean;
+  pinned?: boolean;
+  role: string;
+}
+
+export interface CasePage {
+  warnings?: string[];
+  items: FullCase[];
+  total: number;
+  limit: number;
+  offset: number;
+  has_more: boolean;
+  counts: Record<string, number>;
+}
+
 export interface CaseWithCards {
   id: string;
-  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate";
+  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned";
   description: string;
   seen: number[];
   fields?: Record<string, FieldChange>;
   sides: Card[];
+}
+
+export interface Changed {
+  warnings?: string[];
+  count: number;
+  labels: string[];
+  new_readers: string[];
+  description: string;
+  action: string | null;
 }
 
 export interface Choices {
@@ -69,10 +129,22 @@ export interface Choices {
   server?: string;
 }
 
-export interface Dependant {
-  id: string;
-  relation: "derived_from";
-  depth: number;
+export interface Cleared {
+  warnings?: string[];
+  cleared: number;
+}
+
+export interface CodeChange {
+  path: string;
+  status: "changed" | "gone";
+  diff: string | null;
+}
+
+export interface Confirmation {
+  warnings?: string[];
+  action: "confirm";
+  confirmed: boolean;
+  undo: string;
 }
 
 export interface DiffLine {
@@ -112,11 +184,25 @@ export interface ForgetResult {
   recoverable: boolean;
 }
 
+export interface FullCase {
+  id: string;
+  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned";
+  description: string;
+  seen: number[];
+  fields?: Record<string, FieldChange>;
+  memories: CaseMemory[];
+  verdicts: Verdict[];
+  caution?: string;
+  code?: CodeChange[];
+  proposal?: ProposedCorrection;
+}
+
 export interface GraphData {
   warnings?: string[];
   nodes: GraphNode[];
   edges: [number, number, number][];
   total: number;
+  total_edges: number;
 }
 
 export interface GraphNode {
@@ -124,6 +210,7 @@ export interface GraphNode {
   label: string;
   scope: "global" | "project" | "user" | "team" | "department";
   importance: number;
+  links: number;
 }
 
 export interface GrowthPoint {
@@ -145,6 +232,9 @@ export interface Injection {
   tokens: number;
   also: string;
   memories: RecalledMemory[];
+  erased_tokens: number;
+  event: string | null;
+  asked: string | null;
 }
 
 export interface KnowledgeGap {
@@ -170,8 +260,15 @@ export interface LinkedCard {
   state: "live" | "superseded" | "forgotten";
   is_stale: boolean;
   is_muted: boolean;
+  is_pinned: boolean;
   relation: string;
   is_outgoing: boolean;
+}
+
+export interface Marked {
+  warnings?: string[];
+  id: string;
+  action: string;
 }
 
 export interface MemoryDetail {
@@ -184,6 +281,7 @@ export interface MemoryDetail {
   versions: VersionSummary[];
   conflicts: Card[];
   related: RelatedCard[] | null;
+  left_out_in: string[];
   code_status?: "unchanged" | "changed" | "gone";
   code_files?: string[];
   branch?: string;
@@ -225,12 +323,55 @@ export interface MemoryRecord {
   files?: string[];
   trigger?: string;
   hold?: boolean;
+  pinned?: boolean;
+}
+
+export interface Missed {
+  id: string;
+  label: string;
+  title: string | null;
+  opening: string;
+  muted: boolean;
+  confidence: number;
+  reason: string;
 }
 
 export interface Muted {
   warnings?: string[];
   id: string;
   muted: boolean;
+}
+
+export interface Neighbour {
+  id: string;
+  label: string;
+  relations: string[];
+}
+
+export interface Neighbours {
+  warnings?: string[];
+  neighbours: Neighbour[];
+  total: number;
+}
+
+export interface Opened {
+  id: string;
+  kind: "session" | "commit";
+  title: string;
+  created_at: string;
+  commit?: string;
+  session_id?: string;
+  agent?: string;
+  namespace?: string;
+  warnings?: string[];
+  author?: string;
+  message?: string;
+  turns?: Turn[];
+  earlier_page?: number;
+  later_page?: number;
+  notice: string;
+  files: string[];
+  file_count: number;
 }
 
 export interface Overview {
@@ -278,6 +419,7 @@ export interface RecalledMemory {
   muted: boolean;
   reason: string;
   tokens: number;
+  shown: string | null;
 }
 
 export interface Receipts {
@@ -304,6 +446,7 @@ export interface RelatedCard {
   state: "live" | "superseded" | "forgotten";
   is_stale: boolean;
   is_muted: boolean;
+  is_pinned: boolean;
   similarity: number;
 }
 
@@ -321,15 +464,6 @@ export interface RestoreResult {
   uncondensed?: boolean;
 }
 
-export interface Revalidation {
-  warnings?: string[];
-  action: "list" | "preview" | "confirm";
-  stale?: StaleMemory[];
-  blast_radius?: Dependant[];
-  count?: number;
-  confirmed?: boolean;
-}
-
 export interface ReviewQueue {
   warnings?: string[];
   conflicts: CardPair[];
@@ -340,6 +474,12 @@ export interface ReviewQueue {
   stale_count: number;
   duplicates: CardPair[];
   gaps: KnowledgeGap[];
+}
+
+export interface SavedNote {
+  warnings?: string[];
+  memory: MemoryRecord;
+  new_readers: string[];
 }
 
 export interface SearchCard {
@@ -360,6 +500,7 @@ export interface SearchCard {
   state: "live" | "superseded" | "forgotten";
   is_stale: boolean;
   is_muted: boolean;
+  is_pinned: boolean;
   passage: PassagePiece[];
   confidence: "high" | "medium" | "low";
   match_type: "hybrid" | "vector" | "keyword";
@@ -380,9 +521,10 @@ export interface SearchCards {
 export interface SettledCase {
   warnings?: string[];
   id: string;
-  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate";
+  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned";
   effect: string;
   retired: string | null;
+  action: string;
 }
 
 export interface SettledPair {
@@ -390,18 +532,22 @@ export interface SettledPair {
   retired: string | null;
 }
 
+export interface Shown {
+  id: string;
+  label: string;
+  title: string | null;
+  opening: string;
+  muted: boolean;
+  shown: string;
+  reason: string;
+  tokens: number;
+}
+
 export interface SimilarMemory {
   id: string;
   title: string | null;
   snippet: string;
   may_conflict: boolean;
-}
-
-export interface StaleMemory {
-  id: string;
-  title: string | null;
-  scope: "global" | "project" | "user" | "team" | "department";
-  namespace: string | null;
 }
 
 export interface Stats {
@@ -434,12 +580,47 @@ export interface StoreResult {
   no_project?: string;
 }
 
+export interface TagChoices {
+  warnings?: string[];
+  tags: string[];
+}
+
+export interface Trial {
+  warnings?: string[];
+  namespace: string | null;
+  recalled: Shown[];
+  missed: Missed[];
+  tokens: number;
+}
+
+export interface Turn {
+  kind: "user" | "agent" | "ran" | "failed" | "edited" | "commit" | "output";
+  at: string;
+  text: string;
+  is_hit?: boolean;
+  is_continued?: boolean;
+}
+
 export interface TypedCorrection {
   id: string;
   agent: string;
   session_id: string;
   date: string;
   text: string;
+}
+
+export interface UndoneAction {
+  warnings?: string[];
+  id: string;
+  description: string;
+  count: number;
+}
+
+export interface Verdict {
+  keep: string;
+  label: string;
+  effect: string;
+  command: string;
 }
 
 export interface VersionDiff {

@@ -1,5 +1,6 @@
 import { Shared } from "./shared";
 import { store, stored } from "./storage";
+import { forgetTyped } from "./typed";
 
 const KEY = "mcp.token";
 
@@ -27,7 +28,7 @@ export function signOut(): void {
 
 /** Loads the page afresh, so that nothing the token could see stays in it. */
 function leave(): void {
-  // The browser may ask whether to leave an unsaved edit, and staying must not keep the token.
+  forgetTyped();
   token.set(null);
   location.replace("/");
 }

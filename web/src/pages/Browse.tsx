@@ -1,5 +1,7 @@
 import type { Card } from "../lib/results";
 import "./browse.css";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
 import { Data } from "../components/Data";
 import { Filters, isFiltered, setFilter, useFilters } from "../components/Filters";
@@ -9,10 +11,11 @@ import { NoMemories } from "../components/NoMemories";
 import { Empty, Page } from "../components/Page";
 import { Pager, usePaging } from "../components/Pager";
 import { Select } from "../components/Select";
-import { number } from "../lib/format";
+import { label, number } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { useParams } from "../lib/router";
 import { useData } from "../lib/useData";
+import { BulkActions } from "./browse/BulkActions";
 
 export function Browse() {
   const { namespace, state, sort_by, sort_order } = useParams();
@@ -25,14 +28,17 @@ export function Browse() {
     ...filters,
     ...paging,
   });
-  useShortcuts(ROW_KEYS);
+  // The choice lasts from page to page, but not to another list.
+  const [selected, select] = useState(new Set<string>());
+  useLayoutEffect(() => select(new Set()), [namespace, JSON.stringify(filters)]);
+  useShortcuts([...ROW_KEYS, { keys: "x", label: "Select or deselect", run: toggleFocusedRow }]);
   return (
     <Page title="Browse">
       <Filters values={filters}>
         <Select
           label="State"
           value={state ?? "live"}
-          options={["live", "stale", "retired"]}
+          options={["live", "pinned", "muted", "stale", "expired", "retired"]}
           onChange={(value) => setFilter({ state: value === "live" ? null : value })}
         />
       </Filters>
@@ -40,7 +46,8 @@ export function Browse() {
         {({ items, total }) =>
           total ? (
             <>
-              <Table cards={items} />
+              <BulkActions ids={[...selected]} onDone={() => select(new Set())} />
+              <Table cards={items} selected={selected} onSelect={select} />
               <Pager {...paging} total={total} />
             </>
           ) : isFiltered(filters) ? (
@@ -54,12 +61,35 @@ export function Browse() {
   );
 }
 
-function Table({ cards }: { cards: Card[] }) {
+const toggleFocusedRow = () => document.activeElement?.closest("tr")?.querySelector("input")?.click();
+
+interface TableProps {
+  cards: Card[];
+  selected: Set<string>;
+  onSelect: (ids: Set<string>) => void;
+}
+
+function Table({ cards, selected, onSelect }: TableProps) {
+  const box = (name: string, ids: string[]) => (
+    <input
+      type="checkbox"
+      aria-label={name}
+      checked={ids.length > 0 && ids.every((id) => selected.has(id))}
+      onChange={({ currentTarget: { checked } }) =>
+        onSelect(new Set(checked ? [...selected, ...ids] : [...selected].filter((id) => !ids.includes(id))))
+      }
+    />
+  );
   return (
     <table class="browse" aria-label="Memories">
       <thead>
         <tr>
-          <SortHeader name="Title" by="title" first="asc" />
+          <SortHeader name="Title" by="title" first="asc">
+            {box(
+              "Select all on this page",
+              cards.map((card) => card.id),
+            )}
+          </SortHeader>
           <th class="unsorted">Scope</th>
           <th class="unsorted">Type</th>
           <th class="unsorted">Tags</th>
@@ -76,6 +106,7 @@ function Table({ cards }: { cards: Card[] }) {
           <tr key={card.id}>
             <td>
               <div class="title">
+                {box(`Select ${label(card)}`, [card.id])}
                 <MemoryLink card={card} />
                 <StateBadges card={card} />
               </div>
@@ -106,13 +137,21 @@ function Table({ cards }: { cards: Card[] }) {
   );
 }
 
-function SortHeader({ name, by, first = "desc" }: { name: string; by: string; first?: "asc" | "desc" }) {
+interface SortProps {
+  name: string;
+  by: string;
+  first?: "asc" | "desc";
+  children?: ComponentChildren;
+}
+
+function SortHeader({ name, by, first = "desc", children }: SortProps) {
   const { sort_by = "updated_at", sort_order = "desc" } = useParams();
   const isAscending = sort_order === "asc";
   const isSorted = sort_by === by;
   const next = isSorted ? (isAscending ? "desc" : "asc") : first;
   return (
     <th aria-sort={isSorted ? (isAscending ? "ascending" : "descending") : undefined}>
+      {children}
       <button type="button" class="quiet" onClick={() => setFilter({ sort_by: by, sort_order: next })}>
         {name}
         {isSorted && <span aria-hidden="true">{isAscending ? "↑" : "↓"}</span>}

@@ -1,21 +1,33 @@
 import type { GraphData } from "../lib/results";
 import "./graph/graph.css";
+import { useEffect, useState } from "preact/hooks";
 import { ScopeLabel } from "../components/Badges";
 import { Data } from "../components/Data";
 import { NoMemories } from "../components/NoMemories";
 import { Page } from "../components/Page";
+import { QueryField } from "../components/QueryField";
 import { Select } from "../components/Select";
 import { count, number } from "../lib/format";
 import { setParams, useParams } from "../lib/router";
 import { SCOPES } from "../lib/types";
 import { useData } from "../lib/useData";
 import { Canvas } from "./graph/Canvas";
+import { Matches, Neighbours } from "./graph/Lists";
 
 const LIMITS = ["50", "100", "200", "500"];
 
+/** Kept outside the page, so that Back finds the same graph. */
+let last: { around?: string } | undefined;
+
 export function Graph() {
-  const { namespace, limit = "200" } = useParams();
-  const graph = useData<GraphData>("/graph", { namespace, limit });
+  const { namespace, limit = "200", note, q = "" } = useParams();
+  // A note that the graph has no room for is brought in, with its neighbours.
+  const [around, setAround] = useState(last?.around);
+  const graph = useData<GraphData>("/graph", { namespace, limit, around });
+  useEffect(() => {
+    if (note && graph.data && !graph.data.nodes.some((node) => node.id === note)) setAround(note);
+  }, [note, graph.data]);
+  last = { around };
   const actions = (
     <>
       <span class="muted">At most</span>
@@ -28,7 +40,13 @@ export function Graph() {
         {(data) =>
           data.nodes.length ? (
             <>
-              <Canvas data={data} />
+              <div class="explorer">
+                <Canvas data={data} chosen={note} onChoose={(id) => setParams({ note: id }, { replace: true })} />
+                <aside class="stack" aria-label="Find a note">
+                  <QueryField query={q} label="Find a note" isFocused={false} />
+                  {q.trim() ? <Matches query={q} /> : note && <Neighbours id={note} />}
+                </aside>
+              </div>
               <div class="legend row meta">
                 {SCOPES.filter((scope) => data.nodes.some((node) => node.scope === scope)).map((scope) => (
                   <ScopeLabel key={scope} scope={scope} />
@@ -49,8 +67,9 @@ export function Graph() {
   );
 }
 
-function summary({ nodes, edges, total }: GraphData): string {
+function summary({ nodes, edges, total, total_edges }: GraphData): string {
   const all = count(total, "memory", "memories");
   const shown = nodes.length < total ? `The ${number(nodes.length)} most important of ${all}` : all;
-  return `${shown}, with ${count(edges.length, "link")}.`;
+  const drawn = edges.length < total_edges ? ` The ${number(edges.length)} strongest are drawn.` : "";
+  return `${shown}, with ${count(total_edges, "link")} between them.${drawn}`;
 }

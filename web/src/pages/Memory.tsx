@@ -9,19 +9,19 @@ import { Markdown } from "../components/Markdown";
 import { MemoryList } from "../components/MemoryList";
 import { Notice } from "../components/Notice";
 import { Empty, Page, Section } from "../components/Page";
-import { forget, markStillTrue, restore } from "../lib/actions";
+import { changeMany, forget, markStillTrue, restore } from "../lib/actions";
 import { act, memoryPath } from "../lib/api";
 import { label, percent } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { piecesOf } from "../lib/pieces";
 import { href, memoryHref, navigate, setParams, useParams } from "../lib/router";
-import { toast } from "../lib/toasts";
+import { dropUndos, toast } from "../lib/toasts";
 import { useAction } from "../lib/useAction";
 import { useData } from "../lib/useData";
-import { startDraft, useDraft } from "./memory/drafts";
 import { Editor } from "./memory/Editor";
 import { Facts } from "./memory/Facts";
 import { Versions } from "./memory/Versions";
+import { startDraft, useDraft } from "./note/drafts";
 
 // In a small store, even the nearest memories may have nothing in common.
 const LEAST_ALIKE = 0.2;
@@ -39,7 +39,7 @@ export function Memory({ id }: { id: string }) {
       ) : (
         <Data of={detail}>{() => null}</Data>
       )}
-      {draft && detail.error && <Editor memory={draft.base} draft={draft} />}
+      {draft && detail.error && <Editor id={id} version={draft.base.version} draft={draft} />}
     </Page>
   );
 }
@@ -55,7 +55,7 @@ function Shown(detail: MemoryDetail) {
   useLayoutEffect(() => {
     if (!edit) return;
     if (memory.parent_id) return navigate(memoryHref(memory.parent_id, { edit: 1 }), { replace: true });
-    startDraft(memory);
+    startDraft(memory, card.is_muted);
     setParams({ edit: null }, { replace: true });
   }, [edit, memory]);
 
@@ -67,7 +67,11 @@ function Shown(detail: MemoryDetail) {
       <Standing {...detail} />
       <div class="memory">
         <div class="stack">
-          {draft ? <Editor memory={memory} draft={draft} /> : <Markdown text={memory.content} />}
+          {draft ? (
+            <Editor id={memory.id} version={memory.version} draft={draft} />
+          ) : (
+            <Markdown text={memory.content} />
+          )}
           <Ties title="Conflicts with" cards={detail.conflicts} />
           <Ties title="Replaced by" cards={detail.replaced_by} />
           <Ties title="Replaces" cards={detail.replaces} />
@@ -108,7 +112,7 @@ function Actions({ memory, card }: MemoryDetail) {
   const isLive = card.state === "live";
   const toggle = () => run(() => (isLive ? forget : restore)(memory));
   useShortcuts([
-    { keys: "e", label: "Edit", run: () => startDraft(memory) },
+    { keys: "e", label: "Edit", run: () => startDraft(memory, card.is_muted) },
     isLive ? { keys: "f", label: "Forget", run: toggle } : { keys: "r", label: "Restore", run: toggle },
   ]);
 
@@ -116,6 +120,7 @@ function Actions({ memory, card }: MemoryDetail) {
     const body = "Its text and all its versions are deleted, and cannot be brought back. Forgetting can be undone.";
     if (!(await confirm({ title: "Erase this memory for good?", body, action: "Erase" }))) return;
     await act(memory.id, "forget", { hard: true, expected_version: memory.version });
+    dropUndos(memory.id);
     navigate(href("/browse"), { replace: true });
     toast("Memory erased.");
   }
@@ -123,9 +128,17 @@ function Actions({ memory, card }: MemoryDetail) {
   return (
     <div class="row" aria-busy={isBusy}>
       <StateBadges card={card} />
-      <button type="button" id="edit" onClick={() => startDraft(memory)}>
+      <button type="button" id="edit" onClick={() => startDraft(memory, card.is_muted)}>
         Edit
       </button>
+      {isLive && (
+        <button
+          type="button"
+          onClick={() => run(() => changeMany([memory.id], { change: card.is_pinned ? "unpin" : "pin" }))}
+        >
+          {card.is_pinned ? "Unpin" : "Pin"}
+        </button>
+      )}
       <button type="button" onClick={toggle}>
         {isLive ? "Forget" : "Restore"}
       </button>
@@ -137,11 +150,16 @@ function Actions({ memory, card }: MemoryDetail) {
 }
 
 /** Why the text may not be the whole truth. */
-function Standing({ memory, card, conflicts }: MemoryDetail) {
+function Standing({ memory, card, conflicts, code_status, branch, left_out_in }: MemoryDetail) {
   const [run] = useAction();
   const stillTrue = (
     <button type="button" onClick={() => run(() => markStillTrue(memory))}>
       Still true
+    </button>
+  );
+  const showAgain = (
+    <button type="button" onClick={() => run(() => act(memory.id, "helpful"))}>
+      Show it there again
     </button>
   );
   return (
@@ -152,6 +170,17 @@ function Standing({ memory, card, conflicts }: MemoryDetail) {
       {card.state === "live" && card.is_stale && (
         <Notice tone="warn" action={stillTrue}>
           A memory that this one rests on has changed.
+        </Notice>
+      )}
+      {card.state === "live" && !branch && (code_status === "changed" || code_status === "gone") && (
+        <Notice tone="warn" action={stillTrue}>
+          Its code has changed since it was written. <a href={href("/review", { kind: "code_changed" })}>See how</a>.
+        </Notice>
+      )}
+      {left_out_in.length > 0 && (
+        <Notice action={showAgain}>
+          Hooks leave it out on some occasions in{" "}
+          {left_out_in.map((name) => name || "folders without a project").join(", ")}.
         </Notice>
       )}
       {conflicts.length > 0 && (

@@ -1,19 +1,19 @@
 import type { SearchCard, SearchCards } from "../lib/results";
 import "./search.css";
-import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext } from "preact/hooks";
 import { ArchiveHits } from "../components/ArchiveHits";
 import { Badge, ScopeLabel, StateBadges, Tags, Time } from "../components/Badges";
 import { Data } from "../components/Data";
 import { Filters, isFiltered, setFilter, useFilters, useFollowing } from "../components/Filters";
-import { Icon } from "../components/Icon";
 import { MemoryLink } from "../components/MemoryList";
 import { Empty, Page } from "../components/Page";
 import { Pager, usePaging } from "../components/Pager";
+import { QueryField } from "../components/QueryField";
 import { Select } from "../components/Select";
 import { ChoicesContext } from "../lib/choices";
 import { count, endOfDay } from "../lib/format";
-import { ROW_KEYS, stepRow, useShortcuts } from "../lib/keys";
-import { href, memoryHref, setParams, useNamespace, useParams } from "../lib/router";
+import { ROW_KEYS, useShortcuts } from "../lib/keys";
+import { href, memoryHref, useNamespace, useParams } from "../lib/router";
 import { useData } from "../lib/useData";
 
 const MATCHED_BY = {
@@ -21,7 +21,6 @@ const MATCHED_BY = {
   vector: "Found by its meaning",
   keyword: "Found by its words",
 };
-const PAUSE_MILLIS = 150;
 
 export function Search() {
   const { q = "", namespace, mode, as_of, within } = useParams();
@@ -33,7 +32,7 @@ export function Search() {
   useShortcuts(ROW_KEYS);
   return (
     <Page title="Search">
-      <QueryField query={q} />
+      <QueryField query={q} label="Search memories" />
       <Filters values={filters} withoutCommon={Boolean(within)}>
         {(choices?.has_archive || within) && (
           <Select
@@ -96,47 +95,6 @@ export function Search() {
         </Empty>
       )}
     </Page>
-  );
-}
-
-/** The address follows what is typed, after a pause; and the field follows the address. */
-function QueryField({ query }: { query: string }) {
-  const [typed, setTyped] = useState(query);
-  const input = useRef<HTMLInputElement>(null);
-  const timer = useRef(0);
-  useLayoutEffect(() => setTyped(query), [query]);
-  useLayoutEffect(() => {
-    input.current?.focus();
-    return () => clearTimeout(timer.current);
-  }, []);
-
-  function type(text: string) {
-    setTyped(text);
-    clearTimeout(timer.current);
-    timer.current = setTimeout(() => setParams({ q: text, page: null }, { replace: true }), PAUSE_MILLIS);
-  }
-
-  function leaveForResults(event: KeyboardEvent) {
-    if (event.isComposing || !["ArrowDown", "Enter"].includes(event.key)) return;
-    event.preventDefault();
-    stepRow(1);
-  }
-
-  return (
-    <search class="query">
-      <Icon name="search" />
-      <input
-        ref={input}
-        type="search"
-        dir="auto"
-        aria-label="Search memories"
-        placeholder="Search memories"
-        maxLength={1000}
-        value={typed}
-        onInput={(event) => type(event.currentTarget.value)}
-        onKeyDown={leaveForResults}
-      />
-    </search>
   );
 }
 

@@ -6,13 +6,14 @@ import { Select } from "../components/Select";
 import { count } from "../lib/format";
 import { ROW_KEYS, useShortcuts } from "../lib/keys";
 import { href, setParams, useParams } from "../lib/router";
-import { Shared, useShared } from "../lib/shared";
+import { useShared } from "../lib/shared";
+import { typedInTab } from "../lib/typed";
 import { Console } from "./tools/Console";
 import { type Tool, useTools } from "./tools/mcp";
 import type { Typed } from "./tools/schema";
 
 // By tool and outside the page, so that a look at another tool or page loses nothing.
-const forms = new Shared<Record<string, Typed>>({});
+const forms = typedInTab<Typed>("tools");
 
 export function Tools() {
   const tools = useTools();
@@ -25,7 +26,8 @@ export function Tools() {
 }
 
 function Workbench({ tools }: { tools: Tool[] }) {
-  const { tool: name = (tools.find((one) => one.name === "memory_search") ?? tools[0])?.name ?? "" } = useParams();
+  const { namespace, tool: name = (tools.find((one) => one.name === "memory_search") ?? tools[0])?.name ?? "" } =
+    useParams();
   const tool = tools.find((one) => one.name === name);
   const [filter, setFilter] = useState("");
   const typed = useShared(forms);
@@ -70,7 +72,7 @@ function Workbench({ tools }: { tools: Tool[] }) {
         <Console
           key={name}
           tool={tool}
-          typed={typed[name] ?? {}}
+          typed={{ ...(namespace && tool.inputSchema.properties?.namespace && { namespace }), ...typed[name] }}
           onType={(path, text) => forms.set({ ...forms.value, [name]: { ...forms.value[name], [path]: text } })}
         />
       ) : (

@@ -12,6 +12,7 @@ import { useShared } from "../lib/shared";
 import { switchTheme } from "../lib/theme";
 import { useData } from "../lib/useData";
 import { Memory } from "../pages/Memory";
+import { NewNote } from "../pages/NewNote";
 import { memoryIdIn, ROUTES } from "./routes";
 import { ShortcutList } from "./ShortcutList";
 import { Sidebar } from "./Sidebar";
@@ -81,6 +82,7 @@ function CurrentPage({ path }: { path: string }) {
       </Page>
     );
   }
+  if (path === "/new") return <NewNote />;
   const id = memoryIdIn(path);
   const route = ROUTES.find((one) => one.path === path);
   return id ? <Memory id={id} /> : route ? <route.page /> : <Page title="No such page" />;

@@ -1,5 +1,6 @@
 import type { ComponentType } from "preact";
 import type { IconName } from "../components/Icon";
+import { Archive } from "../pages/Archive";
 import { Browse } from "../pages/Browse";
 import { Graph } from "../pages/Graph";
 import { Overview } from "../pages/Overview";
@@ -24,6 +25,7 @@ export const ROUTES: Route[] = [
   { path: "/graph", name: "Graph", icon: "graph", key: "g", page: Graph },
   { path: "/review", name: "Review", icon: "review", key: "r", page: Review },
   { path: "/recalls", name: "Recalls", icon: "recalls", key: "c", page: Recalls },
+  { path: "/archive", name: "Archive", icon: "archive", key: "a", page: Archive },
   { path: "/tools", name: "Tools", icon: "tools", key: "t", page: Tools },
 ];
 
@@ -36,4 +38,5 @@ export function memoryIdIn(path: string): string | undefined {
   }
 }
 
-export const isPage = (path: string): boolean => ROUTES.some((route) => route.path === path) || !!memoryIdIn(path);
+export const isPage = (path: string): boolean =>
+  path === "/new" || ROUTES.some((route) => route.path === path) || !!memoryIdIn(path);

@@ -163,7 +163,7 @@ class Recall:
         try:
             for request, answer, route, _ in shown:
                 hook = _HOOK_NAMES.get(request.event, "PreToolUse")
-                routes.write_receipt(answer, route, hook, self._event.session, self._settings)
+                routes.write_receipt(request, answer, route, hook, self._event.session, self._settings)
         except OSError:
             self._session.forget(*_marks(shown))
             raise

@@ -11,6 +11,8 @@ from memwell.settings import Settings
 from memwell.storage.sqlite import file_for, spool_of
 from memwell.workspace import Workspace
 
+_ASKED_CHARACTERS = 500
+
 
 def ask(request: Request, hook: str, settings: Settings, workspace: Workspace) -> tuple[Answer, Route | None]:
     """There is no route to PostgreSQL without a server. The archive is a file, and can always be read."""
@@ -43,7 +45,9 @@ def _by_keyword(request: Request, settings: Settings, workspace: Workspace) -> A
         return answer(RecallContext(tx, request, settings, workspace)) if tx else Answer()
 
 
-def write_receipt(answer: Answer, route: Route | None, hook: str, session: str, settings: Settings) -> None:
+def write_receipt(
+    request: Request, answer: Answer, route: Route | None, hook: str, session: str, settings: Settings
+) -> None:
     """Nothing is shown that is not on record."""
     now = _now()
     receipt = {
@@ -53,7 +57,16 @@ def write_receipt(answer: Answer, route: Route | None, hook: str, session: str, 
         "namespace": answer.namespace,
         "route": route or "keywords",
         "lines": answer.lines,
+        "event": request.event,
     }
+    # Other people may read a PostgreSQL store.
+    if settings.keeps_prompts and not settings.postgres_store:
+        from memwell.recall.frame import inert
+
+        receipt["asked"] = inert(request.path or request.text, _ASKED_CHARACTERS)
+    # What the team's server erases must not stay on its members' machines.
+    if not settings.team:
+        receipt["texts"] = answer.texts
     if settings.team:
         from memwell.team.kept import receipts_folder
 

@@ -1,6 +1,6 @@
 """Corrections that the user keeps typing, which become notes only when the user accepts them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typing_extensions import TypedDict
 
@@ -13,11 +13,12 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Content, FilledName, Offset, between
 from memwell.operations.core.registry import Effect, local_operation, operation
 from memwell.operations.core.results import Reply
-from memwell.operations.writing import gate
+from memwell.operations.writing import gate, undo
 from memwell.operations.writing.drafts import draft
 from memwell.records import Memory, Scope
 from memwell.storage.archive import archive_path
 from memwell.storage.archive.database import Archive
+from memwell.storage.engine import Transaction
 from memwell.text.times import to_iso
 
 _MOST_SHOWN = 10
@@ -69,7 +70,7 @@ def accept_correction(
     if folder := _project(proposal):
         context = in_project(context, folder)
     result = gate.admit(context, _note(context, proposal, content, scope))
-    corrections.settle(context.settings.home, proposal)
+    _settle(context, proposal)
     return result
 
 
@@ -97,16 +98,33 @@ def _note(context: Context, proposal: Proposal, content: str | None, scope: Scop
 def dismiss_correction(context: Context, *, id: FilledName) -> DismissedCorrection:
     """Never propose this correction again, however often it is typed."""
     proposal = _proposal(context, id)
-    corrections.settle(context.settings.home, proposal)
+    _settle(context, proposal)
     return {"dismissed": proposal.text}
 
 
-def _proposals(context: Context) -> list[Proposal] | None:
+def _settle(context: Context, proposal: Proposal) -> None:
+    if context.action:
+        with context.write() as tx:
+            undo.add_step(tx, "proposal", None, {"wordings": sorted(proposal.wordings)})
+    corrections.settle(context.settings.home, proposal)
+
+
+@undo.undoes("proposal")
+def _propose_again(context: Context, tx: Transaction, memory: Memory | None, detail: dict[str, Any]) -> None:
+    require_local_user(context)
+    corrections.reopen(context.settings.home, detail["wordings"])
+
+
+def open_proposals(context: Context, namespace: str | None) -> list[ProposedCorrection]:
+    return [_record(proposal) for proposal in _proposals(context, namespace) or ()]
+
+
+def _proposals(context: Context, namespace: str | None = None) -> list[Proposal] | None:
     require_local_user(context)
     # Opening it for writing would create it, and that is for the user to choose.
     if not archive_path(context.settings.home).is_file():
         return None
-    with visible(context) as shown:
+    with visible(context, namespace) as shown:
         projects = shown.projects
     with Archive(context.settings.home) as archive:
         with context.without_model_on_failure("Corrections were compared by their words alone."):

@@ -16,8 +16,9 @@ from memwell.operations.core.open_store import Store
 from memwell.records import Inference, Memory, Principal, Scope, View
 from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
-from memwell.storage import index, memories, project_claims
+from memwell.storage import actions, index, memories, project_claims
 from memwell.storage.engine import Transaction
+from memwell.storage.recording import Recording
 from memwell.storage.usage import UncountedUsage, UsageLog
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry, passage_texts
@@ -54,6 +55,8 @@ class Context:
     remote_namespace: str | None = None
     # From then on, the call cannot be broken off and repeated.
     has_written: bool = False
+    # While it is set, every write is recorded as a part of this action. See `writing/undo.py`.
+    action: actions.Open | None = None
 
     @cached_property
     def store(self) -> Store:
@@ -101,7 +104,10 @@ class Context:
         with self.store.database.write(self.view) as tx:
             tx.signer, tx.sends_events = signer, self.settings.sends_webhooks
             tx.principal = Principal(self.caller.principal, self.warn) if self.caller.principal else None
+            tx.recording = Recording(self.action.id) if self.action else None
             yield tx
+            if self.action and tx.recording:
+                actions.save(tx, tx.recording, self.action.description, self.caller.principal or "")
 
     @cached_property
     def embedder(self) -> "Embedder | None":

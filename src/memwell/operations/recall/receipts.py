@@ -57,10 +57,14 @@ def _take_in(tx: Transaction, file: Path) -> None:
     route = str(receipt.get("route", "keywords"))
     shared = file.stem, at, hook, str(receipt["session"]), str(receipt["namespace"]), route
     lines, accesses = [], []
+    texts, total = iter(receipt.get("texts", ())), sum(int(tokens) for _, tokens, _ in receipt["lines"])
     for id, tokens, reason in receipt["lines"]:
-        memory = memories.with_id(tx, str(id)) if id else None
-        if memory or not id:
-            lines.append(Recall(*shared, memory.key if memory else None, int(tokens), str(reason)))
+        memory, shown = (memories.with_id(tx, str(id)), next(texts, None)) if id else (None, None)
+        if memory:
+            lines.append(Recall(*shared, memory.key, int(tokens), str(reason), shown))
+        elif not id:
+            about = receipt.get("event"), receipt.get("asked"), total
+            lines.append(Recall(*shared, None, int(tokens), str(reason), None, *about))
         # SessionStart picks memories by importance, so counting it as an access would keep raising the same ones.
         if memory and hook != "SessionStart":
             accesses.append(Access(memory.key, memory.id, "recall", at))
@@ -71,6 +75,8 @@ def _take_in(tx: Transaction, file: Path) -> None:
 class RecalledMemory(Summary):
     reason: str
     tokens: int
+    # The line as the agent read it. None where only the id was kept.
+    shown: str | None
 
 
 class Injection(TypedDict):
@@ -84,6 +90,11 @@ class Injection(TypedDict):
     # The parts that are not a single memory, separated by commas. One from the archive has its id in brackets.
     also: str
     memories: list[RecalledMemory]
+    # The part of `tokens` that went to memories which have been erased since.
+    erased_tokens: int
+    # The kind of request, and its prompt, command or path. Only the user of this machine is shown that.
+    event: str | None
+    asked: str | None
 
 
 class HookTotals(TypedDict):
@@ -101,25 +112,30 @@ def list_recalls(
     context: Context,
     *,
     namespace: Name | None = None,
+    session: Name | None = None,
     limit: Annotated[int, between(1, 200, 20)] = 20,
     offset: Offset = 0,
 ) -> Receipts:
     """What hooks put before agents: when, why, and at what cost in tokens."""
     if context.settings.team and context.caller.is_local_user:
-        return _of_member(context, context.settings.team, namespace, slice(offset, offset + limit))
+        return _of_member(context, context.settings.team, namespace, session, slice(offset, offset + limit))
     take_in_receipts(context.store)
     wanted = top_level(None, namespace)
     with context.snapshot() as tx:
-        lines = receipts.latest(tx, wanted, limit, offset)
+        lines = receipts.latest(tx, wanted, limit, offset, session)
         shown = memories.by_key(tx, [line.memory for line in lines if line.memory])
         totals = receipts.totals(tx, wanted, tx.now - SUMMED_DAYS * DAY)
     injections: list[Injection] = []
+    # An earlier text may have been hidden from a narrower view.
+    is_owner = context.view == EVERYTHING
     for _, group in groupby(lines, key=lambda line: line.id):
         parts = list(group)
         first = parts[0]
-        also = next((part.reason for part in parts if part.memory is None), "")
+        rest = next(part for part in parts if part.memory is None)
+        listed = sum(part.tokens for part in parts)
+        total = (rest.total or listed) if is_owner else listed
         items: list[RecalledMemory] = [
-            {**summary(memory), "reason": part.reason, "tokens": part.tokens}
+            {**summary(memory), "reason": part.reason, "tokens": part.tokens, "shown": part.shown if is_owner else None}
             for part in parts
             if (memory := shown.get(part.memory or 0))
         ]
@@ -130,17 +146,21 @@ def list_recalls(
                 "session": first.session,
                 "namespace": first.namespace or None,
                 "route": first.route,
-                "tokens": sum(part.tokens for part in parts),
-                "also": also if context.caller.is_local_user else _ARCHIVE_IDS.sub("", also),
+                "tokens": total,
+                "also": rest.reason if context.caller.is_local_user else _ARCHIVE_IDS.sub("", rest.reason),
                 "memories": items,
+                "erased_tokens": total - listed,
+                "event": rest.event,
+                "asked": rest.asked if context.caller.is_local_user else None,
             }
         )
     week: dict[str, HookTotals] = {hook: {"times": times, "tokens": tokens} for hook, (times, tokens) in totals.items()}
     return {"recalls": injections, "last_7_days": week}
 
 
-def _of_member(context: Context, team: Team, namespace: str | None, page: slice) -> Receipts:
+def _of_member(context: Context, team: Team, namespace: str | None, session: str | None, page: slice) -> Receipts:
     kept = [one for one in kept_receipts(context, team) if namespace in (None, one.namespace)]
+    kept = [one for one in kept if one.session.startswith(session or "")]
     notes = summaries(context, team, kept[page])
     injections: list[Injection] = [
         {
@@ -151,7 +171,14 @@ def _of_member(context: Context, team: Team, namespace: str | None, page: slice)
             "route": one.route,
             "tokens": one.tokens,
             "also": next((reason for id, _, reason in one.lines if id is None), ""),
-            "memories": [{**notes[id], "reason": why, "tokens": cost} for id, cost, why in one.lines if id in notes],
+            "memories": [
+                {**notes[id], "reason": why, "tokens": cost, "shown": None}
+                for id, cost, why in one.lines
+                if id in notes
+            ],
+            "erased_tokens": sum(cost for id, cost, _ in one.lines if id and id not in notes),
+            "event": one.event,
+            "asked": one.asked,
         }
         for one in kept[page]
     ]

@@ -55,6 +55,9 @@ class _Search(RecallContext):
     principal: str | None = None
 
     def is_new(self, memory: Memory) -> bool:
+        return self.is_for_caller(memory) and not self.is_unhelpful(memory)
+
+    def is_for_caller(self, memory: Memory) -> bool:
         # What somebody has noted about themselves says nothing of the one who asks.
         return memory.scope != "user" or memory.author == self.principal
 
@@ -64,7 +67,7 @@ class _Search(RecallContext):
 
     def packed_related(self, notes: Sequence[Memory]) -> dict[str, dict[str, Any]]:
         return {
-            name: {id: packed(other) for id, other in others.items() if self.is_new(other)}
+            name: {id: packed(other) for id, other in others.items() if self.is_for_caller(other)}
             for name, others in self.related(notes)._asdict().items()
         }
 
@@ -136,7 +139,7 @@ def _ties(search: _Search) -> dict[str, Any]:
 
 def _fresh_ties(search: _Search) -> dict[str, Any]:
     tied = code_ties.tied_notes(search.tx, search.wanted, _MOST_TIES + 1)
-    notes = sorted(filter(search.is_new, tied[:_MOST_TIES]), key=lambda one: one.key)
+    notes = sorted(filter(search.is_for_caller, tied[:_MOST_TIES]), key=lambda one: one.key)
     ties = {
         "namespace": search.namespace,
         "notes": [packed(one) for one in notes],

@@ -41,6 +41,8 @@ class Receipt(NamedTuple):
     route: str
     # The id, cost and reason of each note. One line has no id, and stands for the rest.
     lines: list[tuple[str | None, int, str]]
+    event: str | None = None
+    asked: str | None = None
 
     @property
     def tokens(self) -> int:

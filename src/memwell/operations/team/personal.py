@@ -4,9 +4,10 @@ It is decided without asking the server, since the call may hold a personal note
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from memwell.errors import InvalidInput
+from memwell.errors import InvalidInput, NotFound
 from memwell.operations.core.context import Context
 from memwell.operations.core.registry import AnyOperation, Effect, local_operation
 from memwell.operations.core.results import Reply, Result
@@ -17,7 +18,7 @@ from memwell.storage.archive import archive_path
 
 KEPT_HERE = "This is personal: it stays on this machine, and the team does not see it."
 
-_ID_PARAMETERS = ("id", "memory_id", "supersedes", "coexists_with", "memories", "earlier_id", "source_ids")
+_ID_PARAMETERS = ("id", "ids", "memory_id", "supersedes", "coexists_with", "memories", "earlier_id", "source_ids")
 
 
 def run(sides: Sides, operation: AnyOperation, arguments: Mapping[str, object]) -> Any:
@@ -37,6 +38,9 @@ def run(sides: Sides, operation: AnyOperation, arguments: Mapping[str, object]) 
         return together.warned(result, KEPT_HERE) if _stores(operation) else result
     if name == "memory_import":
         return importing.load(sides, valid)
+    if name == "undo_action" and sides.has_personal and valid.get("id"):
+        with suppress(NotFound):
+            return _labelled(sides.personal(operation, arguments), "personal")
     answer = sides.team(operation, arguments)
     if name == "dashboard_choices" and sides.settings.team:
         return answer | {"server": sides.settings.team.url, "has_archive": has_archive}

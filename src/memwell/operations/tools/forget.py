@@ -21,8 +21,17 @@ from memwell.operations.core.results import (
 from memwell.operations.recall.receipts import take_in_receipts
 from memwell.operations.vault import mirror
 from memwell.operations.writing import changing, promoted_lessons
-from memwell.records import Filter, Memory, Scope
-from memwell.storage import candidates, links, memories, outside_copies, search_log, vault_files, versions, writes
+from memwell.records import EVERYTHING, Filter, Memory, Scope
+from memwell.storage import (
+    candidates,
+    links,
+    memories,
+    outside_copies,
+    receipts,
+    search_log,
+    versions,
+    writes,
+)
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE
 from memwell.storage.vault_files import VaultFile
@@ -75,7 +84,7 @@ def forget(
             erasure.erase(tx, memory)
         elif memory.is_live:
             changing.retire(context, tx, memory, seen=expected_version)
-            warn_of_own_note(context, tx, memory)
+            changing.warn_of_own_note(context, tx, memory)
         elif memory.parent_id and memory.superseded_at is not None:
             context.warn(
                 f"Nothing was forgotten. This is an earlier chunk of {memory.parent_id}, which has been cut anew, "
@@ -183,7 +192,7 @@ class Erasure:
         self._erased.creation_times.add(memory.created_at)
         self._kin.update(link.target_id for link in links.at(tx, memory, "source") if link.relation == "supersedes")
         promoted_lessons.withdraw(tx, memory)
-        warn_of_own_note(self._context, tx, memory)
+        changing.warn_of_own_note(self._context, tx, memory)
         self._files += mirror.mark_erased(tx, memory)
         writes.erase(tx, memory)
 
@@ -230,18 +239,16 @@ class Erasure:
             self._context.warn(warning)
 
 
-def warn_of_own_note(context: Context, tx: Transaction, memory: Memory) -> None:
-    if note := vault_files.own_note(tx, memory):
-        context.warn(f"Your note {note.path} remains in its vault, and will be read again if it changes.")
-
-
 def _erase_searches(tx: Transaction, erased: set[str]) -> None:
-    """Drop the logged queries that are mostly erased words, or hold one that no memory has any more."""
-    queries = {query: set(terms_of(query)) for query in search_log.queries(tx)}
+    """Drop the logged queries and prompts that are mostly erased words, or hold one that no memory has any more."""
+    prompts = receipts.prompts(tx) if tx.view == EVERYTHING else []
+    queries = {query: set(terms_of(query)) for query in (*search_log.queries(tx), *prompts)}
     shared = erased & set().union(*queries.values())
     gone = shared - candidates.term_counts(tx, candidates.corpus(tx, Filter()), list(shared)).keys()
     telling = [query for query, terms in queries.items() if terms & gone or 2 * len(terms & erased) > len(terms)]
     search_log.erase(tx, telling)
+    if prompts:
+        receipts.erase_prompts(tx, telling)
 
 
 def _erase_logged_searches(path: Path, erased: set[str]) -> None:

@@ -5,19 +5,26 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
+from memwell.operations.core.finding import from_here
 from memwell.operations.core.parameters import (
     AsOf,
     Name,
+    NotesOnly,
     Offset,
+    Tags,
     between,
+    doc,
     end_of,
     only,
     top_level,
 )
 from memwell.operations.core.registry import Effect, Route, operation
 from memwell.operations.core.results import MemoryRecord, Page, Reply, memory_record, page_record
+from memwell.operations.writing.code_ties import Files, relative
 from memwell.records import Filter, Memory, Scope
-from memwell.storage import memories
+from memwell.retrieval.search import Options
+from memwell.retrieval.ties import tied_to
+from memwell.storage import candidates, memories
 from memwell.storage.memories import SortKey, SortOrder
 from memwell.trust.scores import age_days
 
@@ -60,10 +67,21 @@ def browse(
     sort_by: SortKey = "created_at",
     sort_order: SortOrder = "desc",
     as_of: AsOf | None = None,
+    tags: Annotated[Tags, doc("All must be present")] | None = None,
+    files: Annotated[Files, doc("Only those tied to one of these paths")] | None = None,
+    pinned: Annotated[bool, doc("Only pinned ones")] = False,
+    notes_only: NotesOnly = False,
 ) -> Page[MemoryRecord]:
     """Browse memories a page at a time, newest first by default. To find something, use memory_search."""
     wanted = Filter(scope, only(namespace), department or None, document_type or None, as_of=end_of(as_of))
+    wanted = wanted._replace(tags=tuple(tags or ()), is_pinned=pinned or None)
+    if notes_only:
+        wanted = wanted._replace(top_level=True, unexpired_at=wanted.as_of or context.now())
+    own = from_here(context, wanted, Options()) if files else Options()
     with context.read() as tx:
+        if files:
+            places = only(namespace) or own.own or candidates.namespaces(tx, candidates.corpus(tx, wanted))
+            wanted = wanted._replace(among=tuple(tied_to(tx, places, relative(context, files), own.checkout)))
         items = memories.page(tx, wanted, limit, offset, sort_by, sort_order)
         return page_record([memory_record(memory) for memory in items], memories.count(tx, wanted), limit, offset)
 

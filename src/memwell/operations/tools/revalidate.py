@@ -16,9 +16,10 @@ from memwell.operations.core.parameters import (
 )
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
+from memwell.operations.upkeep.changed_code import with_changed_code
 from memwell.operations.writing import changing
-from memwell.operations.writing.code_ties import has_code_moved, with_code_state
-from memwell.records import Scope
+from memwell.operations.writing.code_ties import confirmed_code, has_code_moved
+from memwell.records import Memory, Scope
 from memwell.storage import links, memories
 
 
@@ -27,6 +28,8 @@ class StaleMemory(TypedDict):
     title: str | None
     scope: Scope
     namespace: str | None
+    # The files that have changed, if that is why it is listed.
+    code_files: NotRequired[list[str]]
 
 
 class Dependant(TypedDict):
@@ -54,13 +57,14 @@ def revalidate(
     limit: Annotated[int, between(1, 500, 100)] = 100,
     expected_version: ExpectedVersion | None = None,
 ) -> Revalidation:
-    """List the memories whose sources have changed, preview what a change would flag, or confirm that one holds."""
+    """List memories whose sources or files have changed, preview what a change would flag, or confirm one."""
     if action == "list":
         with context.snapshot() as tx:
-            found = memories.page(tx, top_level(scope, namespace)._replace(is_stale=True), limit)
-        stale: list[StaleMemory] = [
-            {"id": one.id, "title": one.title, "scope": one.scope, "namespace": one.namespace or None} for one in found
-        ]
+            wanted = top_level(scope, namespace)
+            listed = {one.id: _listed(one) for one in memories.page(tx, wanted._replace(is_stale=True), limit)}
+            for one, paths in with_changed_code(context, tx, wanted):
+                listed[one.id] = {**_listed(one), "code_files": list(paths)}
+        stale = list(listed.values())[:limit]
         return {"action": action, "stale": stale, "count": len(stale)}
     if id is None:
         raise InvalidInput(f"`id` is required to {action}.")
@@ -75,11 +79,15 @@ def revalidate(
     return {"action": action, "blast_radius": radius, "count": len(radius)}
 
 
+def _listed(memory: Memory) -> StaleMemory:
+    return {"id": memory.id, "title": memory.title, "scope": memory.scope, "namespace": memory.namespace or None}
+
+
 def _confirm(context: Context, id: str, seen: int | None) -> bool:
     """Clear the stale flag and record the current code. Returns whether the memory was stale or its code changed."""
     with context.snapshot() as tx:
         memory = memories.require(tx, id)
-    code_changed, code = has_code_moved(context, memory), with_code_state(context, memory, finds_paths=False).code
+    code_changed, code = has_code_moved(context, memory), confirmed_code(context, memory)
     with context.write() as tx:
         memory = memories.require(tx, memory.id)
         changes = {"is_stale": False, "code": code if code_changed else memory.code}

@@ -1,10 +1,10 @@
 """Counts of what the store holds."""
 
 from collections import Counter
-from typing import NotRequired
+from typing import Annotated, NotRequired
 
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import Name, only
+from memwell.operations.core.parameters import Name, doc, only
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
 from memwell.records import EVERYTHING, Filter, Scope
@@ -34,6 +34,7 @@ def stats(
     scope: Scope | None = None,
     namespace: Name | None = None,
     department: Name | None = None,
+    notes_only: Annotated[bool, doc("Leave chunks out of the counts by scope, department and type")] = False,
 ) -> Stats:
     """Count the live memories by scope, department and type, and give the store's size."""
     with context.snapshot() as tx:
@@ -41,13 +42,14 @@ def stats(
         waiting = index.count_waiting(tx)
         model = index.space(tx).model
     current = [group for group in groups if not group.is_expired]
+    counted = [group for group in current if not (notes_only and group.is_chunk)]
     result: Stats = {
         "total_memories": sum(group.memories for group in current),
         "total_chunks": sum(group.memories for group in current if group.is_chunk),
         "total_documents": sum(group.memories for group in current if not group.is_chunk),
-        "by_scope": _counted_by("scope", current),
-        "by_department": _counted_by("department", current),
-        "by_document_type": _counted_by("document_type", current),
+        "by_scope": _counted_by("scope", counted),
+        "by_department": _counted_by("department", counted),
+        "by_document_type": _counted_by("document_type", counted),
         "total_content_bytes": sum(group.content_bytes for group in current),
         # The file's size would tell of hidden memories.
         "database_size_bytes": context.store.database.size() if context.view == EVERYTHING else None,

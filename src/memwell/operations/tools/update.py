@@ -95,8 +95,24 @@ def update(
         changes["expires_at"] = end_of(expires_at)
     if importance_score is not None:
         changes["importance_is_fixed"] = True
-    stated = set(changes)
+    return apply_changes(context, id, changes, expected_version, changed_by, supersedes, coexists_with)
 
+
+def apply_changes(
+    context: Context,
+    id: str,
+    changes: dict[str, Any],
+    expected_version: int | None,
+    changed_by: str | None = None,
+    supersedes: list[str] | None = None,
+    coexists_with: list[str] | None = None,
+    *,
+    is_from_form: bool = False,
+) -> UpdateResult:
+    """`changes` has the new values of a memory's fields."""
+    stated = set(changes)
+    # A strict client sends null for every field that it has no use for.
+    may_be_slip = "expires_at" in changes and changes["expires_at"] is None and not is_from_form
     with context.snapshot() as tx:
         old = memories.require(tx, id)
         changing.check_version(tx, old, expected_version)
@@ -123,8 +139,7 @@ def update(
         for other in compatible:
             conflicts.settle_as_both_true(tx, memory, other)
         memory, retired = changing.supersede(context, tx, memory, outdated, stated)
-    # A strict client sends null for every field that it has no use for.
-    if expires_at is None and old.expires_at is not None and (len(changes) > 1 or supersedes):
+    if may_be_slip and old.expires_at is not None and (len(changes) > 1 or supersedes):
         context.warn(
             f"`expires_at` was null, which cleared the expiry {to_iso(old.expires_at)}. "
             "If that was not meant, set it again."

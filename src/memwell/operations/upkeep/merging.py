@@ -12,7 +12,7 @@ from memwell.text.sameness import is_same_text
 
 _MOST_LINKS = 20_000
 # For these fields an empty value has a meaning too, such as that the memory never expires.
-_MUST_BE_EQUAL = ("access_level", "expires_at", "trigger", "hold", "language", "volatility", "is_muted")
+_MUST_BE_EQUAL = ("access_level", "expires_at", "trigger", "hold", "language", "volatility", "is_muted", "is_pinned")
 # The keeper takes these over where it has none.
 _FILLED_IN = (
     "title",

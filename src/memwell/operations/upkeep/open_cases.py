@@ -2,15 +2,20 @@
 
 import hashlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Literal, NamedTuple, get_args
 
+from memwell.errors import MemwellError
+from memwell.operations.archive.proposals import ProposedCorrection, open_proposals
+from memwell.operations.core.context import Context
+from memwell.operations.upkeep.changed_code import with_changed_code
 from memwell.operations.upkeep.merging import clashing_fields, close_pairs
 from memwell.records import Filter, Memory, changed_fields
 from memwell.storage import cases, conflicts, memories, versions
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.text.sameness import is_same_text
+from memwell.text.times import DAY
 
 Kind = Literal[
     "conflict",
@@ -25,20 +30,13 @@ Kind = Literal[
 ]
 RECORDED_KINDS: tuple[cases.Kind, ...] = get_args(cases.Kind)
 
-_PAIR_VERDICTS = {"new": "Retire the old one", "old": "Retire the new one", "both": "Both are true"}
-# What can be kept in each kind of case, and what that does.
-VERDICTS: dict[Kind, dict[str, str]] = {
-    "conflict": _PAIR_VERDICTS,
-    "earlier_merge": {
-        "both": "Bring the merged one back",
-        "merged": "Bring it back and retire the kept one",
-        "kept": "Leave the merge as it is",
-    },
-    "vault_clash": {"live": "Leave the memory as it is", "other": "Take the other side"},
-    "forgotten_and_edited": {"live": "Keep the correction", "none": "Forget it"},
-    "stale": {"live": "It is still true", "none": "Forget it"},
-    "near_duplicate": _PAIR_VERDICTS,
-}
+_PAIRS = ("conflict", "near_duplicate")
+# A note that was taken from a session is offered for a look for this long.
+_LEARNED_DAYS = 14
+_MOST_LEARNED = 200
+# The closest pairs are listed. Settling them brings up the next.
+_MOST_NEAR_DUPLICATES = 200
+
 # The names of a case's sides.
 ROLES: dict[Kind, tuple[str, ...]] = {
     "conflict": ("old", "new"),
@@ -47,6 +45,9 @@ ROLES: dict[Kind, tuple[str, ...]] = {
     "forgotten_and_edited": ("live",),
     "stale": ("live",),
     "near_duplicate": ("old", "new"),
+    "code_changed": ("live",),
+    "proposed": (),
+    "learned": ("live",),
 }
 
 _ID_LENGTH = 12
@@ -61,6 +62,8 @@ class Case(NamedTuple):
     record_id: str | None = None
     # In a clash, the memory as it would be with the side that is not live.
     alternative: Memory | None = None
+    changed_files: tuple[str, ...] = ()
+    proposal: ProposedCorrection | None = None
 
     @property
     def sides(self) -> tuple[Memory, ...]:
@@ -73,21 +76,57 @@ class Case(NamedTuple):
         return {name: getattr(other, name) for name in changed_fields(self.memories[0], other)}
 
 
-def of_every_kind(tx: Transaction, wanted: Filter, threshold: float, kind: Kind | None = None) -> Iterator[Case]:
-    found = chain(
-        in_conflict(tx, wanted), recorded(tx, wanted), _stale(tx, wanted), near_duplicates(tx, wanted, threshold)
+def of_every_kind(context: Context, tx: Transaction, wanted: Filter) -> Iterator[Case]:
+    return chain(
+        in_conflict(tx, wanted),
+        recorded(tx, wanted),
+        _with_changed_code(context, tx, wanted),
+        _stale(tx, wanted),
+        _proposed(context, wanted),
+        _learned(tx, wanted),
+        islice(near_duplicates(tx, wanted, context.settings.similarity_threshold), _MOST_NEAR_DUPLICATES),
     )
-    return (case for case in found if kind in (None, case.kind))
 
 
-def find(tx: Transaction, id: str, threshold: float) -> Case | None:
+def find(context: Context, tx: Transaction, id: str) -> Case | None:
     """An edit can change which memory of a pair is newer, so a pair is returned in the order that its id names."""
-    for case in of_every_kind(tx, TOP_LEVEL, threshold):
+    # A list of one namespace may show pairs that are beyond the list of all.
+    further = near_duplicates(tx, TOP_LEVEL, context.settings.similarity_threshold)
+    for case in chain(of_every_kind(context, tx, TOP_LEVEL), further):
         if case.id == id:
             return case
-        if VERDICTS[case.kind] is _PAIR_VERDICTS and _id_for(case.memories[1].id, case.memories[0].id) == id:
+        if case.kind in _PAIRS and _id_for(case.memories[1].id, case.memories[0].id) == id:
             return case._replace(id=id, memories=case.memories[::-1])
     return None
+
+
+def _with_changed_code(context: Context, tx: Transaction, wanted: Filter) -> Iterator[Case]:
+    """The id follows the files, so that no verdict confirms a change that nobody was shown."""
+    for memory, files in with_changed_code(context, tx, wanted):
+        names = ", ".join(list(files)[:3]) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
+        description = f"Changed since this was written: {names}."
+        yield Case(_id_for(memory.id, *files.values()), "code_changed", description, (memory,), changed_files=(*files,))
+
+
+def _proposed(context: Context, wanted: Filter) -> Iterator[Case]:
+    if not context.caller.is_local_user:
+        return
+    try:
+        proposals = open_proposals(context, wanted.namespaces[0] if wanted.namespaces else None)
+    except MemwellError as error:
+        context.warn(f"Proposed notes are missing from this list. {error}")
+        return
+    for proposal in proposals:
+        description = f"You have typed this in {proposal['sessions']:,} sessions."
+        yield Case(
+            _id_for("proposed", proposal["id"], proposal["text"]), "proposed", description, (), proposal=proposal
+        )
+
+
+def _learned(tx: Transaction, wanted: Filter) -> Iterator[Case]:
+    recent = wanted._replace(created_from=tx.now - _LEARNED_DAYS * DAY)
+    for memory in cases.unseen_learnings(tx, recent, _MOST_LEARNED):
+        yield Case(_id_for("learned", memory.id), "learned", "It was taken from a session automatically.", (memory,))
 
 
 def in_conflict(tx: Transaction, wanted: Filter) -> Iterator[Case]:

@@ -1,5 +1,7 @@
 """Taking back a verdict, a move or another recorded action."""
 
+from importlib import import_module
+
 from memwell.errors import NotFound, VersionConflict
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName
@@ -7,6 +9,10 @@ from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.writing import undo
 from memwell.storage import actions
+
+# Importing one declares how its steps are undone.
+for module in ("archive.proposals", "recall.tuning", "upkeep.bulk"):
+    import_module(f"memwell.operations.{module}")
 
 
 class UndoneAction(Reply):

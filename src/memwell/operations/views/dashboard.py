@@ -3,7 +3,6 @@
 from collections import Counter
 from datetime import UTC, datetime, tzinfo
 from itertools import accumulate, islice
-from pathlib import Path
 from typing import Annotated, Literal, NotRequired
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -29,21 +28,20 @@ from memwell.operations.core.results import (
 from memwell.operations.tools.stats import Stats
 from memwell.operations.tools.stats import stats as memory_stats
 from memwell.operations.upkeep import open_cases
+from memwell.operations.writing.checkouts import Checkouts
 from memwell.operations.writing.code_ties import code_labeller
 from memwell.operations.writing.document_chunks import location_of
-from memwell.records import EVERYTHING, Filter, Memory, Scope, SearchMode
+from memwell.records import Filter, Memory, Scope, SearchMode
 from memwell.retrieval import neighbours
 from memwell.retrieval.evidence import LIKELY
 from memwell.retrieval.search import Options
 from memwell.retrieval.suggestions import suggestions
-from memwell.storage import conflicts, facets, links, memories, project_claims, reports, search_log, versions
+from memwell.storage import conflicts, facets, links, memories, reports, search_log, unhelpful, versions
 from memwell.storage.engine import Transaction
 from memwell.storage.memories import SortKey, SortOrder
 from memwell.text.terms import marked
 from memwell.text.times import to_iso
 from memwell.trust.scores import groundedness
-from memwell.workspace import code
-from memwell.workspace.projects import find_project
 
 _CHOICES = 200
 _TAGS = 30
@@ -75,6 +73,7 @@ class Card(TypedDict):
     state: State
     is_stale: bool
     is_muted: bool
+    is_pinned: bool
 
 
 def _clipped(text: str, characters: int) -> str:
@@ -107,6 +106,7 @@ def card(memory: Memory, characters: int = 200) -> Card:
         "state": _state(memory),
         "is_stale": memory.is_stale,
         "is_muted": memory.is_muted,
+        "is_pinned": memory.is_pinned,
     }
 
 
@@ -172,8 +172,8 @@ class Overview(Reply):
 @operation("dashboard_overview", Effect.READ, dashboard="GET /overview")
 def overview(context: Context, *, namespace: Name | None = None, time_zone: Name = "UTC") -> Overview:
     """Counts, growth by the days of `time_zone`, the latest updates, and what needs attention."""
-    wanted = top_level(None, namespace)
-    stats = memory_stats(context, namespace=namespace)
+    wanted = top_level(None, namespace)._replace(unexpired_at=context.now())
+    stats = memory_stats(context, namespace=namespace, notes_only=True)
     with context.read() as tx:
         return {
             "stats": stats,
@@ -296,7 +296,7 @@ def browse(
     department: Name | None = None,
     document_type: Name | None = None,
     tag: Name | None = None,
-    state: Literal["live", "stale", "retired"] = "live",
+    state: Literal["live", "pinned", "muted", "stale", "expired", "retired"] = "live",
     sort_by: SortKey = "updated_at",
     sort_order: SortOrder = "desc",
     limit: Annotated[int, between(1, 100, 25)] = 25,
@@ -306,8 +306,15 @@ def browse(
     wanted = Filter(scope, only(namespace), department, document_type, tags=only(tag) or (), top_level=True)
     if state == "retired":
         wanted = wanted._replace(with_retired=True, is_retired=True)
-    elif state == "stale":
-        wanted = wanted._replace(is_stale=True)
+    elif state == "expired":
+        wanted = wanted._replace(expired_at=context.now())
+    else:
+        wanted = wanted._replace(
+            unexpired_at=context.now(),
+            is_pinned=state == "pinned" or None,
+            is_muted=state == "muted" or None,
+            is_stale=state == "stale" or None,
+        )
     with context.read() as tx:
         items = memories.page(tx, wanted, limit, offset, sort_by, sort_order)
         return page_record(list(map(card, items)), memories.count(tx, wanted), limit, offset)
@@ -343,6 +350,8 @@ class MemoryDetail(Reply, LinkedCards):
     conflicts: list[Card]
     # None until the memory has been embedded.
     related: list[RelatedCard] | None
+    # The projects in which hooks leave it out, for some prompts or for all.
+    left_out_in: list[str]
     code_status: NotRequired[Literal["unchanged", "changed", "gone"]]
     code_files: NotRequired[list[str]]
     branch: NotRequired[str]
@@ -376,11 +385,12 @@ def detail(context: Context, *, id: MemoryId) -> MemoryDetail:
             "versions": earlier,
             "conflicts": list(map(card, rivals.values())),
             "related": related,
+            "left_out_in": list(dict.fromkeys(one.namespace for one in unhelpful.of_memory(tx, memory.key))),
             "replaces": linked["replaces"],
             "replaced_by": linked["replaced_by"],
             "links": linked["links"],
         }
-        checkout = _checkout_of(context, tx, memory)
+        checkout = Checkouts(context).of(memory.code.get("project", "")) if memory.code else None
         labels = checkout.labels(memory) if checkout else {}
         if context.workspace.checkout:
             labels = code_labeller(context)(memory)
@@ -410,15 +420,3 @@ def _linked_cards(tx: Transaction, memory: Memory) -> LinkedCards:
             continue
         group.append({**card(other), "relation": link.relation, "is_outgoing": is_outgoing})
     return groups
-
-
-def _checkout_of(context: Context, tx: Transaction, memory: Memory) -> code.Checkout | None:
-    """The folder in which the store saw the memory's project. Only the store's owner may learn about its files."""
-    if not memory.code or tx.view != EVERYTHING or context.workspace.checkout:
-        return None
-    for claim in project_claims.all_claims(tx):
-        if claim.namespace == memory.code.get("project") and Path(claim.path).is_dir():
-            project = find_project(Path(claim.path), context.settings.home, context.settings.projects)
-            if project:
-                return code.Checkout.of(project, claim.namespace, context.settings.home)
-    return None

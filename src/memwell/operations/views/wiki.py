@@ -15,12 +15,15 @@ from memwell.records import Filter, Memory
 from memwell.retrieval.search import Options
 from memwell.storage import links, memories
 from memwell.storage.engine import Transaction
+from memwell.text.rendering import as_plain_lines
 from memwell.text.times import to_iso
+from memwell.text.wikilinks import wikilink_targets
 from memwell.trust.redaction import scrub
 
 PAGE_SIZE = 200
 
 _EXCERPT = 160
+_OPENING = 600
 _MOST_LINKS = 50
 _MOST_RESULTS = 20
 _MOST_NODES = 500
@@ -37,8 +40,22 @@ def _masked(text: str, length: int) -> str:
     return " ".join(scrub(text[: length + _MASKED_AHEAD])[0].split())[:length]
 
 
+def _lines(text: str) -> list[str]:
+    """The opening of a text without its Markdown."""
+    return as_plain_lines(scrub(text[:_MASKED_AHEAD])[0][:_OPENING]) or [""]
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rstrip() + "…"
+
+
 def _title(memory: Memory) -> str:
-    return _masked(memory.title, 200) if memory.title else _masked(memory.content, 60)
+    return _cut(_lines(memory.title or memory.content)[0], 200 if memory.title else 80) or "Untitled"
+
+
+def _excerpt(memory: Memory) -> str:
+    lines = _lines(memory.content)
+    return _cut(" ".join(lines[1:] if lines[0] == _title(memory) else lines), _EXCERPT)
 
 
 class WikiTitle(TypedDict):
@@ -59,9 +76,7 @@ class WikiIndex(Reply):
 def index(context: Context, *, offset: Offset = 0) -> WikiIndex:
     with context.snapshot() as tx:
         found = memories.page(tx, _published(context), PAGE_SIZE + 1, offset, "updated_at")
-    pages: list[WikiExcerpt] = [
-        {"id": one.id, "title": _title(one), "excerpt": _masked(one.content, _EXCERPT)} for one in found
-    ]
+    pages: list[WikiExcerpt] = [{"id": one.id, "title": _title(one), "excerpt": _excerpt(one)} for one in found]
     return {"pages": pages[:PAGE_SIZE], "next_offset": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None}
 
 
@@ -71,6 +86,8 @@ class WikiPage(Reply):
     updated_at: str
     links: list[WikiTitle]
     backlinks: list[WikiTitle]
+    # The id of the published page that each name in double brackets stands for.
+    wikilinks: dict[str, str]
 
 
 @operation("publish_page", Effect.READ)
@@ -81,7 +98,9 @@ def page(context: Context, *, id: FilledName) -> WikiPage:
         if memory is None:
             raise NotFound
         outgoing, incoming = (links.at(tx, memory, end, _MOST_LINKS, wanted) for end in ("source", "target"))
+        named = {name: memories.titled(tx, name, wanted) for name in wikilink_targets(memory.content)}
         return {
+            "wikilinks": {name: found[-1].id for name, found in named.items() if found},
             "title": _title(memory),
             "content": scrub(memory.content)[0],
             "updated_at": to_iso(memory.updated_at),

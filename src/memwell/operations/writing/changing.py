@@ -134,6 +134,11 @@ def reinstate(context: Context, tx: Transaction, memory: Memory) -> Memory:
     return memory
 
 
+def warn_of_own_note(context: Context, tx: Transaction, memory: Memory) -> None:
+    if note := vault_files.own_note(tx, memory):
+        context.warn(f"Your note {note.path} remains in its vault, and will be read again if it changes.")
+
+
 def editor_named(context: Context, given: str | None) -> str | None:
     """The `editor` of a call that may name one. The version records a key's holder instead, and the caller is told."""
     given, principal = without_secrets(context, given), context.caller.principal

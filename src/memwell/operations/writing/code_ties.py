@@ -9,6 +9,7 @@ from memwell.errors import InvalidInput
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, doc
 from memwell.operations.core.remote_checkout import Answer, AskTheClient, Question, names_of_code
+from memwell.operations.writing.checkouts import Checkouts, own_namespace
 from memwell.records import Memory, View
 from memwell.text.cues import fitted
 from memwell.workspace import code
@@ -29,19 +30,28 @@ def with_code_state(context: Context, memory: Memory, *, finds_paths: bool = Tru
     """`memory` with the files that its text names, and with the present state of the project if it belongs there."""
     if context.remote_namespace:
         return _with_clients_code_state(context, memory, finds_paths=finds_paths)
-    project, namespace = context.workspace.project, _own_namespace(context)
-    if project and namespace is not None and memory.namespace in (namespace, ""):
-        if finds_paths and memory.namespace:
-            memory = memory._replace(
-                files=tuple(dict.fromkeys([*memory.files, *code.files_named(project.root, memory.content)]))
-            )
-        # What holds everywhere has no branch, unless it is about files.
-        checkout = code.Checkout(project, namespace, context.settings.home, context.workspace.head)
-        since = (memory.code or {}).get("commit", "")
-        names = names_of_code(memory.title, memory.content, list(memory.files))
-        stamp = checkout.stamp(memory.files, names, since) if memory.namespace or memory.files else None
-        memory = memory._replace(code=stamp)
-    return memory
+    checkout = _checkout_for(context, memory)
+    if checkout is None:
+        return memory
+    if finds_paths and memory.namespace and context.caller.is_local_user:
+        named = code.files_named(checkout.project.root, memory.content)
+        memory = memory._replace(files=tuple(dict.fromkeys([*memory.files, *named])))
+    since = (memory.code or {}).get("commit", "")
+    names = names_of_code(memory.title, memory.content, list(memory.files))
+    # What holds everywhere has no branch, unless it is about files.
+    return memory._replace(
+        code=checkout.stamp(memory.files, names, since) if memory.namespace or memory.files else None
+    )
+
+
+def _checkout_for(context: Context, memory: Memory) -> code.Checkout | None:
+    """An agent has looked only at the project that it works in. A person at the dashboard works in none."""
+    own = own_namespace(context)
+    if own is not None and memory.namespace in (own, ""):
+        return Checkouts(context).of(own)
+    namespace = (memory.code or {}).get("project") or memory.namespace
+    is_about_files = memory.files or context.caller.is_at_dashboard
+    return Checkouts(context).of(namespace) if own is None and namespace and is_about_files else None
 
 
 def _with_clients_code_state(context: Context, memory: Memory, *, finds_paths: bool) -> Memory:
@@ -89,7 +99,20 @@ def _ask(context: Context, **fields: object) -> Answer:
 def has_code_moved(context: Context, memory: Memory) -> bool:
     if context.remote_namespace and memory.code:
         return _ask(context, stamp=memory.code).has_moved
-    return code.has_moved(code_labeller(context)(memory))
+    checkout = Checkouts(context).of(memory.code.get("project", "")) if memory.code else None
+    return checkout is not None and code.has_moved(checkout.labels(memory))
+
+
+def confirmed_code(context: Context, memory: Memory) -> dict[str, Any] | None:
+    """The memory's `code` once someone has said that it still holds."""
+    if not has_code_moved(context, memory):
+        return memory.code
+    if context.remote_namespace:
+        return with_code_state(context, memory, finds_paths=False).code
+    stamp = memory.code or {}
+    checkout = Checkouts(context).of(stamp["project"])
+    names = names_of_code(memory.title, memory.content, list(memory.files))
+    return checkout.stamp(memory.files, names, stamp.get("commit", "")) if checkout else memory.code
 
 
 def inherited(heir: Memory, outdated: Iterable[Memory], stated: Collection[str]) -> dict[str, Any]:
@@ -102,6 +125,7 @@ def inherited(heir: Memory, outdated: Iterable[Memory], stated: Collection[str])
         "files": tuple(dict.fromkeys(file for memory in kin for file in memory.files)),
         "trigger": next((memory.trigger for memory in kin if memory.trigger), None),
         "hold": any(memory.hold for memory in kin),
+        "is_pinned": any(memory.is_pinned for memory in kin),
         # Cues tell of the note that they were written for, so they never pass to one that more people can read.
         "recall_when": heir.recall_when
         or fitted(
@@ -122,15 +146,6 @@ def without_hold_if_changed(old: Memory, new: Memory) -> Memory:
     return new._replace(hold=old.hold and is_same)
 
 
-def _own_namespace(context: Context) -> str | None:
-    settings = context.settings
-    return (
-        (settings.pin or settings.default_namespace or context.project_namespace())
-        if context.workspace.project
-        else None
-    )
-
-
 def code_labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
     """A function that tells how the code has moved since a memory was written. It reads git's files once."""
     checkouts: list[code.Checkout] = []
@@ -141,7 +156,7 @@ def code_labeller(context: Context) -> Callable[[Memory], code.CodeLabels]:
         if not (memory.code and context.workspace.project):
             return {}
         if not checkouts:
-            project, namespace = context.workspace.project, _own_namespace(context) or ""
+            project, namespace = context.workspace.project, own_namespace(context) or ""
             checkouts.append(code.Checkout(project, namespace, context.settings.home, context.workspace.head))
         return checkouts[0].labels(memory)
 

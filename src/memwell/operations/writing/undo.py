@@ -1,13 +1,13 @@
 """Recording what a person does as one action, and taking it back.
 
-    with context.write() as tx, undo.recording(context, tx, "Moved 3 memories to blog") as action:
+    with undo.recording(context, "Moved 3 memories to blog") as action, context.write() as tx:
         changing.edit(context, tx, memory, {"namespace": "blog"}, seen=None)
 
 The write path notes every memory, stated link, conflict and case that changes within the block. A module with a table
-of its own calls `action.add_step(kind, memory, detail)`, and declares how that is taken back with `@undoes(kind)`.
+of its own calls `add_step`, and declares how that is taken back with `@undoes(kind)`.
 """
 
-import os
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,7 +19,7 @@ from memwell.records import Memory, changed_fields
 from memwell.storage import actions, memories, versions, writes
 from memwell.storage.actions import Action, Change, State
 from memwell.storage.engine import Transaction
-from memwell.storage.recording import Recording
+from memwell.storage.recording import Step
 
 # It is given the step's memory as it is now, if the step named one, and the step's detail.
 StepUndoer = Callable[[Context, Transaction, Memory | None, dict[str, Any]], None]
@@ -37,16 +37,20 @@ _SET_BY_AN_EDIT = ("updated_at", "asserted_at", "is_author_verified", "is_stale"
 
 
 @contextmanager
-def recording(
-    context: Context, tx: Transaction, description: str, *, continues: str | None = None
-) -> Iterator[Recording]:
-    """`description` says what was done, and quotes no memory. `continues` is the id of an action to add to."""
-    tx.recording = action = Recording(continues or os.urandom(6).hex())
+def recording(context: Context, description: str) -> Iterator[str]:
+    """Record every write within the block, and give the action's id. `description` quotes no memory."""
+    context.action = actions.Open(uuid.uuid4().hex[:12], description)
     try:
-        yield action
+        yield context.action.id
     finally:
-        tx.recording = None
-    actions.save(tx, action, description, context.caller.principal or "")
+        context.action = None
+
+
+def add_step(tx: Transaction, kind: str, memory: Memory | None, detail: dict[str, Any]) -> None:
+    """Note a change to some other table. `detail` is kept as JSON, and must hold none of a memory's text."""
+    if tx.recording:
+        tx.recording.steps.append(Step(kind, memory.key if memory else None, detail))
+        tx.recording.involved |= {memory.key} if memory else set()
 
 
 def undoes(kind: str) -> Callable[[StepUndoer], StepUndoer]:

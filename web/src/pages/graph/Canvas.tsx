@@ -19,18 +19,25 @@ const ARROWS: Partial<Record<string, Point>> = {
 
 const open = (node: Node) => navigate(memoryHref(node.id));
 
-export function Canvas({ data }: { data: GraphData }) {
+interface Props {
+  data: GraphData;
+  /** The id of the selected memory. */
+  chosen?: string;
+  onChoose: (id: string | undefined) => void;
+}
+
+export function Canvas({ data, chosen, onChoose }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [scene, setScene] = useState<Scene>();
-  const [selected, select] = useState<Node>();
   const nodes = scene?.layout.nodes ?? [];
+  const selected = nodes.find((node) => node.id === chosen);
+  const select = (node: Node | undefined) => onChoose(node?.id);
 
   useLayoutEffect(() => {
     const element = canvas.current as HTMLCanvasElement;
     const [made, listeners] = [new Scene(element, data), new AbortController()];
     listen(element, made, { select, open }, listeners.signal);
     setScene(made);
-    select(undefined);
     return () => {
       listeners.abort();
       made.close();
@@ -94,7 +101,7 @@ export function Canvas({ data }: { data: GraphData }) {
             <span class="row meta">
               <ScopeLabel scope={selected.scope} />
               <span>{percent(selected.importance)} importance</span>
-              <span>{count(selected.neighbours.size, "link")}</span>
+              <span>{count(selected.links, "link")}</span>
             </span>
           </div>
         )}

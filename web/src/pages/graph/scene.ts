@@ -5,6 +5,9 @@ import { onScreen, painter, radiusOf, type View } from "./painter";
 const MARGIN = 36;
 const HEAD_START_MILLIS = 60;
 
+/** The last graph that was shown, so that coming back to it finds everything in its place. */
+let left: { data: string; layout: Layout; view: View; followed: Node | "all" | undefined } | undefined;
+
 /** The graph on a canvas. It draws only while something moves. */
 export class Scene {
   readonly layout: Layout;
@@ -16,12 +19,16 @@ export class Scene {
   private selected?: Node;
   private hovered?: Node;
   private frame = 0;
+  private readonly data: string;
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
     data: GraphData,
   ) {
-    this.layout = layOut(data, canvas.clientWidth / canvas.clientHeight || 1);
+    this.data = JSON.stringify([data.nodes.map((node) => [node.id, node.label, node.links]), data.edges]);
+    const same = left?.data === this.data ? left : undefined;
+    this.layout = same?.layout ?? layOut(data, canvas.clientWidth / canvas.clientHeight || 1);
+    if (same) [this.view, this.followed] = [same.view, same.followed];
     this.paint = painter(canvas, this.layout);
     // The first steps are the wildest, and are better not seen.
     const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -31,6 +38,7 @@ export class Scene {
   }
 
   close(): void {
+    left = { data: this.data, layout: this.layout, view: this.view, followed: this.followed };
     this.resizes.disconnect();
     cancelAnimationFrame(this.frame);
   }
@@ -55,6 +63,7 @@ export class Scene {
 
   select(node: Node | undefined): void {
     this.selected = node;
+    if (node && this.followed !== "all" && !this.isInSight(node)) this.followed = node;
     this.hover(undefined);
     this.redraw();
   }
@@ -92,6 +101,11 @@ export class Scene {
   /** A node that was dragged stays where it was put. */
   drop(): void {
     this.layout.simulation.alphaTarget(0);
+  }
+
+  private isInSight(node: Node): boolean {
+    const { x, y } = onScreen(this.view, node);
+    return x > 0 && y > 0 && x < this.canvas.clientWidth && y < this.canvas.clientHeight;
   }
 
   private get isMoving(): boolean {

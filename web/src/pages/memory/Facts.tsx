@@ -2,8 +2,9 @@ import type { ComponentChildren } from "preact";
 import { Badge, ScopeLabel, Tags, Time } from "../../components/Badges";
 import { PlainText } from "../../components/Markdown";
 import { Meter } from "../../components/Meter";
-import { number } from "../../lib/format";
+import { day, number } from "../../lib/format";
 import type { MemoryDetail } from "../../lib/results";
+import { href } from "../../lib/router";
 
 const CODE_TONES = { unchanged: "good", changed: "warn", gone: "bad" } as const;
 
@@ -21,6 +22,8 @@ export function Facts({ memory, card, code_status, code_files, branch }: MemoryD
     Files: files?.map((file) => <code key={file}>{file}</code>),
     Branch: branch && `${branch}, not merged here`,
     Trigger: memory.trigger && <code>{memory.trigger}</code>,
+    Hold: memory.hold && "Stops the first match",
+    Graph: !memory.parent_id && <a href={href("/graph", { note: memory.id })}>Show its neighbours</a>,
     Importance: <Meter share={card.importance} />,
     Confidence: <Meter share={memory.confidence_score} />,
     Grounded: <Meter share={card.groundedness} />,
@@ -33,7 +36,7 @@ export function Facts({ memory, card, code_status, code_files, branch }: MemoryD
     Agent: memory.agent_id,
     Stored: time(memory.created_at),
     Updated: time(card.updated_at),
-    Expires: time(memory.expires_at),
+    Expires: memory.expires_at && day(memory.expires_at),
     Retired: time(memory.valid_to),
     Reads: number(card.access_count),
     "Last read": time(memory.last_accessed_at),
