@@ -151,7 +151,7 @@ def test_someone_elses_edit_is_shown_before_it_is_replaced(site, visit, namespac
     site.call("memory_update", id=id, content="Deploys go out on Fridays.")
     page.watch.excuse("409")
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("Someone else has edited this memory")
+    expect(page.get_by_role("alert")).to_contain_text("has been edited meanwhile")
     expect(page.locator("ins")).to_contain_text("Fri")
     expect(field(page, "Content")).to_have_value("Deploys go out on Mondays.")
     assert site.read(id)["content"] == "Deploys go out on Fridays."
@@ -164,9 +164,9 @@ def test_a_conflict_that_was_settled_elsewhere_is_left_alone(site, visit, namesp
     page = visit(site, f"/review?namespace={namespace}")
     expect(page.get_by_role("article")).to_have_count(1)
     site.call("memory_forget", id=later)
-    page.watch.excuse("409")
+    page.watch.excuse("404")
     page.keyboard.press("n")
-    expect(notifications(page)).to_contain_text("retired in the meantime")
+    expect(notifications(page)).to_contain_text("settled elsewhere")
     expect(page.get_by_role("article")).to_have_count(0)
     assert site.live(namespace) == {earlier}
 

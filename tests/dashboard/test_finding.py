@@ -97,7 +97,7 @@ def graph(site, visit):
 def test_the_graph_is_panned_zoomed_dragged_and_opened_with_a_mouse(graph):
     shown = graph()
     x, y, mouse = shown.x, shown.y, shown.page.mouse
-    shown.drag(x - 480, y - 280, 40, 30)
+    shown.drag(x - 330, y - 280, 40, 30)
     mouse.move(x, y)
     mouse.wheel(0, -200)
     shown.drawn()

@@ -138,10 +138,11 @@ def test_changed_code_is_in_the_overview_and_the_review(site, visit):
     expect(page.get_by_role("article").filter(has_text="Order retries")).to_contain_text("api/orders.py")
 
 
-def test_recalls_show_the_prompt_and_a_prompt_can_be_tried(site, visit, namespace):
+def test_a_server_shows_the_recalled_words_but_no_prompt_and_a_prompt_can_be_tried(site, visit, namespace):
     site.store("The Norvex webhook retries five times, and then gives up.", namespace=namespace)
     page = visit(site, "/recalls")
-    expect(page.get_by_role("main")).to_contain_text("git push origin main")
+    expect(page.get_by_role("main")).to_contain_text("Before pushing: Run the migration check")
+    expect(page.get_by_role("main")).not_to_contain_text("git push origin main")
     page.goto(f"/recalls?namespace={namespace}")
     field(page, "Prompt").fill("how often does the norvex webhook retry")
     button(page, "Try it").click()

@@ -11,7 +11,7 @@ body { font: 1.05rem/1.6 system-ui, sans-serif; max-width: 44rem; margin: 2rem a
        overflow-wrap: anywhere; }
 h1, h2, h3 { line-height: 1.25; }
 a { color: light-dark(#0b57d0, #8ab4f8); }
-nav, small, .pages p { opacity: .75; }
+small, .pages p { opacity: .75; }
 .pages { list-style: none; padding: 0; }
 .pages li { margin: 1.1rem 0; }
 .pages p { margin: 0; }

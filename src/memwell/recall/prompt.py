@@ -12,7 +12,7 @@ from memwell.retrieval.evidence import BY_WORDS, SURE, WordEvidence
 from memwell.storage import memories
 from memwell.storage.candidates import Candidate
 from memwell.text.entries import needle
-from memwell.text.terms import ends_of, identifiers_in, query_terms
+from memwell.text.terms import ends_of, identifiers_in, marked, query_terms
 from memwell.trust.redaction import find_secrets
 from memwell.workspace import code
 
@@ -44,7 +44,8 @@ def find(context: RecallContext, matcher: Matcher | None) -> Found:
     notes: list[Note] = []
     for memory, candidate, text in unseen(context, [(match.candidate, match) for match in chosen]):
         shared = [term for term in terms if needle(term) in candidate.terms][:6]
-        why = f"shares {', '.join(shared)}" if shared else "close in meaning"
+        words = dict.fromkeys(word for word, is_shared in marked(prompt, shared) if is_shared) if shared else {}
+        why = f"shares {', '.join(list(words)[:6] or shared)}" if shared else "close in meaning"
         # The reason goes into the receipt, which would keep a secret after its note is gone.
         if shared and (find_secrets(prompt) or find_secrets(text[:_SEARCHED_FOR_SECRETS])):
             why = "shares words"

@@ -42,7 +42,7 @@ export function Graph() {
             <>
               <div class="explorer">
                 <Canvas data={data} chosen={note} onChoose={(id) => setParams({ note: id }, { replace: true })} />
-                <aside class="stack" aria-label="Find a note">
+                <aside class="stack" aria-label="Lists">
                   <QueryField query={q} label="Find a note" isFocused={false} />
                   {q.trim() ? <Matches query={q} /> : note && <Neighbours id={note} />}
                 </aside>

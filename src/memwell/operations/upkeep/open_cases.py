@@ -11,7 +11,7 @@ from memwell.operations.core.context import Context
 from memwell.operations.upkeep.changed_code import with_changed_code
 from memwell.operations.upkeep.merging import clashing_fields, close_pairs
 from memwell.records import Filter, Memory, changed_fields
-from memwell.storage import cases, conflicts, memories, versions
+from memwell.storage import cases, conflicts, memories, vault_files, versions
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.text.sameness import is_same_text
@@ -140,6 +140,9 @@ def near_duplicates(tx: Transaction, wanted: Filter, threshold: float) -> Iterat
     for pair in close_pairs(tx, wanted, threshold):
         earlier, later = sorted(pair, key=lambda memory: (memory.asserted_at, memory.key))
         if frozenset((earlier.key, later.key)) in flagged:
+            continue
+        # Two files that the user keeps apart, such as daily notes from one template, are no duplicates.
+        if all(vault_files.own_note(tx, memory) for memory in pair):
             continue
         description = (
             "The texts are the same." if is_same_text(earlier.content, later.content) else "The texts are close."

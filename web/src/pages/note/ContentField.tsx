@@ -29,7 +29,7 @@ export function ContentField({ parts, isReadOnly, onChange }: Props) {
         id="content"
         ref={field}
         dir="auto"
-        rows={12}
+        rows={(parts[shown]?.length ?? 0) > 400 ? 14 : 5}
         required={parts.length === 1}
         spellcheck={false}
         readOnly={isReadOnly}
