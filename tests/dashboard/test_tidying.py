@@ -155,11 +155,11 @@ def test_a_server_shows_the_recalled_words_but_no_prompt_and_a_prompt_can_be_tri
 
 def test_the_graph_finds_a_note_lists_its_neighbours_and_back_keeps_the_view(site, visit):
     page = visit(site, "/graph?limit=50", reduced_motion="reduce")
-    field(page, "Find a note").fill("Order retries")
-    page.get_by_role("list", name="Matches").get_by_role("link", name="Order retries").click()
+    field(page, "Find a note").fill("Norvex auth")
+    page.get_by_role("list", name="Matches").get_by_role("link", name="Norvex auth").click()
     neighbours = page.get_by_role("list", name="Neighbours").get_by_role("link")
     expect(neighbours.first).to_be_visible()
-    expect(page.locator(".chosen")).to_contain_text(re.compile(f"Order retries.*{neighbours.count()} links?"))
+    expect(page.locator(".chosen")).to_contain_text(re.compile(f"Norvex auth.*{neighbours.count()} links?"))
     button(page, "Zoom in").click()
     picture = """async canvas => {
         for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
@@ -167,7 +167,7 @@ def test_the_graph_finds_a_note_lists_its_neighbours_and_back_keeps_the_view(sit
     }"""
     before = page.get_by_role("application").evaluate(picture)
     page.locator(".chosen").get_by_role("link").click()
-    expect(heading(page)).to_have_text("Order retries")
+    expect(heading(page)).to_have_text("Norvex auth")
     page.go_back()
     expect(page.locator(".chosen")).to_be_visible()
     assert page.get_by_role("application").evaluate(picture) == before

@@ -22,9 +22,6 @@ _CONDITIONS = {
     "created_to": "m.created_at <= :created_to",
     "min_importance": "m.importance_score >= :min_importance",
     "min_confidence": "m.confidence_score >= :min_confidence",
-    "is_stale": "m.is_stale = :is_stale",
-    "is_pinned": "m.is_pinned = :is_pinned",
-    "is_muted": "m.is_muted = :is_muted",
     "among": "m.key IN (SELECT value FROM each(:among))",
     "is_retired": "(m.valid_to IS NOT NULL) = :is_retired",
     "expired_at": "m.expires_at <= :expired_at",
@@ -39,6 +36,10 @@ def where(view: View, wanted: Filter, table: str = "m") -> tuple[str, dict[str, 
     """A condition and its parameters. `table` is another name for `m`."""
     parameters = {name: getattr(wanted, name) for name in _CONDITIONS if getattr(wanted, name) is not None}
     conditions = [_CONDITIONS[name] for name in parameters]
+    for flag in ("is_stale", "is_pinned", "is_muted"):
+        # Spelt without a parameter, the condition lets the planner use a partial index.
+        if (is_set := getattr(wanted, flag)) is not None:
+            conditions.append(f"m.{flag}" if is_set else f"NOT m.{flag}")
     if wanted.as_of is None and not wanted.with_retired:
         conditions.append("m.valid_to IS NULL")
     if wanted.top_level:

@@ -197,6 +197,11 @@ export interface FullCase {
   proposal?: ProposedCorrection;
 }
 
+export interface Gaps {
+  warnings?: string[];
+  gaps: KnowledgeGap[];
+}
+
 export interface GraphData {
   warnings?: string[];
   nodes: GraphNode[];

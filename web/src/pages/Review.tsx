@@ -3,7 +3,7 @@ import { useEffect } from "preact/hooks";
 import { Data } from "../components/Data";
 import { Empty, Page } from "../components/Page";
 import { Pager, usePaging } from "../components/Pager";
-import type { CasePage, ReviewQueue } from "../lib/results";
+import type { CasePage, Gaps as Unanswered } from "../lib/results";
 import { href, setParams, useParams } from "../lib/router";
 import { useData } from "../lib/useData";
 import { Gaps } from "./review/Gaps";
@@ -16,7 +16,7 @@ export function Review() {
   const { namespace, kind } = useParams();
   const paging = usePaging(PAGE_SIZE);
   const cases = useData<CasePage>("/cases", { namespace, kind, ...paging });
-  const gaps = useData<ReviewQueue>(kind ? null : "/review", { namespace });
+  const gaps = useData<Unanswered>(kind ? null : "/gaps", { namespace });
 
   // Settling the last cases of the last page leaves that page empty.
   useEffect(() => {

@@ -10,7 +10,7 @@ from memwell.storage.engine import Transaction
 from memwell.text.cues import beyond_limits, tidied
 from memwell.text.sameness import is_same_text
 
-_MOST_LINKS = 20_000
+MOST_LINKS = 20_000
 # For these fields an empty value has a meaning too, such as that the memory never expires.
 _MUST_BE_EQUAL = ("access_level", "expires_at", "trigger", "hold", "language", "volatility", "is_muted", "is_pinned")
 # The keeper takes these over where it has none.
@@ -26,9 +26,11 @@ _FILLED_IN = (
 )
 
 
-def close_pairs(tx: Transaction, wanted: Filter, threshold: float) -> Iterator[tuple[Memory, Memory]]:
+def close_pairs(
+    tx: Transaction, wanted: Filter, threshold: float, most: int = MOST_LINKS
+) -> Iterator[tuple[Memory, Memory]]:
     """Pairs of one partition that may be duplicates, the closest first."""
-    found = links.close_pairs(tx, wanted, threshold, _MOST_LINKS)
+    found = links.close_pairs(tx, wanted, threshold, most)
     for ids in dict.fromkeys(tuple(sorted((link.source_id, link.target_id))) for link in found):
         one, other = (memories.require(tx, id) for id in ids)
         if may_be_duplicates(tx, one, other):

@@ -9,7 +9,7 @@ from memwell.errors import MemwellError
 from memwell.operations.archive.proposals import ProposedCorrection, open_proposals
 from memwell.operations.core.context import Context
 from memwell.operations.upkeep.changed_code import with_changed_code
-from memwell.operations.upkeep.merging import clashing_fields, close_pairs
+from memwell.operations.upkeep.merging import MOST_LINKS, clashing_fields, close_pairs
 from memwell.records import Filter, Memory, changed_fields
 from memwell.storage import cases, conflicts, memories, vault_files, versions
 from memwell.storage.engine import Transaction
@@ -91,7 +91,7 @@ def of_every_kind(context: Context, tx: Transaction, wanted: Filter) -> Iterator
 def find(context: Context, tx: Transaction, id: str) -> Case | None:
     """An edit can change which memory of a pair is newer, so a pair is returned in the order that its id names."""
     # A list of one namespace may show pairs that are beyond the list of all.
-    further = near_duplicates(tx, TOP_LEVEL, context.settings.similarity_threshold)
+    further = near_duplicates(tx, TOP_LEVEL, context.settings.similarity_threshold, MOST_LINKS)
     for case in chain(of_every_kind(context, tx, TOP_LEVEL), further):
         if case.id == id:
             return case
@@ -135,9 +135,9 @@ def in_conflict(tx: Transaction, wanted: Filter) -> Iterator[Case]:
         yield Case(_id_for(earlier.id, later.id), "conflict", conflict.description, (earlier, later))
 
 
-def near_duplicates(tx: Transaction, wanted: Filter, threshold: float) -> Iterator[Case]:
+def near_duplicates(tx: Transaction, wanted: Filter, threshold: float, links_read: int = 2_000) -> Iterator[Case]:
     flagged = {frozenset((one.earlier, one.later)) for one in conflicts.unresolved(tx, wanted)}
-    for pair in close_pairs(tx, wanted, threshold):
+    for pair in close_pairs(tx, wanted, threshold, links_read):
         earlier, later = sorted(pair, key=lambda memory: (memory.asserted_at, memory.key))
         if frozenset((earlier.key, later.key)) in flagged:
             continue

@@ -66,8 +66,20 @@ def review(context: Context, *, namespace: Name | None = None) -> ReviewQueue:
             "stale": list(map(card, memories.page(tx, stale, _SHOWN))),
             "stale_count": memories.count(tx, stale),
             "duplicates": list(map(_pair, islice(alike, _SHOWN))),
-            "gaps": [{"query": query, "count": count} for query, count in search_log.gaps(tx, wanted, _SHOWN)],
+            "gaps": gaps(context, namespace=namespace)["gaps"],
         }
+
+
+class Gaps(Reply):
+    gaps: list[KnowledgeGap]
+
+
+@operation("dashboard_gaps", Effect.READ, dashboard="GET /gaps")
+def gaps(context: Context, *, namespace: Name | None = None) -> Gaps:
+    """The queries that keep finding nothing."""
+    with context.read() as tx:
+        found = search_log.gaps(tx, top_level(None, namespace), _SHOWN)
+    return {"gaps": [{"query": query, "count": count} for query, count in found]}
 
 
 def _pair(case: Case) -> CardPair:

@@ -80,6 +80,7 @@ WHERE k.key = t.keeper AND a.key = t.absorbed AND t.kept_text <> a.content AND (
 ORDER BY a.key
 ON CONFLICT DO NOTHING;
 
--- The list of cases looks for both of these among many.
+-- The list of cases looks for these among many.
+CREATE INDEX memories_stale ON memories (key) WHERE is_stale;
 CREATE INDEX memories_learned ON memories (created_at) WHERE provenance = 'learning_extraction';
 CREATE INDEX links_by_similarity ON links (confidence_score) WHERE relation = 'similar_to' AND confidence_score >= 0.8;
