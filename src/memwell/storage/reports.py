@@ -16,9 +16,9 @@ _HOT = f"({_USES} >= 10 OR {_LAST_USED} >= :now - {7 * DAY})"
 _ARCHIVAL = f"({_USES} < 2 AND {_LAST_USED} <= :now - {90 * DAY})"
 
 
-def _count_by(tx: Transaction, wanted: Filter, expression: str) -> dict[str | None, int]:
+def _count_by(tx: Transaction, wanted: Filter, expression: str, among: str = "TRUE") -> dict[str | None, int]:
     condition, parameters = where(tx.view, wanted)
-    sql = f"SELECT {expression}, count(*) FROM memories m WHERE m.{column} IS NOT NULL AND {condition} GROUP BY 1 ORDER BY 2 DESC"
+    sql = f"SELECT {expression}, count(*) FROM memories m WHERE {among} AND {condition} GROUP BY 1 ORDER BY 2 DESC"
     return dict(tx.rows(sql, now=tx.now, **parameters))
 
 
