@@ -51,7 +51,7 @@ def test_one_run_at_a_time(desk):
 def test_both_servers_catch_up(desk, monkeypatch, arguments, server):
     steps = []
     monkeypatch.setattr(nightly, "catch_up_soon", steps.append)
-    monkeypatch.setattr(f"memwell.{server}.serve", lambda source, **_: steps.append(source))
+    monkeypatch.setattr(f"memwell.{server}.serve", lambda source, *_, **__: steps.append(source))
     assert (desk(*arguments).code, len(steps)) == (0, 2)
 
 

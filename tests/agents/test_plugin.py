@@ -48,7 +48,7 @@ def test_beside_another_programs_server_it_serves(desk, monkeypatch):
     desk.write(".claude/.claude.json", {"mcpServers": {"memory-server": {"command": "npx"}}})
     served = []
     monkeypatch.setattr("memwell.agents.nightly.catch_up_soon", id)
-    monkeypatch.setattr("memwell.mcp.stdio.serve", served.append)
+    monkeypatch.setattr("memwell.mcp.stdio.serve", lambda source, remote: served.append(source))
     assert (desk("--plugin").code, len(served)) == (0, 1)
 
 

@@ -34,7 +34,7 @@ def test_repeated_corrections_wait_for_a_verdict_that_lasts(cli, home):
     comments, pnpm = cli("archive", "corrections", "--json").json["items"]
     assert (comments["sessions"], comments["project"], pnpm["sessions"], pnpm["project"]) == (3, None, 3, str(shop))
     assert "2026-03-01 claude shop-0: Use pnpm, not npm." in cli("archive", "corrections").out
-    assert "2 corrections" in cli("review").err
+    assert "2 proposed" in cli("review").err
     assert cli("list", "--json").json["total"] == 0
 
     note = cli("archive", "corrections", "--accept", pnpm["id"], "--json").json["memory"]

@@ -62,6 +62,9 @@ def test_every_command_uses_the_server_or_says_that_it_needs_the_database(
     assert server.url in says("add", RULE, "--tag", "deploy")
     id = cli("list", "--json").json["items"][0]["id"][:8]
     assert f"[team, ann] {RULE}" in says("search", "what does a deploy need?")
+    assert ("Pinned 1" in says("pin", id), "Unpinned 1" in says("unpin", id)) == (True, True)
+    assert "Everyone with access to docs" in says("move", id, "--to", "docs", "--yes")
+    assert "Moved 1 memory to docs" in says("undo")
     assert f"[team, ann] {RULE}" in says("list")
     assert f"version 2 on {server.url}" in says("edit", id, "--title", "Smoke test")
     assert f"team on {server.url}" in says("show", id)

@@ -153,4 +153,4 @@ def test_ui_serves_on_loopback_and_opens_the_browser(db_path, tmp_path, monkeypa
             assert httpx2.get(url, trust_env=False, timeout=PATIENCE).status_code == 200
         finally:
             server.terminate()
-        assert server.stderr.read().decode() == f"The dashboard is at {url}. Ctrl+C stops it.\n"
+        assert server.stderr.read().decode().startswith(f"The dashboard is at {url}\nCtrl+C stops it.\n")

@@ -151,7 +151,7 @@ def test_searches_and_probes_are_answered_while_a_keys_ingests_wait_their_turn(s
 
 
 def test_a_call_weighs_the_same_by_every_route():
-    assert TOOLS.keys() >= weights.HEAVY
+    assert {*TOOLS, "change_many"} >= weights.HEAVY
     for name, weight in {
         "memory_get": Weight.READ,
         "memory_store": Weight.WRITE,

@@ -84,7 +84,7 @@ async def test_annotations_tell_reading_from_writing_and_destroying(tools):
     writing = {"core_memory_append", "core_memory_replace"} | {
         *(f"memory_{verb}" for verb in ("store", "update", "ingest", "lesson", "extract_learnings")),
         *(f"memory_{verb}" for verb in ("extract_entities", "condense", "restore", "consolidate", "revalidate")),
-        *(f"memory_{verb}" for verb in ("session_note", "session_state", "expertise", "reflect")),
+        *(f"memory_{verb}" for verb in ("session_note", "session_state", "expertise", "reflect", "review")),
         *("vault_sync", "memory_webhook", "memory_export_vault", "memory_canvas"),
     }
 

@@ -65,6 +65,8 @@ SAMPLES = {
     "keep": "both",
     "note": {"content": POOL, "access_level": "public"},
     "change": "pin",
+    "old": "db",
+    "new": "DB",
     "from_namespace": "blog",
     "vault_path": "~/shop",
 }

@@ -124,8 +124,8 @@ def marked_words(text):
 
 @of_text
 def diff(text):
-    before, after = _halves(text)
-    lines = diffs.diff_lines(before, after)
+    lines = diffs.diff_lines(*_halves(text))
+    before, after = (half.replace("\r\n", "\n") for half in _halves(text))
     assert "\n".join(line for change, line in lines if change != "add") == before
     assert "\n".join(line for change, line in lines if change != "del") == after
 

@@ -123,7 +123,8 @@ TARGETS = {
     **{
         f"{name} turns": Target(readers.turns_of(client), _SESSIONS.get(name, _TURN), (StorageError,), JSON)
         for name, client in clients.known().items()
-        if type(client).turns is not Client.turns
+        # OpenCode keeps its sessions in a database.
+        if type(client).turns is not Client.turns and name != "opencode"
     },
     "export": Target(readers.importer("export.json"), _EXPORT, REFUSED, JSON),
     "mem0": Target(readers.importer("mem0.json"), _MEM0, REFUSED, JSON),

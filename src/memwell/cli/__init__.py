@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
@@ -60,9 +61,12 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return _serve_plugin(arguments[1:])
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     if _VECTOR_FLAGS.intersection(words) and words[0].startswith("-") and {"--help", "-h"}.isdisjoint(words):
-        from memwell.cli.working_dir import read_flags
+        from memwell.cli.working_dir import accept, read_flags
 
-        return _serve(read_flags(words))
+        flags = read_flags(words)
+        if "--working-dir" in flags:
+            accept(Path(flags["--working-dir"]))
+        return _serve(flags)
     flags = dict(zip(words[::2], words[1::2], strict=False))
     is_plain = 2 * len(flags) == len(words) and not any(value.startswith("-") for value in flags.values())
     if is_plain and flags.keys() <= _SERVER_FLAGS:
@@ -82,6 +86,7 @@ def _serve(flags: Mapping[str, str]) -> int:
     if "--remote" in flags and "--db" in flags:
         raise InvalidInput("Give either --remote or --db. With --db, the team's server is not used.")
     variables = {"MCP_MEMORY_TOOLS": flags.get("--tools"), "MCP_MEMORY_LIMIT": flags.get("--memory-limit")}
+    variables["MCP_MEMORY_PROJECT_DIR"] = flags.get("--working-dir")
     source = SettingsSource(db_path=flags.get("--db"), flags=variables)
     if sys.stdin and sys.stdin.isatty():
         print("This MCP server waits for a client. Ctrl+C stops it; `memwell --help` lists commands.", file=sys.stderr)

@@ -12,9 +12,12 @@ from memwell.cli import output
 from memwell.cli.session import Db, Json, Session, read_settings
 from memwell.cli.team_import import import_for_team
 from memwell.errors import InvalidInput
+from memwell.importers.rows import Format
 from memwell.operations.core.caller import Caller
 from memwell.records import Scope
 from memwell.settings import Settings
+from memwell.settings.options import VECTOR_DATABASE
+from memwell.storage.sqlite import own_file_beside
 from memwell.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ def load(
     *,
     claude: Annotated[bool, Parameter(help="Import Claude Code's auto memory, for every project.")] = False,
     transcripts: Annotated[bool, Parameter(help="With --claude, also learn from past transcripts.")] = False,
+    format: Annotated[Format | None, Parameter(help="Needed only where it cannot be recognised.")] = None,
     namespace: Annotated[str | None, Parameter(help="For memories that have none.")] = None,
     scope: Annotated[Scope | None, Parameter(help="Default: project with --namespace, else global.")] = None,
     overwrite: Annotated[bool, Parameter(help="Edit memories that came in before, instead of skipping them.")] = False,
@@ -36,7 +40,7 @@ def load(
     db: Db = None,
     json: Json = False,
 ) -> int:
-    """Import from Memwell, Claude Code, mem0, basic-memory and other memory servers.
+    """Import from Memwell, Claude Code, mem0, basic-memory, other memory servers, and rule files such as AGENTS.md.
 
     It is safe to repeat, and fails if any row was bad, after storing the rest.
     In a team, a PATH goes to the team's server, and --claude to your personal notes.
@@ -47,10 +51,10 @@ def load(
         raise InvalidInput("Give either a PATH, or --claude with or without --transcripts.")
     if claude and (namespace or scope):
         raise InvalidInput("--claude puts each memory in its project's namespace. Leave out --namespace and --scope.")
-    own = read_settings(db)
+    own = read_settings(db or _store_beside(path))
     if (team := own.current().team) and path:
         choices = {"overwrite": overwrite, "keep_holds": keep_holds, "dry_run": dry_run}
-        result = import_for_team(path, scope=scope, namespace=namespace, **choices)
+        result = import_for_team(path, format, scope=scope, namespace=namespace, **choices)
         _show(result, dry_run=dry_run, json=json)
         return 1 if result["failed"] else 0
     with ExitStack() as stack:
@@ -66,6 +70,7 @@ def load(
                     default_namespace=namespace,
                     overwrite=overwrite,
                     keep_holds=keep_holds,
+                    format=format,
                     progress=progress,
                 )
             else:
@@ -79,6 +84,14 @@ def load(
         if not dry_run:
             stores.embed_waiting()
     return 1 if result["failed"] else 0
+
+
+def _store_beside(path: Path | None) -> str | None:
+    """The file of vector-memory-mcp belongs to the store that has taken it over, unless a database is named."""
+    if path and path.name == VECTOR_DATABASE.name and own_file_beside(path).is_file():
+        output.note(f"Importing into the store that took this file over, {own_file_beside(path)}. --db names another.")
+        return str(path)
+    return None
 
 
 class _Stores:
@@ -121,8 +134,9 @@ def _now() -> int:
 
 def _show(result: "Imported", *, dry_run: bool, json: bool) -> None:
     counts = {"imported": result["imported"], "skipped": result["skipped"], "failed": result["failed"]}
+    action = None if dry_run else result["action"]
     if json:
-        details = {"problems": result["problems"], "notes": result["notes"]}
+        details = {"problems": result["problems"], "notes": result["notes"], "action": action}
         output.say(output.as_json({"format": result["format"], "dry_run": dry_run} | counts | details))
         return
     for problem in result["problems"]:
@@ -135,5 +149,7 @@ def _show(result: "Imported", *, dry_run: bool, json: bool) -> None:
         output.say(f"  {kind}: " + ", ".join(f"{counted.get(kind, 0):,} {word}" for word, counted in counts.items()))
     for note in result["notes"]:
         output.say(note)
+    if action:
+        output.note(f"`memwell undo {action}` takes this import back.")
     if dry_run:
         output.note("This was a dry run: nothing was changed.")

@@ -72,15 +72,19 @@ def search(
             use_graph=graph,
             explain=explain,
         )
+        # That is what a search gives unless another detail level is asked for.
+        hits = cast("list[SummaryHit | ArchiveHit]", result["results"])
+        numbers = session.numbers_of([hit["id"] for hit in hits])
     if json:
         output.say(output.as_json(result))
         return
-    # That is what a search gives unless another detail level is asked for.
-    hits = cast("list[SummaryHit | ArchiveHit]", result["results"])
     if explain and hits:
         output.say("\n\n".join(_explained(rank, hit) for rank, hit in enumerate(hits, offset + 1)))
     else:
-        output.table(("Id", "Match", "Memory" if within == "notes" else "Found"), [_row(hit) for hit in hits])
+        output.table(
+            ("Id", "Match", "Memory" if within == "notes" else "Found"),
+            [_with_number(_row(hit), numbers.get(hit["id"])) for hit in hits],
+        )
     if match := result.get("in_archive"):
         output.note(
             f"The archive has a match that may answer the query better than the notes: "
@@ -131,6 +135,7 @@ def browse(
             namespace=namespace,
             as_of=as_of,
         )
+        numbers = session.numbers_of([item["id"] for item in page["items"]])
     if json:
         output.say(output.as_json(page))
         return
@@ -144,7 +149,10 @@ def browse(
         )
         for item in items
     ]
-    output.table(("Id", "Created", "Where", "Memory"), rows)
+    output.table(
+        ("Id", "Created", "Where", "Memory"),
+        [_with_number(row, numbers.get(item["id"])) for row, item in zip(rows, items, strict=True)],
+    )
     if not items:
         output.note("There are no memories to list.")
     elif page["has_more"]:
@@ -174,10 +182,11 @@ def show(
         result = cast("MemoryWithLinks", found)
         memory = result["memory"]
         history = session.run(memory_versions, id=memory["id"], limit=_MOST_VERSIONS)["history"]
+        number = session.numbers_of([memory["id"]]).get(memory["id"])
     if json:
         output.say(output.as_json(result | {"history": history}))
         return
-    origin = {"From": f"{result.get('from', '')}{session.place_of(result)}"}
+    origin = {"Number": number, "From": f"{result.get('from', '')}{session.place_of(result)}"}
     output.fields(_described(memory) | origin | {"Code": _code_status(result), "From branch": result.get("branch")})
     output.say(f"\n{memory['content']}")
     if history:
@@ -259,6 +268,10 @@ def _doubts(hit: "SummaryHit") -> str:
 def _labelled(hit: "SummaryHit") -> str:
     where = f"({hit['location']})" if hit.get("location") else ""
     return " ".join(filter(None, [_origin(hit), _project(hit), _doubts(hit), where, output.headline(hit)]))
+
+
+def _with_number(row: tuple[str, ...], number: int | None) -> tuple[str, ...]:
+    return (*row[:-1], f"#{number} {row[-1]}") if number else row
 
 
 def _row(hit: "SummaryHit | ArchiveHit") -> tuple[str, str, str]:

@@ -26,6 +26,7 @@ Kind = Literal[
     "code_changed",
     "proposed",
     "learned",
+    "unused",
 ]
 
 

@@ -1,5 +1,6 @@
 """A command's use of the database."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -15,6 +16,8 @@ from memwell.settings import SettingsSource
 
 if TYPE_CHECKING:
     from memwell.operations.core.registry import Operation, Shape
+
+_ID_ARGUMENTS = {"id", "ids", "supersedes", "coexists_with"}
 
 
 def read_settings(db: str | None, model: str | None = None) -> SettingsSource:
@@ -58,8 +61,26 @@ class Session:
 
     def run(self, operation: "Operation[..., Shape]", caller: Caller = OWNER, /, **arguments: object) -> "Shape":
         """Run an operation and pass on its warnings. An argument that is None counts as not given."""
-        result = self.runtime.run(operation, arguments, caller)
-        self.pass_on_warnings(result)
+        for name in arguments.keys() & _ID_ARGUMENTS:
+            given = arguments[name]
+            arguments[name] = list(map(self._id_for, given)) if isinstance(given, list) else self._id_for(given)
+        return self._run(operation, caller, **arguments)
+
+    def _id_for(self, given: object) -> object:
+        """The vector-memory tools name a memory by a number, which is shorter than any shortened id."""
+        if self.team or not (isinstance(given, str) and re.fullmatch("#?[0-9]{1,7}", given)):
+            return given
+        from memwell.operations.admin.numbers import find_numbered
+
+        return self._run(find_numbered, id=given)["id"]
+
+    def numbers_of(self, ids: list[str]) -> dict[str, int]:
+        from memwell.operations.admin.numbers import numbers_of
+
+        return {} if self.team else self._run(numbers_of, ids=ids)["numbers"]
+
+    def _run(self, operation: "Operation[..., Shape]", caller: Caller = OWNER, /, **arguments: object) -> "Shape":
+        self.pass_on_warnings(result := self.runtime.run(operation, arguments, caller))
         return result
 
     def pass_on_warnings(self, result: Mapping[str, object]) -> None:
@@ -113,7 +134,7 @@ Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
 Title = Annotated[str | None, Parameter(help="A short name.")]
 Tags = Annotated[list[str] | None, Parameter(name="--tag", help="A tag; repeat it for several.")]
 DocumentType = Annotated[str | None, Parameter(name="--type", help="Such as decision, incident or convention.")]
-Id = Annotated[str, Parameter(help="The memory's id, or its first 8 characters.")]
+Id = Annotated[str, Parameter(help="The memory's id, its first 8 characters, or its number.")]
 Expires = Annotated[str | None, Parameter(help="The ISO date or instant after which searches leave it out.")]
 Limit = Annotated[int, Parameter(alias="-n", help="The most to show, up to 100.")]
 Offset = Annotated[int, Parameter(help="How many to skip.")]

@@ -10,7 +10,9 @@ from memwell.errors import InvalidInput
 
 
 def tags(
-    action: Annotated[Literal["list", "preview", "apply", "undo"], Parameter(help="What to do.")] = "list",
+    action: Annotated[Literal["list", "preview", "apply", "rename", "undo"], Parameter(help="What to do.")] = "list",
+    old: Annotated[str | None, Parameter(help="The tag to rename.")] = None,
+    new: Annotated[str | None, Parameter(help="Its new name. If that is in use, the two are joined.")] = None,
     /,
     *,
     namespace: OnlyNamespace = None,
@@ -18,7 +20,7 @@ def tags(
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """List tags, or preview, apply and undo the merging of those that mean the same."""
+    """List tags, rename one, or preview, apply and undo the merging of those that mean the same."""
     from memwell.operations.core.registry import AnyOperation
     from memwell.operations.upkeep import tag_merging
 
@@ -28,12 +30,15 @@ def tags(
         "list": tag_merging.list_tags,
         "preview": tag_merging.preview_merge,
         "apply": tag_merging.apply_merge,
+        "rename": tag_merging.rename_tag,
         "undo": tag_merging.undo_merge,
     }
     if threshold is not None and action not in ("preview", "apply"):
         raise InvalidInput("--threshold goes with `preview` and `apply`.")
+    if (action == "rename") != (old is not None) or (old is None) != (new is None):
+        raise InvalidInput("To rename a tag, run `memwell tags rename OLD NEW`. The other actions take no tag.")
     with Session(db) as session:
-        given = {"namespace": namespace, "threshold": threshold}
+        given = {"namespace": namespace, "threshold": threshold, "old": old, "new": new}
         result = session.runtime.run(
             operations[action], {name: value for name, value in given.items() if value is not None}
         )
@@ -53,7 +58,7 @@ def tags(
     elif result["changes"]:
         merged = [(str(one["affected_memories"]), f"{one['from']} → {one['to']}") for one in result["changes"]]
         output.table(("Memories", "Merge"), merged)
-        is_done = action == "apply"
+        is_done = action != "preview"
         output.note(f"Retagged {updated}; `memwell tags undo` undoes it." if is_done else "`apply` carries this out.")
     else:
         output.note("No tags mean the same.")

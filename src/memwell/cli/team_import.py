@@ -15,7 +15,14 @@ if TYPE_CHECKING:
 
 
 def import_for_team(
-    path: Path, *, scope: str | None, namespace: str | None, overwrite: bool, keep_holds: bool, dry_run: bool
+    path: Path,
+    format: str | None,
+    *,
+    scope: str | None,
+    namespace: str | None,
+    overwrite: bool,
+    keep_holds: bool,
+    dry_run: bool,
 ) -> "Imported":
     from memwell.operations.admin.imports import import_path
     from memwell.operations.team import importing
@@ -25,9 +32,10 @@ def import_for_team(
         settings = session.runtime.settings.current()
         unseen = Caller(settings=settings._replace(vault=None, sign_memories=False, sends_webhooks=False))
         with Session(str(Path(folder, "memory.db"))) as scratch, output.progress("Reading") as progress:
-            places = {"default_scope": scope, "default_namespace": namespace}
+            places = {"default_scope": scope, "default_namespace": namespace, "format": format}
             result = scratch.run(import_path, unseen, path=path, keep_holds=keep_holds, progress=progress, **places)
             export = all_pages(scratch)
+        result["action"] = None
         result["notes"].append(f"The team's server, {session.team.url}, gets the live memories, without their history.")
         if len({memory["namespace"] for memory in export["memories"]}) > 1:
             result["notes"].append("The source has several namespaces. With an API key, all go into one of the key's.")

@@ -76,7 +76,7 @@ def undo(
     db: Db = None,
     json: Json = False,
 ) -> None:
-    """Take back a move, a verdict or a change to many memories. Repeat it to go further back."""
+    """Take back a move, an import, a verdict or a change to many memories. Repeat it to go further back."""
     from memwell.operations.upkeep.undoing import undo_action
 
     with Session(db) as session:

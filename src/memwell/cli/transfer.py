@@ -15,6 +15,7 @@ from memwell.importers.documents.folder import Listing, add_folder
 from memwell.text.chunks import ContentType
 
 _EXPORT_PAGE = 10_000
+_LINKS_NAMED = 20
 _SKIPPED = {
     "ignored": "ignored by .gitignore",
     "hidden": "hidden",
@@ -67,6 +68,8 @@ def ingest(
             output.table(("Id", "Status", "Chunks", "File"), rows)
             if counts := [f"{listing.skipped[key]:,} {why}" for key, why in _SKIPPED.items() if listing.skipped[key]]:
                 output.note(f"Skipped {', '.join(counts)}.")
+            for link in listing.links[:_LINKS_NAMED]:
+                output.note(f"{link} is a link. To read what it points to, name it on the command line.")
             if session.team and any("from" not in one for one in stored.values()):
                 output.note(f"The documents are on {session.team.url}.")
             if not (files or problems):

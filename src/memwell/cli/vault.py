@@ -12,7 +12,10 @@ from memwell.cli.session import Db, Json, OnlyScope, Session
 from memwell.errors import InvalidInput
 from memwell.workspace.projects import CONFIG_FILE
 
-Vault = Annotated[str | None, Parameter(help="The vault's folder. Default: `MCP_VAULT_PATH`, or vault.path.")]
+Vault = Annotated[
+    str | None,
+    Parameter(help="The vault's folder. Default: `MCP_VAULT_PATH`, vault.path, or the clone that you are in."),
+]
 
 
 def _namespaces_line(namespaces: list[str]) -> str:

@@ -6,8 +6,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from memwell.errors import InvalidInput
+from memwell import journal
+from memwell.errors import InvalidInput, StorageError
+from memwell.settings import SettingsSource, working_dirs
 from memwell.settings.options import DEFAULT_MEMORY_LIMIT, VECTOR_DATABASE
+from memwell.storage.sqlite import file_for, foreign
 from memwell.text.sanitize import sanitize
 
 _KNOWN = ("--working-dir", "--memory-limit", "--db", "--tools")
@@ -30,8 +33,26 @@ def read_flags(words: Sequence[str]) -> dict[str, str]:
     if flags.keys() >= {"--working-dir", "--db"}:
         raise InvalidInput("Give --working-dir or --db, not both.")
     if "--working-dir" in flags or flags.keys().isdisjoint({"--db", "--tools"}):
-        flags["--db"] = str(_database_in(flags.get("--working-dir", ".")))
+        database = _database_in(flags.get("--working-dir", "."))
+        flags |= {"--db": str(database), "--working-dir": str(database.parent.parent)}
     return {"--tools": "vector"} | flags
+
+
+def accept(folder: Path) -> None:
+    """From now on, commands and hooks in the folder use its store, unless that would hide notes in the main one."""
+    source = SettingsSource(flags={"CLAUDE_PROJECT_DIR": folder})
+    settings, project = source.current(), source.workspace().project
+    main = file_for(settings.db_path)
+    try:
+        if working_dirs.is_own_database(settings.db_path) or settings.team or not project:
+            return
+        if main.is_file():
+            with foreign.reading(main) as database:
+                if any(database.rows("projects", "WHERE path = ?", project.path)):
+                    return
+        journal.write_private(working_dirs.list_path(source.home), working_dirs.with_folder(source.home, folder))
+    except (OSError, StorageError) as error:
+        _warn(f"Commands and hooks in {folder} will not find its store: {error}")
 
 
 def _limit(text: str) -> int:

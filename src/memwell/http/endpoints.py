@@ -38,6 +38,8 @@ class Endpoint(NamedTuple):
     operation: AnyOperation
     # The MCP tool whose result it gives, if there is one.
     tool: str | None
+    # A parameter that the route has renamed is also taken under the name that it has in the tool.
+    renamed: Mapping[str, str]
 
     @property
     def has_body(self) -> bool:
@@ -62,7 +64,7 @@ def _endpoint(declared: AnyOperation, route: Route, prefix: str = "") -> Endpoin
     tool = declared.name if declared.offer.tool_set else None
     wrapper = Operation(name, declared.effect, function)
     wrapper.wraps, wrapper.address = declared, f"{method} {prefix}{path}"
-    return Endpoint(method, prefix + path, wrapper, tool)
+    return Endpoint(method, prefix + path, wrapper, tool, route.renamed)
 
 
 def _in_request(declared: AnyOperation, route: Route, name: str) -> inspect.Parameter:

@@ -36,7 +36,7 @@ def _handler(runtime: Runtime, endpoints: Sequence[Endpoint]) -> Callable[[Reque
 
         def answer() -> Response:
             # A form sends its empty fields too.
-            query = {name: value for name, value in request.query_params.items() if value}
+            query = {endpoint.renamed.get(name, name): value for name, value in request.query_params.items() if value}
             arguments = {**(query if body is None else _object_in(body)), **path_arguments(request)}
             return reply(
                 runtime.run(endpoint.operation, arguments, request.state.caller._replace(editor="web-dashboard"))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +12,16 @@ from memwell.clients.claude import is_subagents
 from memwell.clients.core.claude_records import turns_in
 from memwell.clients.core.transcripts import Reading, json_lines
 from memwell.errors import InvalidInput
-from memwell.importers.note_file import NoteFile, notes_under, read_note
+from memwell.importers.note_file import NoteFile, left_out, notes_under, read_note
+from memwell.importers.note_links import NoteLinks
 from memwell.importers.rows import BadRow, Found, Row, Source, extra_metadata, id_for
 from memwell.importers.transcripts import speech_of
 from memwell.records import LearningCategory
 from memwell.settings import SettingsSource
+from memwell.text.hashtags import listed_tags
 from memwell.text.learnings import learnings_in
 from memwell.text.sameness import folded
+from memwell.text.wikilinks import link_targets
 from memwell.trust.redaction import scrub, scrub_all
 from memwell.workspace.claude_code import project_name, read_settings, settings_in
 from memwell.workspace.projects import find_repository, real_path
@@ -102,14 +105,18 @@ def _working_folders(transcripts: Sequence[Path]) -> Iterator[Path]:
 def read(holding: ProjectFiles, categories: Collection[LearningCategory] = ()) -> Source:
     """Transcripts are read only if there are `categories` to look for."""
     transcripts = holding.transcripts if categories else []
+    links = NoteLinks()
     steps = (
-        _notes(holding.name, file) if file.suffix != ".jsonl" else _learnings(holding.name, file, categories)
+        _notes(holding.name, file, links) if file.suffix != ".jsonl" else _learnings(holding.name, file, categories)
         for file in (*holding.notes, *transcripts)
     )
-    return Source(FORMAT, len(holding.notes) + len(transcripts), steps)
+    return Source(FORMAT, len(holding.notes) + len(transcripts), chain(steps, [links]))
 
 
-def _notes(project: str, file: Path) -> Iterator[Found]:
+def _notes(project: str, file: Path, links: NoteLinks) -> Iterator[Found]:
+    if omitted := left_out(file):
+        yield omitted
+        return
     try:
         note = read_note(file)
     except InvalidInput as error:
@@ -119,7 +126,10 @@ def _notes(project: str, file: Path) -> Iterator[Found]:
     path_end = file.parts[-3:] if agent else file.parts[-2:]
     entries = _index_sections(note) if file.name == INDEX else [("", _topic_fields(file, note))]
     for key, fields in entries:
-        shared = {"id": id_for(FORMAT, project, *path_end, key), "source": "claude-code", "agent_id": agent}
+        id = id_for(FORMAT, project, *path_end, key)
+        targets = link_targets(str(fields["content"] or ""))
+        links.add(file.as_posix().lstrip("/"), id, [note.keys.get("name")], (("links_to", one) for one in targets))
+        shared = {"id": id, "source": "claude-code", "agent_id": agent}
         yield Row(str(file), {"created_at": note.modified} | scrub_all(fields)[0] | shared)
 
 
@@ -129,6 +139,7 @@ def _topic_fields(file: Path, note: NoteFile) -> dict[str, Any]:
         "title": keys.get("description") or keys.get("name") or file.stem.replace("_", " "),
         "content": note.body or keys.get("description"),
         "document_type": keys.get("type"),
+        "tags": listed_tags(keys.get("tags")),
         "created_at": keys.get("modified") or note.modified,
         "metadata": extra_metadata(keys, "description", "type", "modified") | {"file": file.name},
     }

@@ -12,9 +12,9 @@ import ijson
 
 from memwell.importers.rows import BadRow
 
-_LIST_KEYS = ("memories", "data", "results")
+_LIST_KEYS = ("memories", "data", "results", "items", "entities", "relations")
 # An object with one of these keys is a row itself, and not a wrapper around a list of rows.
-_ROW_KEYS = {"content", "memory", "entitytype", "relationtype"}
+_ROW_KEYS = {"content", "memory", "entitytype", "relationtype", "observations"}
 _LINES_TO_PROBE = 100
 _LONGEST_PROBE = 4_000_000
 _DEEPEST = 200

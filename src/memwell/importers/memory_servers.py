@@ -8,9 +8,10 @@ from typing import Any, get_args
 from memwell.errors import InvalidInput
 from memwell.importers.dates import read_time
 from memwell.importers.json_file import Item, JsonFile
-from memwell.importers.rows import BadRow, Edge, Found, OmittedRow, Row, Source, extra_metadata, id_for, tags_in
+from memwell.importers.rows import BadRow, Edge, Found, OmittedRow, Row, Source, extra_metadata, id_for, unless_deleted
 from memwell.records import EntityType
 from memwell.storage.sqlite.foreign import ForeignDatabase
+from memwell.text.hashtags import listed_tags
 
 _MEM0_PAGE_SIZE = 20
 _MEM0_FIELDS = {
@@ -61,10 +62,10 @@ def _mem0_memory(item: Item) -> Found:
     fields = {ours: data.get(theirs) for theirs, ours in _MEM0_FIELDS.items()} | {
         "id": id_for("mem0", data.get("id") or (data.get("user_id"), data["memory"])),
         "source": "mem0",
-        "tags": tags_in(data.get("categories")),
+        "tags": listed_tags(data.get("categories")),
         "metadata": extra_metadata(data, *_MEM0_FIELDS, "categories"),
     }
-    return Row(item.place, fields)
+    return unless_deleted(Row(item.place, fields), data)
 
 
 def read_server_memory(file: JsonFile) -> Source:
@@ -78,10 +79,12 @@ def read_server_memory(file: JsonFile) -> Source:
 
 def _server_memory_rows(item: Item) -> Iterator[Found]:
     data = item.data
-    if data.get("type") == "entity":
+    # What `read_graph` returns, and what some versions save, has no `type`.
+    kind = str(data.get("type")).lower()
+    if kind == "entity" or (kind != "relation" and data.keys() & {"entityType", "observations"}):
         yield from _entity_rows(item)
-    elif data.get("type") != "relation":
-        yield BadRow(item.place, "`type` must be entity or relation.")
+    elif kind != "relation" and "relationType" not in data:
+        yield BadRow(item.place, "It has the keys of neither an entity nor a relation.")
     elif not all(_is_name(data.get(key)) for key in ("from", "to", "relationType")):
         yield BadRow(item.place, "A relation needs `from`, `to` and `relationType`, each a name.", "relations")
     else:
@@ -124,7 +127,7 @@ def _is_name(value: object) -> bool:
 
 def read_service_export(file: JsonFile) -> Source:
     """The export of mcp-memory-service. A memory gets the same id from this as from its database."""
-    steps = ([_service_memory(*item) if isinstance(item, Item) else item] for item in file)
+    steps = ([unless_deleted(_service_memory(*item), item.data) if isinstance(item, Item) else item] for item in file)
     return Source(f"{_SERVICE} export", file.count, steps)
 
 
@@ -144,7 +147,7 @@ def _service_memory(place: str, data: dict[str, Any]) -> Row:
         "content": data.get("content"),
         "source": _SERVICE,
         "document_type": data.get("memory_type"),
-        "tags": tags_in(data.get("tags")),
+        "tags": listed_tags(data.get("tags")),
         "last_accessed_at": data.get("last_accessed") or None,
         "metadata": extra_metadata(data, *_SERVICE_FIELDS),
     }

@@ -5,7 +5,8 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from memwell.records import EntityType
 from memwell.text.unicode import normalize
@@ -13,6 +14,7 @@ from memwell.text.unicode import normalize
 _ID_NAMESPACE = uuid.UUID("41c7e0b6-8a35-4f92-b7d4-5e19a3c6f208")
 _MAX_PROBLEMS = 1_000
 
+Format = Literal["memwell", "openmemory", "mem0", "server-memory", "memory-service", "basic-memory", "claude", "rules"]
 # Called with the number of rows that are done, and the total.
 Progress = Callable[[int, int], None]
 
@@ -27,6 +29,8 @@ class Row(NamedTuple):
     # The type of the relationship from its first entity to its second.
     relationship: str | None = None
     superseded_at: int | None = None
+    # The source has put it aside. It comes in as forgotten, so that it can be restored.
+    is_archived: bool = False
 
 
 class Edge(NamedTuple):
@@ -61,7 +65,15 @@ class OmittedRow(NamedTuple):
     why: str
 
 
-Found = Row | Edge | CoreBlock | BadRow | OmittedRow
+class Resolved(NamedTuple):
+    """All that a note's links lead to. A link by title to any other note of `among` is wrong."""
+
+    source: str
+    targets: frozenset[str]
+    among: frozenset[str]
+
+
+Found = Row | Edge | Resolved | CoreBlock | BadRow | OmittedRow
 
 
 class Source(NamedTuple):
@@ -74,6 +86,10 @@ class Source(NamedTuple):
     has_local_times: bool = False
     # Whether importing it restores memories that were erased here.
     is_backup: bool = False
+    # For rule files: the project's folder, or None for the user's own, and a test of which files were looked for.
+    # What an earlier import took from those, and is no longer there, is retired.
+    project: Path | None = None
+    covers: Callable[[str], bool] | None = None
 
 
 def id_for(product: str, *identity: object) -> str:
@@ -98,13 +114,24 @@ def extra_metadata(data: Mapping[str, Any], *used: str) -> dict[str, Any]:
     return merged
 
 
-def tags_in(value: object) -> list[str]:
-    """The tags in a list, or in text that separates them with commas."""
-    if value is None:
-        return []
-    parts = value if isinstance(value, list) else str(value).strip("[]").split(",")
-    tags = (str(part).strip(" \t\"'").lstrip("#") for part in parts if part is not None)
-    return [tag for tag in tags if tag]
+def why_not_live(data: Mapping[str, Any]) -> str | None:
+    """ "deleted" or "archived", if the row has one of the marks that memory tools use for that."""
+    said = {key.strip().lower(): value for key, value in data.items() if value}
+    states = {str(said.get(key)).strip().lower() for key in ("state", "status")}
+    for word in ("deleted", "archived"):
+        is_flagged = any(str(said.get(key)).lower() in ("true", "1") for key in (word, f"is_{word}"))
+        # OpenMemory leaves the time in place when a row is made active again.
+        if word in states or is_flagged or (f"{word}_at" in said and states.isdisjoint({"active", "paused"})):
+            return word
+    return "archived" if "valid_to" in said else None
+
+
+def unless_deleted(row: Row, data: Mapping[str, Any]) -> Row | OmittedRow:
+    """`data` is the row as the source has it."""
+    why = why_not_live(data)
+    if why == "deleted":
+        return OmittedRow(row.kind, "deleted in the source")
+    return row._replace(is_archived=why == "archived")
 
 
 class Problem(NamedTuple):
@@ -124,6 +151,8 @@ class Report:
     # Why rows failed. Only the first thousand are kept, to limit memory use.
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # The id with which it can be undone.
+    action: str | None = None
 
     def fail(self, kind: str, place: str, reason: str) -> None:
         self.failed[kind] += 1

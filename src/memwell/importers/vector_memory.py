@@ -6,6 +6,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 from memwell.importers.rows import Progress, Report
@@ -20,6 +21,7 @@ from memwell.text import categories
 from memwell.text.entries import Entry
 from memwell.text.initial_scores import derive_volatility, initial_importance
 from memwell.text.times import to_millis
+from memwell.workspace.code import files_named
 
 Row = dict[str, Any]
 Parsed = TypeVar("Parsed")
@@ -73,9 +75,16 @@ class _Importer:
                     is_new = is_first and _existing_memory(tx, prepared.memory.content) is None
                     self._count("memories", is_new=is_new)
                     if is_new:
-                        memory = writes.insert(tx, prepared.memory, prepared, numbering=numbering)
+                        memory = writes.insert(tx, self._with_ties(prepared.memory), prepared, numbering=numbering)
                         tagging.count_uses(tx, memory, tags)
         return uses
+
+    def _with_ties(self, memory: Memory) -> Memory:
+        """Only in the working directory's own store. In the main one, a tie would hold in every project."""
+        folder = self._source.path.absolute().parent
+        if Path(self._target.name).absolute().parent != folder:
+            return memory
+        return memory._replace(files=tuple(files_named(folder.parent, memory.content)))
 
     def import_tags(self, uses: Counter[str]) -> None:
         for batch in self._batches("canonical_tags", _parse_tag):

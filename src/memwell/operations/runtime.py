@@ -34,6 +34,7 @@ from memwell.vault.folder import located
 from memwell.webhooks.network import Courier
 from memwell.workspace import Workspace
 
+_ON_THE_VAULT = ("vault_sync", "vault_status", "memory_export_vault")
 # A call that names memories in one of these parameters may reach every namespace that the caller holds.
 _BY_ID = ("id", "memory_id", "memories", "ids", "from_namespace")
 
@@ -200,7 +201,11 @@ class Runtime:
     def _run(
         self, operation: Operation[..., Shape], keywords: dict[str, Any], ignored: list[str], caller: Caller
     ) -> Shape:
-        pin = (caller.settings or self.settings.current()).pin
+        settings = caller.settings or self.settings.current()
+        pin = settings.pin
+        # It is filled in here, so that a tenant's reach is checked for it as for a path that was given.
+        if operation.name in _ON_THE_VAULT and settings.vault and not keywords.get("vault_path"):
+            keywords["vault_path"] = str(settings.vault)
         caller, own = self._in_remote_project(caller, pin, claim=operation.effect is Effect.WRITE)
         view = confine(operation, keywords, caller.view, pin)
         context = self._context(

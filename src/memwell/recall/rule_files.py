@@ -3,6 +3,7 @@
 In doubt a file counts as not loaded: a repeated note costs a few tokens, and a withheld one is lost.
 """
 
+import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -26,16 +27,27 @@ class RuleFiles:
 
     def __init__(self, request: Request, home: Path, project: Project | None) -> None:
         self._client = clients.named(request.client)
+        self._is_about_file = bool(request.path)
         self._cwd = request.cwd or (str(project.root) if project else "")
         self._agent_folder, self._home, self._project = request.agent_folder, home, project
 
     def has(self, memory: Memory) -> bool:
         """Whether the memory was read from a loaded file, or its text stands in one."""
+        if self._loads_by_itself(memory):
+            return True
         if not self._texts:
             return False
         if memory.source and memory.provenance in _FROM_A_FILE and self._is_loaded_whole(memory.source):
             return True
         return self.says(memory.content)
+
+    def _loads_by_itself(self, memory: Memory) -> bool:
+        """An imported rule names the agents that load its file, always or when they reach its paths."""
+        rule = (memory.metadata or {}).get("rule")
+        if not (isinstance(rule, dict) and self._client.name in (rule.get("loaded_by") or ())):
+            return False
+        file = (self._project.root if self._project else self._home) / (memory.source or "")
+        return (not memory.files or self._is_about_file) and os.path.isfile(file)  # noqa: PTH113 - it never raises
 
     def says(self, text: str) -> bool:
         """Only whole sentences count: "Use tabs" does not stand in "Never use tabs"."""

@@ -171,7 +171,7 @@ def _changed_watched_files(context: RecallContext) -> list[str]:
         return []
     changed = []
     for source, checksum, read_at in session_start.files_read(context.tx, _own_namespaces(context)):
-        path, file = code.within(project.root, source), Path(source)
+        path, file = code.within(project.root, source), project.root / source
         if path and any(code.matches(pattern, path) for pattern in project.watch):
             is_untouched = file.exists() and last_change(file) < read_at / 1000 - 2
             if not is_untouched and code.checksum(file) != checksum:

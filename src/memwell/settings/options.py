@@ -64,6 +64,7 @@ class Settings(NamedTuple):
     auto_capture: bool
     reviews: bool
     reviewer: str | None  # the client that reviews every session; None if each reviews its own
+    session_id: str | None
     reviews_per_day: int
     extracts_on_compact: bool
     extracts_on_end: bool
@@ -214,6 +215,9 @@ VARIABLES = (
     Option("MCP_MEMORY_TRANSCRIPT_BASE", "transcript_base", None, PATH),
     Option("MCP_MEMORY_REVIEW_IN_PROGRESS", "is_reviewing", "off", SWITCH),
     Option("MCP_MEMORY_PROJECT_DIR", "project_dir", None, PATH),
+    Option("MCP_MEMORY_SESSION_ID", "session_id", None, TEXT),
+    # Of these two, the later wins.
+    Option("MCP_MEMORY_CWD", "start", None, PATH),
     Option("CLAUDE_PROJECT_DIR", "start", None, PATH),
 )
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from memwell.errors import InvalidInput
 from memwell.log import log, set_level
+from memwell.settings import working_dirs
 from memwell.settings.config_file import Config, is_there, read_config
 from memwell.settings.kinds import Folders, Unusable, is_database_url, is_unset, model_name
 from memwell.settings.options import (
@@ -17,6 +18,7 @@ from memwell.settings.options import (
     HTTP_VARIABLES,
     VARIABLES,
     VAULT_FIELDS,
+    VECTOR_DATABASE,
     HttpSettings,
     Option,
     Settings,
@@ -126,12 +128,20 @@ class SettingsSource:
         home = real_path(self.home)
         candidates = self._config_candidates(home)
         self._watcher.paths = [*candidates, *deciding_files(self.start, home), teams_path(self.home)]
+        self._watcher.paths.append(working_dirs.list_path(self.home))
         path = next(filter(is_there, candidates), None)
         config = read_config(path, self.home, self._configured) if path else Config({}, frozenset(), ())
         self._configured, broken, problems = config
         values = self._defaults | self._configured | self._overrides
         self._project = project = find_project(self.start, home, values["projects"])
         self._never_read &= broken
+        # A database that was named for this run, or in the project's own config file, comes first.
+        if "db_path" not in self._overrides and not ("db_path" in self._configured and path != self.home / CONFIG_FILE):
+            try:
+                if folder := self._working_dir(home):
+                    values |= {"db_path": folder / VECTOR_DATABASE, "named_postgres_store": None}
+            except ValueError:
+                problems += (f"{working_dirs.list_path(self.home)} is broken. Delete it, and start your agents again.",)
         # A broken setting keeps its last good value, if it had one. That is not enough for the vault's settings,
         # because the broken edit may have been meant to add a limit.
         unknown_fields = (self._never_read | (broken & VAULT_FIELDS)) - self._overrides.keys()
@@ -151,6 +161,16 @@ class SettingsSource:
             problems += (f"{teams_path(self.home)} is broken. Delete it, and run `memwell init --remote URL` again.",)
         values.update(config_path=path, home=self.home, problems=problems, unknown_fields=unknown_fields)
         return Settings._make(values[field] for field in Settings._fields)
+
+    def _working_dir(self, real_home: Path) -> Path | None:
+        accepted = working_dirs.accepted(self.home)
+        folders = working_dirs.candidates(self.start, self._project, real_home) if accepted else []
+        return next((folder for folder in folders if str(folder) in accepted and working_dirs.has_store(folder)), None)
+
+    def store_at_hand(self) -> Path | None:
+        """The folder of a `--working-dir` store that lies here, whether or not it has been accepted."""
+        folders = working_dirs.candidates(self.start, self.workspace().project, real_path(self.home))
+        return next(filter(working_dirs.has_store, folders), None)
 
     def _config_candidates(self, real_home: Path) -> list[Path]:
         if named := self._overrides.get("config_path"):

@@ -1,6 +1,8 @@
 """The actions that can be undone: the state of each memory before and after, and the steps in other tables."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from memwell.records import Memory
@@ -56,7 +58,16 @@ class Change(NamedTuple):
     after: State
 
 
-def save(tx: Transaction, recording: Recording, description: str, actor: str) -> None:
+@contextmanager
+def recorded(tx: Transaction, action: Open | None, actor: str) -> Iterator[None]:
+    """Add what the block changes to the action, if there is one."""
+    tx.recording = Recording(action.id) if action else None
+    yield
+    if action and tx.recording:
+        _save(tx, tx.recording, action.description, actor)
+
+
+def _save(tx: Transaction, recording: Recording, description: str, actor: str) -> None:
     """Keep what was recorded. If an action has that id already, this is added to it."""
     tx.run("DELETE FROM actions WHERE created_at < :oldest", oldest=tx.now - KEPT_DAYS * _DAY)
     sql = """
@@ -64,6 +75,8 @@ def save(tx: Transaction, recording: Recording, description: str, actor: str) ->
         ON CONFLICT (id) DO UPDATE SET description = excluded.description RETURNING number
     """
     number = tx.value(sql, id=recording.id, actor=actor, description=description, now=tx.now)
+    if recording.origins:
+        recording.steps.append(Step("imported", None, {"origins": recording.origins}))
     present = memories.by_key(tx, sorted(recording.before.keys() | recording.involved))
     tx.run_many(
         """

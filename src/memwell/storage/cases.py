@@ -11,7 +11,8 @@ from memwell.storage.filters import where
 # earlier_merge: `memory` was kept, and `other`, which has a different text, was retired by upkeep.
 # vault_clash: a file and its memory both changed the same field. `other_version` holds the side that is not live.
 # forgotten_and_edited: one side forgot the memory while the other corrected it.
-Kind = Literal["earlier_merge", "vault_clash", "forgotten_and_edited"]
+# unused: it is old and unimportant, and nobody has read it. A person wrote or imported it, so upkeep leaves it.
+Kind = Literal["earlier_merge", "vault_clash", "forgotten_and_edited", "unused"]
 
 
 class RecordedCase(NamedTuple):
@@ -60,6 +61,10 @@ def unresolved(tx: Transaction, wanted: Filter) -> list[RecordedCase]:
         ORDER BY c.created_at DESC, c.number DESC
     """
     return [RecordedCase._make(row) for row in tx.rows(sql, **parameters)]
+
+
+def was_ever_opened(tx: Transaction, kind: Kind, memory: Memory) -> bool:
+    return bool(tx.rows("SELECT 1 FROM cases WHERE memory = :key AND kind = :kind", key=memory.key, kind=kind))
 
 
 def is_open(tx: Transaction, id: str) -> bool:

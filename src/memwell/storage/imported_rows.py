@@ -19,7 +19,15 @@ def was_imported(tx: Transaction, *origin: object) -> bool:
 
 def mark_imported(tx: Transaction, *origin: object) -> bool:
     """Record that the row which `origin` names was imported. Returns False if that was recorded before."""
-    return insert_if_new(tx, "carried", origin=_hashed(origin))
+    is_new = insert_if_new(tx, "carried", origin=_hashed(origin))
+    if is_new and tx.recording:
+        tx.recording.origins.append(_hashed(origin))
+    return is_new
+
+
+def unmark(tx: Transaction, origins: list[int]) -> None:
+    """After an import was undone, its rows may come in again."""
+    tx.run_many("DELETE FROM carried WHERE origin = :origin", ({"origin": origin} for origin in origins))
 
 
 def _hashed(origin: tuple[object, ...]) -> int:
@@ -33,6 +41,10 @@ def key_of(tx: Transaction, id: str) -> int | None:
 
 def leading_mentions(tx: Transaction, memory: int) -> int:
     return int(tx.value("SELECT count(*) FROM mentions WHERE memory = :key AND is_leading", key=memory))
+
+
+def memories_mentioning(tx: Transaction, entity: str) -> list[int]:
+    return [key for (key,) in tx.rows("SELECT memory FROM mentions WHERE entity = :entity", entity=entity)]
 
 
 def memory_for_entity(tx: Transaction, entity: str, other: str, namespace: str) -> int | None:

@@ -73,6 +73,7 @@ def _confidence(relation: Relation, score: float) -> str:
 
 def put_back(tx: Transaction, source: Memory, target: Memory, link: Link) -> None:
     """Add a link that was made elsewhere, unless it is here already."""
+    actions.note_link(tx, source.key, target.key, link.relation)
     sql = """
         INSERT INTO links VALUES (:source, :target, :relation, :confidence, :confidence_score, :source_kind,
                                   :evidence_count, :created_at, :last_seen_at)
@@ -89,6 +90,11 @@ def exists(tx: Transaction, source: Memory, target: Memory, relation: str) -> bo
 def remove(tx: Transaction, memory: Memory, end: End, *relations: Relation) -> None:
     sql = f"DELETE FROM links WHERE {end} = :key AND relation IN (SELECT value FROM each(:relations))"
     tx.run(sql, key=memory.key, relations=relations)
+
+
+def unlink(tx: Transaction, relation: Relation, pairs: Iterable[tuple[int, int]]) -> None:
+    sql = "DELETE FROM links WHERE source = :source AND target = :target AND relation = :relation"
+    tx.run_many(sql, ({"source": source, "target": target, "relation": relation} for source, target in pairs))
 
 
 def copy(tx: Transaction, absorbed: Memory, keeper: Memory) -> None:

@@ -22,6 +22,8 @@ class Recording:
         # The keys of memories that matter to the action, although it may have left their rows alone.
         self.involved: set[int] = set()
         self.steps: list[Step] = []
+        # The rows of other programs that were marked as imported.
+        self.origins: list[int] = []
         self._ids: set[str] = set()
 
     def touch(self, memory: Memory, *, is_new: bool = False) -> None:

@@ -38,18 +38,33 @@ def frequencies(tx: Transaction, among: Sequence[str] | None = None) -> dict[str
     """Canonical tags, the most frequent first."""
     chosen = "TRUE" if among is None else "tag IN (SELECT value FROM each(:among))"
     condition, parameters = visible(tx.view, "m")
-    source = "canonical_tags c CROSS JOIN memories m" if parameters else "canonical_tags c"
-    seen = f"m.key = c.memory AND {condition}" if parameters else "TRUE"
-    sql = f"SELECT tag, count(*) FROM {source} WHERE {chosen} AND {seen} GROUP BY tag"
+    sql = f"""
+        SELECT tag, sum(CASE WHEN m.valid_to IS NULL THEN 1 ELSE 0 END) FROM canonical_tags c CROSS JOIN memories m
+        WHERE {chosen} AND m.key = c.memory AND {condition} GROUP BY tag
+    """
     counts = Counter[str](dict(tx.rows(sql, among=among, **parameters)))
+    retired = {tag for tag, count in counts.items() if not count}
     # Inherited tags came with memories that have no namespace and the default level, so they are as visible as those.
     if tx.view.namespaces is None and "internal" in tx.view.levels:
         counts.update(dict(tx.rows(f"SELECT tag, surplus FROM inherited_tags WHERE {chosen}", among=among)))
-    return {tag: max(1, counts[tag]) for tag in sorted(counts, key=lambda tag: (-counts[tag], tag))}
+    used = (tag for tag in counts if tag not in retired or counts[tag] > 0)
+    return {tag: max(1, counts[tag]) for tag in sorted(used, key=lambda tag: (-counts[tag], tag))}
 
 
 def count_uses(tx: Transaction, memory: Memory, tags: Iterable[str]) -> None:
     tx.run_many("INSERT INTO canonical_tags VALUES (:tag, :key)", ({"tag": tag, "key": memory.key} for tag in tags))
+
+
+def follow_edit(tx: Transaction, old: Memory, new: Memory) -> None:
+    """Frequencies follow the tags of a memory that the vector-memory tools stored."""
+    if not tx.rows("SELECT 1 FROM numbers WHERE memory = :key AND is_vector", key=new.key):
+        return
+    for tag in set(old.tags) - set(new.tags):
+        tx.run("DELETE FROM canonical_tags WHERE tag = :tag AND memory = :key", tag=tag, key=new.key)
+        is_unused = "NOT EXISTS (SELECT 1 FROM canonical_tags WHERE tag = :tag)"
+        tx.run(f"DELETE FROM inherited_tags WHERE tag = :tag AND {is_unused}", tag=tag)
+    added = ({"tag": tag, "key": new.key} for tag in new.tags if tag not in old.tags)
+    tx.run_many("INSERT INTO canonical_tags VALUES (:tag, :key) ON CONFLICT DO NOTHING", added)
 
 
 def inherit(tx: Transaction, tag: str, surplus: int) -> bool:

@@ -33,6 +33,9 @@ class Listing(NamedTuple):
     stamps: dict[str, str]
     # Folders that could not be listed, and why. Their notes must not be taken for deleted.
     closed: dict[str, str]
+    # The symbolic links, which are not followed, and the files that are not Markdown.
+    linked: list[str]
+    others: list[str]
 
 
 def located(given: str | Path) -> Path:
@@ -89,7 +92,7 @@ class Folder:
         return times
 
     def list(self, start: str = "") -> Listing:
-        listing, folders = Listing({}, {}), [start]
+        listing, folders = Listing({}, {}, [], []), [start]
         while folders:
             folder = folders.pop()
             try:
@@ -102,6 +105,8 @@ class Folder:
                             # A file may vanish while an editor renames it. The rest must still be listed.
                             with suppress(FileNotFoundError):
                                 listing.stamps[self._normalized_path(spelt)] = _stamp(entry.stat(follow_symlinks=False))
+                        else:
+                            (listing.linked if entry.is_symlink() else listing.others).append(spelt)
             except FileNotFoundError:
                 continue
             except OSError as error:
@@ -177,13 +182,6 @@ def note_path(memory: Memory) -> str:
 
 def tombstone_path(id: str) -> str:
     return f"{TOMBSTONES}/{_id_part(id)}.md"
-
-
-def link_key(text: str) -> str:
-    lowered = normalize("NFC", text).lower()
-    return "".join(
-        sign for sign in lowered if unicodedata.category(sign)[0] in "LNM" and not "\ufe00" <= sign <= "\ufe0f"
-    )
 
 
 def is_named_by_id(path: str) -> bool:

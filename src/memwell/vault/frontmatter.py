@@ -1,8 +1,11 @@
 """The YAML 1.2 header of a note. Only plain values are ever built from it."""
 
 import io
+import json
 import math
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
@@ -15,6 +18,8 @@ from ruamel.yaml.scanner import Scanner
 _MOST_VALUES = 200_000
 _MOST_CHARACTERS = 2_000_000
 _DEEPEST = 36
+_LONGEST_LOOSE = 20_000
+_PROSE_KEYS = ("title", "name", "description", "summary")
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -63,6 +68,50 @@ def _composed(header: str) -> Node | None:
 
 
 def load(header: str) -> dict[str, Any]:
+    """People and models write a title or a description as plain prose, so what YAML would lose of that is kept."""
+    try:
+        keys = _load_yaml(header)
+    except Unreadable:
+        if len(header) > _LONGEST_LOOSE or (quoted := _with_quotes(header, _is_no_yaml)) == header:
+            raise
+        keys = _load_yaml(header := quoted)
+    if " #" in header and len(header) <= _LONGEST_LOOSE:
+        with suppress(Unreadable):
+            return _load_yaml(_with_quotes(header, lambda key, value: False))
+    return keys
+
+
+def _with_quotes(header: str, is_loose: Callable[[str, str], bool]) -> str:
+    """With quotes around the values that `is_loose` picks, and around prose such as `PR #77`."""
+    lines, result = header.splitlines()[::-1], []
+    while lines:
+        line = lines.pop()
+        if not (entry := re.fullmatch(r"( *)([\w -]+):[ \t]+([^\s#].*)", line)):
+            result.append(line)
+            continue
+        whole = [line]
+        while lines and (lines[-1].startswith(f"{entry[1]} ") or not lines[-1].strip()) and entry[2][0] != "-":
+            whole.append(lines.pop())
+        key, value = entry[2].lower(), " ".join([entry[3], *map(str.strip, whole[1:])]).strip()
+        is_cut = key in _PROSE_KEYS and value[0] not in "\"'|>" and re.search(r" #\S", value)
+        if is_cut or is_loose(key, "\n".join([entry[3], *whole[1:]])):
+            whole = [f"{entry[1]}{entry[2]}: {json.dumps(value, ensure_ascii=False)}"]
+        result += whole
+    return "\n".join(result) + "\n" if result != header.splitlines() else header
+
+
+def _is_no_yaml(key: str, value: str) -> bool:
+    """A list or a map that is broken stays an error, since its text would be no use."""
+    if value[0] in "[{" and key not in _PROSE_KEYS:
+        return False
+    try:
+        _load_yaml(f"key: {value}")
+    except Unreadable:
+        return True
+    return False
+
+
+def _load_yaml(header: str) -> dict[str, Any]:
     values_left, characters_left = _MOST_VALUES, _MOST_CHARACTERS
 
     def plain(node: Node, depth: int) -> Any:
@@ -170,7 +219,9 @@ def _replaced(header: str, key: Node, old: Node, value: Any, ending: str) -> str
     stop = len(header[: max(0 if is_left_out else _end_of(old), key.end_mark.index)].rstrip())
     end = header.index("\n", stop) + 1
     lines = [] if value is None else [line + ending for line in dump({_key(key): value}).splitlines()]
-    if lines and (comment := re.fullmatch(r":?([ \t]*(?:#.*)?\r?\n)", header[stop:end])):
+    # In prose, `#77` is a part of the value that is being replaced.
+    remark = r"#(?:\s.*)?" if _key(key).lower() in _PROSE_KEYS else "#.*"
+    if lines and (comment := re.fullmatch(rf":?([ \t]*(?:{remark})?\r?\n)", header[stop:end])):
         lines[0] = lines[0].removesuffix(ending) + comment[1]
     return header[: key.start_mark.index] + "".join(lines) + header[end:]
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 from memwell.errors import InvalidInput
 from memwell.records import ACCESS_LEVELS, Memory, Provenance, Scope
+from memwell.text import hashtags
 from memwell.text.cues import beyond_limits, tidied
 from memwell.text.times import to_iso, to_millis
 from memwell.text.wikilinks import wikilink_targets
@@ -44,8 +45,6 @@ _LONGEST_VALUE = 10_000
 _LONGEST_NAME = 1_000
 _MOST_TAGS = 1_000
 _FENCED = r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"
-# Code and maths are matched too, so that a `#` inside them is not read as a tag.
-_INLINE_TAG = _FENCED + r"|`[^`\n]{1,500}+`|\$\$[^$]{1,5000}+\$\$|(?<!\S)#([^\W\d_][\w/-]{0,200}+)"
 
 
 class Note(NamedTuple):
@@ -87,7 +86,7 @@ def is_conflicted(text: str) -> bool:
 
 
 def inline_tags(text: str) -> tuple[str, ...]:
-    return tags_of([tag for _, tag in re.findall(_INLINE_TAG, text)])
+    return tags_of(hashtags.inline_tags(text))
 
 
 def _digest(fields: dict[str, Any]) -> str:
@@ -100,11 +99,7 @@ def trimmed(text: str) -> str:
 
 
 def tags_of(values: object) -> tuple[str, ...]:
-    if isinstance(values, str):
-        values = values.split(",")
-    listed = values if isinstance(values, list | tuple) else [values]
-    texts = (_text(value) or "" for value in listed)
-    tags = (re.sub(r"^[#\s]+", "", text).strip().lower()[:_LONGEST_NAME] for text in texts)
+    tags = (tag.lower()[:_LONGEST_NAME] for tag in hashtags.listed_tags(values))
     return tuple(dict.fromkeys(filter(None, tags)))[:_MOST_TAGS]
 
 
@@ -213,8 +208,7 @@ def parse(text: str, path: str) -> Note:
     if excess := beyond_limits(fields.get("recall_when", ())):
         raise InvalidInput(f"its `recall_when` {excess}")
     if id is None:
-        aliases = keys.get("aliases") or keys.get("alias")
-        alias = _text(aliases[0] if isinstance(aliases, list) else aliases)
+        alias = next(iter(aliases_in(keys)), None)
         fields.setdefault("title", alias or " ".join(re.split(r"[-_\s]+", PurePosixPath(path).stem)).strip() or path)
         fields["tags"] = tags_of([*fields.get("tags", ()), *inline_tags(body)])
         fields.setdefault("source", path)
@@ -227,11 +221,17 @@ def parse(text: str, path: str) -> Note:
         "frontmatter": {
             key: value
             for key, value in given.items()
-            if key.lower() not in (*fields, *MARKS, "id", "tag") or (key == "id" and not id)
+            # The header of a note that Memwell wrote repeats the memory's own fields.
+            if key.lower() not in ((*fields, *MARKS, "id", "tag") if id else MARKS)
         },
     }
     was_edited = _FORGOTTEN in keys and keys[_FORGOTTEN] != _digest(fields)
     return Note(id, fields, {name: value for name, value in derived.items() if value}, problem, was_edited)
+
+
+def aliases_in(keys: dict[str, Any]) -> list[str]:
+    given = keys.get("aliases") or keys.get("alias")
+    return list(filter(None, map(_text, given if isinstance(given, list) else [given])))
 
 
 def _fields(keys: dict[str, Any]) -> dict[str, Any]:

@@ -131,7 +131,7 @@ def test_an_unknown_tool_suggests_the_nearest(memory):
 
 
 def test_methods_have_the_signatures_of_their_tools(memory):
-    assert list(inspect.signature(memory.get).parameters) == ["id", "include_chunks"]
+    assert list(inspect.signature(memory.get).parameters) == ["id", "include_chunks", "page"]
     with pytest.raises(TypeError):
         memory.store("A note", "A title")
     with pytest.raises(TypeError):

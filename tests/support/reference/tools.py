@@ -11,7 +11,7 @@ SUBJECTS = {
     "History": ("history", "condense"),
     "The graph": ("graph", "linking"),
     "Agent state": ("core_memory", "sessions", "expertise", "reflect"),
-    "Upkeep and trust": ("consolidate", "reports", "revalidate", "verify", "webhook"),
+    "Upkeep and trust": ("consolidate", "reports", "revalidate", "review", "verify", "webhook"),
     "Import, export and vaults": ("export_import", "export_dataset", "vaults"),
 }
 _EFFECTS = {Effect.READ: "Read-only", Effect.WRITE: "Writes", Effect.DESTRUCTIVE: "Destructive"}

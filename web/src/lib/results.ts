@@ -102,7 +102,7 @@ export interface CasePage {
 
 export interface CaseWithCards {
   id: string;
-  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned";
+  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned" | "unused";
   description: string;
   seen: number[];
   fields?: Record<string, FieldChange>;
@@ -186,7 +186,7 @@ export interface ForgetResult {
 
 export interface FullCase {
   id: string;
-  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned";
+  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned" | "unused";
   description: string;
   seen: number[];
   fields?: Record<string, FieldChange>;
@@ -526,7 +526,7 @@ export interface SearchCards {
 export interface SettledCase {
   warnings?: string[];
   id: string;
-  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned";
+  kind: "conflict" | "earlier_merge" | "vault_clash" | "forgotten_and_edited" | "stale" | "near_duplicate" | "code_changed" | "proposed" | "learned" | "unused";
   effect: string;
   retired: string | null;
   action: string;

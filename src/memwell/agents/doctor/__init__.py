@@ -7,7 +7,7 @@ from memwell.agents.doctor.recall import check_hook_problems, check_recall
 from memwell.agents.doctor.registrations import check_registrations, find_connections
 from memwell.agents.doctor.results import CheckResult
 from memwell.agents.doctor.review import check_review
-from memwell.agents.doctor.store import check_config, check_database_and_models
+from memwell.agents.doctor.store import check_config, check_database_and_models, check_store_at_hand
 from memwell.agents.doctor.team import check_team
 from memwell.agents.doctor.transcripts import check_transcripts
 from memwell.agents.setup.machine import Machine
@@ -20,6 +20,7 @@ def examine(machine: Machine, now: float) -> list[CheckResult]:
         *check_config(settings),
         *(check_team(settings.team, settings, machine.source.workspace()) if settings.team else ()),
         *check_database_and_models(settings),
+        *check_store_at_hand(machine.source),
         *check_registrations(machine, connections),
         *check_hooks(machine, connections),
         *check_recall(settings),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memwell import clients
 from memwell.agents.doctor.results import CORRECT_THE_FILE, RUN_INIT, CheckResult, cause_of, run_init, scopes
 from memwell.agents.doctor.team import check_address
-from memwell.agents.setup import claude, files, servers
+from memwell.agents.setup import claude, files, own_store, servers
 from memwell.agents.setup.config import DB_PATH
 from memwell.agents.setup.machine import Machine
 from memwell.clients.core.client import Client
@@ -45,8 +45,21 @@ def find_connections(machine: Machine) -> list[Connection]:
                 if (listed := servers.list_of(client, machine, in_project)) and (entry := listed.entry()):
                     where = f"{client.title} ({listed.file})"
                     found.append(Connection(client, in_project, where, entry, run_init(client, in_project)))
+    found += _with_working_dir(machine, {one.client for one in found})
     # A project's files may be there for a teammate's agent, or for another agent that reads the same ones.
     return [one for one in found if not one.in_project or _is_on_machine(one.client, machine)] or found
+
+
+def _with_working_dir(machine: Machine, connected: set[Client]) -> Iterator[Connection]:
+    for client in clients.known().values():
+        for in_project in () if client in connected else scopes(machine):
+            listed = servers.list_of(client, machine, in_project)
+            found = own_store.server_in(listed) if listed else None
+            if client.name == clients.DEFAULT and in_project:
+                found = found or own_store.server_in_local_scope(machine)
+            if found:
+                where = f"{client.title} (the server {found[0]}, with --working-dir)"
+                yield Connection(client, in_project, where, found[1], run_init(client, in_project))
 
 
 def _of_claude_code(machine: Machine, client: Client) -> list[Connection]:

@@ -7,7 +7,8 @@ from memwell.errors import MemwellError, ModelError
 from memwell.inference import files as model_files
 from memwell.records import Space
 from memwell.retrieval.indexer import chosen_model
-from memwell.settings import Settings
+from memwell.settings import Settings, SettingsSource
+from memwell.settings.options import VECTOR_DATABASE
 from memwell.storage import checks, index, outside_copies
 from memwell.storage.migrations import FORMAT_VERSION
 
@@ -19,6 +20,17 @@ def check_config(settings: Settings) -> Iterator[CheckResult]:
         )
     if not settings.problems:
         yield CheckResult("config", "ok", str(settings.config_path or "There is no config file, so the defaults hold."))
+
+
+def check_store_at_hand(source: SettingsSource) -> Iterator[CheckResult]:
+    folder = source.store_at_hand()
+    if folder and source.current().db_path.parent != (folder / VECTOR_DATABASE).parent:
+        detail = f"{folder / VECTOR_DATABASE} is a store of this project's own. Hooks and commands do not use it."
+        fix = (
+            "If it is yours, `memwell init --project` accepts it, unless the project's config file names another "
+            "database. Do not accept one that came with a repository that you do not trust."
+        )
+        yield CheckResult("database", "warning", detail, fix)
 
 
 def check_database_and_models(settings: Settings) -> Iterator[CheckResult]:

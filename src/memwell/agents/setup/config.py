@@ -1,6 +1,7 @@
 """The config file that init writes, and the questions that it asks to fill it in."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from string import Template
@@ -13,6 +14,7 @@ from memwell.clients.core.installation import SERVER
 from memwell.errors import InvalidInput
 from memwell.records import Scope
 from memwell.settings.kinds import SCHEDULE, Folders, Unusable, is_database_url, is_unset, look_up
+from memwell.settings.options import VECTOR_DATABASE
 from memwell.settings.stores import name_of_store
 from memwell.workspace.projects import CONFIG_FILE
 
@@ -48,6 +50,8 @@ class Config:
         self.existing = _read(self.path)
         # A relative path moves with its project.
         own_database = {"storage.db_path": ".mcp-memory/memory.db"} if in_project else {}
+        if in_project and (working_dir := machine.source.store_at_hand()):
+            own_database = {"storage.db_path": Path(os.path.relpath(working_dir / VECTOR_DATABASE, folder)).as_posix()}
         if in_project and has_team:
             # Only personal notes stay on this machine, and those are the same in every project.
             own_database = {"storage.db_path": str(machine.source.current().db_path)}

@@ -10,6 +10,7 @@ from memwell.agents.setup import (
     claude,
     guidance,
     hook_files,
+    own_store,
     predecessor,
     registering,
     removal,
@@ -39,6 +40,8 @@ def plan_init(machine: Machine, choices: InitChoices, config: Config) -> Plan:
     env = {} if in_project or config.path == machine.home / CONFIG_FILE else {CONFIG_PATH: str(config.path)}
     approval.record(plan, choices)
     predecessor.clear(plan, in_project)
+    if not choices.team:
+        own_store.accept(plan)
     plan.edit(config.path, config.written, is_private=True)
     if in_project:
         plan.ledger.projects.add(machine.root)
@@ -89,7 +92,7 @@ def _connect(
     lists = servers.lists_of(connected, machine, in_project)
     for listed in lists:
         tools = registering.tools_for(listed, lists, choices)
-        if choices.registers:
+        if choices.registers and (choices.team or not own_store.adopt_server(plan, listed)):
             _register(plan, listed, choices, config, tools, env)
         if listed.client is CLAUDE_CODE and choices.has_skill:
             offered = None if "full" in (tools or "full") else tool_sets.names_in("core")

@@ -27,7 +27,10 @@ class ServerList(NamedTuple):
 
     def entry(self) -> Entry:
         """What is registered under our name now; empty if nothing is."""
-        return files.member(files.read_object(self.file, self._loads), self.group, SERVER)
+        return files.member(self.entries(), SERVER)
+
+    def entries(self) -> dict[str, Any]:
+        return files.member(files.read_object(self.file, self._loads), self.group)
 
     def launch(self) -> Launch:
         return self.client.launch_of(self.entry())

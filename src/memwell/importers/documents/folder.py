@@ -23,6 +23,7 @@ class Listing:
     # How many were skipped for each reason. A folder that is not entered counts as one.
     skipped: Counter[str] = field(default_factory=Counter)
     problems: dict[Path, str] = field(default_factory=dict)
+    links: list[Path] = field(default_factory=list)
 
 
 class _Rules(NamedTuple):
@@ -52,6 +53,7 @@ def add_folder(listing: Listing, root: Path) -> None:
         for entry in entries:
             if reason := _reason_to_skip(entry, rules):
                 listing.skipped[reason] += 1
+                listing.links += [Path(entry)] if reason == "symlink" else []
             elif entry.is_dir():
                 inner.append((Path(entry), rules))
             else:

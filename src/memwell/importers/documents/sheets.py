@@ -3,13 +3,15 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime, time
+from datetime import date, time, timedelta
 from typing import Any
 
 from openpyxl import load_workbook  # type: ignore[import-untyped]
+from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
 
-from memwell.importers.documents import tables
+from memwell.importers.documents import number_formats, tables
 from memwell.importers.documents.extracted import Extracted, checked_archive, join_paragraphs, one_line, too_long
+from memwell.text.unicode import replace_lone_surrogates
 
 # These are about features that would be lost on saving, which never happens here.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
@@ -46,9 +48,11 @@ def _cell_text(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        # Excel shows 15 digits; those after them are the noise of binary fractions.
-        return f"{value * 100:.15g}%" if "%" in (cell.number_format or "") else f"{value:.15g}"
-    return str(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, date | time | timedelta):
+        return number_formats.moment(value, cell.number_format or "")
+    if isinstance(value, int | float):
+        return number_formats.number(value, cell.number_format or "General")
+    # The file spells a control character, such as a carriage return, as `_x000D_`.
+    return replace_lone_surrogates(unescape(str(value)))

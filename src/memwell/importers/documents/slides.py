@@ -1,4 +1,4 @@
-"""PPTX: a heading for each slide, with its tables, charts and speaker's notes."""
+"""PPTX: a heading for each slide, with its tables, charts, diagrams and speaker's notes."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from pptx import Presentation
 from pptx.shapes.group import GroupShape
 from pptx.slide import Slide
 
-from memwell.importers.documents import tables
+from memwell.importers.documents import drawings, tables
 from memwell.importers.documents.extracted import Extracted, checked_archive, escape_markdown, join_paragraphs, one_line
 
 
@@ -40,6 +40,10 @@ def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
             yield from tables.paragraphs([cell.text for cell in row.cells] for row in shape.table.rows)
         elif getattr(shape, "has_chart", False):
             yield from _chart(shape.chart)
+        else:
+            for diagram in shape.element.iter(drawings.DIAGRAM):
+                part = shape.part.related_part(diagram.get(drawings.PART_ID[drawings.DIAGRAM]))
+                yield escape_markdown(drawings.text_of(part.blob))
 
 
 def _chart(chart: Any) -> Iterator[str]:

@@ -3,8 +3,10 @@
 from functools import partial
 
 from memwell.importers.memory_graph.rows import SourceRow, Transfer, UnusableRow
-from memwell.records import EntityType, Mention
-from memwell.storage import imported_rows, links, memories
+from memwell.importers.rows import id_for
+from memwell.records import ACCESS_LEVELS, EntityType, Memory, Mention
+from memwell.storage import entities as stored_entities
+from memwell.storage import imported_rows, links, memories, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.entities import LEADING
 from memwell.text.entities import normalized
@@ -24,7 +26,7 @@ def copy_tables(transfer: Transfer) -> None:
     transfer.copy_table(
         "mentions", "memory_entities", partial(_copy_mention, entities), "ORDER BY confidence DESC, rowid"
     )
-    transfer.copy_table("entities", "entities", _is_mentioned)
+    transfer.copy_table("entities", "entities", _copy_entity)
     transfer.copy_table("aliases", "entity_aliases", partial(_copy_alias, entities))
     transfer.copy_table("relationships", "entity_relationships", partial(_copy_relationship, entities))
 
@@ -97,10 +99,28 @@ def _copy_mention(entities: Entities, tx: Transaction, row: SourceRow) -> bool:
     )
 
 
-def _is_mentioned(tx: Transaction, row: SourceRow) -> bool:
-    """Entities have no table here, so one counts as imported if a memory mentions it."""
-    entity = normalized(row.required("name").strip())
-    return bool(imported_rows.memory_for_entity(tx, entity, entity, ""))
+def _copy_entity(tx: Transaction, row: SourceRow) -> bool:
+    """An entity exists here only through memories, so one with a description, or without a mention, gets its own."""
+    name, description = row.required("name").strip(), row.text("description").strip()
+    mention = Mention(normalized(name), name, row.label("type", EntityType) or "concept", 1)
+    others = memories.by_key(tx, imported_rows.memories_mentioning(tx, mention.entity)).values()
+    id = id_for("mcp-memory-graph entity", row.text("id"))
+    if (description or not others) and not memories.is_taken(tx, id):
+        namespace = row.text("namespace")
+        memory = Memory(
+            id,
+            f"{name}: {description or mention.type}",
+            scope="project" if namespace else "global",
+            namespace=namespace,
+            document_type="entity",
+            provenance="import",
+            # The description may tell of any of the memories.
+            access_level=max(("internal", *(one.access_level for one in others)), key=ACCESS_LEVELS.index),
+            is_muted=not description,
+            created_at=row.time("first_seen_at") or row.time("created_at") or 0,
+        )
+        stored_entities.declare(tx, writes.insert(tx, memory), [mention])
+    return True
 
 
 def _mentioning_memory(tx: Transaction, row: SourceRow, entity: Mention, other: Mention) -> int:

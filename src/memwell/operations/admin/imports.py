@@ -1,7 +1,7 @@
 """Storing what a reader found, a batch to a transaction, so that an import can be stopped and run again."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,21 @@ from memwell.errors import InvalidInput
 from memwell.importers import claude_code
 from memwell.importers.claude_code import ProjectFiles
 from memwell.importers.formats import open_source
-from memwell.importers.rows import BadRow, CoreBlock, Edge, Found, OmittedRow, Progress, Report, Row, Source
+from memwell.importers.rows import (
+    BadRow,
+    CoreBlock,
+    Edge,
+    Format,
+    Found,
+    OmittedRow,
+    Progress,
+    Report,
+    Resolved,
+    Row,
+    Source,
+)
+from memwell.operations.admin import rule_imports
+from memwell.operations.archive.keeping import in_project
 from memwell.operations.core import takeover
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MAX_NAME
@@ -23,7 +37,7 @@ from memwell.operations.tools.export_import import HOLDS_LEFT_OUT, MAX_IMPORT_IT
 from memwell.operations.transfer import import_item
 from memwell.operations.transfer.import_item import ImportItem, within_tenant
 from memwell.operations.vault.mirror import mirroring
-from memwell.operations.writing import changing
+from memwell.operations.writing import changing, undo
 from memwell.records import Link, Memory, Mention, Scope
 from memwell.settings import Settings, SettingsSource
 from memwell.storage import entities, imported_rows, links, memories
@@ -53,6 +67,8 @@ class Imported(Reply):
     failed: dict[str, int]
     problems: list[ProblemRecord]
     notes: list[str]
+    # Give this to `undo_action`. None if nothing came in.
+    action: str | None
 
 
 class Stores(Protocol):
@@ -78,16 +94,40 @@ class Import:
         self._remarks = Counter[str]()
         # Keys rise, so this tells the present source's memories from earlier ones.
         self._first_key: int | None = None
+        self._action = undo.new_id()
+        # Of rule files: the ids of all rules, and those that are new.
+        self._rules: set[str] = set()
+        self._new_rules: list[Memory] = []
 
     def fail(self, kind: str, place: str, reason: str) -> None:
         self._report.fail(kind, place, reason)
 
     def finish(self) -> Report:
-        self._report.notes += (remark.format(f"{count:,}") for remark, count in self._remarks.items() if count)
+        self._report.notes += (remark.replace("{}", f"{count:,}") for remark, count in self._remarks.items() if count)
+        if self._report.imported:
+            self._report.action = self._action
         return self._report
 
     def add(self, context: Context, source: Source, place: tuple[Scope, str], progress: Progress) -> None:
         """`place` is for the memories that name neither a scope nor a namespace."""
+        with undo.recording(context, f"Imported from {source.format}", self._action):
+            self._add(context, source, place, progress)
+            if source.covers:
+                self._retire_missing(context, place[1], source.covers)
+
+    def _retire_missing(self, context: Context, namespace: str, covers: Callable[[str], bool]) -> None:
+        # The rules of a file that could not be read are not gone.
+        unread = {problem.place for problem in self._report.problems}
+        with mirroring(context):
+            counts = rule_imports.retire_missing(
+                context, namespace, lambda name: covers(name) and name not in unread, self._rules, self._new_rules
+            )
+        self._remarks["Rules that were reworded, and replace their earlier text: {}."] += counts["reworded"]
+        self._remarks["Rules that are no longer in their file, and were retired: {}."] += counts["gone"]
+        if counts["gone"]:
+            self._report.action = self._action
+
+    def _add(self, context: Context, source: Source, place: tuple[Scope, str], progress: Progress) -> None:
         self._report.notes += source.notes
         self._first_key = None
         found = _flattened(source, progress)
@@ -100,6 +140,8 @@ class Import:
                             self._store(context, tx, one, source)
                         case Edge():
                             self._link(context, tx, one)
+                        case Resolved():
+                            _unlink_others(tx, one)
                         case CoreBlock():
                             self._core_memory(tx, one)
                         case BadRow():
@@ -122,11 +164,21 @@ class Import:
         if row.superseded_at:
             ended = max(row.superseded_at, memory.created_at)
             memory = memory._replace(valid_to=ended, superseded_at=ended)
+        if source.covers:
+            memory = rule_imports.in_its_project(memory)
         return _Valid(row, arrival._replace(memory=memory))
 
     def _store(self, context: Context, tx: Transaction, valid: _Valid, source: Source) -> None:
         row, memory = valid.row, within_tenant(tx, valid.arrival.memory)
         old = memories.with_id(tx, memory.id)
+        if source.covers:
+            self._rules.add(memory.id)
+            if old and not self._overwrite:
+                if rule_imports.follow(context, tx, old, memory):
+                    self._report.imported[row.kind] += 1
+                else:
+                    self._omit(row.kind, _THERE)
+                return
         # A hook may have learned the same from the same session.
         repeat = row.kind == "learnings" and memories.repeat_of(tx, memory._replace(title=None))
         if repeat or (old and not self._overwrite):
@@ -147,6 +199,10 @@ class Import:
         if not old:
             self._first_key = self._first_key or stored.key
             _declare(tx, stored, row)
+            self._new_rules += [stored] if source.covers else []
+            if row.is_archived:
+                changing.retire(context, tx, stored, seen=None)
+                self._remarks["Archived in the source, so stored as forgotten: {}. Searches leave them out."] += 1
         if context.settings.redact_mode != "off" and find_secrets(memory.content):
             self._remarks["Memories that seem to hold secrets, and were kept as they are: {}."] += 1
         unreadable = valid.arrival.unreadable
@@ -194,6 +250,14 @@ def _flattened(source: Source, progress: Progress) -> Iterator[Found]:
         progress(min(done, source.total), source.total)
 
 
+def _unlink_others(tx: Transaction, resolved: Resolved) -> None:
+    """Storing a note links it by title, which may be another file's than the one that its link means."""
+    if source := memories.with_id(tx, resolved.source):
+        named = (link.target_id for link in links.at(tx, source, "source") if link.relation == "links_to")
+        wrong = memories.by_id(tx, [id for id in named if id in resolved.among and id not in resolved.targets])
+        links.unlink(tx, "links_to", [(source.key, target.key) for target in wrong.values()])
+
+
 def _declare(tx: Transaction, memory: Memory, row: Row) -> None:
     mentions = {normalized(name): Mention(normalized(name), name, type, 1.0) for name, type in row.entities}
     if mentions:
@@ -211,6 +275,7 @@ def _result_of(report: Report) -> Imported:
         "failed": dict(report.failed),
         "problems": [{"place": place, "reason": reason} for place, reason in report.problems],
         "notes": report.notes,
+        "action": report.action,
     }
 
 
@@ -223,14 +288,17 @@ def import_path(
     default_namespace: str | None = None,
     overwrite: bool = False,
     keep_holds: bool = False,
+    format: Format | None = None,
     progress: Progress = lambda *_: None,
 ) -> Imported:
     """Import a file, database or folder. The defaults are for memories that name no place of their own."""
     if default_namespace and not (default_namespace.isprintable() and len(default_namespace) <= MAX_NAME):
         raise InvalidInput(f"--namespace takes a name of at most {MAX_NAME:,} printable characters.")
     context.settings.check_vault()
-    with open_source(path, takeover.product_of) as source:
+    with open_source(path, takeover.product_of, format, context.settings.home) as source:
         if isinstance(source, Source):
+            if source.project and not (default_scope or default_namespace):
+                default_namespace = in_project(context, str(source.project)).place("project", None)[1]
             scope = default_scope or ("project" if default_namespace else "global")
             run = Import(source.format, overwrite=overwrite, keep_holds=keep_holds)
             run.add(context, source, context.place(scope, default_namespace), progress)
@@ -240,8 +308,13 @@ def import_path(
                 f"{path} is taken over whole, as it is. "
                 "Leave out --namespace, --scope and --overwrite, and unset MCP_API_NAMESPACE."
             )
-        with mirroring(context):
-            return _result_of(takeover.take(source, context.store.database, progress))
+        with mirroring(context), undo.recording(context, f"Imported from {takeover.product_of(source)}") as action:
+            report = takeover.take(source, undo.recorded_database(context), progress)
+        if report.imported:
+            report.action = action
+        if report.imported.keys() - {"memories", "chunks", "versions", "links", "conflicts", "mentions", "entities"}:
+            report.notes.append("An undo takes back the memories, but not keys, webhooks, core memory, tags or logs.")
+        return _result_of(report)
 
 
 @local_operation("import_claude_project", Effect.WRITE, command="import", manages_store=True)

@@ -53,10 +53,16 @@ class GraphWritten(Reply):
 
 
 def _folder(context: Context, given: str | None, *, create: bool = False) -> Folder:
-    path = given or context.settings.vault
+    path = given or context.settings.vault or _clone_at_hand()
     if path is None:
         raise InvalidInput("No vault is set. Give --vault, or set MCP_VAULT_PATH or vault.path.")
     return Folder(path, create=create)
+
+
+def _clone_at_hand() -> Path | None:
+    """The shared vault that the present folder lies in."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / IN_VAULT).is_file()), None)
 
 
 def _graph_in(folder: Folder) -> Record | None:
@@ -105,6 +111,11 @@ def init_vault(context: Context, vault: str | None, namespaces: list[str] | None
     folder = _folder(context, vault, create=True)
     if namespaces is None:
         namespaces = _usual_namespaces(context, folder)
+    if not namespaces:
+        raise InvalidInput(
+            "No project is at hand, so the vault would never get a note. Run this in a project, "
+            "or name what to share with --namespaces. `memwell list` shows each memory's namespace."
+        )
     _save_namespaces(config, namespaces)
     for warning in git.set_up_vault(folder, context.store.file):
         context.warn(warning)
@@ -134,6 +145,8 @@ def _save_namespaces(path: Path, namespaces: list[str]) -> None:
 @operation("rebuild", Effect.WRITE, command="rebuild")
 def rebuild(context: Context, *, vault: Line | None = None, force: bool = False) -> Rebuilt:
     folder = _folder(context, vault)
+    # This fails, with advice, if another model is asked for than the store has.
+    context.store.indexer.slot()
     vault_sync = VaultSync(context, folder, force=force, is_rebuild=True)
     vault_sync.scan()
     _check_manifest(vault_sync)

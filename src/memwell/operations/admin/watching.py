@@ -73,16 +73,25 @@ class Watcher:
         namespace = self._runtime.settings.current().pin or store.namespace_of(project, claim=True)
         with store.database.read(EVERYTHING) as tx:
             known = {source: checksum for source, checksum, _ in session_start.files_read(tx, [namespace])}
+        # An agent may have ingested a file under its path from the project's root.
+        sources = {real_path(project.root / source): source for source in known}
         present = [real_path(project.root / path) for path in code.files_matching(project.root, project.watch)]
         for file in dict.fromkeys(present):
-            if file.is_relative_to(project.root) and known.get(str(file)) != code.checksum(file):
-                self._run_and_tell(str(file), memory_ingest, path=str(file), scope="project", namespace=namespace)
+            if file.is_relative_to(project.root) and known.get(source := sources.get(file, str(file))) != code.checksum(
+                file
+            ):
+                place = {"scope": "project", "namespace": namespace}
+                self._run_and_tell(str(file), memory_ingest, path=str(file), source=source, **place)
         # With no file left, the drive or the branch is more likely wrong.
         if not present:
             return
         for source in known:
             path = code.within(project.root, source)
-            if path and not Path(source).exists() and any(code.matches(glob, path) for glob in project.watch):
+            if (
+                path
+                and not (project.root / source).exists()
+                and any(code.matches(glob, path) for glob in project.watch)
+            ):
                 with store.database.read(EVERYTHING) as tx:
                     document = documents.from_source(tx, source, namespace)
                 if document:

@@ -18,7 +18,6 @@ from memwell.retrieval.indexer import WrongModel
 from memwell.settings import Settings
 from memwell.storage import actions, index, memories, project_claims
 from memwell.storage.engine import Transaction
-from memwell.storage.recording import Recording
 from memwell.storage.usage import UncountedUsage, UsageLog
 from memwell.storage.writes import Prepared
 from memwell.text.entries import Entry, passage_texts
@@ -104,10 +103,8 @@ class Context:
         with self.store.database.write(self.view) as tx:
             tx.signer, tx.sends_events = signer, self.settings.sends_webhooks
             tx.principal = Principal(self.caller.principal, self.warn) if self.caller.principal else None
-            tx.recording = Recording(self.action.id) if self.action else None
-            yield tx
-            if self.action and tx.recording:
-                actions.save(tx, tx.recording, self.action.description, self.caller.principal or "")
+            with actions.recorded(tx, self.action, self.caller.principal or ""):
+                yield tx
 
     @cached_property
     def embedder(self) -> "Embedder | None":

@@ -1,5 +1,6 @@
 """Taking over the databases of the two products that Memwell replaces."""
 
+import shlex
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -22,7 +23,9 @@ def product_of(source: ForeignDatabase) -> str | None:
 
 def take(source: ForeignDatabase, target: Database, progress: Progress) -> Report:
     """It is safe to repeat, and to interrupt."""
-    from memwell.importers import memory_graph, vector_memory  # Imported late, since few starts need them.
+    # These are imported late, since few starts need them.
+    from memwell.importers import memory_graph, vector_memory
+    from memwell.trust.redaction import find_secrets
 
     product = product_of(source)
     if product is None:
@@ -32,6 +35,12 @@ def take(source: ForeignDatabase, target: Database, progress: Progress) -> Repor
         outside_copies.note_taken_over(tx, source.path)
     importer = memory_graph if product == location.MEMORY_GRAPH else vector_memory
     importer.take(source, target, report, progress)
+    rows = source.rows("memories" if product == location.MEMORY_GRAPH else "memory_metadata")
+    if count := sum(bool(find_secrets(str(row.get("content")))) for row in rows):
+        report.notes.append(
+            f"Memories that seem to hold a secret, and were kept as they are: {count:,}. "
+            "Hooks mask secrets, but searches return them. `memwell forget --hard ID` erases a memory."
+        )
     return report
 
 
@@ -80,7 +89,8 @@ def _summary(report: Report, configured: Path, ours: Path) -> str:
     said = [
         f"{configured} belongs to {report.format} and was left untouched. Memwell uses {ours}, and took over {counts}."
     ]
-    said.append(f"Should {report.format} store more, `memwell import` of its file adds that.")
+    said.append(f"Should {report.format} store more, `memwell import {shlex.quote(str(configured))}` adds that.")
+    said.append(f"A backup script that copies {configured.name} now misses all that is new; use `memwell backup`.")
     if failed := report.failed.total():
         said.append(f"Rows that could not be used: {failed}. `memwell import --dry-run {configured}` lists them.")
     return " ".join(said + report.notes)

@@ -22,7 +22,7 @@ MOST_QUESTIONS = 8
 # What commands and the review need of a server, whichever tools it offers to agents.
 FOR_COMMANDS = (
     *("get_note", "list_cases", "list_tags", "preview_merge", "apply_merge", "undo_merge", "store_reviewed_learning"),
-    *("memory_delete", "memory_export", "memory_import", "memory_ingest"),
+    *("memory_delete", "memory_export", "memory_import", "memory_ingest", "rename_tag"),
 )
 _READ_SECONDS = 30
 # Clients give up on a tool after a minute, and the agent should hear why before that.

@@ -27,7 +27,7 @@ from memwell.operations.writing import changing
 from memwell.operations.writing.promoted_lessons import promote_lessons
 from memwell.records import Filter, Memory, Scope
 from memwell.retrieval.neighbours import similar_to
-from memwell.storage import derived_links, memories, reports, search_log, usage
+from memwell.storage import cases, derived_links, memories, reports, search_log, usage
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.storage.reports import ScoreInputs
@@ -38,6 +38,7 @@ _TIME_LIMIT_SECONDS = 300
 _SCORED_AT_ONCE = 2_000
 _LOG_DAYS = 90
 _MOST_GAPS = 20
+_MOST_PROPOSED = 100
 # A dry run makes no links, so it searches for the neighbours of up to this many unlinked memories instead.
 _UNLINKED_IN_DRY_RUN = 2_000
 # Why a memory is retired, by the count that it adds to.
@@ -201,13 +202,22 @@ class Run:
 
     def _prune(self) -> None:
         before = self.context.now() - self.context.settings.prune_after_days * DAY
-        due = {
-            old.key: old
-            for old in self.unimportant
-            if old.is_extracted and not old.access_count and old.created_at < before
-        }
+        unused = [old for old in self.unimportant if not old.access_count and old.created_at < before]
+        due = {old.key: old for old in unused if old.is_extracted}
+        self._propose([old.key for old in unused if not old.is_extracted])
         # A memory that someone has edited is kept, since the edit shows that it matters.
         self._remove("low_quality_pruned", due, lambda _, memory: _is_untouched(memory, due) and memory.version == 1)
+
+    def _propose(self, keys: list[int]) -> None:
+        """What a person wrote or imported is theirs to retire. They are asked once, about a few at a time."""
+        proposed = 0
+        with self._transaction() as tx:
+            for memory in memories.by_key(tx, keys, self.wanted).values():
+                if proposed < _MOST_PROPOSED and not (memory.is_pinned or cases.was_ever_opened(tx, "unused", memory)):
+                    proposed += 1
+                    if not self.dry_run:
+                        cases.open_case(tx, "unused", memory, "It is old and unimportant, and has never been read.")
+        self.counts["left_for_review"] += proposed
 
     def _forget(self, floor: float) -> None:
         now = self.context.now()

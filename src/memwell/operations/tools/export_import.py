@@ -6,6 +6,7 @@ from pydantic import Field, SkipValidation
 from typing_extensions import TypedDict
 
 from memwell.errors import InvalidInput
+from memwell.importers.rows import why_not_live
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import Name, Offset, between, doc, only
 from memwell.operations.core.registry import Effect, operation
@@ -19,6 +20,8 @@ from memwell.storage import memories
 from memwell.text.times import to_iso
 
 EXPORT_VERSION = "1.0.0"
+MAX_PAGE = 10_000
+# So many are written in one transaction.
 MAX_IMPORT_ITEMS = 500
 MAX_BLOCKS = 1_000
 
@@ -45,7 +48,7 @@ def export(
     scope: Scope | None = None,
     namespace: Name | None = None,
     department: Name | None = None,
-    limit: Annotated[int, between(1, 10_000, 1000)] = 1000,
+    limit: Annotated[int, between(1, MAX_PAGE, 1000)] = 1000,
     offset: Offset = 0,
 ) -> Export:
     """Export all that is live as JSON, newest first, for memory_import. History is left out."""
@@ -91,8 +94,8 @@ def load(
     context: Context,
     data: Annotated[
         list[SkipValidation[dict[str, Any]]],
-        Field(max_length=MAX_IMPORT_ITEMS),
-        doc(f"At most {MAX_IMPORT_ITEMS} records as memory_export gives them; only content is required"),
+        Field(max_length=MAX_PAGE),
+        doc(f"At most {MAX_PAGE} records as memory_export gives them; only content is required"),
     ],
     *,
     overwrite: Annotated[bool, doc("Edit memories whose id exists, instead of skipping them")] = False,
@@ -113,34 +116,39 @@ def load(
         try:
             if not isinstance(item, dict):
                 raise InvalidInput("It is not a JSON object")
-            readable.append((index, import_item.read(item)))
+            if why := why_not_live(item):
+                note(index, "skipped", f"It is {why} in its source.")
+            else:
+                readable.append((index, import_item.read(item)))
         except InvalidInput as error:
             note(index, "error", f"{error}.")
 
     imported, remapped, lost_holds, blocks = [], 0, 0, 0
-    with context.write() as tx:
-        for index, arrival in readable:
-            memory = import_item.within_tenant(tx, arrival.memory)
-            old = memories.with_id(tx, memory.id)
-            if old and not overwrite:
-                note(index, "skipped", f"The id {old.id} is in the store already.")
-                lost_holds += import_item.settle_holds(context, tx, old, arrival, keep_holds=keep_holds)
-                continue
-            if not old and memory.access_level not in tx.view.levels:
-                note(index, "error", f"The access level {memory.access_level} is above this key's.")
-                continue
-            stored = import_item.put(context, tx, old, memory, arrival, keep_holds=keep_holds)
-            lost_holds += import_item.settle_holds(context, tx, stored, arrival, keep_holds=keep_holds)
-            imported.append(memory.content)
-            if memory.id != arrival.memory.id:
-                remapped += 1
-            if unreadable := ", ".join(arrival.unreadable):
-                note(index, "imported", f"{unreadable}: not a time, so it was moved to the metadata.")
-        for index, block in enumerate(core_memory or ()):
-            try:
+    for start in range(0, len(readable), MAX_IMPORT_ITEMS):
+        with context.write() as tx:
+            for index, arrival in readable[start : start + MAX_IMPORT_ITEMS]:
+                memory = import_item.within_tenant(tx, arrival.memory)
+                old = memories.with_id(tx, memory.id)
+                if old and not overwrite:
+                    note(index, "skipped", f"The id {old.id} is in the store already.")
+                    lost_holds += import_item.settle_holds(context, tx, old, arrival, keep_holds=keep_holds)
+                    continue
+                if not old and memory.access_level not in tx.view.levels:
+                    note(index, "error", f"The access level {memory.access_level} is above this key's.")
+                    continue
+                stored = import_item.put(context, tx, old, memory, arrival, keep_holds=keep_holds)
+                lost_holds += import_item.settle_holds(context, tx, stored, arrival, keep_holds=keep_holds)
+                imported.append(memory.content)
+                if memory.id != arrival.memory.id:
+                    remapped += 1
+                if unreadable := ", ".join(arrival.unreadable):
+                    note(index, "imported", f"{unreadable}: not a time, so it was moved to the metadata.")
+    for index, block in enumerate(core_memory or ()):
+        try:
+            with context.write() as tx:
                 blocks += import_item.put_core_memory(tx, block)
-            except InvalidInput as error:
-                note(index, "error", f"In `core_memory`: {error}.")
+        except InvalidInput as error:
+            note(index, "error", f"In `core_memory`: {error}.")
     if lost_holds:
         context.warn(HOLDS_LEFT_OUT.format(count=lost_holds, option="`keep_holds`"))
 

@@ -32,6 +32,7 @@ from memwell.storage.documents import Chunking, checksum_of, chunking_of, from_s
 from memwell.storage.engine import Transaction
 from memwell.text.chunks import ContentType, content_type_of, has_markdown_headings
 from memwell.workspace.code import checksum
+from memwell.workspace.projects import real_path
 
 # `checksum` reads only this much of a file.
 _CHECKSUM_COVERS = 4_000_000
@@ -79,12 +80,14 @@ def ingest(
     is_extracted = file is not None and formats.is_extracted(file, content_type)
     if file:
         # Both are taken before the text is, so that a change in between is seen the next time.
-        found = checksum(file) if source in (None, "", str(file)) else None
+        found = checksum(file) if not source or _file_named(context, source) == file else None
         digest = _digest(file) if found and is_extracted else None
         title, source = title or file.name, source or str(file)
         content_type = content_type or ("markdown" if is_extracted else content_type_of(file.suffix))
     elif content_type is None and has_markdown_headings(content or ""):
         content_type = "markdown"
+    if source and not file and (named := _file_named(context, source)):
+        found = checksum(named)
     chunking = Chunking(content_type or "text", chunk_size, chunk_overlap)
     if file and is_extracted:
         known = found and _known_text(context, file, context.place(scope, namespace)[1], chunking, found, digest)
@@ -138,6 +141,13 @@ def ingest(
             document_chunks.replace_chunks(tx, parent, chunking, prepared)
         set_checksum(tx, parent, found)
         return _ingested(tx, parent, "updated" if old else "new")
+
+
+def _file_named(context: Context, source: str) -> Path | None:
+    """The file that a document's `source` names, if it is a path. A relative one starts at the project's root."""
+    if context.caller.is_remote or "\0" in source:
+        return None
+    return real_path((context.workspace.root or context.settings.home) / source)
 
 
 def located_file(path: str) -> Path:

@@ -85,6 +85,7 @@ class SummaryHit(IdHit, _Labelled):
     author: NotRequired[str]
     tags: list[str]
     confidence_level: Level
+    match_type: SearchMode
     importance_score: float
     created_at: str
     freshness_warning: NotRequired[str]
@@ -325,6 +326,7 @@ def _item(
         "tags": list(memory.tags),
         "score": round(score, 4),
         "confidence_level": level(hit.confidence),
+        "match_type": hit.ranked.match_type,
         "importance_score": round(memory.importance_score, 4),
         "created_at": to_iso(memory.created_at),
     }

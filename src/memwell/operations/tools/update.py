@@ -67,13 +67,13 @@ def update(
     verification_detail: Line | None = None,
     changed_by: Name | None = None,
     supersedes: Supersedes | None = None,
-    coexists_with: Annotated[Ids, doc("Conflicting ids that hold too")] | None = None,
+    coexists_with: Annotated[Ids, doc("Ids that hold too")] | None = None,
     expected_version: ExpectedVersion | None = None,
 ) -> UpdateResult:
     """Correct or extend a memory in place, keeping a version.
 
-    For a changed fact, prefer memory_store with `supersedes`. To settle a conflict, call this
-    on the one that holds, with the other in `supersedes` or `coexists_with`.
+    For a changed fact, prefer memory_store with `supersedes`. To settle a conflict, call it
+    on the true one, with the other in `supersedes` or `coexists_with`.
     """
     given: dict[str, Any] = {
         "content": content,

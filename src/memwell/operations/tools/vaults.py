@@ -30,6 +30,7 @@ from memwell.workspace.code import matches
 from memwell.workspace.projects import real_path
 
 VaultPath = Annotated[Line, doc("A folder of Markdown notes")]
+UsualVault = Annotated[Line, doc("A folder of Markdown notes. Default: the configured vault")]
 Globs = Annotated[list[Name], Field(max_length=100), doc("Globs on the path within the vault")]
 
 _MOST_ERRORS = 200
@@ -41,6 +42,7 @@ class SyncCounts(Reply):
     files_deleted: int
     files_unchanged: int
     files_errored: int
+    files_not_markdown: int
     conflicted: int
     cases_opened: int
     total_memories: int
@@ -83,8 +85,10 @@ class CanvasResult(Reply):
     file: NotRequired[str]
 
 
-def _folder(context: Context, path: str, *, create: bool = False) -> Folder:
+def _folder(context: Context, path: str | None, *, create: bool = False) -> Folder:
     vault = context.settings.vault
+    if path is None:
+        raise InvalidInput("Give `vault_path`, or set vault.path in the config file.")
     if context.caller.is_remote and not (
         vault
         and context.view.ceiling == EVERYTHING.ceiling
@@ -97,7 +101,7 @@ def _folder(context: Context, path: str, *, create: bool = False) -> Folder:
 @operation("vault_sync", Effect.WRITE, tool_set="full")
 def sync(
     context: Context,
-    vault_path: VaultPath,
+    vault_path: UsualVault | None = None,
     *,
     chunk_size: Annotated[int, between(100, 4096, 1024, "Characters")] = 1024,
     chunk_overlap: Annotated[int, between(0, 500, 50)] = 50,
@@ -137,6 +141,7 @@ def report(vault_sync: VaultSync) -> SyncCounts:
         "files_deleted": counts["deleted"],
         "files_unchanged": counts["unchanged"],
         "files_errored": counts["errored"],
+        "files_not_markdown": counts["not_markdown"],
         "conflicted": counts["conflicted"],
         "cases_opened": len(vault_sync.merger.cases),
         "total_memories": counts["rows"],
@@ -145,7 +150,7 @@ def report(vault_sync: VaultSync) -> SyncCounts:
 
 
 @operation("vault_status", Effect.READ, tool_set="full")
-def status(context: Context, vault_path: VaultPath) -> VaultStatus:
+def status(context: Context, vault_path: UsualVault | None = None) -> VaultStatus:
     """Compare a vault with its last sync: how many notes are new, changed or gone."""
     folder = _folder(context, vault_path)
     stamps = folder.list().stamps
@@ -212,7 +217,7 @@ def search(
 
 @operation("memory_export_vault", Effect.WRITE, tool_set="full")
 def export_vault(
-    context: Context, vault_path: VaultPath, *, scope: Scope | None = None, namespace: Name | None = None
+    context: Context, vault_path: UsualVault | None = None, *, scope: Scope | None = None, namespace: Name | None = None
 ) -> VaultExportResult:
     """Write the live memories into a folder as Markdown notes. A note that was edited by hand is kept."""
     folder = _folder(context, vault_path, create=True)

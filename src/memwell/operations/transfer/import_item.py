@@ -15,7 +15,7 @@ from memwell.operations.core.registry import problems
 from memwell.operations.core.results import compact_json
 from memwell.operations.transfer.item_details import DETAILS, read_details, text_digest
 from memwell.operations.transfer.item_fields import new_memory, read_item
-from memwell.operations.writing import changing, document_chunks, promoted_lessons
+from memwell.operations.writing import changing, document_chunks, promoted_lessons, undo
 from memwell.records import EVERYTHING, Memory, Scope
 from memwell.storage import core_memory, entities, export_rows, imported_rows, memories, writes
 from memwell.storage import documents as stored_documents
@@ -64,6 +64,7 @@ def read(item: dict[str, Any], *, has_local_times: bool = False, is_chunk: bool 
     record = {name: value for name, value in item.items() if name != DETAILS}
     fields, unreadable = read_item(record, has_local_times=has_local_times)
     memory = new_memory(fields)._replace(**{name: details[name] for name in _SET_BEFORE if name in details})
+    memory = memory._replace(is_pinned=item.get("pinned") is True)
     if "text_digest" in details and details["text_digest"] != text_digest(memory.content):
         details = {name: value for name, value in details.items() if name not in _TEXT_DETAILS}
     if "file_digest" in details:
@@ -245,4 +246,15 @@ def put_core_memory(tx: Transaction, item: object) -> bool:
             f"characters, and holds {new.char_limit:,}. Shorten it here or in the export, and import again"
         )
     core_memory.save(tx, new)
+    added = {"scope": new.scope, "namespace": namespace, "length": len(old.content), "digest": text_digest(new.content)}
+    undo.add_step(tx, "imported core memory", None, added)
     return True
+
+
+@undo.undoes("imported core memory")
+def _remove_added_lines(context: Context, tx: Transaction, memory: Memory | None, added: dict[str, Any]) -> None:
+    block = core_memory.block(tx, added["scope"], added["namespace"])
+    if text_digest(block.content) == added["digest"]:
+        core_memory.save(tx, block._replace(content=block.content[: added["length"]]))
+    else:
+        context.warn("Core memory has changed since the import, so the lines that came with it stay.")

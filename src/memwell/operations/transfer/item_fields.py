@@ -23,7 +23,7 @@ _IDS_FROM_CONTENT = uuid.UUID("6b0f3a52-7d1e-4c59-9a43-2f8e5d6c1b70")
 _LABELS = {"provenance": Provenance, "volatility": Volatility, "verification_tier": VerificationTier}
 _TIMES = ("created_at", "updated_at", "expires_at", "last_accessed_at")
 # Any other field is kept in the metadata. Vectors are made afresh.
-_KNOWN = (*Memory._fields, "valid_from", "embedding")
+_KNOWN = (*Memory._fields, "valid_from", "embedding", "pinned")
 
 
 @with_config(ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False))

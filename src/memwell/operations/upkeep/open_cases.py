@@ -27,6 +27,7 @@ Kind = Literal[
     "code_changed",
     "proposed",
     "learned",
+    "unused",
 ]
 RECORDED_KINDS: tuple[cases.Kind, ...] = get_args(cases.Kind)
 
@@ -48,6 +49,7 @@ ROLES: dict[Kind, tuple[str, ...]] = {
     "code_changed": ("live",),
     "proposed": (),
     "learned": ("live",),
+    "unused": ("live",),
 }
 
 _ID_LENGTH = 12
@@ -173,7 +175,7 @@ def recorded(tx: Transaction, wanted: Filter) -> Iterator[Case]:
             alternative = _with_other_side(tx, memory, record.other_version or memory.version)
             if memory.is_live and changed_fields(memory, alternative):
                 yield case._replace(alternative=alternative)
-        elif memory.is_live:
+        elif memory.is_live and not (record.kind == "unused" and memory.access_count):
             yield case
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from typing_extensions import TypedDict
 
-from memwell.errors import InvalidInput
+from memwell.errors import InvalidInput, NotFound
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import Name, Share, top_level
+from memwell.operations.core.parameters import FilledName, Name, Share, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
 from memwell.operations.writing import changing
@@ -61,12 +61,14 @@ def changes(mapping: Mapping[str, str], counts: Counter[str]) -> list[TagChange]
     return [{"from": tag, "to": mapping[tag], "affected_memories": counts[tag]} for tag in most_first]
 
 
-def retag(context: Context, tx: Transaction, tags_by_key: Mapping[int, tuple[str, ...]]) -> int:
-    """Returns how many memories changed."""
+def retag(
+    context: Context, tx: Transaction, tags_by_key: Mapping[int, tuple[str, ...]], *, counts_tags: bool = True
+) -> int:
+    """Returns how many memories changed. In vector-memory-mcp, a merge leaves the frequencies as they are."""
     changed = 0
     for key, tags in tags_by_key.items():
         if (old := memories.by_key(tx, [key]).get(key)) and old.tags != tags:
-            changing.edit(context, tx, old, {"tags": tags}, seen=None)
+            changing.edit(context, tx, old, {"tags": tags}, seen=None, counts_tags=counts_tags)
             changed += 1
     return changed
 
@@ -95,7 +97,21 @@ def preview_merge(context: Context, *, namespace: Name | None = None, threshold:
 
 @operation("apply_merge", Effect.WRITE, command="tags")
 def apply_merge(context: Context, *, namespace: Name | None = None, threshold: Share = 0.0) -> AppliedMerge:
-    mapping, counts = _plan(context, namespace, threshold)
+    return _apply(context, namespace, *_plan(context, namespace, threshold))
+
+
+@operation("rename_tag", Effect.WRITE, command="tags")
+def rename_tag(context: Context, *, old: FilledName, new: FilledName, namespace: Name | None = None) -> AppliedMerge:
+    """If the new name is in use, the two tags become one."""
+    with context.snapshot() as tx:
+        counts = tagging.in_use(tx, top_level(None, namespace))
+    mapping = {tag: new.strip() for tag in counts if tag.casefold() == old.strip().casefold()}
+    if not mapping:
+        raise NotFound(f"No memory has the tag {old}. `memwell tags` lists them.")
+    return _apply(context, namespace, mapping, counts)
+
+
+def _apply(context: Context, namespace: str | None, mapping: dict[str, str], counts: Counter[str]) -> AppliedMerge:
     with context.write() as tx:
         entries = affected(tagging.taggings(tx, top_level(None, namespace)), mapping)
         if entries:

@@ -11,7 +11,7 @@ from memwell.operations.writing import undo
 from memwell.storage import actions
 
 # Importing one declares how its steps are undone.
-for module in ("archive.proposals", "recall.tuning", "upkeep.bulk"):
+for module in ("archive.proposals", "recall.tuning", "transfer.import_item", "upkeep.bulk"):
     import_module(f"memwell.operations.{module}")
 
 

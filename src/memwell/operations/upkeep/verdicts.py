@@ -45,6 +45,7 @@ _CHOICES: dict[Kind, dict[str, Choice]] = {
     "stale": {"live": Choice("Still true", "Clear the mark"), "none": _FORGET},
     "code_changed": {"live": Choice("Still true", "Record the code as it is now"), "none": _FORGET},
     "proposed": {"live": Choice("Accept", "Store it as a note"), "none": Choice("Dismiss", "Never propose it again")},
+    "unused": {"live": Choice("Keep it", "Do not ask again"), "none": _FORGET},
     "learned": {"live": Choice("Keep it", "Leave it as it is"), "none": _FORGET},
 }
 

@@ -14,8 +14,10 @@ from memwell.storage import index, links, memories, vault_files, versions, write
 from memwell.storage.documents import Chunking
 from memwell.storage.engine import Transaction
 from memwell.text.initial_scores import derive_volatility, initial_importance
+from memwell.text.link_resolver import Resolver
+from memwell.text.wikilinks import link_targets
 from memwell.vault import graph_file, notes
-from memwell.vault.folder import Folder, digest, link_key
+from memwell.vault.folder import Folder, digest
 from memwell.vault.notes import Note
 
 NOTE_KINDS = ("own", "read", "written")
@@ -142,21 +144,26 @@ def keep_unread_edit(tx: Transaction, memory: Memory, note: Note) -> Memory:
 
 
 def link_notes(tx: Transaction, vault: str) -> None:
-    """Resolve the wikilinks among the notes of one vault, by file name and by title."""
+    """Resolve the links among the notes of one vault. A link that a mere title led elsewhere is removed."""
     files = [file for file in vault_files.in_vault(tx, vault) if file.kind in NOTE_KINDS]
     found = memories.by_id(tx, [file.memory_id for file in files])
-    live = [(file.path[:-3], memory) for file in files if (memory := found.get(file.memory_id)) and memory.is_live]
-    # Later entries overwrite earlier ones, so a file name wins over a title, and a shallower file over a deeper one.
-    live.sort(key=lambda pair: -pair[0].count("/"))
-    targets = {link_key(memory.title or ""): memory.key for _, memory in live}
-    targets |= {link_key(name): memory.key for path, memory in live for name in (path.rpartition("/")[2], path)}
-    targets.pop("", None)
-    pairs = set()
-    for _, memory in live:
-        derived = (memory.metadata or {}).get("_vault")
-        for name in derived.get("links", ()) if isinstance(derived, dict) else ():
-            name = str(name).removesuffix(".md")
-            if target := targets.get(link_key(name)) or targets.get(link_key(name.rpartition("/")[2])):
-                pairs.add((memory.key, target))
-    pairs -= vault_files.linked_pairs(tx, list({source for source, _ in pairs}))
-    links.add(tx, "links_to", ((source, target, 1.0) for source, target in sorted(pairs)))
+    live = {file.path: memory for file in files if (memory := found.get(file.memory_id)) and memory.is_live}
+    resolver = Resolver((path, _other_names(memory)) for path, memory in live.items())
+    pairs, linking = set(), []
+    for path, memory in live.items():
+        if names := {*map(str, _derived(memory).get("links", ())), *link_targets(memory.content)}:
+            linking.append(memory.key)
+            pairs |= {(memory.key, live[target].key) for name in names if (target := resolver.resolve(name, path))}
+    present, keys = vault_files.linked_pairs(tx, linking), {memory.key for memory in live.values()}
+    links.unlink(tx, "links_to", [pair for pair in present - pairs if pair[1] in keys])
+    links.add(tx, "links_to", ((source, target, 1.0) for source, target in sorted(pairs - present)))
+
+
+def _derived(memory: Memory) -> dict[str, Any]:
+    derived = (memory.metadata or {}).get("_vault")
+    return derived if isinstance(derived, dict) else {}
+
+
+def _other_names(memory: Memory) -> list[str]:
+    keys = _derived(memory).get("frontmatter")
+    return [memory.title or "", *notes.aliases_in(keys if isinstance(keys, dict) else {})]

@@ -63,6 +63,10 @@ class VaultSync:
         self.stamps = {path: stamp for path, stamp in listing.stamps.items() if self.is_wanted(path)}
         self.known = {file.path: file for file in files if file.kind in NOTE_KINDS}
         self.errors += (f"{path or '.'}: it cannot be listed ({cause})" for path, cause in listing.closed.items())
+        self.counts["not_markdown"] = sum(map(self.is_wanted, listing.others))
+        if linked := sorted(filter(self.is_wanted, listing.linked)):
+            names = ", ".join(linked[:_MOST_WARNINGS]) + ", …" * (len(linked) > _MOST_WARNINGS)
+            self.context.warn(f"These are symbolic links, and were not read: {names}. Sync such a folder by itself.")
         closed = tuple(f"{path}/".lstrip("/") for path in listing.closed)
         self.gone = {
             path: file

@@ -1,6 +1,6 @@
 """Guidance for the agent, from the Markdown in `guidance`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, NotRequired
 
@@ -93,11 +93,11 @@ class _Selection:
     limit: int
     offset: int
 
-    def content(self, chosen: Iterable[Chapter]) -> str:
+    def content(self, chosen: Sequence[Chapter]) -> str:
         text = "\n\n".join(filter(None, (chapter.text(self.marks) for chapter in chosen)))
         if not self.query:
             return text or NO_MATCH
-        if not (matches := cookbook_chapters.excerpts(text, set(self.query.split()))):
+        if not (matches := cookbook_chapters.passages_with(chosen, self.marks, set(self.query.split()))):
             return NO_MATCH
         page = matches[self.offset : self.offset + self.limit]
         return "\n\n---\n\n".join([*page, f"{len(page)} of {len(matches)} matches, from offset {self.offset}."])
@@ -109,7 +109,7 @@ def cookbook(
     level: Annotated[int, doc("Of the docs: 0 quick start, 1 daily use, 2 patterns, 3 internals")] = 0,
     include: Annotated[Line, doc("init, docs, cases, categories or all")] = "init",
     case_category: Annotated[Line | None, doc("Keys or parts of titles, comma-separated")] = None,
-    query: Annotated[Line | None, doc("Keeps the lines with any of these words")] = None,
+    query: Annotated[Line | None, doc("Keeps the passages with any of these words")] = None,
     priority: Annotated[Line | None, doc("Any of critical,high")] = None,
     cognitive: Annotated[Line | None, doc("For cases, any of minimal,standard,deep,exhaustive")] = None,
     strict: Annotated[Line | None, doc("For cases, any of relaxed,standard,strict,paranoid")] = None,
@@ -193,10 +193,23 @@ def _categories(selection: _Selection) -> CategoryPage:
     }
 
 
+def _named(name: str, cases: Sequence[Chapter]) -> list[Chapter]:
+    """By its key, or else by a part of its title, or else by the heading of one of its passages."""
+    return (
+        [case for case in cases if name.replace(" ", "-") == case.key]
+        or [case for case in cases if name in _title(case).lower()]
+        or [
+            case
+            for case in cases
+            if any(text.lower().startswith(f"## {name.replace('-', ' ')}") for text in case.passages)
+        ]
+    )
+
+
 def _cases(selection: _Selection, names: set[str], filters: Filters) -> Cases:
     cases = cookbook_chapters.read("cases")
     if names:
-        chosen = [case for case in cases if any(name == case.key or name in _title(case).lower() for name in names)]
+        chosen = [case for case in cases if any(case in _named(name, cases) for name in names)]
         if not chosen:
             return {
                 "error": "No category has that key or title.",

@@ -9,8 +9,6 @@ from importlib.resources import files
 Marks = Mapping[str, Set[str]]
 """Values by filter, such as `{"priority": {"high"}}`."""
 
-_CONTEXT_LINES = 2
-
 
 @dataclass(frozen=True)
 class Chapter:
@@ -22,9 +20,13 @@ class Chapter:
     def key(self) -> str:
         return self.name.lower().replace(" ", "-")
 
+    def kept(self, wanted: Marks) -> list[str]:
+        """The passages that have a wanted value for every filter."""
+        return [text for text in self.passages if all(values & _marks(text, name) for name, values in wanted.items())]
+
     def text(self, wanted: Marks) -> str:
-        """The passages that have a wanted value for every filter, under the heading. Empty if there are none."""
-        kept = [text for text in self.passages if all(values & _marks(text, name) for name, values in wanted.items())]
+        """Those passages under the heading. Empty if there are none."""
+        kept = self.kept(wanted)
         return "\n\n".join([f"# {self.name}", self.summary, *kept]) if kept else ""
 
 
@@ -44,11 +46,11 @@ def _marks(passage: str, name: str) -> set[str]:
     return set(found[1].split(", ")) if found else set()
 
 
-def excerpts(text: str, words: Iterable[str]) -> list[str]:
-    """Each line that holds one of the lower-case words, with the lines around it."""
-    lines = text.splitlines()
-    return [
-        "\n".join(lines[max(0, number - _CONTEXT_LINES) : number + _CONTEXT_LINES + 1]).strip()
-        for number, line in enumerate(lines)
-        if any(word in line.lower() for word in words)
+def passages_with(chapters: Iterable[Chapter], wanted: Marks, words: Set[str]) -> list[str]:
+    """The whole passages that hold any of the lower-case words. Those that hold the most come first."""
+    scored = [
+        (sum(word in f"{chapter.name} {text}".lower() for word in words), text)
+        for chapter in chapters
+        for text in chapter.kept(wanted)
     ]
+    return [text for score, text in sorted(scored, key=lambda pair: -pair[0]) if score]

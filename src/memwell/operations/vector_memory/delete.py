@@ -71,5 +71,8 @@ def clear_old(
             if len(batch) < _ERASED_AT_ONCE:
                 break
     if not deleted:
-        return {"deleted_count": 0, "message": "Nothing needed to be deleted."}
+        why = f"No memory is older than {days_old} days. Give a lower `days_old`."
+        if held <= max_to_keep:
+            why = f"There are {held} memories, and `max_to_keep` is {max_to_keep}. To make room, give a lower one."
+        return {"deleted_count": 0, "message": f"Nothing was deleted. {why}"}
     return {"deleted_count": deleted, "remaining_count": held - len(batch), "message": f"Deleted {deleted}."}

@@ -22,18 +22,16 @@ from memwell.operations.core.registry import Effect, Offer, Operation, Parameter
 from memwell.operations.core.results import Reply
 from memwell.operations.core.schemas import coerce
 from memwell.records import Filter, Memory, Scope
-from memwell.settings.options import VECTOR_DATABASE
+from memwell.settings.working_dirs import is_own_database
 from memwell.storage import integer_ids
 from memwell.storage.engine import Transaction
 from memwell.storage.integer_ids import CountedMemories
-from memwell.storage.sqlite import own_file_beside
 from memwell.text import categories
 
 MOST_RESULTS = 50
 
 _PREVIEW = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_OWN_FILES = (VECTOR_DATABASE.name, own_file_beside(VECTOR_DATABASE).name)
 
 
 class NumberedMemory(TypedDict):
@@ -97,7 +95,7 @@ def tool(
 
 
 def _has_own_database(context: Context) -> bool:
-    return context.store.file is not None and context.store.file.name in _OWN_FILES
+    return is_own_database(context.store.file)
 
 
 def current(context: Context) -> Filter:

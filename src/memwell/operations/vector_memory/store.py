@@ -9,11 +9,12 @@ from memwell.operations.core.registry import Effect
 from memwell.operations.core.results import Reply
 from memwell.operations.vector_memory import shared
 from memwell.operations.vector_memory.shared import Refusal, tool
+from memwell.operations.writing import changing, gate
 from memwell.operations.writing.drafts import draft
-from memwell.operations.writing.secrets import redacted, without_secrets
+from memwell.operations.writing.secrets import without_secrets
 from memwell.records import Filter
 from memwell.retrieval.tag_matching import CanonicalTags, nearest_category
-from memwell.storage import integer_ids, tagging, writes
+from memwell.storage import conflicts, integer_ids, tagging, writes
 from memwell.storage.integer_ids import Numbering
 from memwell.text import categories, tags
 from memwell.text.tags import cleaned
@@ -51,22 +52,33 @@ def store(
     category = category_of(context, category)
     scope, namespace = shared.place(context, claim=True)
     fields = {"document_type": categories.as_type(category), "tags": [forms.get(tag, tag) for tag in spelt]}
-    new = redacted(context, draft(context, content, scope, namespace, **fields))
-    (prepared,) = context.prepare([new])
+    examined = gate.examine(context, draft(context, content, scope, namespace, **fields))
+    prepared, new = examined.prepared, examined.prepared.memory
     holding, limit = shared.holding(context), context.settings.memory_limit
     with context.write() as tx:
         if same := integer_ids.with_text(tx, new.content, Filter(namespaces=(namespace, ""), top_level=True)):
             id = integer_ids.numberings(tx, [same])[same.key].number
+            if added := [tag for tag in new.tags if tag not in same.tags]:
+                changing.edit(context, tx, same, {"tags": (*same.tags, *added)}, seen=None)
+                context.warn(f"Memory {id} has this text already, and gained the tags {', '.join(added)}.")
             return {"success": False, "message": "Memory already exists", "memory_id": id}
         if integer_ids.has_at_least(tx, holding, limit):
             message = (
                 f"Memory limit reached ({integer_ids.count(tx, holding)}/{limit}). "
-                "Make room with clear_old_memories, or raise --memory-limit."
+                f"Make room with clear_old_memories and a `max_to_keep` below {limit}, or raise --memory-limit."
             )
             return {"success": False, "message": message, "memory_id": None}
         memory = writes.insert(tx, new, prepared, numbering=Numbering(is_vector=True))
         tagging.count_uses(tx, memory, set(forms.values()) & set(memory.tags))
         record = shared.records(tx, [memory])[memory.key]
+        for found in gate.still_true(tx, examined.findings):
+            if found.conflict:
+                conflicts.save(tx, found.memory, memory, found.conflict, found.description)
+                number = integer_ids.numberings(tx, [found.memory])[found.memory.key].number
+                context.warn(
+                    f'{found.description} See memory {number} ("{found.memory.label}"). '
+                    "If that is outdated, remove it with delete_by_memory_id."
+                )
     for tag in spelt:
         if forms.get(tag, tag) != tag:
             context.warn(f"The tag `{tag}` was stored as `{forms[tag]}`, an earlier tag that is much like it.")

@@ -79,7 +79,9 @@ def restore(context: Context, snapshot_id: Name) -> RestoredSnapshot:
     """Give the memories of a snapshot the tags that they had then. Later memories stay as they are."""
     with context.write() as tx:
         stored = _snapshot(tx, snapshot_id)
-        changed = tag_merging.retag(context, tx, {saved.key: saved.tags for saved in tagging.differing(tx, stored)})
+        changed = tag_merging.retag(
+            context, tx, {saved.key: saved.tags for saved in tagging.differing(tx, stored)}, counts_tags=False
+        )
     message = f"Memories whose tags changed: {changed}."
     return {"snapshot_id": snapshot_id, "restored_count": stored.memory_count, "message": message}
 
@@ -124,7 +126,7 @@ def apply(
     with context.write() as tx:
         affected = tag_merging.affected(tagging.taggings(tx, wanted), mapping)
         counts = Counter(tag for saved in affected for tag in saved.tags)
-        updated = tag_merging.retag(context, tx, {saved.key: saved.merged for saved in affected})
+        updated = tag_merging.retag(context, tx, {saved.key: saved.merged for saved in affected}, counts_tags=False)
         remaining = len(tagging.in_use(tx, wanted))
     return {
         "preview_id": preview_id,

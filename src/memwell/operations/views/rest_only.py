@@ -78,16 +78,23 @@ class HashedManifest(Reply):
     total: int
     has_more: bool
     memories_merkle_root: str
+    store_merkle_root: str
 
 
 @operation("rest_manifest", Effect.READ, rest=Route("GET /api/manifest", highest={"offset": 100_000}))
 @takes_parameters_of(listing.manifest)
 def manifest(context: Context, **arguments: Any) -> HashedManifest:
-    """An index without content. Each entry also has a `hash`, and `memories_merkle_root` covers this page."""
+    """An index without content. Each entry also has a `hash`, and `memories_merkle_root` covers this page.
+
+    `store_merkle_root` covers every live memory that the caller may see, whatever the page and the filters.
+    """
     result = listing.manifest(context, **arguments)
     with context.snapshot() as tx:
         found = filter(None, (memories.with_id(tx, entry["id"]) for entry in result["entries"]))
         leaves = {memory.id: integrity.memory_hash(memory) for memory in found}
+        keys = memories.keys(tx, top_level(None, None))
+        batches = (memories.by_key(tx, keys[start : start + 500]).values() for start in range(0, len(keys), 500))
+        whole = integrity.combined_hash(integrity.memory_hash(memory) for batch in batches for memory in batch)
     entries: list[HashedEntry] = [
         {**entry, "hash": leaves[entry["id"]]} for entry in result["entries"] if entry["id"] in leaves
     ]
@@ -96,6 +103,7 @@ def manifest(context: Context, **arguments: Any) -> HashedManifest:
         "total": result["total"],
         "has_more": result["has_more"],
         "memories_merkle_root": integrity.combined_hash(leaves.values()),
+        "store_merkle_root": whole,
     }
 
 

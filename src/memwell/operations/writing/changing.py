@@ -15,7 +15,7 @@ from memwell.operations.writing import document_chunks, promoted_lessons
 from memwell.operations.writing.code_ties import inherited, without_hold_if_changed
 from memwell.operations.writing.secrets import without_secrets
 from memwell.records import Memory, changed_fields
-from memwell.storage import conflicts, index, links, memories, vault_files, versions, writes
+from memwell.storage import conflicts, index, links, memories, tagging, vault_files, versions, writes
 from memwell.storage.engine import Transaction
 from memwell.storage.writes import Prepared
 from memwell.text import templates
@@ -38,6 +38,7 @@ def edit(
     prepared: Prepared | None = None,
     recut: document_chunks.Recut | None = None,
     is_from_outside: bool = False,
+    counts_tags: bool = True,
 ) -> Memory:
     """Apply `changes` to a memory that was read in this transaction, and return it as it is now.
 
@@ -51,6 +52,8 @@ def edit(
     if memory.parent_id:
         new = _edited_chunk(context, memory, new)
     new = replace(context, tx, memory, new, editor=editor, prepared=prepared, recut=recut)
+    if counts_tags and new.tags != memory.tags:
+        tagging.follow_edit(tx, memory, new)
     is_reworded_here = new.content != memory.content and not (is_from_outside or recut or new.is_agent_state)
     if is_reworded_here and (words := templates.outdated_words(memory, new)):
         context.warn(

@@ -11,6 +11,7 @@ from memwell.operations.core.parameters import FilledName, Name, doc
 from memwell.operations.core.remote_checkout import Answer, AskTheClient, Question, names_of_code
 from memwell.operations.writing.checkouts import Checkouts, own_namespace
 from memwell.records import Memory, View
+from memwell.settings.working_dirs import is_own_database
 from memwell.text.cues import fitted
 from memwell.workspace import code
 
@@ -33,7 +34,9 @@ def with_code_state(context: Context, memory: Memory, *, finds_paths: bool = Tru
     checkout = _checkout_for(context, memory)
     if checkout is None:
         return memory
-    if finds_paths and memory.namespace and context.caller.is_local_user:
+    # All that a working directory's store holds is about its project, also without a namespace.
+    is_of_project = memory.namespace or is_own_database(context.store.file)
+    if finds_paths and is_of_project and context.caller.is_local_user:
         named = code.files_named(checkout.project.root, memory.content)
         memory = memory._replace(files=tuple(dict.fromkeys([*memory.files, *named])))
     since = (memory.code or {}).get("commit", "")

@@ -16,6 +16,8 @@ def draft(context: Context, content: str, scope: Scope | None, namespace: str | 
     given = {name: value for name, value in fields.items() if value not in (None, "", {})}
     given["tags"] = tuple(dict.fromkeys(given.get("tags", ())))
     given["recall_when"] = tuple(given.get("recall_when", ()))
+    if context.settings.session_id and not context.caller.is_remote:
+        given.setdefault("source", f"session-{context.settings.session_id}")
     scope, namespace = context.place(scope, namespace)
     return Memory(
         id=str(uuid.uuid4()),

@@ -175,7 +175,7 @@ def carry_out(
     prepared, new = examined.prepared, examined.prepared.memory
     outdated = resolve(tx, supersedes)
     repeat = memories.repeat_of(tx, new)
-    findings = _still_true(tx, examined.findings)
+    findings = still_true(tx, examined.findings)
     decision = decide(new, policy, repeat, bool(outdated), findings)
     editor = new.author
     before: Memory | None = None
@@ -257,7 +257,7 @@ def resolve(tx: Transaction, ids: Sequence[str]) -> list[Memory]:
     return list(found.values())
 
 
-def _still_true(tx: Transaction, findings: Sequence[JudgedNeighbour]) -> list[JudgedNeighbour]:
+def still_true(tx: Transaction, findings: Sequence[JudgedNeighbour]) -> list[JudgedNeighbour]:
     """Another writer may have edited or retired a neighbour since it was judged."""
     present = memories.by_key(tx, [found.memory.key for found in findings], LIVE) if findings else {}
     return [

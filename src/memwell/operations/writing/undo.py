@@ -10,15 +10,15 @@ of its own calls `add_step`, and declares how that is taken back with `@undoes(k
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from memwell.errors import VersionConflict
 from memwell.operations.core.context import Context
 from memwell.operations.writing import changing, promoted_lessons
-from memwell.records import Memory, changed_fields
-from memwell.storage import actions, memories, versions, writes
+from memwell.records import Memory, View, changed_fields
+from memwell.storage import actions, imported_rows, memories, versions, writes
 from memwell.storage.actions import Action, Change, State
-from memwell.storage.engine import Transaction
+from memwell.storage.engine import Database, Transaction
 from memwell.storage.recording import Step
 
 # It is given the step's memory as it is now, if the step named one, and the step's detail.
@@ -37,13 +37,35 @@ _SET_BY_AN_EDIT = ("updated_at", "asserted_at", "is_author_verified", "is_stale"
 
 
 @contextmanager
-def recording(context: Context, description: str) -> Iterator[str]:
+def recording(context: Context, description: str, id: str | None = None) -> Iterator[str]:
     """Record every write within the block, and give the action's id. `description` quotes no memory."""
-    context.action = actions.Open(uuid.uuid4().hex[:12], description)
+    context.action = actions.Open(id or new_id(), description)
     try:
         yield context.action.id
     finally:
         context.action = None
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+class _Recorded:
+    def __init__(self, context: Context) -> None:
+        self._database, self._action = context.store.database, context.action
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._database, name)
+
+    @contextmanager
+    def write(self, view: View) -> Iterator[Transaction]:
+        with self._database.write(view) as tx, actions.recorded(tx, self._action, ""):
+            yield tx
+
+
+def recorded_database(context: Context) -> Database:
+    """For code that is given a database and no context: its writes count towards the action that is being recorded."""
+    return cast(Database, _Recorded(context))
 
 
 def add_step(tx: Transaction, kind: str, memory: Memory | None, detail: dict[str, Any]) -> None:
@@ -71,7 +93,9 @@ def take_back(context: Context, tx: Transaction, action: Action) -> int:
                 _put_back(context, tx, _read(tx, change), change.before, change.after)
     for step in actions.steps_of(tx, action):
         memory = memories.by_key(tx, [step.memory]).get(step.memory) if step.memory else None
-        if step.kind not in _STORAGE_STEPS:
+        if step.kind == "imported":
+            imported_rows.unmark(tx, step.detail["origins"])
+        elif step.kind not in _STORAGE_STEPS:
             _UNDOERS[step.kind](context, tx, memory, step.detail)
         elif memory:
             _STORAGE_STEPS[step.kind](tx, memory, step.detail)

@@ -18,6 +18,7 @@ const KINDS: Record<SettledCase["kind"], [one: string, many: string, why: string
   ],
   earlier_merge: ["earlier merge", "earlier merges", "Two different texts were merged"],
   proposed: ["proposed note", "proposed notes", "It waits to be accepted"],
+  unused: ["unused note", "unused notes", "It is old, unimportant and unread"],
   learned: ["newly learned note", "newly learned notes", "It was taken from a session"],
 };
 

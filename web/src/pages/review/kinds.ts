@@ -12,6 +12,7 @@ export const KIND_NAMES: Record<Kind, [one: string, many: string]> = {
   earlier_merge: ["Earlier merge", "Earlier merges"],
   near_duplicate: ["Near-duplicate", "Near-duplicates"],
   proposed: ["Proposed note", "Proposed"],
+  unused: ["Never used", "Never used"],
   learned: ["Newly learned", "Newly learned"],
 };
 
