@@ -66,7 +66,7 @@ def test_every_command_uses_the_server_or_says_that_it_needs_the_database(
     assert "Everyone with access to docs" in says("move", id, "--to", "docs", "--yes")
     assert "Moved 1 memory to docs" in says("undo")
     assert f"[team, ann] {RULE}" in says("list")
-    assert f"version 2 on {server.url}" in says("edit", id, "--title", "Smoke test")
+    assert f"version 4 on {server.url}" in says("edit", id, "--title", "Smoke test")
     assert f"team on {server.url}" in says("show", id)
     assert "Forgot" in says("forget", id)
     assert "is live" in says("forget", "--undo", id)

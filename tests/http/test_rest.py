@@ -23,6 +23,10 @@ def test_reading_gives_what_the_tools_give(client):
     manifest = client.get("/api/manifest").json()
     assert [len(entry["hash"]) for entry in manifest["entries"]] == [64, 64]
     assert len(manifest["memories_merkle_root"]) == 64
+    assert client.get("/api/manifest?limit=1").json()["store_merkle_root"] == manifest["store_merkle_root"]
+    assert client.get("/api/search?q=deploy&access_level=public").json()["results"] == []
+    (hit,) = client.get("/api/search?q=Fridays&search_mode=keyword").json()["results"]
+    assert hit["match_type"] == "keyword"
 
 
 def test_editing_and_deleting(client):

@@ -71,7 +71,7 @@ SAMPLES = {
     "vault_path": "~/shop",
 }
 # Optional in a schema, but some action needs them.
-ALWAYS_GIVEN = ("content", "insight", "source_ids", "ids", "url", "topic", "summary", "session_key")
+ALWAYS_GIVEN = ("content", "insight", "source_ids", "ids", "url", "topic", "summary", "session_key", "vault_path")
 
 
 def naming(id):
@@ -212,7 +212,8 @@ class World:
                 except (InvalidInput, NotFound, NotPermitted, VersionConflict) as error:
                     yield operation, arguments, {"error": repr(error)}
         for operation in by_effect:
-            if operation.effect is Effect.READ and not (operation.schema.get("required") or operation.name in REFUSED):
+            needs_more = operation.schema.get("required") or "vault_path" in operation.parameters
+            if operation.effect is Effect.READ and not (needs_more or operation.name in REFUSED):
                 yield operation, {}, self.run(operation, {}, KEY)
 
 

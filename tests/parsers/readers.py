@@ -4,24 +4,41 @@ import json
 import tempfile
 from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 from typing import get_args
+from zipfile import ZipFile
 
 from memwell.clients.core.transcripts import Reading, files
 from memwell.errors import InvalidInput
 from memwell.importers import dates, formats, transcripts, vector_memory
 from memwell.importers.claude_code import ProjectFiles
 from memwell.importers.claude_code import read as read_holding
+from memwell.importers.documents import number_formats
 from memwell.importers.documents.formats import extract
 from memwell.importers.memory_graph.rows import SourceRow
 from memwell.importers.rows import Row
 from memwell.operations.transfer.item_fields import new_memory, read_item
 from memwell.records import LearningCategory, Memory
-from memwell.text import chunks, commands, diffs, entities, learnings, periods, sameness, tags, terms, times
+from memwell.text import (
+    chunks,
+    commands,
+    diffs,
+    entities,
+    hashtags,
+    learnings,
+    periods,
+    rules,
+    sameness,
+    tags,
+    terms,
+    times,
+)
+from memwell.text.link_resolver import Resolver
 from memwell.text.passages import PASSAGE_BYTES, split_passages
 from memwell.text.sanitize import sanitize
-from memwell.text.wikilinks import wikilink_targets
+from memwell.text.wikilinks import link_targets, wikilink_targets
 from memwell.trust import conflicts, redaction
 from memwell.vault import frontmatter, graph_file, notes, patching
 from tests.support.documents import docx, pdf, pptx, xlsx
@@ -167,6 +184,37 @@ def header(text):
 @of_text
 def wikilinks(text):
     assert all(target in text for target in wikilink_targets(text))
+
+
+@of_text
+def inline_tags(text):
+    assert all(f"#{tag}" in text and not tag.isdecimal() for tag in hashtags.inline_tags(text))
+    assert all(tag.strip() for tag in hashtags.listed_tags(text))
+
+
+@of_text
+def resolved_links(text):
+    paths = text.split("\n")
+    resolver = Resolver((path, [path[::-1]]) for path in paths)
+    assert all(resolver.resolve(target, paths[0]) in (None, *paths) for target in link_targets(text) + paths[:50])
+
+
+@of_text
+def rule_text(text):
+    assert all(rule.text.strip() for rule in rules.rules_in(text))
+
+
+@of_text
+def number_format(text):
+    for value in (0, 7.5, -1234.567, 1e300):
+        assert isinstance(number_formats.number(value, text), str)
+
+
+def packed_export(data):
+    file = BytesIO()
+    with ZipFile(file, "w") as archive:
+        archive.writestr("memories.json", data)
+    importer("export.zip")(file.getvalue())
 
 
 @of_text

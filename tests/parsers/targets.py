@@ -79,6 +79,9 @@ _EXPORT += '"scope":"global","files":["a.py"],"metadata":{"a":[1]}}]}'
 _MEM0 = (
     '{"results":[{"id":"1","memory":"Text","user_id":"li","categories":["a"],"created_at":1772442000,"metadata":{}}]}'
 )
+_OPENMEMORY = '{"export_meta":{},"user":{"user_id":"li"},"categories":[{"id":"1","name":"a"}],"memories":[{"id":"1",'
+_OPENMEMORY += '"content":"Text","state":"active","category_ids":["1"],"app_id":"2","metadata":{}}]}'
+_RULES = "# A\n**B**\nNever:\n- do this at home\n1. c\n\n| d | e |\n|---|---|\n| f | g |\n```\nh\n```\n<!-- i -->\n"
 _ENTITIES = '{"type":"entity","name":"Li","entityType":"user","observations":["Text"]}\n'
 _ENTITIES += '{"type":"relation","from":"Li","to":"Bo","relationType":"knows"}\n'
 _SERVICE = '{"content":"Text","content_hash":"1","memory_type":"note","tags":"a,b","created_at":1772442000.5}\n'
@@ -117,6 +120,12 @@ TARGETS = {
     "sanitiser": Target(readers.sanitiser, "a\x1b[1;2mb\x1b]0;c\x07\x1b\\\x9b\x90\x9c\x1b(B\u202e"),
     "frontmatter": Target(readers.header, "a: [1, 2.5, {b: 'c'}]\nd:\n  - \"e\" # f\ng: null\n", (Unreadable,), YAML),
     "wikilinks": Target(readers.wikilinks, "[[A\\|b]] [[C#d]] `e`\n```\n[[F]]\n```\n~~~"),
+    "inline tags": Target(readers.inline_tags, "#a/b #2fa, [[c|#d]] <i x='#f00'> `#e` $$#f$$ <!--#g-->\n```\n#h\n```"),
+    "links": Target(readers.resolved_links, "a/b.md\nC++.md\n[[../b]] [c](./C%2B%2B.md#d) [[b|e]]"),
+    "rules": Target(readers.rule_text, _RULES),
+    "rule file": Target(readers.importer("style.mdc"), f"---\nglobs: *.{{ts,tsx}}, a/**\n---\n{_RULES}", REFUSED, YAML),
+    "number formats": Target(readers.number_format, '[>9]#,##0.0?"%"_);[Red]\\(0.0E+00%);[$€-407]# ?/?;@General'),
+    "openmemory": Target(readers.packed_export, _OPENMEMORY, REFUSED, JSON),
     "notes": Target(readers.note, _NOTE, REFUSED, YAML),
     "graph file": Target(readers.graph, _GRAPH, REFUSED, JSON),
     "transcripts": Target(readers.transcript, _TURN, (), JSON),

@@ -26,6 +26,13 @@ def present():
     return {*_tools(), *_routes(), *_commands(), *_settings(), *_python()}
 
 
+def is_relaxed(line, present):
+    """Requiring less than was promised breaks nobody."""
+    subject, found, before = line.partition(" requires ")
+    now = (other.removeprefix(subject + found) for other in present if other.startswith(subject + found))
+    return bool(found) and any(set(json.loads(names)) <= set(json.loads(before)) for names in now)
+
+
 def _parameters(prefix, schema):
     """That a parameter is optional is a promise. So is that none but these are required."""
     if "properties" in schema:

@@ -21,7 +21,11 @@ def vault(tmp_path, monkeypatch):
 
 
 def live(memory):
-    return {one["title"] or one["id"]: one for one in memory.call("memory_export")["memories"]}
+    found = memory.call("memory_export")["memories"]
+    for one in found:
+        # Release 1 listed only the header's unknown keys there.
+        one["metadata"] = {key: value for key, value in (one["metadata"] or {}).items() if key != "frontmatter"}
+    return {one["title"] or one["id"]: one for one in found}
 
 
 @pytest.mark.parametrize("is_moved", [True, False])

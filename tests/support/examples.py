@@ -53,7 +53,7 @@ def run_page(page):
 
 def comparable(output):
     """Without times, the tails of ids, and the spaces and rules that lay a table out."""
-    output = _ID.sub(lambda id: id[0][:8], _TIME.sub("TIME", output))
+    output = _ID.sub(lambda id: id[0][:8], _TIME.sub("TIME", re.sub(r"undo [0-9a-f]{12}", "undo ID", output)))
     return [" ".join(line.split()) for line in output.splitlines() if line.strip("─ ")]
 
 

@@ -72,7 +72,7 @@ def test_names(title, namespace, path):
 def test_the_header_is_yaml_1_2_and_builds_no_objects():
     note = notes.parse("---\nlanguage: no\ntags: [2026, true, '#A']\nx: !!python/name:os.getcwd ''\n---\nHei", "a.md")
     assert (note.fields["language"], note.fields["tags"]) == ("no", ("2026", "true", "a"))
-    assert note.derived == {"frontmatter": {"x": ""}}
+    assert note.derived == {"frontmatter": {"language": "no", "tags": [2026, True, "#A"], "x": ""}}
 
 
 def test_inline_tags_skip_code_numbers_and_addresses():

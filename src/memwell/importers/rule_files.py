@@ -30,9 +30,9 @@ _BY_NAME = {
 _BY_PLACE = {
     "**/.cursor/rules/**/*.md*": ("cursor",),
     "*.mdc": ("cursor",),
-    ".cursorrules": ("cursor",),
+    "**/.cursorrules": ("cursor",),
     "**/.claude/rules/**/*.md": ("claude",),
-    "copilot-instructions.md": ("copilot", "vscode"),
+    "**/copilot-instructions.md": ("copilot", "vscode"),
     "*.instructions.md": ("copilot", "vscode"),
 }
 AGENT_FOLDERS = (".claude", ".cursor", ".github", ".gemini", ".codex")

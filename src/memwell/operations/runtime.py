@@ -36,6 +36,7 @@ from memwell.workspace import Workspace
 
 _ON_THE_VAULT = ("vault_sync", "vault_status", "memory_export_vault")
 # A call that names memories in one of these parameters may reach every namespace that the caller holds.
+# So may an undo, since a move ends in another namespace than it began.
 _BY_ID = ("id", "memory_id", "memories", "ids", "from_namespace")
 
 
@@ -307,6 +308,6 @@ def confine(operation: AnyOperation, keywords: dict[str, Any], view: View, pin: 
         keywords["filter"] = conditions | {"namespace": chosen}
     if "namespace" in operation.parameters:
         keywords["namespace"] = chosen
-    elif not any(keywords.get(name) for name in _BY_ID):
+    elif operation.name != "undo_action" and not any(keywords.get(name) for name in _BY_ID):
         held = (chosen,)
     return view._replace(namespaces=held)

@@ -69,6 +69,10 @@ def recorded(tx: Transaction, action: Open | None, actor: str) -> Iterator[None]
 
 def _save(tx: Transaction, recording: Recording, description: str, actor: str) -> None:
     """Keep what was recorded. If an action has that id already, this is added to it."""
+    present = memories.by_key(tx, sorted(recording.before.keys() | recording.involved))
+    is_changed = any(recording.before.get(key) != now for key, now in present.items())
+    if not (is_changed or recording.involved or recording.steps or recording.origins):
+        return
     tx.run("DELETE FROM actions WHERE created_at < :oldest", oldest=tx.now - KEPT_DAYS * _DAY)
     sql = """
         INSERT INTO actions (id, actor, description, created_at) VALUES (:id, :actor, :description, :now)
@@ -77,7 +81,6 @@ def _save(tx: Transaction, recording: Recording, description: str, actor: str) -
     number = tx.value(sql, id=recording.id, actor=actor, description=description, now=tx.now)
     if recording.origins:
         recording.steps.append(Step("imported", None, {"origins": recording.origins}))
-    present = memories.by_key(tx, sorted(recording.before.keys() | recording.involved))
     tx.run_many(
         """
         INSERT INTO action_memories VALUES (:action, :key, :before, :after)

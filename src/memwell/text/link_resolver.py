@@ -27,7 +27,7 @@ class Resolver:
             keys = {_key(name) for name in names}
             for name in keys:
                 self._by_name[name].append(path)
-            for letters in {_letters(name) for name in (*keys, posixpath.basename(key))} - {""}:
+            for letters in {_letters(name) for name in (*keys, key, posixpath.basename(key))} - {""}:
                 self._by_letters[letters].append(path)
 
     def resolve(self, target: str, source: str) -> str | None:

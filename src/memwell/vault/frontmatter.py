@@ -101,8 +101,8 @@ def _with_quotes(header: str, is_loose: Callable[[str, str], bool]) -> str:
 
 
 def _is_no_yaml(key: str, value: str) -> bool:
-    """A list or a map that is broken stays an error, since its text would be no use."""
-    if value[0] in "[{" and key not in _PROSE_KEYS:
+    """A broken list or map stays an error, since its text would be no use. So does a text that was cut short."""
+    if (value[0] in "[{&" and key not in _PROSE_KEYS) or (value[0] == '"' and value.count('"') == 1):
         return False
     try:
         _load_yaml(f"key: {value}")

@@ -104,7 +104,7 @@ def nested(depth):
         ("core_memory_replace", "old_text", "", "1"),
         ("memory_query_structured", "filter", {"created_after": "last week"}, "ISO"),
         ("memory_export", "limit", 10_001, "10000"),
-        ("memory_import", "data", [{"content": "A note"}] * 501, "500"),
+        ("memory_import", "data", [{"content": "A note"}] * 10_001, "10000"),
     ],
 )
 def test_a_bad_argument_is_refused_with_its_name_and_limit(memory, tool, field, value, hint):

@@ -17,7 +17,7 @@ def test_an_empty_store_needs_no_attention(memory):
         "status": "ok",
         "memories": {"live": 0, "retired": 0, "stale": 0, "aging_90d": 0, "aging_180d": 0},
         "conflicts": {"unresolved": 0},
-        "cases": {"earlier_merge": 0, "vault_clash": 0, "forgotten_and_edited": 0},
+        "cases": {"earlier_merge": 0, "vault_clash": 0, "forgotten_and_edited": 0, "unused": 0},
         "webhooks": {"targets": 0, "circuit_open": 0, "pending": 0, "dead": 0},
         "attention_reasons": [],
     }

@@ -144,7 +144,7 @@ def test_paging_reaches_every_candidate_once(memory, load, found):
     ("detail", "fields"),
     [
         ("ids_only", "id title score"),
-        ("summary", "id title snippet tags score confidence_level importance_score created_at"),
+        ("summary", "id title snippet tags score confidence_level match_type importance_score created_at"),
         (
             "full",
             "memory score confidence confidence_level groundedness groundedness_level match_type age_days "

@@ -132,7 +132,7 @@ def test_bad_notes_are_listed_and_stop_nothing(sync, vault, tmp_path):
     }
     warned = {
         "bomb.md": f"---\n{bomb}---\nText",
-        "draft.md": "---\ntitle: *Draft*\n---\nText",
+        "list.md": "---\ntags: [a, b\n---\nText",
         "quote.md": '---\ntitle: "open\n---\nText',
     }
     fine = {"first.md": f"{OURS}Text", "null.md": "---\ntype: null\n---", "empty.md": "", "nul.md": "a\0b"}

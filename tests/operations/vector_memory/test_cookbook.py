@@ -11,9 +11,9 @@ from memwell.operations.vector_memory.cookbook import MARKS, NO_MATCH
 LEVELS = ["Identity & Quick Start", "Practical Usage", "Advanced Patterns", "Architecture & Internals"]
 KEYS = re.findall(
     r"\S+",
-    """cookbook-usage store search statistics task-management brain-docs agent-coordination integration debugging
-    cleanup workflow governance gates-rules task-integration technical-debt-integration constitutional-learn-protocol
-    self-improvement lightweight-lawyer-gate""",
+    """cookbook-usage gates-rules store search statistics task-management brain-docs agent-coordination integration
+    debugging cleanup workflow governance task-integration technical-debt-integration
+    constitutional-learn-protocol self-improvement lightweight-lawyer-gate""",
 )
 TITLES = [f"{key.replace('-', ' ').title()} Scenarios" for key in KEYS]
 ECHO = {"success": True, "level": 0, "limit": 10, "offset": 0} | dict.fromkeys(["query", *MARKS])
@@ -121,7 +121,15 @@ def test_unfiltered_cases_are_whole_and_short(cases):
 
 @pytest.mark.parametrize(
     ("names", "numbers"),
-    [("gates-rules", [12]), ("SEARCH, store", [1, 2]), ("integration", [7, 13, 14]), ("n doc,nothing", [5])],
+    [
+        ("gates-rules", [1]),
+        ("SEARCH, store", [2, 3]),
+        ("integration", [8]),
+        ("n doc,nothing", [6]),
+        ("Task Creation", [5]),
+        ("task decomposition", [5]),
+        ("Task Status", [5]),
+    ],
 )
 def test_a_case_is_chosen_by_key_or_part_of_its_title(cases, names, numbers):
     found = cases(case_category=names)
@@ -136,18 +144,14 @@ def test_an_unknown_case_lists_the_known_ones(cookbook):
     assert answer["cases"] == {"available_keys": KEYS, "available_titles": TITLES}
 
 
-def test_a_query_keeps_matching_lines_with_two_either_side(cases):
-    lines = cases()["content"].splitlines()
-    windows = [
-        "\n".join(lines[number - 2 : number + 3]).strip()
-        for number, line in enumerate(lines)
-        if "pnpm" in line or "PAY-412" in line
-    ]
-    found = cases(query="PNPM pay-412")
+def test_a_query_gives_whole_passages_each_once(cases):
+    found = cases(query="tag normalization")
     assert set(found) == {"query", *MARKS, "content", "usage"}
-    assert found["content"].split("\n\n---\n\n") == [*windows, "4 of 4 matches, from offset 0."]
-    paged = cases(query="PNPM pay-412", limit=2, offset=1)["content"]
-    assert paged.split("\n\n---\n\n") == [*windows[1:3], "2 of 4 matches, from offset 1."]
+    *passages, count = found["content"].split("\n\n---\n\n")
+    assert len(set(passages)) == len(passages) > 1
+    assert all(text.startswith("## ") and text.count("```") % 2 == 0 for text in passages)
+    assert count.endswith("matches, from offset 0.")
+    assert cases(query="tag normalization", limit=1, offset=1)["content"].startswith(passages[1])
 
 
 def test_no_match_is_a_notice(cookbook, cases):

@@ -90,7 +90,7 @@ def test_tags_are_tidied_and_nothing_is_lost_unsaid(keep):
 def test_frequencies_and_weights_follow_the_memories(memory, keep):
     keep("migration", "migrations")
     last = keep("migrations", "redis")
-    memory.call("store_memory", content="Note 0", tags=["migration", "refused"])
+    memory.call("store_memory", content="Note 0", tags=["migration"])
     assert list(memory.call("get_tag_frequencies")["frequencies"].items()) == [("migration", 2), ("redis", 1)]
     weights = memory.call("get_tag_weights")["weights"]
     assert [(tag, round(weight, 4)) for tag, weight in weights.items()] == [("redis", 1.4427), ("migration", 0.9102)]

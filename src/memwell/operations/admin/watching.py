@@ -77,9 +77,8 @@ class Watcher:
         sources = {real_path(project.root / source): source for source in known}
         present = [real_path(project.root / path) for path in code.files_matching(project.root, project.watch)]
         for file in dict.fromkeys(present):
-            if file.is_relative_to(project.root) and known.get(source := sources.get(file, str(file))) != code.checksum(
-                file
-            ):
+            source = sources.get(file, str(file))
+            if file.is_relative_to(project.root) and known.get(source) != code.checksum(file):
                 place = {"scope": "project", "namespace": namespace}
                 self._run_and_tell(str(file), memory_ingest, path=str(file), source=source, **place)
         # With no file left, the drive or the branch is more likely wrong.

@@ -7,8 +7,9 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
+from memwell.operations.vault import mirror
 from memwell.operations.writing import undo
-from memwell.storage import actions
+from memwell.storage import actions, memories
 
 # Importing one declares how its steps are undone.
 for module in ("archive.proposals", "recall.tuning", "transfer.import_item", "upkeep.bulk"):
@@ -37,4 +38,8 @@ def undo_action(context: Context, *, id: FilledName | None = None) -> UndoneActi
             )
         if action.undone_at is not None:
             raise VersionConflict("That has been undone already. Nothing was changed.")
-        return {"id": action.id, "description": action.description, "count": undo.take_back(context, tx, action)}
+        created = [change.memory for change in actions.changes_of(tx, action) if change.before is None]
+        files = [file for memory in memories.by_key(tx, created).values() for file in mirror.mark_erased(tx, memory)]
+        count = undo.take_back(context, tx, action)
+    mirror.remove_erased(context, files)
+    return {"id": action.id, "description": action.description, "count": count}
