@@ -80,3 +80,11 @@ def test_columns_are_read_one_after_the_other(read):
     ]
     text = read("a.pdf", page(*lines)).text
     assert text.rindex("left") < text.index("right")
+
+
+def test_the_heading_leads_in_every_chunk_of_a_long_section(memory):
+    steps = "\n\n".join(f"Step {number} drains the pool. It then waits for the queue to empty." for number in range(60))
+    memory.call("memory_ingest", content=f"# Restarts\n\n{steps}", content_type="markdown")
+    snippets = [hit["snippet"] for hit in memory.search("drains the pool")["results"]]
+    assert snippets
+    assert all(text.rfind("# Restarts") <= 0 for text in snippets)

@@ -26,6 +26,8 @@ class Rule(NamedTuple):
 def rules_in(text: str) -> Iterator[Rule]:
     """A paragraph, an item or a table's row is a rule. Code, and a list of steps, stay with what introduces them."""
     text = re.sub(_COMMENT, "", re.sub(_OUR_GUIDANCE, "", text))
+    # Text that was pasted from a page may have a no-break space after a list's or a heading's mark.
+    text = re.sub(r"(?m)^([ \t]*[-*+#]{1,6})\xa0", r"\1 ", text)
     lines, trail = text.split("\n"), dict[int, str]()
     # A paragraph that is not given out yet, since what follows may belong to it.
     lead = ""
