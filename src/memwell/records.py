@@ -31,6 +31,21 @@ EntityType = Literal[
     "sop",
     "agent",
 ]
+RelationshipType = Literal[
+    "uses",
+    "created_by",
+    "depends_on",
+    "related_to",
+    "part_of",
+    "works_with",
+    "manages",
+    "reports_to",
+    "member_of",
+    "works_on",
+    "owns",
+    "follows",
+    "replaces",
+]
 LearningCategory = Literal["decision", "pattern", "error_fix", "convention", "incident", "lesson"]
 ConflictType = Literal["contradicted", "duplicate"]
 ChangeKind = Literal["created", "updated", "superseded", "forgotten", "deleted", "indexed"]
@@ -130,6 +145,12 @@ class Memory(NamedTuple):
     def label(self) -> str:
         """What to call it in a sentence."""
         return " ".join((self.title or self.content[:60]).split())
+
+    @property
+    def line(self) -> str:
+        """What tells it from the others in a list."""
+        text = " ".join((self.title or self.content[:400]).split())
+        return text if len(text) <= 80 else f"{text[:80]}…"
 
 
 # The fields of a memory that an edit may change, and that a version keeps. The others are bookkeeping.

@@ -133,3 +133,11 @@ def test_an_import_is_undone_as_a_whole_and_can_be_repeated(cli, add, home, live
     assert not any("Tuesdays" in path.read_text() for path in notes)
     assert cli("import", file).code == 0
     assert len(live()) == 2
+
+
+def test_folders_of_one_name_in_two_projects_stay_apart(cli, home, no_model):
+    for project in ("work", "home", "home"):
+        note = write(home / project / "notes" / "todo.md", f"---\npermalink: todo\n---\nDo the {project} jobs")
+        cli("import", note.parent, "--namespace", project, "--overwrite")
+    found = [(one["namespace"], one["content"]) for one in cli("export").json["memories"]]
+    assert sorted(found) == [("home", "Do the home jobs"), ("work", "Do the work jobs")]

@@ -37,6 +37,9 @@ def test_frequencies_follow_a_rename_an_edit_and_forgetting(memory, cli):
     memory.call("store_memory", content="Hooks may not be called in loops", tags=["frontend"])
     assert cli("tags", "rename", "frontend", "react").code == 0
     assert frequencies() == {"react": 2}
+    assert cli("undo").code == 0
+    assert frequencies() == {"frontend": 1, "react": 1}
+    cli("tags", "rename", "frontend", "react")
     cli("edit", 2, "--tag", "hooks")
     assert frequencies() == {"hooks": 1, "react": 1}
     cli("forget", 1)

@@ -77,3 +77,16 @@ def test_a_rule_is_not_recalled_to_an_agent_that_has_loaded_its_file(cli, projec
     cli("import", write(project / name, RULES))
     said = Client(project).prompt("Does a refund above 500 euros need a second approval?")
     assert ("second approval" in said) == is_recalled
+
+
+def test_a_heading_may_be_a_rule_and_a_rule_may_stand_under_two(cli, project, no_model):
+    same = "Never edit the lock file by hand.\n"
+    cli("import", write(project / "AGENTS.md", f"# Rules\n## Never push to main\n## Web\n{same}## API\n{same}"))
+    found = {(one["title"], one["content"]) for one in cli("export").json["memories"]}
+    assert found == {("Rules", "Never push to main"), ("Web", same.strip()), ("API", same.strip())}
+
+
+def test_a_folder_of_rules_and_other_notes_is_ambiguous(cli, project):
+    write(project / "api" / "AGENTS.md", RULES)
+    write(project / "api" / "README.md", "About the API")
+    assert cli("import", project / "api").failed_with("--format rules or --format basic-memory")

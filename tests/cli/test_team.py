@@ -71,6 +71,7 @@ def test_every_command_uses_the_server_or_says_that_it_needs_the_database(
     assert "Forgot" in says("forget", id)
     assert "is live" in says("forget", "--undo", id)
     assert "deploy" in says("tags")
+    assert ("No entity" in says("entities"), "too few" in says("themes")) == (True, True)
     assert "No tags mean the same" in says("tags", "apply")
     assert "Nothing to review" in says("review")
     assert "No hook has shown" in says("recalls")

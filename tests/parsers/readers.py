@@ -29,12 +29,15 @@ from memwell.text import (
     hashtags,
     learnings,
     periods,
+    relations,
     rules,
     sameness,
     tags,
     terms,
     times,
+    words,
 )
+from memwell.text import names as naming
 from memwell.text.link_resolver import Resolver
 from memwell.text.passages import PASSAGE_BYTES, split_passages
 from memwell.text.sanitize import sanitize
@@ -118,13 +121,18 @@ def names(text):
     found = entities.mentions_in(text)
     assert len({mention.entity for mention in found}) == len(found) <= entities.MOST_MENTIONS
     assert all(entities.possible_names(text))
+    sentences = words.sentences_of(text[:4_000])
+    known = naming.learn([sentences, sentences])
+    for sentence in sentences:
+        spans = [span[:2] for span in naming.spans_in(sentence, known)]
+        assert all(source != target for source, target, _ in relations.stated_in(sentence, spans))
 
 
 @of_text
 def lessons(text):
     found = learnings.learnings_in([text], CATEGORIES)
     assert len(found) <= learnings.MOST_LEARNINGS
-    assert all(30 <= len(learning.content) <= 500 for learning in found)
+    assert all(15 <= len(learning.content) <= 500 for learning in found)
 
 
 @of_text

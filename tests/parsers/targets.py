@@ -105,7 +105,10 @@ TARGETS = {
     "legal chunks": Target(readers.chunker("legal"), _PROSE),
     "code chunks": Target(readers.chunker("code"), "@a\n# b\nexport def c():\n  d\nA_B: e = 1\nint *f(g) {\n"),
     "markdown chunks": Target(readers.chunker("markdown"), "# A #\n\nb. c\n\nD\n===\n```e\n\n```\n~~~\n## F\n"),
-    "entities": Target(readers.names, "@a/b src/c.py PR #12 ABC-123 UserStore FooBar 1a2b3c4 Node.js C# Li's"),
+    "entities": Target(
+        readers.names,
+        "@a/b src/c.py PR #12 ABC-123 UserStore FooBar 1a2b3c4 Node.js C# Li's. The ledger service is owned by team x and `y_z`.",
+    ),
     "learnings": Target(
         readers.lessons, "- We have not **decided** to keep, e.g. `all` invoices; never a/b table.\n```"
     ),

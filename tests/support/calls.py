@@ -19,6 +19,7 @@ _PARTICULAR = {
     "memory_version_restore": {"id": "a", "version": 1},
     "memory_condense": {"memories": [{"id": "a", "summary": "Pool of 20"}]},
     "memory_extract_entities": {"memory_id": "a", "entities": [{"name": "Łódź", "type": "concept"}]},
+    "memory_entity_edit": {"action": "rename", "entity": "Łódź", "to": "Lodz"},
     "memory_session_note": {"session_id": "s", "text": "Started"},
     "core_memory_append": {"text": "Answer briefly"},
     "core_memory_replace": {"old_text": "briefly", "new_text": "in full"},

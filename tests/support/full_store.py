@@ -31,6 +31,7 @@ def fill(runtime):
     entities = [{"name": "Platform", "type": "team", "aliases": ["Infra"]}, {"name": "Pool", "type": "tool"}]
     ties = [{"source": "Platform", "target": "Pool", "type": "owns"}]
     call("memory_extract_entities", memory_id=pool, entities=entities, relationships=ties)
+    call("memory_entity_edit", action="rename", entity="Platform", to="Platform team")
     call("memory_store", content="Mail is caught outside production", recall_when=["no email arrives"])
     call("core_memory_append", text="Answer briefly")
     call("memory_search", query="pool")

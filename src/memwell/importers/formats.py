@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO
+from zipfile import is_zipfile
 
 from memwell.errors import InvalidInput, StorageError
 from memwell.importers import basic_memory, claude_code, memory_servers, openmemory, packed, rule_files
@@ -23,6 +24,7 @@ FORMATS = (
     "mcp-memory-service's export and database, and the databases of mcp-memory-graph and vector-memory-mcp."
 )
 
+_PACKED_RULES = "rule files belong to a project. Unpack them in it, and import them from there"
 _NOTES_PROBED = 50
 _SQLITE_HEADER = b"SQLite format 3\0"
 _OUR_TABLES = {"memories", "shelves", "postings"}
@@ -72,8 +74,12 @@ def _open_rules(path: Path, format: Format | None, home: Path) -> Source | None:
         files = [path] if format or rule_files.is_rule_file(path) else []
     elif (files := rule_files.files_under(path)) and not format:
         notes = [note for note in notes_under(path) if note not in files]
-        if notes and (_formats_of_notes(path, notes) or not (path / ".git").exists()):
+        if notes and _formats_of_notes(path, notes):
             return None
+        if notes and not (path / ".git").exists():
+            _one_of(["rules", "basic-memory"])
+    if format and files and path.is_file() and is_zipfile(path):
+        raise UnusableFile(_PACKED_RULES)
     if not (files or format):
         return None
     folder, home = path if path.is_dir() else path.parent, real_path(home)
@@ -95,7 +101,10 @@ def _unpacked(path: Path, stack: ExitStack) -> Path:
             return path
         file.seek(0)
         target = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="memwell-")), path.stem)
-        return packed.unzip(file, target) if start == packed.ZIP else packed.gunzip(file, target)
+        found = packed.unzip(file, target) if start == packed.ZIP else packed.gunzip(file, target)
+    if found.is_dir() and (rules := rule_files.files_under(found)) and set(notes_under(found)) <= set(rules):
+        raise UnusableFile(_PACKED_RULES)
+    return found
 
 
 def _open(

@@ -83,13 +83,16 @@ def _rules(file: Path, name: str, seen: set[tuple[str, tuple[str, ...]]], *, is_
         return
     globs, agents = _reach(file, name if is_in_project else file.name, note)
     description = note.keys.get("description")
+    first_under: dict[str, tuple[str, ...]] = {}
     for headings, text in rules_in(note.body):
+        # Under another heading, the same words are another rule.
+        wording = text if first_under.setdefault(text, headings) == headings else "\n".join((*headings, text))
         if re.fullmatch(r"(?:@\S+\s*)+", text):
             yield OmittedRow("rules", "which only name another file to load. Import that one with --format rules")
-        elif (text, globs) in seen:
+        elif (wording, globs) in seen:
             yield OmittedRow("rules", "which stand there twice")
         else:
-            seen.add((text, globs))
+            seen.add((wording, globs))
             # The first heading is most often the file's own name.
             title = " > ".join(headings[1:][-2:] or headings) or (str(description) if description else None)
             fields = {
@@ -101,7 +104,7 @@ def _rules(file: Path, name: str, seen: set[tuple[str, tuple[str, ...]]], *, is_
                 "created_at": note.modified,
                 "metadata": {RULE: {"heading": title, "globs": list(globs), "loaded_by": list(agents)}},
             }
-            yield Row(name, scrub_all(fields)[0] | {"id": id_for(FORMAT, name, text), "source": name}, "rules")
+            yield Row(name, scrub_all(fields)[0] | {"id": id_for(FORMAT, name, wording), "source": name}, "rules")
 
 
 def _reach(file: Path, name: str, note: NoteFile) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -22,7 +22,7 @@ from memwell.operations.core.caller import Caller
 from memwell.operations.core.registry import AnyOperation, Effect
 from memwell.operations.core.results import Result, compact_json
 from memwell.operations.runtime import Runtime
-from memwell.operations.tool_sets import offered
+from memwell.operations.tool_sets import listed_schema, offered
 from memwell.operations.tools import TOOLS
 from memwell.workspace import Workspace
 from memwell.workspace.remote import LONGEST_NAME, PROJECT_HEADER, RemoteProject
@@ -53,7 +53,7 @@ def create_server(
     async def list_tools(context: Request, _: object) -> types.ListToolsResult:
         may_write = context.request is None or not context.request.state.caller.is_read_only
         allowed = (operation for operation in tools.values() if may_write or operation.effect is Effect.READ)
-        return types.ListToolsResult(tools=[_tool(operation) for operation in allowed])
+        return types.ListToolsResult(tools=[_tool(operation, tools) for operation in allowed])
 
     async def call_tool(
         context: Request, params: types.CallToolRequestParams
@@ -119,11 +119,11 @@ def _in_project(caller: Caller, header: str) -> Caller:
     return caller._replace(workspace=Workspace.elsewhere(RemoteProject(name)))
 
 
-def _tool(operation: AnyOperation) -> types.Tool:
+def _tool(operation: AnyOperation, offered: Collection[str]) -> types.Tool:
     return types.Tool(
         name=operation.name,
         description=operation.description,
-        input_schema=operation.schema,
+        input_schema=listed_schema(operation, offered),
         output_schema=operation.output_schema,
         annotations=types.ToolAnnotations(
             title=operation.title,

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from memwell.operations.core.registry import AnyOperation
+from memwell.operations.core.schemas import Schema
 from memwell.operations.tools import TOOLS
 from memwell.settings.options import ToolSet
 
@@ -29,3 +30,11 @@ def _vector_tools() -> dict[str, AnyOperation]:
     from memwell.operations import vector_memory
 
     return dict(vector_memory.TOOLS)
+
+
+def listed_schema(tool: AnyOperation, tools: Collection[str]) -> Schema:
+    """The parameters that feed the graph cost tokens, so they are listed only beside the graph's tools."""
+    if tool.name != "memory_store" or "memory_graph" in tools:
+        return tool.schema
+    listed = {name: one for name, one in tool.schema["properties"].items() if name not in ("entities", "relationships")}
+    return tool.schema | {"properties": listed}

@@ -22,7 +22,7 @@ _TAG = 0.04
 _PROJECT = 0.04
 # A factor, so that "yesterday" in a prompt does not lift all of yesterday's notes over the answer.
 _PERIOD = 0.5
-_GRAPH = 0.8
+_GRAPH = 2.5
 # Added for a tie to a file at hand. Most of it is a share of the relevance, so it lifts what is on the subject.
 _AT_HAND, _AT_HAND_SHARE = 0.05, 0.5
 # Added for a tie to a path that the query names, and on top of that when the query is nothing else.
@@ -59,9 +59,9 @@ def break_ties(result: Ranked, project: str | None) -> None:
         result.scale("project", 1 + _PROJECT)
 
 
-def add_graph_boost(result: Ranked, rank: float) -> None:
-    """Add for a PageRank score. The root keeps a memory two hops away within reach of the first page."""
-    result.from_graph = _GRAPH * math.sqrt(rank)
+def add_graph_boost(result: Ranked, strength: float, best: float) -> None:
+    """Add for the strength of a chain that ends in it, in units of the `best` relevance."""
+    result.from_graph = _GRAPH * best * strength
     result.score += result.from_graph
 
 

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, NotRequired
+from typing import TYPE_CHECKING, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
-from memwell.graph.pagerank import connected_memories
 from memwell.records import Filter, Memory, SearchMode
 from memwell.retrieval import boosts, paths, reranking
 from memwell.retrieval.boosts import Decay
@@ -24,6 +23,10 @@ from memwell.text.passages import snippet, split_passages
 from memwell.text.terms import terms_of
 from memwell.trust.scores import groundedness
 from memwell.workspace.code import Checkout
+
+if TYPE_CHECKING:
+    from memwell.graph.entity_graph import EntityGraph
+    from memwell.retrieval.chains import Chain
 
 _MOST_EXPLAINED_TERMS = 20
 # So many of the first hits bring a newer note about the same fact along.
@@ -60,11 +63,19 @@ class Options(NamedTuple):
     eagerness: Eagerness = "normal"
 
 
+class Step(NamedTuple):
+    """A note on the way to a hit, and the name in it that leads on."""
+
+    memory: Memory
+    name: str
+
+
 class Hit(NamedTuple):
     memory: Memory
     query: Query
     ranked: Ranked
     confidence: float
+    path: tuple[Step, ...] = ()
 
     @property
     def snippet(self) -> str:
@@ -84,14 +95,27 @@ class Found(NamedTuple):
 
 
 def search(
-    tx: Transaction, query: Query, begun: ByKeywords, options: Options, rerank: Callable[[Sequence[Ranked]], None]
+    tx: Transaction,
+    query: Query,
+    begun: ByKeywords,
+    options: Options,
+    rerank: Callable[[Sequence[Ranked]], None],
+    graph: "EntityGraph | None" = None,
 ) -> Found:
     """`rerank` is shown the results in their first order, and may change their scores."""
     wanted, begun = begun.wanted, with_earlier_texts(tx, query, begun)
-    connected = connected_memories(tx, query.text, wanted) if options.use_graph else {}
     ties = _ties(tx, query, begun, options)
-    ranking = rank(tx, query, begun, [*connected, *ties.closest()], options.own)
-    results = ranking.results
+    ranking = rank(tx, query, begun, ties.closest(), options.own)
+    results, best = ranking.results, max((one.relevance for one in ranking.results), default=0.0)
+    connected: dict[int, Chain] = {}
+    if graph:
+        # Few searches ask for the graph, and hooks never do.
+        from memwell.retrieval.chains import chains
+
+        def rank_with(keys: list[int]) -> list[Ranked]:
+            return rank(tx, query, begun, [*keys, *ties.closest()], options.own).results
+
+        connected, results = chains(graph, query, wanted, results, rank_with)
     if query.vector is None and ties.at_hand:
         # By keyword, a file at hand only favours what has a word of the query.
         results = [one for one in results if one.relevance or one.key in connected or one.key in ties.named]
@@ -106,7 +130,8 @@ def search(
     for result in results:
         result.judge = judge
         result.is_foreign = bool(options.own) and result.candidate.namespace not in options.own
-        boosts.add_graph_boost(result, connected.get(result.key, 0.0))
+        if chain := connected.get(result.key):
+            boosts.add_graph_boost(result, chain.strength, best)
         boosts.add_file_boost(result, ties.at_hand.get(result.key, 0), ties.named.get(result.key, 0), ties.share)
     results = in_order(results)
     if query.period:
@@ -130,8 +155,20 @@ def search(
     ordered = _with_newer_on_first_page(tx, latest_first(tx, in_order(results), wanted), wanted, options.limit)
     page = ordered[options.offset : options.offset + options.limit]
     loaded = memories.by_key(tx, [result.key for result in page], wanted)
-    hits = [Hit(loaded[result.key], query, result, result.confidence) for result in page]
+    paths = _paths(graph, [connected[one.key] for one in page if one.key in connected]) if graph else {}
+    hits = [Hit(loaded[result.key], query, result, result.confidence, paths.get(result.key, ())) for result in page]
     return Found(hits, len(results), any(result.confidence >= LIKELY for result in results))
+
+
+def _paths(graph: "EntityGraph", chains: Sequence["Chain"]) -> dict[int, tuple[Step, ...]]:
+    notes = memories.by_key(graph.tx, [key for chain in chains for key in chain.notes])
+    named = graph.describe([entity for chain in chains for entity in chain.through])
+    return {
+        chain.notes[-1]: tuple(
+            Step(notes[key], named[entity].name) for key, entity in zip(chain.notes, chain.through, strict=False)
+        )
+        for chain in chains
+    }
 
 
 class _Ties(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memwell.records import EVERYTHING, EntityType, Filter, Memory, Mention
-from memwell.storage import memories
+from memwell.storage import changes, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import ANY_STATE, LIVE, where
 from memwell.text.entities import GENERIC_TYPES, MOST_MENTIONS, mentions_in, possible_names
@@ -23,15 +23,6 @@ class Entity(NamedTuple):
     name: str
     type: EntityType
     mentions: int
-
-
-class Relationship(NamedTuple):
-    """A relationship between two entities."""
-
-    source: str
-    target: str
-    type: str
-    evidence: int
 
 
 def _of_passing_memory(tx: Transaction, wanted: Filter, table: str = "x") -> tuple[str, dict[str, object]]:
@@ -111,6 +102,9 @@ def declare(tx: Transaction, memory: Memory, mentions: Sequence[Mention]) -> Non
         ) WHERE memory = :key
     """
     tx.run(sql, key=memory.key, leading=LEADING)
+    if mentions:
+        # This tells every process to learn its names anew.
+        changes.record(tx, memory, "indexed")
 
 
 def add_alias(tx: Transaction, memory: Memory, alias: str, entity: str) -> None:
@@ -163,17 +157,6 @@ def mentioning(
     return tx.rows(sql, entity=entity, own=namespace, limit=limit, **parameters)
 
 
-def mentioned_in(tx: Transaction, names: Sequence[str], limit: int) -> list[Memory]:
-    """The most important live memories that mention any of these entities."""
-    source = """(
-        SELECT DISTINCT x.memory FROM each(:names) AS n CROSS JOIN mentions x WHERE x.entity = n.value
-    ) AS mentioning CROSS JOIN memories m"""
-    ending = "ORDER BY m.importance_score DESC, m.key DESC LIMIT :limit"
-    return memories.select(
-        tx, LIVE, "m.key = mentioning.memory", source=source, ending=ending, names=names, limit=limit
-    )
-
-
 def mentioned_by(tx: Transaction, keys: Sequence[int]) -> list[Entity]:
     """The entities of these memories, with names, types and counts taken from these memories alone."""
     sql = f"""
@@ -185,16 +168,6 @@ def mentioned_by(tx: Transaction, keys: Sequence[int]) -> list[Entity]:
         first = found.get(mention.entity)
         found[mention.entity] = first._replace(mentions=first.mentions + mention.mentions) if first else mention
     return list(found.values())
-
-
-def count_mentions(tx: Transaction, names: Sequence[str], at_most: int) -> dict[str, int]:
-    seen, parameters = _of_passing_memory(tx, ANY_STATE)
-    sql = f"""
-        SELECT n.value, (SELECT coalesce(sum(times), 0) FROM (
-            SELECT x.times FROM mentions x WHERE x.entity = n.value AND {seen} LIMIT :at_most
-        ) AS counted) FROM each(:names) AS n
-    """
-    return {name: int(count) for name, count in tx.rows(sql, names=names, at_most=at_most, **parameters)}
 
 
 def describe(tx: Transaction, names: Sequence[str] | None = None, type: EntityType | None = None) -> list[Entity]:
@@ -220,45 +193,63 @@ def most_mentioned(tx: Transaction, limit: int) -> list[str]:
     return [entity for (entity,) in tx.rows(sql, limit=limit, **parameters)]
 
 
-def relationships(tx: Transaction, entity: str, sample: int, wanted: Filter = LIVE) -> list[Relationship]:
-    """An entity's relationships, by the evidence of at most `sample` of the memories that mention it."""
-    keys = [key for key, _ in mentioning(tx, entity, sample, wanted)]
-    # The empty concatenation keeps the planner from reading all of the entity's mentions for each memory.
+def leading(tx: Transaction, keys: Sequence[int]) -> list[tuple[int, str]]:
+    """The key and entity of each mention that counts as occurring together with the others of its memory."""
     sql = """
-        SELECT a.entity, b.entity, 'co_occurs', count(*)
-        FROM each(:keys) AS k CROSS JOIN mentions a CROSS JOIN mentions b
-        WHERE a.memory = k.value AND a.entity || '' = :entity AND a.is_leading
-          AND b.memory = k.value AND b.is_leading AND b.entity <> :entity
-        GROUP BY a.entity, b.entity
-        UNION ALL
-        SELECT r.source, r.target, r.type, sum(r.times) FROM each(:keys) AS k CROSS JOIN relationships r
-        WHERE r.memory = k.value AND :entity IN (r.source, r.target) GROUP BY r.source, r.target, r.type
+        SELECT x.memory, x.entity FROM each(:keys) AS k CROSS JOIN mentions x
+        WHERE x.memory = k.value AND x.is_leading ORDER BY x.memory, x.entity
     """
-    return sorted(map(Relationship._make, tx.rows(sql, keys=keys, entity=entity)))
+    return tx.rows(sql, keys=keys)
 
 
-def all_relationships(tx: Transaction) -> list[Relationship]:
-    """Every relationship that a live memory supports, once."""
-    mentioned, parameters = _of_passing_memory(tx, LIVE, "a")
-    declared, _ = _of_passing_memory(tx, LIVE, "r")
+def declared_relationships(tx: Transaction, keys: Sequence[int]) -> list[tuple[int, str, str, str, int]]:
+    """The key, source, target, type and count of what agents declared about these memories."""
+    sql = """
+        SELECT r.memory, r.source, r.target, r.type, r.times FROM each(:keys) AS k CROSS JOIN relationships r
+        WHERE r.memory = k.value ORDER BY r.memory, r.source, r.target, r.type
+    """
+    return tx.rows(sql, keys=keys)
+
+
+def aliases(tx: Transaction) -> dict[str, str]:
+    seen, parameters = _of_passing_memory(tx, ANY_STATE)
+    return dict(tx.rows(f"SELECT x.alias, x.entity FROM aliases x WHERE {seen} ORDER BY x.memory DESC", **parameters))
+
+
+class Edit(NamedTuple):
+    # The entity that it was merged into, itself if it was renamed, or empty if it was dismissed.
+    target: str
+    name: str
+
+
+def edits(tx: Transaction) -> dict[str, Edit]:
+    seen, parameters = _of_passing_memory(tx, ANY_STATE)
+    sql = f"SELECT x.entity, x.target, x.name FROM entity_edits x WHERE {seen} ORDER BY x.entity, x.memory"
+    return {entity: Edit(target, name) for entity, target, name in tx.rows(sql, **parameters)}
+
+
+def save_edit(tx: Transaction, entity: str, edit: Edit | None, keys: Sequence[int] = ()) -> None:
+    """Replace what was decided about the entity. `keys` are those of the memories that mention it."""
+    seen, parameters = _of_passing_memory(tx, ANY_STATE, "entity_edits")
+    sql = f"DELETE FROM entity_edits WHERE entity = :entity AND {seen} RETURNING memory"
+    earlier = [key for (key,) in tx.rows(sql, entity=entity, **parameters)]
+    if edit:
+        rows = ({"entity": entity, "key": key} | edit._asdict() for key in {*keys, *earlier})
+        tx.run_many("INSERT INTO entity_edits VALUES (:entity, :key, :target, :name)", rows)
+    for memory in memories.by_key(tx, [*keys, *earlier][:1]).values():
+        changes.record(tx, memory, "indexed")
+
+
+def openings(tx: Transaction, wanted: Filter, limit: int, characters: int) -> list[tuple[int, str, str]]:
+    """The key, namespace, and title with the start of the text, of the newest memories."""
+    condition, parameters = where(tx.view, wanted)
     sql = f"""
-        SELECT a.entity, b.entity, 'co_occurs', count(*) FROM mentions a CROSS JOIN mentions b
-        WHERE a.is_leading AND b.memory = a.memory AND b.is_leading AND b.entity > a.entity AND {mentioned}
-        GROUP BY a.entity, b.entity
-        UNION ALL
-        SELECT r.source, r.target, r.type, sum(r.times) FROM relationships r WHERE {declared}
-        GROUP BY r.source, r.target, r.type
+        SELECT m.key, m.namespace, m.title, substr(m.content, 1, :characters) FROM memories m
+        WHERE {condition} ORDER BY m.key DESC LIMIT :limit
     """
-    return [Relationship._make(row) for row in tx.rows(sql, **parameters)]
+    rows = tx.rows(sql, limit=limit, characters=characters, **parameters)
+    return [(key, namespace, f"{title}\n\n{text}" if title else text) for key, namespace, title, text in rows]
 
 
-def neglected(tx: Transaction, wanted: Filter, limit: int) -> list[tuple[str, int, int]]:
-    """Entities with three or more mentions and at most one live memory: the name and those two counts."""
-    condition, parameters = where(tx.view, wanted._replace(with_retired=True))
-    live = "sum(CASE WHEN m.valid_to IS NULL THEN 1 ELSE 0 END)"
-    sql = f"""
-        SELECT min(x.name), sum(x.times), {live} FROM mentions x CROSS JOIN memories m
-        WHERE m.key = x.memory AND {condition} GROUP BY x.entity HAVING sum(x.times) >= 3 AND {live} <= 1
-        ORDER BY sum(x.times) DESC, x.entity LIMIT :limit
-    """
-    return tx.rows(sql, limit=limit, **parameters)
+def texts(tx: Transaction, keys: Sequence[int], characters: int) -> dict[int, str]:
+    return {key: text for key, _, text in openings(tx, Filter(among=tuple(keys)), len(keys), characters)}

@@ -1,7 +1,7 @@
 """Keeping the derived tables in step with the rows."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from memwell.records import Memory, Space, Vectors
 from memwell.storage import changes, code_ties, memories
@@ -156,6 +156,16 @@ def vectors_of(tx: Transaction, memory: Memory) -> Vectors | None:
     """
     rows = tx.rows(sql, key=memory.key)
     return Vectors._make(rows[0]) if rows else None
+
+
+def first_vectors(tx: Transaction, keys: Sequence[int]) -> dict[int, bytes]:
+    """The vector of each memory's first passage, for those that have one."""
+    sql = """
+        SELECT e.memory, substr(e.vectors, 1, CAST(s.dimensions AS INTEGER))
+        FROM each(:keys) AS k CROSS JOIN entries e, state s
+        WHERE e.memory = k.value AND e.space = s.space
+    """
+    return {key: bytes(vector) for key, vector in tx.rows(sql, keys=keys)}
 
 
 def _put_vectors(tx: Transaction, memory: Memory, vectors: Vectors) -> bool:

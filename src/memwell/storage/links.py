@@ -142,12 +142,6 @@ def stated_among(tx: Transaction, keys: Sequence[int]) -> list[Link]:
     return _select(tx, ANY_STATE, condition, "", "each(:keys) AS k CROSS JOIN", keys=keys)
 
 
-def ambiguous(tx: Transaction, wanted: Filter, limit: int) -> list[Link]:
-    """The newest links that are in doubt."""
-    ending = "ORDER BY l.source DESC, l.target DESC, l.relation DESC LIMIT :limit"
-    return _select(tx, wanted, "l.confidence = 'AMBIGUOUS'", ending, limit=limit)
-
-
 def close_pairs(tx: Transaction, wanted: Filter, cosine: float, limit: int) -> list[Link]:
     """Similarity links of at least `cosine`, closest first. A pair may be there in both directions."""
     condition = "l.relation = 'similar_to' AND l.confidence_score >= :cosine"

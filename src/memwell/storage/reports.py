@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from memwell.records import Filter, Memory
 from memwell.storage import memories
 from memwell.storage.engine import Transaction
-from memwell.storage.filters import LIVE, where
+from memwell.storage.filters import where
 from memwell.text.times import DAY
 
 _LAST_USED = "coalesce(m.last_accessed_at, m.created_at)"
@@ -69,11 +69,6 @@ def decisions_without_evidence(tx: Transaction, wanted: Filter, limit: int) -> l
     condition = _lacks_link(tx, "source", "target", Filter(with_retired=True), "l.relation = 'derived_from'")
     decisions = wanted._replace(document_type="decision")
     return memories.select(tx, decisions, condition, ending="ORDER BY m.key DESC LIMIT :limit", limit=limit)
-
-
-def orphans(tx: Transaction, wanted: Filter, limit: int) -> list[Memory]:
-    condition = f"{_lacks_link(tx, 'source', 'target', LIVE)} AND {_lacks_link(tx, 'target', 'source', LIVE)}"
-    return memories.select(tx, wanted, condition, ending="ORDER BY m.key DESC LIMIT :limit", limit=limit)
 
 
 class ScoreInputs(NamedTuple):

@@ -42,7 +42,12 @@ def rules_in(text: str) -> Iterator[Rule]:
         if node.type == "heading":
             yield from rules(lead)
             level, name, lead = int(node.tag[1]), node.children[0].content.strip("*_ "), ""
-            trail = {above: trail[above] for above in trail if above < level} | {level: name}
+            trail = {above: trail[above] for above in trail if above < level}
+            after = node.next_sibling
+            # A heading with nothing under it is the rule itself.
+            if len(name.split()) > 2 and (not after or (after.type == "heading" and after.tag <= node.tag)):
+                yield from rules(name)
+            trail[level] = name
         elif node.type in ("fence", "code_block"):
             lead = f"{lead}\n{source(node)}"
         elif node.type in ("bullet_list", "ordered_list", "table"):

@@ -138,19 +138,6 @@ def test_use_graph_finds_what_shares_no_word_with_the_query(remember, found):
     assert answer in found("CartService", use_graph=True, limit=2)
 
 
-def test_communities_separate_themes(memory, load):
-    texts = ["React with Vite and Tailwind", "React with Vite", "Kafka into ClickHouse", "Only Jira"]
-    load([{"id": str(number), "content": text} for number, text in enumerate(texts)])
-
-    result = memory.call("memory_communities", min_size=2)
-
-    assert [
-        ({entity["name"] for entity in one["top_entities"]}, set(one["member_memory_ids"]))
-        for one in result["communities"]
-    ] == [({"React", "Vite", "Tailwind"}, {"0", "1"}), ({"Kafka", "ClickHouse"}, {"2"})]
-    assert (result["total_communities"], result["returned"]) == (3, 2)
-
-
 def test_an_entity_in_every_memory_makes_a_bounded_number_of_links(memory, load, remember, linked, entities):
     load([{"content": f"Redis ticket OPS-{number}"} for number in range(100, 220)])
 

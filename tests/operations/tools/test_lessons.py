@@ -68,10 +68,27 @@ def test_a_blocked_secret_stops_the_whole_transcript(memory, monkeypatch, db_pat
     assert memory.list()["total"] == 0
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("We decided to use Postgres for the database.", "We decided to use Postgres for the database."),
+        ("Always use UTC for timestamps.", "Always use UTC for timestamps."),
+        ("don't ever run the importer against production", "Don't ever run the importer against production."),
+        ("no, use pnpm, not npm", "Use pnpm, not npm."),
+        ("The refresh raced. I fixed it by adding a lock.", "The refresh raced. I fixed it by adding a lock."),
+        ("I fixed it by adding a lock around the refresh.", None),
+        ("I never use that flag normally, but let me try", None),
+        ("Don't write code yet.", None),
+    ],
+)
+def test_only_whole_statements_are_kept(mined, said, kept):
+    assert [text for _, text in mined(said)] == [kept] * bool(kept)
+
+
 def test_each_category_has_its_cues(mined):
     cues = {
         "decision": "We settled on",
-        "error_fix": "It was fixed by",
+        "error_fix": "The crash was fixed by",
         "pattern": "It turns out that",
         "convention": "Our convention is",
         "incident": "The root cause was",
@@ -79,7 +96,7 @@ def test_each_category_has_its_cues(mined):
     }
     text = "\n".join(f"{cue} a rather long sentence about each {type}." for type, cue in cues.items())
 
-    assert mined(text) == [(type, f"a rather long sentence about each {type}") for type in cues]
+    assert mined(text) == list(zip(cues, text.splitlines(), strict=True))
     assert [type for type, _ in mined(text, categories=["lesson"])] == ["lesson"]
     assert mined("Never commit generated files to the repository.")[0][1].startswith("Never commit")
     assert len(mined("\n".join(f"We decided to {FACT} in region {number}." for number in range(30)))) == 20
@@ -126,7 +143,7 @@ def test_doubt_small_talk_and_code_teach_nothing(mined, text):
     ],
 )
 def test_a_transcript_is_read_as_far_as_it_goes_and_only_for_what_was_said(mined, lines):
-    assert mined("\n".join(lines)) == [("decision", FACT)]
+    assert mined("\n".join(lines)) == [("decision", SAID)]
 
 
 def test_a_repeated_learning_corroborates_and_a_correction_is_stored(memory, read):

@@ -40,12 +40,25 @@ def test_the_manifest_has_no_content_and_no_chunks(memory):
     }
 
 
+def test_every_kind_of_learning_gives_a_pair_whose_answer_does_not_repeat_its_prompt(memory, remember):
+    remember("We chose Postgres because it has transactions.", document_type="decision")
+    remember("We use UTC for timestamps.", document_type="decision")
+    memory.call("memory_lesson", document_type="incident", fields={"symptom": "Slow pages", "fix": "Add an index"})
+    memory.call("memory_lesson", fields={"what": "Pin every dependency"})
+
+    assert {one["prompt"]: one["completion"] for one in memory.call("memory_export_dataset")["samples"]} == {
+        "We chose Postgres. Why?": "Because it has transactions.",
+        "What did we decide about timestamps?": "We use UTC for timestamps.",
+        "Slow pages\nWhat is the cause, and what should be done?": "## Fix\nAdd an index",
+        "What have we learned about Pin every dependency?": "## What\nPin every dependency",
+    }
+
+
 def test_a_dataset_holds_learnings_up_to_the_access_ceiling(memory, load):
     prompt, answer = "Retry policy", "Retry twice, then alert."
     decisions = [
         {"title": prompt, "content": f" {answer}\n", "importance_score": 0.9},
         {"content": "Pin versions. Upgrades broke us.", "importance_score": 0.3},
-        {"content": "Its own prompt.", "importance_score": 1},
         {"title": "Salaries", "content": "They are reviewed in May", "access_level": "confidential"},
     ]
     load([*(item | {"document_type": "decision"} for item in decisions), {"title": "Plain", "content": "A note"}])
@@ -62,5 +75,5 @@ def test_a_dataset_holds_learnings_up_to_the_access_ceiling(memory, load):
             "samples": [sample],
             "jsonl": json.dumps(sample, separators=(",", ":")),
         }
-    assert [one["prompt"] for one in memory.call("memory_export_dataset")["samples"]] == [prompt, "Pin versions."]
+    assert memory.call("memory_export_dataset")["count"] == 2
     assert memory.call("memory_export_dataset", min_importance=0.5)["count"] == 1

@@ -21,8 +21,8 @@ def test_an_empty_store_needs_no_attention(memory):
         "webhooks": {"targets": 0, "circuit_open": 0, "pending": 0, "dead": 0},
         "attention_reasons": [],
     }
-    assert memory.call("memory_insights") == {"insights": [], "count": 0}
-    assert memory.call("memory_questions") == {"questions": [], "count": 0}
+    assert memory.call("memory_insights") == {"insights": [], "count": 0, "message": "Nothing needs attention."}
+    assert memory.call("memory_questions") == {"questions": [], "count": 0, "message": "There is nothing worth asking."}
 
 
 def test_conflicts_and_stale_memories_need_attention_until_they_are_settled(memory, remember, clock):
@@ -33,10 +33,11 @@ def test_conflicts_and_stale_memories_need_attention_until_they_are_settled(memo
     insight = memory.call("memory_reflect", mode="store", insight="Animals bond", source_ids=[source])["insight_id"]
     memory.call("memory_forget", id=source)
     remember("Buttons are round", document_type="decision")
+    remember("We chose Postgres because it has transactions", document_type="decision")
 
     health, insights = memory.call("memory_health"), memory.call("memory_insights")
     assert (health["status"], len(health["attention_reasons"])) == ("attention", 2)
-    assert health["memories"] == {"live": 4, "retired": 1, "stale": 1, "aging_90d": 1, "aging_180d": 0}
+    assert health["memories"] == {"live": 5, "retired": 1, "stale": 1, "aging_90d": 1, "aging_180d": 0}
     assert kinds(insights, "insights") == ["unresolved_conflict", "stale", "no_evidence_decision"]
     assert (insights["insights"][0]["earlier_id"], insights["insights"][0]["later_id"]) == (old, new)
     assert insights["insights"][1]["evidence"] == f"memory_id={insight}"
@@ -49,22 +50,22 @@ def test_conflicts_and_stale_memories_need_attention_until_they_are_settled(memo
     assert memory.call("memory_health")["status"] == "ok"
 
 
-def test_questions_name_gaps_duplicates_and_orphans(memory, load):
-    texts = {
-        "a": "Failed payments are retried three times",
-        "b": "Failed payments get retried three times",
-        "alone": "Buttons have rounded corners",
-        **{f"old{number}": f"Kafka note {number}" for number in range(3)},
-    }
-    load([{"id": id, "content": text} for id, text in texts.items()])
-    for number in range(3):
-        memory.call("memory_forget", id=f"old{number}")
+def test_questions_are_few_and_worth_answering(memory, remember):
+    for night in ("Monday", "Friday"):
+        remember(f"The export crashed on {night} night when the disk ran full", document_type="incident")
+    for text in ("Refunds wait for", "Audits start from", "Nobody may restart"):
+        remember(f"{text} the ledger service.")
+    remember("Buttons have rounded corners")
+    for _ in range(2):
+        memory.search("zebra xylophone")
 
     result = memory.call("memory_questions")
 
-    assert kinds(result, "questions") == ["gap", "duplicate", "orphan"]
-    gap, _, orphan = (item["evidence"] for item in result["questions"])
-    assert (gap, orphan) == ("mention_count=3, linked_memories=0", "memory_id=alone")
+    assert kinds(result, "questions")[:3] == ["repeated_incident", "unanswered", "gap"]
+    assert '3 memories name "ledger service"' in result["questions"][2]["question"]
+    assert "Buttons" not in str(result)
+    assert "repeated_incident" in kinds(memory.call("memory_insights"), "insights")
+    assert "2 incidents are alike" in memory.call("memory_reflect")["leads"][0]["question"]
     assert memory.call("memory_questions") == result
 
 

@@ -206,6 +206,7 @@ export interface GraphData {
   warnings?: string[];
   nodes: GraphNode[];
   edges: [number, number, number][];
+  themes: string[];
   total: number;
   total_edges: number;
 }
@@ -216,6 +217,7 @@ export interface GraphNode {
   scope: "global" | "project" | "user" | "team" | "department";
   importance: number;
   links: number;
+  theme: number | null;
 }
 
 export interface GrowthPoint {

@@ -1,7 +1,6 @@
 import type { GraphData } from "../lib/results";
 import "./graph/graph.css";
 import { useEffect, useState } from "preact/hooks";
-import { ScopeLabel } from "../components/Badges";
 import { Data } from "../components/Data";
 import { NoMemories } from "../components/NoMemories";
 import { Page } from "../components/Page";
@@ -9,10 +8,9 @@ import { QueryField } from "../components/QueryField";
 import { Select } from "../components/Select";
 import { count, number } from "../lib/format";
 import { setParams, useParams } from "../lib/router";
-import { SCOPES } from "../lib/types";
 import { useData } from "../lib/useData";
 import { Canvas } from "./graph/Canvas";
-import { Matches, Neighbours } from "./graph/Lists";
+import { Matches, Neighbours, Themes } from "./graph/Lists";
 
 const LIMITS = ["50", "100", "200", "500"];
 
@@ -44,14 +42,11 @@ export function Graph() {
                 <Canvas data={data} chosen={note} onChoose={(id) => setParams({ note: id }, { replace: true })} />
                 <aside class="stack" aria-label="Lists">
                   <QueryField query={q} label="Find a note" isFocused={false} />
-                  {q.trim() ? <Matches query={q} /> : note && <Neighbours id={note} />}
+                  {q.trim() ? <Matches query={q} /> : note ? <Neighbours id={note} /> : <Themes data={data} />}
                 </aside>
               </div>
               <div class="legend row meta">
-                {SCOPES.filter((scope) => data.nodes.some((node) => node.scope === scope)).map((scope) => (
-                  <ScopeLabel key={scope} scope={scope} />
-                ))}
-                <span>Larger is more important.</span>
+                <span>A colour is a theme, and larger is more important.</span>
                 <span class="hint">
                   Drag to move, scroll to zoom, double-click to open. Or use <kbd>j</kbd>, the arrows and{" "}
                   <kbd>Enter</kbd>.

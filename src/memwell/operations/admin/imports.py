@@ -25,6 +25,7 @@ from memwell.importers.rows import (
     Resolved,
     Row,
     Source,
+    id_for,
 )
 from memwell.operations.admin import rule_imports
 from memwell.operations.archive.keeping import in_project
@@ -95,6 +96,7 @@ class Import:
         # Keys rise, so this tells the present source's memories from earlier ones.
         self._first_key: int | None = None
         self._action = undo.new_id()
+        self._new_ids: dict[str, str] = {}
         # Of rule files: the ids of all rules, and those that are new.
         self._rules: set[str] = set()
         self._new_rules: list[Memory] = []
@@ -140,7 +142,7 @@ class Import:
                             self._store(context, tx, one, source)
                         case Edge():
                             self._link(context, tx, one)
-                        case Resolved():
+                        case Resolved() if one.source not in self._new_ids:
                             _unlink_others(tx, one)
                         case CoreBlock():
                             self._core_memory(tx, one)
@@ -171,6 +173,12 @@ class Import:
     def _store(self, context: Context, tx: Transaction, valid: _Valid, source: Source) -> None:
         row, memory = valid.row, within_tenant(tx, valid.arrival.memory)
         old = memories.with_id(tx, memory.id)
+        is_namesake = old and old.namespace and memory.namespace not in ("", old.namespace)
+        if old and is_namesake and old.content != memory.content and not source.is_backup:
+            # Two projects may each have a `notes/todo.md`, and one must not overwrite the other.
+            self._new_ids[valid.arrival.memory.id] = id_for(memory.namespace, memory.id)
+            memory = memory._replace(id=self._new_ids[valid.arrival.memory.id])
+            old = memories.with_id(tx, memory.id)
         if source.covers:
             self._rules.add(memory.id)
             if old and not self._overwrite:
@@ -225,7 +233,8 @@ class Import:
             self.fail("core memory", block.place, f"{error}.")
 
     def _link(self, context: Context, tx: Transaction, edge: Edge) -> None:
-        source, target = (memories.with_id(tx, within_tenant(tx, Memory(id, "")).id) for id in edge[:2])
+        ends = (self._new_ids.get(id) or within_tenant(tx, Memory(id, "")).id for id in edge[:2])
+        source, target = (memories.with_id(tx, id) for id in ends)
         if not (source and target) or source.key == target.key:
             self._omit("links", "without two different memories at their ends")
             return

@@ -28,7 +28,10 @@ def follow(context: Context, tx: Transaction, old: Memory, new: Memory) -> bool:
     if before == now:
         return False
     if before.get(_REMOVED) and not old.is_live:
+        said = len(context.warnings)
         old = changing.reinstate(context, tx, old)
+        # It warns of a conflict with the rule that replaced it, but that one is about to be retired.
+        del context.warnings[said:]
     changes: dict[str, object] = {"metadata": (old.metadata or {}) | {RULE: now}}
     if before.get("heading") != now["heading"]:
         changes["title"] = new.title

@@ -26,6 +26,7 @@ from memwell.workspace import Workspace
 from memwell.workspace.projects import enclosing_project
 
 if TYPE_CHECKING:
+    from memwell.graph.entity_graph import EntityGraph
     from memwell.inference.embedder import Embedder
 
 KEYWORDS_ONLY = "Until it is ready, memories are stored and found by keyword only."
@@ -170,6 +171,19 @@ class Context:
             slot = models.cross_encoder(self.settings.nli_model or DEFAULT_NLI)
             return nli.infer(slot.get(wait_for_download=False), pairs)
         return None
+
+    @contextmanager
+    def graph(self) -> Iterator["EntityGraph"]:
+        """The entities in a snapshot."""
+        project = self.project_namespace()
+        with self.snapshot() as tx:
+            yield self.graph_in(tx, project)
+
+    def graph_in(self, tx: Transaction, project: str | None) -> "EntityGraph":
+        from memwell.graph.entity_graph import EntityGraph
+
+        own = self.view.namespaces[0] if self.view.namespaces else self.settings.default_namespace or project
+        return EntityGraph(tx, self.store.vocabularies.of(tx, own))
 
     def project_namespace(self, *, claim: bool = False) -> str | None:
         project = self.workspace.project

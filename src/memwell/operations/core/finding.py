@@ -43,7 +43,8 @@ def find_with_query(context: Context, text: str, wanted: Filter, options: Option
         if begun is None:
             options = options._replace(mode="keyword")
             begun = by_keywords(tx, query, wanted, DEPTHS["keyword"])
-        return search(tx, query, begun, options, partial(_rerank, context, tx, query, options)), query
+        graph = context.graph_in(tx, options.project) if options.use_graph else None
+        return search(tx, query, begun, options, partial(_rerank, context, tx, query, options), graph), query
 
 
 def from_here(context: Context, wanted: Filter, options: Options) -> Options:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memwell import journal
 from memwell.errors import StorageError
@@ -18,6 +20,9 @@ from memwell.storage.opening import open_database
 from memwell.storage.sqlite import spool_of
 from memwell.storage.usage import UsageLog
 from memwell.workspace.projects import Claim, Project, claim_for
+
+if TYPE_CHECKING:
+    from memwell.graph.vocabulary import Vocabularies
 
 
 class Store:
@@ -43,6 +48,13 @@ class Store:
             self._upgrade_notice = migrations.notice(tx)
         if self._upgrade_notice and self.database.format_found < FORMAT_VERSION:
             log("warn", "database_upgraded", summary=self._upgrade_notice)
+
+    @cached_property
+    def vocabularies(self) -> "Vocabularies":
+        # Only the graph's tools need it, so a server starts without.
+        from memwell.graph.vocabulary import Vocabularies
+
+        return Vocabularies()
 
     def take_notices(self) -> list[str]:
         """What the owner is still to be told. Of all the processes that share the store, one tells of an upgrade."""

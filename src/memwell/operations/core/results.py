@@ -182,6 +182,14 @@ def _shown(metadata: dict[str, Any] | None) -> dict[str, Any] | None:
     return own | {key: value for key, value in shown.items() if key not in own} or None
 
 
+class Label(TypedDict, total=False):
+    label: str
+
+
+def label_if_untitled(memory: Memory) -> Label:
+    return {} if memory.title else {"label": memory.line}
+
+
 def compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 

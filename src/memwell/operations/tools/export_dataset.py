@@ -1,6 +1,5 @@
 """Memories as samples for training a model."""
 
-import re
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -13,10 +12,10 @@ from memwell.operations.core.parameters import (
 )
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply, compact_json
-from memwell.records import Memory, Scope
+from memwell.records import Scope
 from memwell.storage import memories
 from memwell.storage.filters import no_higher_than
-from memwell.text.sanitize import sanitize
+from memwell.text.training_pairs import pair_of
 
 DatasetFormat = Literal["pairs", "chatml", "alpaca"]
 
@@ -42,16 +41,9 @@ def export_dataset(
     """Turn lessons, decisions and insights into training pairs. It writes no file."""
     wanted = top_level(scope, namespace)._replace(min_importance=min_importance, min_confidence=min_confidence)
     with context.read() as tx, no_higher_than(tx, context.settings.dataset_ceiling):
-        pairs = map(_pair, memories.learnings(tx, wanted, max(limit, 500)))
-        samples = [_sample(format, *pair) for pair in islice((pair for pair in pairs if pair[0] != pair[1]), limit)]
+        pairs = map(pair_of, memories.learnings(tx, wanted, max(limit, 500)))
+        samples = [_sample(format, *pair) for pair in islice(pairs, limit)]
     return {"format": format, "count": len(samples), "samples": samples, "jsonl": "\n".join(map(compact_json, samples))}
-
-
-def _pair(memory: Memory) -> tuple[str, str]:
-    # Once encoded as JSON, an escape character is plain text that the output filter no longer sees.
-    answer = sanitize(memory.content).strip()
-    sentence = re.split(r"(?<=[.!?])\s|[\r\n]", answer[:1_000], maxsplit=1)[0][:200]
-    return sanitize(memory.title or sentence).strip(), answer
 
 
 def _sample(format: DatasetFormat, prompt: str, answer: str) -> dict[str, object]:

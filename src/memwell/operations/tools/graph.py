@@ -1,44 +1,36 @@
 """The people, tools and other things that memories name, and how they relate."""
 
+from collections import Counter
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 from typing_extensions import TypedDict
 
-from memwell.graph.communities import communities as find_communities
-from memwell.graph.walk import around, idf_strength, strength
+from memwell.errors import InvalidInput, NotFound
 from memwell.operations.core.context import Context
-from memwell.operations.core.parameters import MemoryId, Name, between, doc
+from memwell.operations.core.finding import wait_for_indexing
+from memwell.operations.core.parameters import MemoryId, Name, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Reply, entity_id
+from memwell.operations.core.results import Reply, entity_id, label_if_untitled
+from memwell.operations.writing.declaring import (
+    EntityName,
+    NamedEntity,
+    RecordedEntities,
+    Relationship,
+    record_entities,
+)
 from memwell.operations.writing.secrets import without_secrets
-from memwell.records import EntityType, Mention
-from memwell.storage import derived_links, entities, memories
-from memwell.storage.engine import Transaction
-from memwell.storage.entities import Entity
-from memwell.storage.filters import LIVE, TOP_LEVEL, deriving_for
-from memwell.text.entities import GENERIC_TYPES, normalized
-
-RelationshipType = Literal[
-    "uses",
-    "created_by",
-    "depends_on",
-    "related_to",
-    "part_of",
-    "works_with",
-    "manages",
-    "reports_to",
-    "member_of",
-    "works_on",
-    "owns",
-    "follows",
-]
-EntityName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+from memwell.records import EntityType
+from memwell.storage import entities, memories
+from memwell.storage.entities import Edit, Entity
+from memwell.storage.filters import ANY_STATE
 
 # Evidence for a relationship is counted in this many of an entity's memories.
 _EVIDENCE_SAMPLE = 1_000
 _MOST_MEMORIES = 50
-_DECLARED_CONFIDENCE = 0.9
+_NOTES_OF_A_RELATIONSHIP = 5
+_NOTES_OF_AN_EDIT = 200
+_MEMBERS, _TYPICAL = 20, 3
 
 
 class EntityRecord(TypedDict):
@@ -54,6 +46,8 @@ class RelationshipRecord(TypedDict):
     evidence_count: int
     idf_strength: float
     direction: NotRequired[Literal["out", "in"]]
+    # The memories that say so.
+    memory_ids: NotRequired[list[str]]
 
 
 class GraphEntity(EntityRecord):
@@ -65,6 +59,7 @@ class GraphEntity(EntityRecord):
 class MentioningMemory(TypedDict):
     id: str
     title: str | None
+    label: NotRequired[str]
     namespace: str | None
 
 
@@ -75,7 +70,7 @@ class EntityGraph(Reply):
     total_relationships: int
 
 
-@operation("memory_graph", Effect.READ, tool_set="full")
+@operation("memory_graph", Effect.READ, tool_set="full", command="entities")
 def graph(
     context: Context,
     entity: Annotated[Name, doc("A name or alias. Default: the most mentioned entities")] | None = None,
@@ -85,20 +80,36 @@ def graph(
     include_memories: bool = True,
     limit: Annotated[int, between(1, 200, 20)] = 20,
 ) -> EntityGraph:
-    """See what a person, service, tool, file or ticket is connected to, and which memories mention it."""
-    with context.snapshot() as tx:
+    """See what a part, person, team or file depends on, who looks after it, and which memories mention it."""
+    from memwell.graph.entity_graph import idf_strength, strength
+
+    with context.graph() as known:
         if entity:
-            start = [known.entity for known in entities.resolve(tx, [normalized(entity)]).values()]
-        elif entity_type:
-            start = [found.entity for found in entities.describe(tx, type=entity_type)[:limit]]
+            start = list(filter(None, [known.vocabulary.standing_for(known.find(entity) or "")]))
         else:
-            start = entities.most_mentioned(tx, limit)
-        depths, ties = around(tx, start, LIVE, depth=depth if entity else 0, most=limit, sample=_EVIDENCE_SAMPLE)
-        found = {one.entity: one for one in entities.describe(tx, list(depths))}
-        mentioning = entities.mentioned_in(tx, list(found), _MOST_MEMORIES) if include_memories else []
+            start = known.most_mentioned(limit, entity_type)
+        depths, ties = known.around(start, depth=depth if entity else 0, most=limit, sample=_EVIDENCE_SAMPLE)
+        found = known.describe(list(depths))
+        ties = [tie for tie in ties if tie.source in found and tie.target in found]
+        # A relation that was stated says more than that two names stand in the same note.
+        related = {frozenset(tie[:2]) for tie in ties if tie.type != "co_occurs"}
+        ties = [tie for tie in ties if tie.type != "co_occurs" or frozenset(tie[:2]) not in related]
+        nearest: dict[int, int] = {}
+        for name in (name for name in depths if name in found and include_memories):
+            nearest = dict.fromkeys(known.mentioning(name, _MOST_MEMORIES), depths[name]) | nearest
+        notes = memories.by_key(
+            known.tx, [*nearest, *(key for tie in ties for key in tie.notes[:_NOTES_OF_A_RELATIONSHIP])]
+        )
+    mentioning = sorted(
+        map(notes.__getitem__, nearest), key=lambda one: (nearest[one.key], -one.importance_score, -one.key)
+    )
+    mentioning = mentioning[:_MOST_MEMORIES]
+    if entity and not found:
+        context.warn(
+            "No entity has that name. A phrase becomes one when two notes use it; memory_search finds any text."
+        )
 
     relationships: dict[str, list[RelationshipRecord]] = {name: [] for name in found}
-    ties = [tie for tie in ties if tie.source in found and tie.target in found]
     for tie in ties:
         for own, other in ((tie.source, tie.target), (tie.target, tie.source)):
             record: RelationshipRecord = {
@@ -110,13 +121,17 @@ def graph(
             }
             if tie.type != "co_occurs":
                 record["direction"] = "out" if own == tie.source else "in"
+                record["memory_ids"] = [notes[key].id for key in tie.notes[:_NOTES_OF_A_RELATIONSHIP]]
             relationships[own].append(record)
     return {
         "entities": [
             {**_record(one), "type": one.type, "depth": depths[one.entity], "relationships": relationships[one.entity]}
             for one in sorted(found.values(), key=lambda one: depths[one.entity])
         ],
-        "memories": [{"id": one.id, "title": one.title, "namespace": one.namespace or None} for one in mentioning],
+        "memories": [
+            {"id": one.id, "title": one.title, **label_if_untitled(one), "namespace": one.namespace or None}
+            for one in mentioning
+        ],
         "total_entities": len(found),
         "total_relationships": len(ties),
     }
@@ -124,25 +139,6 @@ def graph(
 
 def _record(entity: Entity) -> EntityRecord:
     return {"id": entity_id(entity.entity), "name": entity.name, "mention_count": entity.mentions}
-
-
-class NamedEntity(TypedDict):
-    name: EntityName
-    type: EntityType
-    aliases: NotRequired[Annotated[list[EntityName], Field(max_length=50)]]
-
-
-class Relationship(TypedDict):
-    source: EntityName
-    target: EntityName
-    type: RelationshipType
-
-
-class RecordedEntities(Reply):
-    entities_created: int
-    entities_updated: int
-    relationships_created: int
-    aliases_added: int
 
 
 @operation("memory_extract_entities", Effect.WRITE, tool_set="full")
@@ -156,73 +152,64 @@ def extract_entities(
 ) -> RecordedEntities:
     """Record the people, teams, tools and other things that you see in a memory, and how they relate.
 
-    Later memories that name them, or an alias, are linked by themselves.
+    Other memories that name them, or an alias, are linked by themselves.
     """
     named, related = without_secrets(context, (entities, relationships or []))
     with context.write() as tx:
-        return _record_entities(context, tx, memory_id, named, related)
+        return record_entities(context, tx, memory_id, named, related)
 
 
-def _record_entities(
-    context: Context, tx: Transaction, id: str, named: list[NamedEntity], related: list[Relationship]
-) -> RecordedEntities:
-    memory = memories.require(tx, id)
-    memory = memories.require(tx, memory.parent_id) if memory.parent_id else memory
-    keys = {normalized(name) for item in named for name in (item["name"], *item.get("aliases", ()))}
-    with deriving_for(tx, memory):
-        known = entities.resolve(tx, list(keys))
-        aliased = [found.entity for key, found in known.items() if found.entity != key]
-        types = {found.entity: found.type for found in entities.describe(tx, aliased)}
-        mentions = {}
-        for item in named:
-            key = normalized(item["name"])
-            if key in known and known[key].entity != key and _types_conflict(item["type"], types[known[key].entity]):
-                # It is spelt like an alias, but is another kind of thing, and a real name wins.
-                del known[key]
-            entity, name = key, item["name"]
-            if key in known and known[key].entity != key:
-                entity, name, *_ = known[key]
-            mentions[key] = Mention(entity, name, item["type"], _DECLARED_CONFIDENCE)
-        earlier = {entity for _, entity, _ in entities.of_memories(tx, [memory.key])}
-        entities.declare(tx, memory, list(mentions.values()))
-        derived_links.link_co_occurring(
-            tx, memory, [one.entity for one in mentions.values() if one.entity not in earlier]
-        )
-
-    aliases: dict[str, str] = {}
-    for item in named:
-        for alias in map(normalized, item.get("aliases", ())):
-            if alias not in known and alias not in mentions and alias not in aliases:
-                aliases[alias] = mentions[normalized(item["name"])].entity
-                entities.add_alias(tx, memory, alias, aliases[alias])
-    names = {key: mention.entity for key, mention in mentions.items()} | aliases
-    triples = {
-        (names.get(normalized(one["source"])), names.get(normalized(one["target"])), one["type"]) for one in related
-    }
-    counted = 0
-    for source, target, type in triples:
-        if source and target and source != target:
-            entities.relate(tx, memory, source, target, type)
-            counted += 1
-        else:
-            context.warn("A relationship was left out: its ends must be two different names from `entities`.")
-    return {
-        "entities_created": len(mentions.keys() - known.keys()),
-        "entities_updated": len(mentions.keys() & known.keys()),
-        "relationships_created": counted,
-        "aliases_added": len(aliases),
-    }
+class EditedEntity(Reply):
+    message: str
 
 
-def _types_conflict(one: EntityType, other: EntityType) -> bool:
-    return one != other and one not in GENERIC_TYPES and other not in GENERIC_TYPES
+@operation("memory_entity_edit", Effect.WRITE, tool_set="full", command="entities")
+def edit_entity(
+    context: Context,
+    action: Annotated[Literal["merge", "rename", "dismiss", "restore"], doc("restore takes back the other three")],
+    entity: EntityName,
+    to: Annotated[EntityName, doc("The entity to merge it into, or its new name")] | None = None,
+) -> EditedEntity:
+    """Correct the graph: join two names of one thing, rename an entity, or dismiss one that is no real name."""
+    if (action in ("merge", "rename")) != bool(to):
+        raise InvalidInput("Give `to` for merge and rename, and only for those.")
+    to = without_secrets(context, to)
+    with context.graph() as known:
+        source, target = known.find(entity), known.find(to) if to else None
+        if source is None or (action == "merge" and target is None):
+            raise NotFound(f"No entity is called {to if source else entity}. memory_graph lists the entities.")
+        standing = known.vocabulary.standing_for(target or "")
+        if action == "merge" and standing in (source, ""):
+            raise InvalidInput(f"{to} is the same entity already, or was dismissed.")
+        if action == "rename" and target and standing != source:
+            raise InvalidInput(f"{to} is another entity. To make the two one, merge them.")
+        keys = known.mentioning(source, _NOTES_OF_AN_EDIT, ANY_STATE)
+        name = known.vocabulary.by_entity[source].name if source in known.vocabulary.by_entity else entity
+    edit, message = {
+        "merge": (Edit(standing, name), f"{name} now counts as {to}."),
+        "rename": (Edit(source, to or ""), f"{name} is now called {to}."),
+        "dismiss": (Edit("", name), f"{name} is no longer an entity."),
+        "restore": (None, f"{name} is an entity of its own again."),
+    }[action]
+    with context.write() as tx:
+        entities.save_edit(tx, source, edit, list(memories.by_key(tx, keys)))
+    return {"message": message}
+
+
+class TypicalMemory(TypedDict):
+    id: str
+    label: str
 
 
 class Community(TypedDict):
     community_id: int
+    name: str
+    # The number of its memories.
     size: int
     top_entities: list[EntityRecord]
+    # The most typical first.
     member_memory_ids: list[str]
+    typical: list[TypicalMemory]
 
 
 class Communities(Reply):
@@ -232,37 +219,43 @@ class Communities(Reply):
     instruction: str
 
 
-@operation("memory_communities", Effect.READ, tool_set="full")
+@operation("memory_communities", Effect.READ, tool_set="full", command="themes")
 def communities(
     context: Context,
     *,
     limit: Annotated[int, between(1, 200, 20)] = 20,
     min_size: Annotated[int, between(1, 1000, 1)] = 1,
+    namespace: Name | None = None,
 ) -> Communities:
-    """Get an overview of a store: its entities clustered into themes, the largest first."""
-    with context.snapshot() as tx:
-        found = {one.entity: one for one in entities.describe(tx)}
-        groups = find_communities(list(found), entities.all_relationships(tx))
-        shown: list[Community] = [
-            {
-                "community_id": number,
-                "size": len(group),
-                "top_entities": [_record(found[name]) for name in group[:5]],
-                "member_memory_ids": _member_memory_ids(tx, group, 20),
-            }
-            for number, group in enumerate(groups[:limit])
-            if len(group) >= min_size
-        ]
+    """Get an overview of a store: its memories grouped into named themes, the largest first."""
+    from memwell.graph.themes import find_themes  # Its library is slow to import.
+
+    wait_for_indexing(context, by_meaning=context.embedder is not None)
+    with context.graph() as known:
+        keys = memories.keys(known.tx, top_level(None, namespace)._replace(unexpired_at=context.now()))
+        themes = find_themes(known.tx, keys, known.vocabulary.of_note)
+        shown: list[Community] = []
+        for number, theme in enumerate(theme for theme in themes[:limit] if len(theme.members) >= min_size):
+            notes = memories.by_key(known.tx, theme.members[:_MEMBERS])
+            members = [notes[key] for key in theme.members[:_MEMBERS]]
+            named = Counter(name for some in known.of_notes(theme.members[:200]).values() for name in some)
+            top = [name for name, _ in named.most_common(5)]
+            described = known.describe(top)
+            shown.append(
+                {
+                    "community_id": number,
+                    "name": theme.name,
+                    "size": len(theme.members),
+                    "top_entities": [_record(described[name]) for name in top if name in described],
+                    "member_memory_ids": [one.id for one in members],
+                    "typical": [{"id": one.id, "label": one.line} for one in members[:_TYPICAL]],
+                }
+            )
     return {
         "communities": shown,
-        "total_communities": len(groups),
+        "total_communities": len(themes),
         "returned": len(shown),
-        "instruction": "Read a few members of each community with memory_get, and name its theme in a few words.",
+        "instruction": "To learn about a theme, read its first members with memory_get."
+        if any(len(theme.members) > 1 for theme in themes)
+        else "There are too few related memories to form a theme.",
     }
-
-
-def _member_memory_ids(tx: Transaction, group: list[str], limit: int) -> list[str]:
-    ids: dict[str, None] = {}
-    for name in group[:limit]:
-        ids |= dict.fromkeys(id for _, id in entities.mentioning(tx, name, limit, TOP_LEVEL))
-    return list(ids)[:limit]

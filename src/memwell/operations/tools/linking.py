@@ -12,7 +12,7 @@ from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply, opening
 from memwell.records import Filter, Memory, Scope
 from memwell.retrieval import neighbours
-from memwell.storage import entities, links, memories
+from memwell.storage import links, memories
 from memwell.storage.engine import Transaction
 from memwell.storage.filters import TOP_LEVEL
 from memwell.text.wikilinks import wikilink_targets
@@ -41,13 +41,14 @@ def unlinked_mentions(
 ) -> SuggestedLinks:
     """Suggest links: memories that are close to this one, or name the same things, and are not linked to it."""
     wait_for_links(context)
-    with context.snapshot() as tx:
+    with context.graph() as graph:
+        tx = graph.tx
         memory = memories.require(tx, id)
         linked = {edge.other for edge in links.edges(tx, [memory.key]) if edge.relation != "similar_to"}
         shared: defaultdict[int, list[str]] = defaultdict(list)
-        for _, entity, name in entities.of_memories(tx, [memory.key]):
-            for key, _ in entities.mentioning(tx, entity, 100, TOP_LEVEL, memory.namespace):
-                shared[key].append(name)
+        for named in graph.describe(graph.of_notes([memory.key])[memory.key]).values():
+            for key in graph.mentioning(named.entity, 100, TOP_LEVEL._replace(namespaces=(memory.namespace,))):
+                shared[key].append(named.name)
         sharing = [key for key in shared if key not in linked][:1_000]
         near = neighbours.related(tx, memory, limit + min(len(linked), 500), top_level=True, also=sharing)
     if near is None:

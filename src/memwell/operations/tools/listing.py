@@ -1,6 +1,6 @@
 """Exact listings of memories, without any ranking."""
 
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -19,7 +19,7 @@ from memwell.operations.core.parameters import (
     top_level,
 )
 from memwell.operations.core.registry import Effect, Route, operation
-from memwell.operations.core.results import MemoryRecord, Page, Reply, memory_record, page_record
+from memwell.operations.core.results import MemoryRecord, Page, Reply, label_if_untitled, memory_record, page_record
 from memwell.operations.writing.code_ties import Files, relative
 from memwell.records import Filter, Memory, Scope
 from memwell.retrieval.search import Options
@@ -32,6 +32,8 @@ from memwell.trust.scores import age_days
 class ManifestEntry(TypedDict):
     id: str
     title: str | None
+    # Only without a title: the start of the text.
+    label: NotRequired[str]
     scope: Scope
     namespace: str | None
     document_type: str | None
@@ -110,6 +112,7 @@ def _manifest_entry(memory: Memory, now: int) -> ManifestEntry:
     return {
         "id": record["id"],
         "title": record["title"],
+        **label_if_untitled(memory),
         "scope": record["scope"],
         "namespace": record["namespace"],
         "document_type": record["document_type"],

@@ -31,12 +31,15 @@ from memwell.operations.core.results import (
     page_record,
 )
 from memwell.records import Memory, Scope
-from memwell.retrieval.search import Options
-from memwell.storage import memories
+from memwell.retrieval.search import Hit, Options, Step
+from memwell.storage import links, memories
+from memwell.storage.links import Edge
 from memwell.storage.memories import SortOrder
 
 # Links are followed only from hits that reach this share of the best hit's score.
 _SEED_SHARE = 0.2
+# The chains of names are taken from so many of the best results.
+_CHAINED = 12
 
 _LEFT_OUT = "({} more are connected. Raise max_tokens, or ask a narrower question.)"
 
@@ -69,18 +72,24 @@ def query(
     scope: Scope | None = None,
     namespace: Name | None = None,
 ) -> GatheredContext:
-    """Gather context on a broad question: the best matches and what they link to, as one text within a budget."""
+    """Answer a broad question or one of several steps: the best matches and where they lead, as one text."""
     wait_for_links(context)
     wanted = top_level(scope, namespace)._replace(
         top_level=False, unexpired_at=context.now(), without_user_scope=scope is None
     )
-    hits = find(context, query, wanted, from_here(context, wanted, Options(limit=seed_limit, rerank=False))).hits
-    seeds = [hit.memory for hit in hits if hit.ranked.score >= _SEED_SHARE * hits[0].ranked.score]
+    options = Options(limit=max(2 * seed_limit, _CHAINED), rerank=False, use_graph=True)
+    hits = find(context, query, wanted, from_here(context, wanted, options)).hits
+    hits = [hit for hit in hits if hit.ranked.score >= _SEED_SHARE * hits[0].ranked.score]
+    seeds = [hit.memory for hit in hits if not hit.path][:seed_limit]
+    chained = _chained([hit for hit in hits if hit.memory in seeds or hit.path], seeds, max_hops)
     with context.snapshot() as tx:
         # A chunk has no links of its own, so those of its document are followed.
         parents = (memories.with_id(tx, seed.parent_id) for seed in seeds if seed.parent_id)
         start = list(dict.fromkeys(memory.key for memory in (*seeds, *filter(None, parents))))
-        nodes = walk(tx, start, wanted, max_hops)
+        walked = {node.key: node for node in walk(tx, start, wanted, max_hops)}
+        degrees = links.degrees(tx, list(chained), wanted)
+        nodes = [node._replace(degree=degrees.get(key, 0)) for key, node in chained.items()]
+        nodes += (node for key, node in walked.items() if key not in chained)
         found = memories.by_key(tx, [node.key for node in nodes], wanted)
     nodes = [node for node in nodes if node.key in found and (node.via is None or node.via.key in found)]
 
@@ -107,6 +116,20 @@ def query(
         "truncated": left_out > 0,
         "total_reachable": len(nodes),
     }
+
+
+def _chained(hits: list[Hit], seeds: list[Memory], max_hops: int) -> dict[int, Node]:
+    """The hits in order, each after the notes that lead to it, so that no chain loses its start to the budget."""
+    nodes: dict[int, Node] = {}
+    for hit in hits:
+        if len(hit.path) <= max_hops and (not hit.path or hit.path[0].memory in seeds):
+            via = None
+            for hops, step in enumerate([*hit.path, Step(hit.memory, "")]):
+                if via:
+                    via = via._replace(other=step.memory.key)
+                nodes.setdefault(step.memory.key, Node(step.memory.key, 0, hops, via))
+                via = Edge(step.memory.key, 0, f"names {step.name}")
+    return nodes
 
 
 def _via(node: Node, found: dict[int, Memory]) -> str:

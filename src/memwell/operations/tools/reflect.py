@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from typing_extensions import TypedDict
 
 from memwell.operations.core.context import Context
+from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import (
     Ids,
     Line,
@@ -16,6 +17,7 @@ from memwell.operations.core.parameters import (
 )
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply, opening
+from memwell.operations.upkeep.leads import FEW, leads
 from memwell.operations.writing import gate
 from memwell.operations.writing.drafts import draft
 from memwell.records import ACCESS_LEVELS, Memory, Scope
@@ -23,7 +25,8 @@ from memwell.storage import links, memories
 from memwell.storage.engine import Transaction
 
 _INSTRUCTION = (
-    "Draw 1 to 3 insights that follow from several of these memories and that none states alone. "
+    "Draw 1 to 3 insights that follow from several of these memories and that none states alone. Begin with "
+    "the leads. "
     'Save each with memory_reflect, mode "store", naming its sources in source_ids.'
 )
 
@@ -35,8 +38,14 @@ class SourceMemory(TypedDict):
     importance_score: float
 
 
+class StartingPoint(TypedDict):
+    question: str
+    source_ids: list[str]
+
+
 class GatheredMaterial(Reply):
     mode: Literal["gather"]
+    leads: list[StartingPoint]
     material: list[SourceMemory]
     count: int
     instruction: str
@@ -70,8 +79,13 @@ def reflect(
     An insight is flagged stale when one of its sources changes.
     """
     if mode == "gather":
-        with context.read() as tx:
-            found = memories.most_valued(tx, top_level(scope, namespace)._replace(unexpired_at=tx.now), limit)
+        wanted = top_level(scope, namespace)._replace(unexpired_at=context.now())
+        wait_for_links(context)
+        context.store.usage.flush()
+        with context.graph() as graph:
+            patterns = [lead for lead in leads(graph, wanted) if lead.notes][:FEW]
+            sources = [note for lead in patterns for note in lead.notes[:3]]
+            found = list({one.key: one for one in (*sources, *memories.most_valued(graph.tx, wanted, limit))}.values())
         material: list[SourceMemory] = [
             {
                 "id": one.id,
@@ -79,9 +93,17 @@ def reflect(
                 "snippet": opening(one),
                 "importance_score": round(one.importance_score, 4),
             }
-            for one in found
+            for one in found[:limit]
         ]
-        return {"mode": mode, "material": material, "count": len(material), "instruction": _INSTRUCTION}
+        return {
+            "mode": mode,
+            "leads": [
+                {"question": lead.question, "source_ids": [one.id for one in lead.notes[:5]]} for lead in patterns
+            ],
+            "material": material,
+            "count": len(material),
+            "instruction": _INSTRUCTION if len(found) > 1 else "There are too few memories to draw an insight from.",
+        }
     if not (insight and insight.strip() and source_ids):
         return {"error": "To store an insight, give `insight` and at least one id in `source_ids`."}
     new = draft(context, insight, scope, namespace, title=title, document_type="insight", provenance="reflection")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated, Literal, NotRequired
+from typing import TYPE_CHECKING, Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -11,13 +11,18 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.finding import wait_for_links
 from memwell.operations.core.parameters import Name, between, top_level
 from memwell.operations.core.registry import Effect, operation
-from memwell.operations.core.results import Reply
+from memwell.operations.core.results import Reply, label_if_untitled
 from memwell.operations.upkeep import open_cases
+from memwell.operations.upkeep.leads import FEW, leads
 from memwell.operations.upkeep.merging import close_pairs
 from memwell.records import Filter, Memory, Scope
-from memwell.storage import conflicts, entities, links, memories, missing_cues, reports, webhooks
+from memwell.storage import conflicts, memories, missing_cues, reports, webhooks
 from memwell.storage.engine import Transaction
 from memwell.text.passages import snippet
+from memwell.text.training_pairs import gives_reason
+
+if TYPE_CHECKING:
+    from memwell.graph.entity_graph import EntityGraph
 
 Limit = Annotated[int, between(1, 100, 20)]
 
@@ -71,6 +76,7 @@ class Insight(TypedDict):
 class Insights(Reply):
     insights: list[Insight]
     count: int
+    message: NotRequired[str]
 
 
 @operation("memory_insights", Effect.READ, tool_set="core", rest="GET /api/insights")
@@ -82,13 +88,17 @@ def insights(
     limit: Limit = 20,
     without_cues: bool | None = None,
 ) -> Insights:
-    """List conflicts, review cases and stale or doubtful memories, or those `without_cues`."""
+    """List conflicts, review cases, stale memories and gaps, or memories `without_cues`."""
     wanted = top_level(scope, namespace)
     if without_cues:
         context.store.usage.flush()
-    with context.snapshot() as tx:
-        found = list(islice((_lacking_cues if without_cues else _insights)(tx, wanted, limit), limit))
-    return {"insights": found, "count": len(found)}
+        with context.snapshot() as tx:
+            found = list(_lacking_cues(tx, wanted, limit))
+        return {"insights": found, "count": len(found)}
+    with context.graph() as graph:
+        found = list(islice(_insights(graph, wanted, limit), limit))
+    result: Insights = {"insights": found, "count": len(found)}
+    return result if found else {**result, "message": "Nothing needs attention."}
 
 
 def _lacking_cues(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insight]:
@@ -102,7 +112,9 @@ def _lacking_cues(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insig
         }
 
 
-def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insight]:
+def _insights(graph: "EntityGraph", wanted: Filter, limit: int) -> Iterator[Insight]:
+    tx = graph.tx
+
     def about(memory: Memory, type: str, insight: str, evidence: str = "") -> Insight:
         insight, evidence = f'"{memory.label}" {insight}', f"{evidence}memory_id={memory.id}"
         return {"type": type, "insight": insight, "evidence": evidence, "memory_id": memory.id}
@@ -123,11 +135,14 @@ def _insights(tx: Transaction, wanted: Filter, limit: int) -> Iterator[Insight]:
         yield about(case.memories[0], case.kind, insight, f"case_id={case.id}, ")
     for memory in memories.page(tx, wanted._replace(is_stale=True), limit):
         yield about(memory, "stale", "rests on a memory that has changed since.")
-    for key, count in conflicts.most_contested(tx, wanted, limit):
+    for lead in leads(graph, wanted):
+        yield {"type": lead.type, "insight": lead.finding, "evidence": lead.evidence}
+    for key, count in conflicts.most_contested(tx, wanted, FEW):
         memory = memories.by_key(tx, [key])[key]
         yield about(memory, "most_contradicted", f"has been in {count} conflicts.", f"conflict_count={count}, ")
-    for memory in reports.decisions_without_evidence(tx, wanted, limit):
-        yield about(memory, "no_evidence_decision", "is a decision that is linked to no evidence.")
+    unexplained = (one for one in reports.decisions_without_evidence(tx, wanted, 100) if not gives_reason(one.content))
+    for memory in sorted(unexplained, key=lambda one: -one.importance_score)[:FEW]:
+        yield about(memory, "no_evidence_decision", "is a decision that gives no reason.")
 
 
 class Question(TypedDict):
@@ -139,45 +154,41 @@ class Question(TypedDict):
 class Questions(Reply):
     questions: list[Question]
     count: int
+    message: NotRequired[str]
 
 
 @operation("memory_questions", Effect.READ, tool_set="full")
 def questions(
     context: Context, *, scope: Scope | None = None, namespace: Name | None = None, limit: Limit = 20
 ) -> Questions:
-    """List what is worth confirming or writing down next: doubtful links, gaps, stale notes, duplicates, orphans."""
+    """List what is worth confirming or writing down next: repeated incidents, gaps, stale notes and duplicates."""
     wait_for_links(context)
-    with context.snapshot() as tx:
-        asked = _questions(tx, top_level(scope, namespace), context.settings.similarity_threshold, limit)
+    with context.graph() as graph:
+        asked = _questions(graph, top_level(scope, namespace), context.settings.similarity_threshold)
         found: list[Question] = [
             {"question": text, "type": type, "evidence": why} for type, text, why in islice(asked, limit)
         ]
-    return {"questions": found, "count": len(found)}
+    result: Questions = {"questions": found, "count": len(found)}
+    return result if found else {**result, "message": "There is nothing worth asking."}
 
 
-def _questions(tx: Transaction, wanted: Filter, threshold: float, limit: int) -> Iterator[tuple[str, str, str]]:
-    for link in links.ambiguous(tx, wanted, limit):
-        source, target = memories.require(tx, link.source_id), memories.require(tx, link.target_id)
-        evidence = f"relation={link.relation}, source_kind={link.source_kind}"
-        yield "verify", f'Is "{source.label}" really related to "{target.label}"?', evidence
-    for name, mentions, linked in entities.neglected(tx, wanted, limit):
-        evidence = f"mention_count={mentions}, linked_memories={linked}"
-        yield "gap", f'"{name}" comes up often. What should be written down about it?', evidence
-    for memory in memories.page(tx, wanted._replace(is_stale=True), limit):
-        yield "stale", f'Does "{memory.label}" still hold, now that a source has changed?', f"memory_id={memory.id}"
-    for one, other in islice(close_pairs(tx, wanted, threshold), limit):
+def _questions(graph: "EntityGraph", wanted: Filter, threshold: float) -> Iterator[tuple[str, str, str]]:
+    for lead in leads(graph, wanted):
+        yield lead.type, lead.question, lead.evidence
+    for memory in memories.page(graph.tx, wanted._replace(is_stale=True), FEW, sort_by="importance_score"):
+        yield "stale", f'Does "{memory.line}" still hold, now that a source has changed?', f"memory_id={memory.id}"
+    for one, other in islice(close_pairs(graph.tx, wanted, threshold), FEW):
         yield (
             "duplicate",
-            f'Do "{one.label}" and "{other.label}" say the same?',
+            f'Do "{one.line}" and "{other.line}" say the same?',
             f"memory_id={one.id}, other_id={other.id}",
         )
-    for memory in reports.orphans(tx, wanted, limit):
-        yield "orphan", f'What does "{memory.label}" relate to?', f"memory_id={memory.id}"
 
 
 class HotMemory(TypedDict):
     id: str
     title: str | None
+    label: NotRequired[str]
 
 
 class Tiers(Reply):
@@ -192,7 +203,7 @@ def tiers(context: Context, *, scope: Scope | None = None, namespace: Name | Non
     wanted = top_level(scope, namespace)
     with context.read() as tx:
         counts, hottest = reports.tiers(tx, wanted), reports.hottest(tx, wanted, 20)
-    hot: list[HotMemory] = [{"id": memory.id, "title": memory.title} for memory in hottest]
+    hot: list[HotMemory] = [{"id": memory.id, "title": memory.title, **label_if_untitled(memory)} for memory in hottest]
     return {"counts": counts, "total": sum(counts.values()), "hot_memories": hot}
 
 

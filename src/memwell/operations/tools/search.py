@@ -63,10 +63,17 @@ class TemporalDecay(TypedDict, total=False):
     max_age_days: Annotated[float, Field(gt=0, description="Default 365")]
 
 
+class PathStep(TypedDict):
+    id: str
+    through: str
+
+
 class _AtEveryDetail(TypedDict, total=False):
     # Only on a memory of another project.
     namespace: str
     explanation: Explanation
+    # With `use_graph`: the notes that lead here, each with the name in it that leads on.
+    path: list[PathStep]
 
 
 class _Labelled(_AtEveryDetail, CodeLabels, total=False):
@@ -299,6 +306,8 @@ def _shown(
     item = _item(hit, detail, code_labels, now)
     if hit.ranked.is_foreign:
         item["namespace"] = hit.memory.namespace
+    if hit.path:
+        item["path"] = [{"id": step.memory.id, "through": step.name} for step in hit.path]
     if explain:
         item["explanation"] = explanation(hit)
     return item

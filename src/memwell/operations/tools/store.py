@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import (
     Content,
@@ -19,8 +21,11 @@ from memwell.operations.core.parameters import (
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.writing import gate
 from memwell.operations.writing.code_ties import Files, Hold, Trigger, relative
+from memwell.operations.writing.declaring import NamedEntity, Relationship, record_entities
 from memwell.operations.writing.drafts import draft
-from memwell.records import AccessLevel, Scope, VerificationTier, Volatility
+from memwell.operations.writing.secrets import without_secrets
+from memwell.records import AccessLevel, Memory, Scope, VerificationTier, Volatility
+from memwell.storage.engine import Transaction
 from memwell.trust.write_decision import Policy
 
 Supersedes = Annotated[Ids, doc("Ids to retire. This takes their files, trigger, hold and cues")]
@@ -61,6 +66,10 @@ def store(
     volatility: Volatility | None = None,
     verification_tier: VerificationTier | None = None,
     verification_detail: Line | None = None,
+    entities: Annotated[list[NamedEntity], Field(max_length=500), doc("People, teams and parts that it names")]
+    | None = None,
+    relationships: Annotated[list[Relationship], Field(max_length=1_000), doc("Between names in entities")]
+    | None = None,
 ) -> gate.StoreResult:
     """Remember a decision, convention, fix or preference that a later session will need.
 
@@ -104,7 +113,12 @@ def store(
         "language": None if language in ("", "en") else language,
     }
     stated = [name for name, value in given.items() if value is not None]
-    result = gate.admit(context, memory, supersedes or [], on_conflict, stated)
+    named, related = without_secrets(context, (entities or [], relationships or []))
+
+    def declare(tx: Transaction, stored: Memory) -> None:
+        record_entities(context, tx, stored.id, named, related)
+
+    result = gate.admit(context, memory, supersedes or [], on_conflict, stated, declare if named or related else None)
     is_meant_for_all = (scope or context.settings.default_scope) in ("global", "user")
     if not (result["memory"]["namespace"] or is_meant_for_all or context.caller.is_remote):
         result["no_project"] = _NO_PROJECT

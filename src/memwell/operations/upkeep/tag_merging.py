@@ -10,7 +10,7 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import FilledName, Name, Share, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
-from memwell.operations.writing import changing
+from memwell.operations.writing import changing, undo
 from memwell.retrieval.tag_matching import CanonicalTags
 from memwell.storage import memories, tagging
 from memwell.storage.engine import Transaction
@@ -112,7 +112,7 @@ def rename_tag(context: Context, *, old: FilledName, new: FilledName, namespace:
 
 
 def _apply(context: Context, namespace: str | None, mapping: dict[str, str], counts: Counter[str]) -> AppliedMerge:
-    with context.write() as tx:
+    with undo.recording(context, "Changed tags"), context.write() as tx:
         entries = affected(tagging.taggings(tx, top_level(None, namespace)), mapping)
         if entries:
             tagging.save(tx, Snapshot(None, "", len(entries), tx.now), entries)

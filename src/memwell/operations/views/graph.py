@@ -8,11 +8,10 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import MemoryId, Name, between, doc, top_level
 from memwell.operations.core.registry import Effect, operation
 from memwell.operations.core.results import Reply
-from memwell.records import Filter, Memory, Scope
+from memwell.records import Filter, Scope
 from memwell.storage import links, memories
 from memwell.storage.engine import Transaction
 
-_LABEL_CHARACTERS = 80
 _MOST_NEIGHBOURS = 200
 
 
@@ -23,11 +22,15 @@ class GraphNode(TypedDict):
     importance: float
     # How many memories it is linked with, in the whole store.
     links: int
+    # Its place in `themes`. None if it belongs to none.
+    theme: int | None
 
 
 class GraphData(Reply):
     nodes: list[GraphNode]
     edges: list[tuple[int, int, float]]
+    # The names of the themes among `nodes`, the largest first.
+    themes: list[str]
     # The number of memories, and of linked pairs among `nodes`. The weakest of those may be missing from `edges`.
     total: int
     total_edges: int
@@ -42,6 +45,8 @@ def graph(
     around: Annotated[MemoryId, doc("Show this memory and its neighbours, however unimportant")] | None = None,
 ) -> GraphData:
     """The most important memories, and their links as pairs of places in `nodes` with a strength."""
+    from memwell.graph.themes import find_themes  # Its library is slow to import.
+
     wanted = top_level(None, namespace)._replace(unexpired_at=context.now())
     with context.read() as tx:
         found, total = memories.page(tx, wanted, limit, sort_by="importance_score"), memories.count(tx, wanted)
@@ -51,6 +56,8 @@ def graph(
         nodes = list({node.key: node for node in found}.values())[:limit]
         keys = [node.key for node in nodes]
         among, degrees = links.among(tx, keys), links.degrees(tx, keys, _linked(tx))
+        themes = [theme for theme in find_themes(tx, keys) if len(theme.members) > 1]
+    theme_of = {key: place for place, theme in enumerate(themes) for key in theme.members}
     places = {node.id: place for place, node in enumerate(nodes)}
     strengths: dict[tuple[int, int], float] = {}
     for link in among:
@@ -60,14 +67,16 @@ def graph(
         "nodes": [
             {
                 "id": node.id,
-                "label": _label(node),
+                "label": node.line,
                 "scope": node.scope,
                 "importance": round(node.importance_score, 2),
                 "links": degrees.get(node.key, 0),
+                "theme": theme_of.get(node.key),
             }
             for node in nodes
         ],
         "edges": [(first, second, strength) for (first, second), strength in strengths.items()][: 4 * limit],
+        "themes": [theme.name for theme in themes],
         "total": total,
         "total_edges": len(strengths),
     }
@@ -95,8 +104,7 @@ def neighbours(context: Context, *, id: MemoryId) -> Neighbours:
         listed = memories.by_key(tx, list(relations)[:_MOST_NEIGHBOURS])
     return {
         "neighbours": [
-            {"id": one.id, "label": _label(one), "relations": sorted(set(relations[key]))}
-            for key, one in listed.items()
+            {"id": one.id, "label": one.line, "relations": sorted(set(relations[key]))} for key, one in listed.items()
         ],
         "total": len(relations),
     }
@@ -104,8 +112,3 @@ def neighbours(context: Context, *, id: MemoryId) -> Neighbours:
 
 def _linked(tx: Transaction) -> Filter:
     return Filter(top_level=True, unexpired_at=tx.now)
-
-
-def _label(memory: Memory) -> str:
-    text = memory.title or " ".join(memory.content[:400].split())
-    return text[:_LABEL_CHARACTERS] + "…" if len(text) > _LABEL_CHARACTERS else text

@@ -1,6 +1,6 @@
 """The write gate: look around, decide, and carry the decision out in one transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
@@ -99,13 +99,19 @@ def admit(
     supersedes: Sequence[str] = (),
     policy: Policy = "add",
     stated: Collection[str] = (),
+    along: Callable[[Transaction, Memory], None] | None = None,
 ) -> StoreResult:
-    """Store `new`. `stated` names the fields that the caller gave, as against those that have their default."""
+    """Store `new`. `stated` names the fields that the caller gave, as against those that have their default.
+
+    `along` writes more about the memory that has the text in the end, in the same transaction.
+    """
     examined = examine(context, new, supersedes)
     if supersedes or policy == "supersede":
         examined = _with_inherited_ties(context, examined, supersedes, policy, stated)
     with context.write() as tx:
         admission = carry_out(context, tx, examined, supersedes, policy, stated)
+        if along and admission.memory.content == examined.prepared.memory.content:
+            along(tx, admission.memory)
     warn_of_idle_hold(context, admission.memory)
     result: StoreResult = {
         "stored": admission.is_stored,

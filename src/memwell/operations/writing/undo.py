@@ -16,7 +16,7 @@ from memwell.errors import VersionConflict
 from memwell.operations.core.context import Context
 from memwell.operations.writing import changing, promoted_lessons
 from memwell.records import Memory, View, changed_fields
-from memwell.storage import actions, imported_rows, memories, versions, writes
+from memwell.storage import actions, imported_rows, memories, tagging, versions, writes
 from memwell.storage.actions import Action, Change, State
 from memwell.storage.engine import Database, Transaction
 from memwell.storage.recording import Step
@@ -143,6 +143,8 @@ def _put_back(context: Context, tx: Transaction, memory: Memory, before: State, 
         values |= {name: getattr(earlier, name) for name in changed_fields(earlier, memory)}
     editor = context.caller.principal or "undo"
     restored = changing.replace(context, tx, memory, memory._replace(**values), editor=editor)
+    if restored.tags != memory.tags:
+        tagging.follow_edit(tx, memory, restored)
     if restored.is_live != (before.valid_to is None):
         restored = writes.put_validity_back(tx, restored, before.valid_to, before.superseded_at)
         if not restored.is_live:

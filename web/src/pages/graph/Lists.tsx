@@ -1,9 +1,10 @@
 import { Data } from "../../components/Data";
 import { memoryPath } from "../../lib/api";
 import { count, label, number } from "../../lib/format";
-import type { Neighbours as Linked, SearchCards } from "../../lib/results";
+import type { GraphData, Neighbours as Linked, SearchCards } from "../../lib/results";
 import { useNamespace, useParams, withQuery } from "../../lib/router";
 import { useData } from "../../lib/useData";
+import { themeColour } from "./painter";
 
 const RELATIONS: Partial<Record<string, string>> = {
   similar_to: "similar",
@@ -59,6 +60,30 @@ export function Neighbours({ id }: { id: string }) {
         </div>
       )}
     </Data>
+  );
+}
+
+export function Themes({ data: { themes, nodes } }: { data: GraphData }) {
+  if (!themes.length) return <p class="meta">There are too few related notes to form a theme.</p>;
+  return (
+    <section class="themes" aria-label="Themes">
+      {themes.map((name, theme) => {
+        const members = nodes.filter((node) => node.theme === theme);
+        return (
+          <details key={theme}>
+            <summary>
+              <i style={{ background: themeColour(theme) }} /> <span dir="auto">{name}</span>{" "}
+              <span class="meta">{number(members.length)}</span>
+            </summary>
+            <ul class="list">
+              {members.slice(0, 20).map(({ id, label }) => (
+                <Choice key={id} id={id} text={label} />
+              ))}
+            </ul>
+          </details>
+        );
+      })}
+    </section>
   );
 }
 

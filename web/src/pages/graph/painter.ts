@@ -1,4 +1,3 @@
-import { SCOPES } from "../../lib/types";
 import type { Layout, Node, Point } from "./layout";
 
 /** A point of the layout appears at its place times `scale`, plus `x` and `y`. */
@@ -13,6 +12,10 @@ export const onScreen = (view: View, { x, y }: Point): Point => ({
 
 /** Nodes grow more slowly than distances, so zooming in makes room. */
 export const radiusOf = (view: View, node: Node): number => node.radius * Math.sqrt(view.scale);
+
+/** The golden angle keeps the hues of the first themes far apart. */
+export const themeColour = (theme: number | null): string =>
+  theme === null ? "#8a909c" : `hsl(${(235 + theme * 137.5) % 360} 55% 55%)`;
 
 const LABEL_LENGTH = 24;
 const LABEL_HEIGHT = 26;
@@ -81,13 +84,11 @@ export function painter(canvas: HTMLCanvasElement, { nodes, links }: Layout) {
     pen.globalAlpha = 1;
     const own = links.filter((link) => link.source === focus || link.target === focus);
     lines(view, own, "accent", 1.5);
-    for (const scope of SCOPES) {
-      pen.fillStyle = colour(`scope-${scope}`);
-      for (const node of nodes.filter((one) => one.scope === scope)) {
-        pen.globalAlpha = !focus || node === focus || focus.neighbours.has(node) ? 1 : FADED;
-        circle(view, node);
-        pen.fill();
-      }
+    for (const node of nodes) {
+      pen.fillStyle = themeColour(node.theme);
+      pen.globalAlpha = !focus || node === focus || focus.neighbours.has(node) ? 1 : FADED;
+      circle(view, node);
+      pen.fill();
     }
     pen.globalAlpha = 1;
     if (focus) {

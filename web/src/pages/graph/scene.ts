@@ -25,7 +25,7 @@ export class Scene {
     private readonly canvas: HTMLCanvasElement,
     data: GraphData,
   ) {
-    this.data = JSON.stringify([data.nodes.map((node) => [node.id, node.label, node.links]), data.edges]);
+    this.data = JSON.stringify([data.nodes.map((node) => [node.id, node.label, node.links, node.theme]), data.edges]);
     const same = left?.data === this.data ? left : undefined;
     this.layout = same?.layout ?? layOut(data, canvas.clientWidth / canvas.clientHeight || 1);
     if (same) [this.view, this.followed] = [same.view, same.followed];
