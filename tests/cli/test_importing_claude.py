@@ -95,9 +95,9 @@ def test_an_unknown_project_is_named_with_a_way_out(desk, keep, stored):
 
 def test_transcripts_are_learned_from_on_request_and_always_scrubbed(desk, keep, stored, monkeypatch):
     monkeypatch.setenv("MCP_REDACT_MODE", "off")
-    decided = said(desk.project, f"We decided to publish every release of the shop with the token {TOKEN} for now.")
-    known = "keep all invoices in the ledger database"
-    keep(desk.project, "one.jsonl", decided + '{"cut\n' + said(desk.project, f"We agreed to {known}."))
+    decided = said(desk.project, f"We decided to publish every release of the shop with the token {TOKEN} from CI.")
+    known = "We agreed to keep all invoices in the ledger database."
+    keep(desk.project, "one.jsonl", decided + '{"cut\n' + said(desk.project, known))
     keep(desk.project, "two.jsonl", decided)
     desk("add", known)
     assert desk("import", "--claude", "--json").json["imported"] == {}

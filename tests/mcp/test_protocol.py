@@ -85,6 +85,7 @@ async def test_annotations_tell_reading_from_writing_and_destroying(tools):
         *(f"memory_{verb}" for verb in ("store", "update", "ingest", "lesson", "extract_learnings")),
         *(f"memory_{verb}" for verb in ("extract_entities", "condense", "restore", "consolidate", "revalidate")),
         *(f"memory_{verb}" for verb in ("session_note", "session_state", "expertise", "reflect", "review")),
+        "memory_entity_edit",
         *("vault_sync", "memory_webhook", "memory_export_vault", "memory_canvas"),
     }
 

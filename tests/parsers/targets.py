@@ -60,6 +60,7 @@ class Target(NamedTuple):
 _PROSE = 'Dr. Li said "go." Art. 1.2 holds!\n\n1. 名前です。Next、line?\n'
 _NOTE = "---\ntitle: Plan\ntags: [a, b]\ncreated: 2026-03-02\n---\n# Plan #tag $$x$$\n- [fact] Fast #db\n"
 _NOTE += '- "part of" [[Plan|p]] (why)\n```\n<<<<<<< =======\n```\n'
+_OWNED = "The ledger service is owned by team x and `y_z`."
 _TURN = '{"type":"user","message":{"content":[{"type":"text","text":"We decided to keep all invoices in one table for '
 _TURN += 'ten years. <system-reminder>x</system-reminder>"}]}}\n'
 _SESSIONS = {
@@ -107,7 +108,7 @@ TARGETS = {
     "markdown chunks": Target(readers.chunker("markdown"), "# A #\n\nb. c\n\nD\n===\n```e\n\n```\n~~~\n## F\n"),
     "entities": Target(
         readers.names,
-        "@a/b src/c.py PR #12 ABC-123 UserStore FooBar 1a2b3c4 Node.js C# Li's. The ledger service is owned by team x and `y_z`.",
+        f"@a/b src/c.py PR #12 ABC-123 UserStore FooBar 1a2b3c4 Node.js C# Li's. {_OWNED}",
     ),
     "learnings": Target(
         readers.lessons, "- We have not **decided** to keep, e.g. `all` invoices; never a/b table.\n```"

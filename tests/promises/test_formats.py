@@ -31,11 +31,25 @@ def as_far_as(recorded, given):
     return given
 
 
+def facts_of_graph(graph):
+    """A later release may find more in the same notes, but must lose nothing."""
+    ties = ((one, tie) for one in graph["entities"] for tie in one["relationships"])
+    return {
+        *(one["id"] for one in graph["memories"]),
+        *((one["id"], one["name"], one["type"]) for one in graph["entities"]),
+        *((one["id"], tie["type"], tie.get("direction"), tie["target_entity"]) for one, tie in ties),
+    }
+
+
 def check_answers(version, address):
     with opened(address) as runtime:
         for line in (FOLDER / f"{version}.jsonl").read_bytes().splitlines():
             tool, arguments, recorded = json.loads(line)
-            assert as_far_as(recorded, answer(runtime, tool, arguments)) == recorded, (tool, arguments)
+            given = answer(runtime, tool, arguments)
+            if tool == "memory_graph":
+                assert facts_of_graph(recorded) <= facts_of_graph(given), arguments
+            else:
+                assert as_far_as(recorded, given) == recorded, (tool, arguments)
         assert api_keys.look_up(runtime.store().database, memory_graph.TOKEN)[0].principal == "till"
         with runtime.store().database.read(EVERYTHING) as tx:
             assert checks.disagreements(tx, address) == {}

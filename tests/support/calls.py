@@ -5,7 +5,7 @@ from memwell.operations.tools import TOOLS
 NOTES = [{"id": id, "content": f"Łódź has a pool of 20 in hall {id}"} for id in "abc"]
 
 # By the name of the parameter.
-_USUAL = {"id": "a", "content": "A note", "query": "pool"}
+_USUAL = {"id": "a", "content": "A note", "query": "pool", "vault_path": "~"}
 _PARTICULAR = {
     "memory_ingest": {"content": "A document"},
     **{name: {"vault_path": "~"} for name in ("vault_sync", "vault_status", "memory_export_vault")},

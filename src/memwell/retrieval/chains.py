@@ -27,7 +27,7 @@ _WITH_NAME, _WITHOUT_NAME = 0.3, 0.2
 _RARITY_POWER = 0.25
 # How well a note fits as the next step: anyway, for the words that the chain still lacks, and for its meaning.
 _ANYWAY, _FOR_WORDS, _FOR_MEANING = 0.5, 0.6, 0.9
-_BEST_FIT = 0.9
+_BEST_FIT, _FOR_COSINE = 0.85, 0.15
 
 
 class Chain(NamedTuple):
@@ -124,7 +124,9 @@ class _Fit:
             sum(lacking.values()) or 1
         )
         meaning = _meaning(self.hits[key]) / (self._best_meaning or 1)
-        return min(_BEST_FIT, _ANYWAY + _FOR_WORDS * words + _FOR_MEANING * meaning)
+        # In a small store `meaning` is often zero for all, and then the plain cosine tells them apart.
+        cosine = closeness.cosine if (closeness := self.hits[key].closeness) else 0.0
+        return min(_BEST_FIT, _ANYWAY + _FOR_WORDS * words + _FOR_MEANING * meaning) + _FOR_COSINE * cosine
 
 
 def _meaning(hit: Ranked) -> float:

@@ -24,7 +24,7 @@ def test_half_a_character_costs_a_transcript_no_sentence(memory, as_record):
     said = "We decided to use PostgreSQL for the billing service \ud83d"
     transcript = json.dumps({"type": "user", "message": {"content": said}}) if as_record else said
     (learning,) = memory.call("memory_extract_learnings", transcript=transcript)["learnings"]
-    assert learning["content"].endswith("PostgreSQL for the billing service \ufffd")
+    assert learning["content"].endswith("PostgreSQL for the billing service \ufffd.")
 
 
 def test_a_hebrew_note_is_read_with_its_direction_marks_and_without_hidden_text(memory):

@@ -93,7 +93,7 @@ def test_declared_entities_are_related_and_then_recognised(memory, remember, dec
     assert result == {"entities_created": 3, "entities_updated": 0, "relationships_created": 1, "aliases_added": 1}
     assert mentioning("Dana") == {note, later}
     assert mentioning("Steam") == {note}
-    owns = {"type": "owns", "strength": 0.5, "evidence_count": 1, "idf_strength": 0.35}
+    owns = {"type": "owns", "strength": 0.5, "evidence_count": 1, "idf_strength": 0.35, "memory_ids": [note]}
     found = entities(entity="dana")
     assert owns | {"target_entity": "Ledger", "direction": "out"} in found["Dana Smith"]["relationships"]
     assert owns | {"target_entity": "Dana Smith", "direction": "in"} in found["Ledger"]["relationships"]

@@ -135,7 +135,8 @@ def test_themes_are_the_projects_subjects(memory, load):
     ],
 )
 def test_odd_stores_give_a_sensible_answer(memory, load, names, texts):
-    load([{"content": text} for text in texts])
+    if texts:
+        load([{"content": text} for text in texts])
     themes = memory.call("memory_communities", limit=200)
     assert sum(one["size"] for one in themes["communities"]) == len(texts)
     assert ("too few" in themes["instruction"]) == (len(texts) < 2)

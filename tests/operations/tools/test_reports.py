@@ -80,7 +80,7 @@ def test_tiers_go_by_age_and_use(memory, remember, clock):
     assert memory.call("memory_tiers") == {
         "counts": {"hot": 2, "recall": 1, "archival": 1},
         "total": 4,
-        "hot_memories": [{"id": fresh, "title": "Fresh"}, {"id": often, "title": None}],
+        "hot_memories": [{"id": fresh, "title": "Fresh"}, {"id": often, "title": None, "label": "Basalt is volcanic"}],
     }
 
 

@@ -91,9 +91,6 @@ def graph(
         depths, ties = known.around(start, depth=depth if entity else 0, most=limit, sample=_EVIDENCE_SAMPLE)
         found = known.describe(list(depths))
         ties = [tie for tie in ties if tie.source in found and tie.target in found]
-        # A relation that was stated says more than that two names stand in the same note.
-        related = {frozenset(tie[:2]) for tie in ties if tie.type != "co_occurs"}
-        ties = [tie for tie in ties if tie.type != "co_occurs" or frozenset(tie[:2]) not in related]
         nearest: dict[int, int] = {}
         for name in (name for name in depths if name in found and include_memories):
             nearest = dict.fromkeys(known.mentioning(name, _MOST_MEMORIES), depths[name]) | nearest
@@ -110,7 +107,7 @@ def graph(
         )
 
     relationships: dict[str, list[RelationshipRecord]] = {name: [] for name in found}
-    for tie in ties:
+    for tie in sorted(ties, key=lambda tie: tie.type == "co_occurs"):
         for own, other in ((tie.source, tie.target), (tie.target, tie.source)):
             record: RelationshipRecord = {
                 "target_entity": found[other].name,

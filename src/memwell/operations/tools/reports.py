@@ -163,6 +163,7 @@ def questions(
 ) -> Questions:
     """List what is worth confirming or writing down next: repeated incidents, gaps, stale notes and duplicates."""
     wait_for_links(context)
+    context.store.usage.flush()
     with context.graph() as graph:
         asked = _questions(graph, top_level(scope, namespace), context.settings.similarity_threshold)
         found: list[Question] = [
