@@ -90,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     paths = [file for path in parser.parse_args(argv).paths or [CODING_NOTES] for file in _files(path.resolve())]
     # A store never waits for this download, and would be judged without it.
-    models.cross_encoder(files.DEFAULT_NLI).get(wait_for_download=True)
+    models.nli(files.DEFAULT_NLI).get(wait_for_download=True)
     of_pairs = [["Pairs", "pairs", "flagged", "listed", "intact", "retired by on_conflict"]]
     of_projects = [["Project", "notes", "wrongly flagged", "changes", "changes flagged"]]
     with isolated() as workspace:

@@ -24,7 +24,7 @@ class Client:
     def __init__(self, name: str, process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
         assert process.stdin
         assert process.stdout
-        self._name, self._pid, self._log = name, process.pid, log
+        self._name, self.pid, self._log = name, process.pid, log
         self._input, self._output = process.stdin, process.stdout.fileno()
         self._unread = b""
         self._numbers = count(1)
@@ -40,7 +40,7 @@ class Client:
         return text
 
     def resident_megabytes(self, *, peak: bool = False) -> float:
-        return hardware.resident_megabytes(self._pid, peak=peak)
+        return hardware.resident_megabytes(self.pid, peak=peak)
 
     def request(self, method: str, params: Mapping[str, Any]) -> Any:
         number = next(self._numbers)

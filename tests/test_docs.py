@@ -8,10 +8,12 @@ from markdown_it import MarkdownIt
 from memwell.cli.app import _create_app
 from memwell.http.replies import STATUSES
 from memwell.log import set_level
-from memwell.operations.tools import TOOLS
+from memwell.operations import tool_sets
+from memwell.operations.all_tools import TOOLS
 from memwell.settings.options import CONFIG_KEYS, HTTP_VARIABLES, VARIABLES
 from tests.support import examples, reference
 from tests.support.agent import repository
+from tests.support.reference import tool_list
 from tests.support.reference.markdown import DOCS, anchor
 
 ROOT = DOCS.parent
@@ -100,3 +102,7 @@ def test_the_commands_that_are_not_run_can_be_parsed():
     assert commands
     for command in commands:
         app.parse_args(shlex.split(command, comments=True), print_error=False, exit_on_error=False)
+
+
+def test_the_packaged_list_of_tools_is_current():
+    assert read(tool_sets.FILE) == tool_list.current(), "run `make docs`"

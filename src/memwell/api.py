@@ -6,10 +6,17 @@ from collections.abc import Callable
 from typing import Any, Concatenate, Self
 
 from memwell.errors import MemwellError
-from memwell.operations import tools
 from memwell.operations.admin.maintenance import embed_waiting
 from memwell.operations.core.registry import Operation, Parameters, Shape
 from memwell.operations.runtime import Runtime
+from memwell.operations.tools import condense, history, listing
+from memwell.operations.tools import forget as forget_tools
+from memwell.operations.tools import get as get_tools
+from memwell.operations.tools import ingest as ingest_tools
+from memwell.operations.tools import search as search_tools
+from memwell.operations.tools import stats as stats_tools
+from memwell.operations.tools import store as store_tools
+from memwell.operations.tools import update as update_tools
 from memwell.settings import SettingsSource
 
 
@@ -41,18 +48,18 @@ class Memwell:
             self._runtime.close()
             raise
 
-    store = _method(tools.store.store)
-    search = _method(tools.search.search)
-    related = _method(tools.search.related)
-    get = _method(tools.get.get)
-    list = _method(tools.listing.browse)
-    versions = _method(tools.history.versions)
-    stats = _method(tools.stats.stats)
-    update = _method(tools.update.update)
-    forget = _method(tools.forget.forget)
-    restore = _method(tools.condense.restore)
-    delete = _method(tools.forget.delete)
-    ingest = _method(tools.ingest.ingest)
+    store = _method(store_tools.store)
+    search = _method(search_tools.search)
+    related = _method(search_tools.related)
+    get = _method(get_tools.get)
+    list = _method(listing.browse)
+    versions = _method(history.versions)
+    stats = _method(stats_tools.stats)
+    update = _method(update_tools.update)
+    forget = _method(forget_tools.forget)
+    restore = _method(condense.restore)
+    delete = _method(forget_tools.delete)
+    ingest = _method(ingest_tools.ingest)
 
     def call(self, tool: str, /, **arguments: object) -> dict[str, Any]:
         """Call any tool by its name, such as `memory_export`."""

@@ -11,7 +11,6 @@ from typing import Any
 from memwell.errors import InvalidInput, MemwellError
 from memwell.log import log
 from memwell.operations.core.caller import Caller
-from memwell.operations.recall.hooks import recall
 from memwell.operations.runtime import Runtime
 from memwell.recall import sockets
 from memwell.recall.request import SETTINGS_SENT, Request
@@ -115,4 +114,7 @@ class HookListener:
         # The hook may be in another project than this server, with another config file.
         theirs = {name: question["settings"][name] for name in SETTINGS_SENT}
         caller = Caller(workspace=Workspace(project), settings=settings._replace(**theirs))
+        # The server imports this once its handshake is done.
+        from memwell.operations.recall.hooks import recall
+
         return self._runtime.run(recall, {"request": Request(**question["request"])}, caller)

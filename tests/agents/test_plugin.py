@@ -7,7 +7,7 @@ import pytest
 from memwell.agents.setup import claude, guidance
 from memwell.agents.setup.claude import has_own_server
 from memwell.clients.core.installation import HookCommand, Places
-from memwell.operations.tools import TOOLS
+from memwell.operations.all_tools import TOOLS
 from memwell.settings import SettingsSource
 from tests.support.desk import desk
 from tests.support.server import Server

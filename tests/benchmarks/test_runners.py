@@ -1,9 +1,10 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
-from benchmarks import quality, speed
+from benchmarks import quality, speed, windows
 from benchmarks.datasets import load
 from benchmarks.errors import BenchmarkError
 from benchmarks.reference_reranker import Reranker
@@ -122,3 +123,9 @@ def test_speed_prints_tables_and_hardware(capsys):
 
 def test_timing_gives_the_median_and_the_nearest_rank_p95():
     assert Timing.of(range(100, 0, -1)) == Timing(median=50.5, p95=95)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts shared pages")
+def test_windows_compares_the_start_and_the_memory(capsys):
+    windows.main(["--size", "30", "--starts", "1"])
+    assert "PSS of 5 servers" in capsys.readouterr().out

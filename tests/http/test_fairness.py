@@ -16,7 +16,7 @@ import uvicorn
 from memwell.http import connections, weights
 from memwell.http.scheduling import Scheduler, Weight
 from memwell.inference import priority
-from memwell.operations.tools import TOOLS
+from memwell.operations.all_tools import TOOLS
 from tests.http.serving import call_tool
 from tests.support.server import PATIENCE, eventually
 

@@ -7,8 +7,8 @@ import pytest
 from memwell.cli.sharing import ui
 from memwell.errors import NotPermitted
 from memwell.http import server
+from memwell.operations.all_tools import TOOLS
 from memwell.operations.runtime import Runtime
-from memwell.operations.tools import TOOLS
 from tests.http.serving import Client, bearer
 from tests.support.oauth import Provider
 from tests.support.team import join, member, team_server

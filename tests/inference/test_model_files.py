@@ -2,7 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
+import socket
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -206,3 +210,40 @@ def test_asking_for_another_model_than_the_stores_fails_at_the_start(remember, d
         assert server.wait() != 0
         assert "memwell reembed" in server.log()
         assert server.lines == []
+
+
+_DOWNLOAD = """
+from memwell.errors import ModelError
+from memwell.inference import files
+try:
+    print(files.download(files.DEFAULT_EMBEDDER))
+except ModelError as error:
+    print(error)
+"""
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield unused.getsockname()[1]
+
+
+@pytest.mark.parametrize(
+    ("variables", "advice"),
+    [
+        ({"ALL_PROXY": "socks5://127.0.0.1:{port}"}, "Check the proxy in ALL_PROXY"),
+        ({"HF_HUB_OFFLINE": "1"}, "HF_HUB_OFFLINE is set"),
+        ({}, "may be offline"),
+    ],
+)
+def test_a_failed_download_names_its_cause(tmp_path, monkeypatch, closed_port, variables, advice):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    usual = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": "http://127.0.0.1:{port}", "HF_HUB_OFFLINE": "0"}
+    environment = os.environ | {name: value.format(port=closed_port) for name, value in (usual | variables).items()}
+    done = subprocess.run(
+        [sys.executable, "-c", _DOWNLOAD], env=environment, capture_output=True, text=True, check=True
+    )
+    assert advice in done.stdout
+    assert "delete" not in done.stdout

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from memwell.errors import InvalidInput
-from memwell.operations.tools import TOOLS
+from memwell.operations.all_tools import TOOLS
 from tests.limits import cases
 from tests.limits.capped import capped
 from tests.support.server import posix_only

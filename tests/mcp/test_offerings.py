@@ -6,7 +6,7 @@ import re
 import pytest
 from mcp import types
 
-from memwell.operations.tools import TOOLS
+from memwell.operations.all_tools import TOOLS
 from tests.support.server import Server
 
 

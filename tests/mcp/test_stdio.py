@@ -3,6 +3,7 @@ import signal
 from contextlib import ExitStack, closing
 
 import apsw
+import pytest
 
 from memwell import Memwell
 from tests.support.models import model_folder
@@ -126,4 +127,17 @@ def test_a_server_on_an_unusable_database_says_why_and_recovers_once_it_is_mende
 
         db_path.unlink()
 
+        assert server.call("memory_stats")["total_memories"] == 0
+
+
+@pytest.mark.parametrize("is_id_first", [True, False])
+def test_a_message_past_the_limit_is_refused_and_the_next_is_answered(db_path, is_id_first):
+    call = {"method": "tools/call", "params": {"name": "memory_store", "arguments": {"content": "x" * 40_000_000}}}
+    head = {"jsonrpc": "2.0", "id": "long"}
+    with Server(db_path) as server:
+        server.greet()
+        server.send(json.dumps(head | call if is_id_first else call | head).encode())
+        reply = server.receive()
+        assert (reply["id"], reply["result"]["isError"]) == ("long", True)
+        assert "40,000,000 characters" in reply["result"]["content"][0]["text"]
         assert server.call("memory_stats")["total_memories"] == 0

@@ -18,11 +18,11 @@ from memwell.http.endpoints import DASHBOARD, REST
 from memwell.http.server import create_app
 from memwell.operations import vector_memory
 from memwell.operations.admin import api_keys
+from memwell.operations.all_tools import TOOLS
 from memwell.operations.core.caller import OWNER, Caller
 from memwell.operations.core.registry import DECLARED, Effect
 from memwell.operations.runtime import Runtime
 from memwell.operations.team.forwarding import FOR_COMMANDS, is_offered
-from memwell.operations.tools import TOOLS
 from memwell.operations.upkeep import bulk, inbox
 from memwell.records import EVERYTHING, Filter, View
 from memwell.settings import SettingsSource

@@ -51,7 +51,7 @@ def _tools():
     for tool_set in ("full", "core", "vector"):
         for name, tool in offered([tool_set]).items():
             yield f"tool {name} is in {tool_set}"
-            yield from _parameters(f"tool {name}", tool.schema)
+            yield from _parameters(f"tool {name}", tool["schema"])
 
 
 def _routes():

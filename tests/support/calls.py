@@ -1,6 +1,6 @@
 """The least that each tool must be given, on a store that holds `NOTES`."""
 
-from memwell.operations.tools import TOOLS
+from memwell.operations.all_tools import TOOLS
 
 NOTES = [{"id": id, "content": f"Łódź has a pool of 20 in hall {id}"} for id in "abc"]
 

@@ -78,6 +78,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def _serve(flags: Mapping[str, str]) -> int:
+    # Our matrices are too small for more threads, each of which takes time to start and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from memwell.agents.archiving import keep_current
     from memwell.agents.nightly import catch_up_soon
     from memwell.mcp.stdio import serve

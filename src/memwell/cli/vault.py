@@ -145,6 +145,12 @@ def merge_graphs(
     """Merge two graph files into a third. Git calls this as its merge driver."""
     from memwell.vault import graph_file
 
+    for path in filter(None, (ours, theirs, base)):
+        if path.stat().st_size > graph_file.LARGEST_MERGED:
+            raise InvalidInput(
+                f"{path} is larger than {graph_file.LARGEST_MERGED // 1_000_000} MB, so it was not merged. "
+                "Keep either side, and write the file again with `memwell sync` or `memwell export-graph`."
+            )
     one, other = (graph_file.decode(path.read_bytes(), path) for path in (ours, theirs))
     ancestor = None
     # A damaged file in the history must not stop every later merge.

@@ -14,7 +14,7 @@ from memwell.operations.core.registry import DECLARED, AnyOperation, Operation, 
 _DASHBOARD = "/api/dashboard"
 # Importing one declares its operations.
 for module in (
-    "tools",
+    "all_tools",
     "archive.forgetting",
     "views.dashboard",
     "views.graph",

@@ -17,7 +17,7 @@ from memwell.operations.core.registry import DECLARED, AnyOperation, problems
 from memwell.operations.core.remote_checkout import Answer, AskTheClient, Commit
 from memwell.operations.runtime import Runtime
 from memwell.operations.team.forwarding import CALL_PATH, FOR_COMMANDS, MOST_QUESTIONS, is_offered
-from memwell.operations.tool_sets import offered
+from memwell.operations.tool_sets import named, offered
 from memwell.workspace import Workspace
 from memwell.workspace.remote import LONGEST_NAME, RemoteCheckout, RemoteProject
 
@@ -59,7 +59,7 @@ def routes(runtime: Runtime) -> list[Route]:
 
 def _operations(runtime: Runtime) -> dict[str, AnyOperation]:
     """What the other routes offer already: by name, and with a route's own parameters by its address."""
-    found = offered(runtime.settings.current().tool_sets)
+    found = {name: tool for name in offered(runtime.settings.current().tool_sets) if (tool := named(name))}
     found = found | {operation.name: operation for operation in DECLARED if operation.name in FOR_COMMANDS}
     for endpoint in (*endpoints.REST, *endpoints.DASHBOARD):
         wrapper = endpoint.operation

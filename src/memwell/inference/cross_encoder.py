@@ -10,9 +10,9 @@ from memwell.inference.network import Floats, Mask, Network
 
 
 class CrossEncoder:
-    def __init__(self, name: str, folder: Path) -> None:
+    def __init__(self, name: str, folder: Path, *, is_seldom_used: bool = False) -> None:
         self.name = name
-        self._network = Network(name, graph_of(name, folder, classifier=True), folder)
+        self._network = Network(name, graph_of(name, folder, classifier=True), folder, is_seldom_used=is_seldom_used)
         names = config_of(folder).get("id2label", {})
         self.labels = [names[number].lower() for number in sorted(names, key=int)]
 

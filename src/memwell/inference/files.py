@@ -1,5 +1,6 @@
 """Where a model's files are: in a local folder, or in the Hugging Face cache after one download."""
 
+import errno
 import json
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _REVISIONS = {
     MULTILINGUAL_EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR)
 _REQUIRED = ("config.json", "tokenizer.json")
 _OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json")
 _SAFETENSORS = "model.safetensors"
@@ -106,13 +108,34 @@ def download(name: str) -> Path:
             raise _unknown_architecture(name, folder) if _SAFETENSORS in offered else _incomplete(name)
         for file in ("tokenizer.json", *(file for file in _OPTIONAL if file in offered), weights):
             hf_hub_download(name, file, revision=revision)
-    except (OSError, ValueError, httpx2.HTTPError) as error:
+    except (OSError, ValueError, ImportError, httpx2.HTTPError) as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelError(
-            f"The model {name} could not be downloaded ({cause}). "
-            "Check its name and the network, or name a local folder that holds it."
-        ) from error
+        raise ModelError(f"The model {name} could not be downloaded ({cause}). {_way_out(name, error)}") from error
     return folder
+
+
+def _way_out(name: str, error: BaseException) -> str:
+    import ssl
+    from urllib.request import getproxies
+
+    import httpx2
+    from huggingface_hub.constants import HF_HUB_OFFLINE
+
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    if HF_HUB_OFFLINE:
+        return "HF_HUB_OFFLINE is set. Unset it, and run `memwell download`."
+    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
+        return "The server's certificate is not trusted. If your company uses its own, name that in SSL_CERT_FILE."
+    if any(isinstance(cause, OSError) and cause.errno in _DISK_ERRORS for cause in causes):
+        return f"The disk is full, or {home_of(name).parent} cannot be written. Make room, or set HF_HOME elsewhere."
+    if any(isinstance(cause, httpx2.HTTPStatusError) or getattr(cause, "response", None) for cause in causes):
+        return "Check its name, or name a local folder that holds it."
+    # A proxy's address may hold a password, so only the variables are named.
+    if proxies := [f"{scheme.upper()}_PROXY" for scheme in ("https", "all") if scheme in getproxies()]:
+        return f"Check the proxy in {' and '.join(proxies)}, or name a local folder that holds the model."
+    return "This machine may be offline. Check the network, or name a local folder that holds the model."
 
 
 def require_complete(name: str, folder: Path) -> Path:

@@ -6,7 +6,6 @@ Model code is slow to import, so it is imported by the thread that loads the mod
 import atexit
 import concurrent.futures.thread  # noqa: F401 - loaders need it, and it cannot be imported once Python is exiting
 import ctypes
-import platform
 import sys
 import threading
 import time
@@ -39,6 +38,12 @@ def cross_encoder(name: str) -> "Slot[CrossEncoder]":
     return Slot(name, _load_cross_encoder, _IDLE_SECONDS)
 
 
+@cache
+def nli(name: str) -> "Slot[CrossEncoder]":
+    """It is the largest model, and few stores ask it anything."""
+    return Slot(name, partial(_load_cross_encoder, is_seldom_used=True), _IDLE_SECONDS / 5)
+
+
 def _load_embedder(ollama_host: str, name: str, folder: Path) -> "Embedder":
     if name.startswith(OLLAMA):
         from memwell.inference.ollama import OllamaEmbedder
@@ -49,10 +54,10 @@ def _load_embedder(ollama_host: str, name: str, folder: Path) -> "Embedder":
     return LocalEmbedder(name, folder)
 
 
-def _load_cross_encoder(name: str, folder: Path) -> "CrossEncoder":
+def _load_cross_encoder(name: str, folder: Path, *, is_seldom_used: bool = False) -> "CrossEncoder":
     from memwell.inference.cross_encoder import CrossEncoder
 
-    return CrossEncoder(name, folder)
+    return CrossEncoder(name, folder, is_seldom_used=is_seldom_used)
 
 
 Model = TypeVar("Model")
@@ -137,7 +142,7 @@ class Slot(Generic[Model]):
             self._used_at = time.monotonic()
             if self._idle_seconds is not None:
                 threading.Thread(target=self._unload_when_idle, args=(self._idle_seconds,), daemon=True).start()
-            _return_freed_memory()
+            return_freed_memory()
 
     def _unload_when_idle(self, seconds: float) -> None:
         while True:
@@ -147,10 +152,10 @@ class Slot(Generic[Model]):
                     self._loading = None
                     break
             time.sleep(left)
-        _return_freed_memory()
+        return_freed_memory()
 
 
-def _return_freed_memory() -> None:
+def return_freed_memory() -> None:
     """glibc keeps what a model has freed, which is tens of megabytes, until it is asked to give it back."""
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

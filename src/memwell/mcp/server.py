@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -16,14 +16,13 @@ from memwell import __version__
 from memwell.errors import InvalidInput, MemwellError, NotFound
 from memwell.log import log
 from memwell.mcp import resources
+from memwell.mcp.limits import MAX_MESSAGE_CHARACTERS, TOO_LONG
 from memwell.mcp.prompts import INSTRUCTIONS, PROMPTS, VECTOR_INSTRUCTIONS
 from memwell.mcp.roots import Roots
 from memwell.operations.core.caller import Caller
-from memwell.operations.core.registry import AnyOperation, Effect
 from memwell.operations.core.results import Result, compact_json
 from memwell.operations.runtime import Runtime
-from memwell.operations.tool_sets import listed_schema, offered
-from memwell.operations.tools import TOOLS
+from memwell.operations.tool_sets import Listed, main_tools, offered
 from memwell.workspace import Workspace
 from memwell.workspace.remote import LONGEST_NAME, PROJECT_HEADER, RemoteProject
 
@@ -41,7 +40,7 @@ def create_server(
     tool_sets = runtime.settings.current().tool_sets
     tools = offered(tool_sets)
     # Resources, prompts and instructions all speak of the main tools.
-    has_main = not TOOLS.keys().isdisjoint(tools)
+    has_main = not main_tools().keys().isdisjoint(tools)
 
     def calling(context: Request) -> resources.Call:
         """Over HTTP, the gateway has found out who is calling."""
@@ -52,14 +51,16 @@ def create_server(
 
     async def list_tools(context: Request, _: object) -> types.ListToolsResult:
         may_write = context.request is None or not context.request.state.caller.is_read_only
-        allowed = (operation for operation in tools.values() if may_write or operation.effect is Effect.READ)
-        return types.ListToolsResult(tools=[_tool(operation, tools) for operation in allowed])
+        allowed = (name for name, tool in tools.items() if may_write or tool["effect"] == "read")
+        return types.ListToolsResult(tools=[_tool(name, tools[name]) for name in allowed])
 
     async def call_tool(
         context: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        if params.name == TOO_LONG:
+            return _reply(f"Error: A message may have {MAX_MESSAGE_CHARACTERS:,} characters. Send it in several parts.")
         if params.name not in tools:
-            hint = ". This server offers it only with `--tools full`." if params.name in TOOLS else ""
+            hint = ". This server offers it only with `--tools full`." if params.name in main_tools() else ""
             message = f"Unknown tool: {params.name[:60]!r}{hint}"
             if has_main:
                 raise MCPError(code=types.INVALID_PARAMS, message=message)
@@ -71,7 +72,7 @@ def create_server(
         if on_call:
             has_failed = isinstance(outcome, str) or (outcome.get("success") is False and "error" in outcome)
             on_call(params.name, has_failed, time.perf_counter() - started)
-        return _reply(outcome, is_structured=tools[params.name].output_schema is not None)
+        return _reply(outcome, is_structured=tools[params.name]["output_schema"] is not None)
 
     async def list_resources(context: Request, _: object) -> types.ListResourcesResult:
         if roots:
@@ -102,7 +103,7 @@ def create_server(
         on_read_resource=read_resource,
         on_list_prompts=partial(_list_prompts, has_main),
         on_get_prompt=_get_prompt,
-        get_tool_input_schema=lambda name: tools[name].schema if name in tools else None,
+        get_tool_input_schema=lambda name: tools[name]["schema"] if name in tools else None,
     )
     if roots:
         roots.listen(server)
@@ -119,18 +120,18 @@ def _in_project(caller: Caller, header: str) -> Caller:
     return caller._replace(workspace=Workspace.elsewhere(RemoteProject(name)))
 
 
-def _tool(operation: AnyOperation, offered: Collection[str]) -> types.Tool:
+def _tool(name: str, tool: Listed) -> types.Tool:
     return types.Tool(
-        name=operation.name,
-        description=operation.description,
-        input_schema=listed_schema(operation, offered),
-        output_schema=operation.output_schema,
+        name=name,
+        description=tool["description"],
+        input_schema=tool["schema"],
+        output_schema=tool["output_schema"],
         annotations=types.ToolAnnotations(
-            title=operation.title,
-            read_only_hint=operation.effect is Effect.READ,
-            destructive_hint=operation.effect is Effect.DESTRUCTIVE,
-            idempotent_hint=operation.effect is Effect.READ,
-            open_world_hint=operation.is_open_world,
+            title=tool["title"],
+            read_only_hint=tool["effect"] == "read",
+            destructive_hint=tool["effect"] == "destructive",
+            idempotent_hint=tool["effect"] == "read",
+            open_world_hint=tool["is_open_world"],
         ),
     )
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 from memwell.errors import InvalidInput, MemwellError, NotPermitted, ReadOnly, StorageError
+from memwell.inference import models
 from memwell.inference.governor import Governor
 from memwell.operations.core import takeover
 from memwell.operations.core.caller import OWNER, Caller
@@ -18,13 +19,10 @@ from memwell.operations.core.context import Context
 from memwell.operations.core.open_store import Store
 from memwell.operations.core.registry import AnyOperation, Effect, Operation, Shape
 from memwell.operations.core.results import Result
-from memwell.operations.recall.receipts import take_in_receipts
-from memwell.operations.team import forwarding, routing
+from memwell.operations.team import forwarding
 from memwell.operations.team.namespaces import namespace_for
 from memwell.operations.team.sides import Sides
-from memwell.operations.tool_sets import named
-from memwell.operations.tools import TOOLS
-from memwell.operations.vault.mirror import mirroring
+from memwell.operations.tool_sets import main_tools, named
 from memwell.records import EVERYTHING, View
 from memwell.settings import Settings, SettingsSource
 from memwell.settings.team import Team
@@ -34,6 +32,7 @@ from memwell.vault.folder import located
 from memwell.webhooks.network import Courier
 from memwell.workspace import Workspace
 
+_IDLE_SECONDS = 60
 _ON_THE_VAULT = ("vault_sync", "vault_status", "memory_export_vault")
 # A call that names memories in one of these parameters may reach every namespace that the caller holds.
 # So may an undo, since a move ends in another namespace than it began.
@@ -71,6 +70,7 @@ class Runtime:
         # A config file may name another database at any time, while calls still use the one before.
         self._stores: dict[Path | str, Store] = {}
         self._lock = threading.Lock()
+        self._called_at = 0.0
 
     def now(self) -> int:
         return round(self._clock() * 1000)
@@ -119,6 +119,8 @@ class Runtime:
 
     def warm_up(self) -> None:
         """Start to load the embedder, and to index whatever waits, without waiting for either."""
+        from memwell.operations.recall.receipts import take_in_receipts
+
         if not self.has_store:
             return
         self.store().indexer.slot()[0].start()
@@ -145,10 +147,11 @@ class Runtime:
     def call(self, tool: str, arguments: dict[str, object], caller: Caller = OWNER) -> Result:
         """Run a tool by the name that a client gave."""
         if (operation := named(tool)) is None:
-            close = difflib.get_close_matches(tool, TOOLS, n=1)
+            close = difflib.get_close_matches(tool, main_tools(), n=1)
             hint = f" Did you mean {close[0]}?" if close else ""
             raise InvalidInput(sanitize(f"There is no tool {tool[:60]}.{hint}"))
-        result: Result = self.run(operation, arguments, caller)
+        with self.settings.for_one_call():
+            result: Result = self.run(operation, arguments, caller)
         return result
 
     def run(self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER) -> Shape:
@@ -161,6 +164,8 @@ class Runtime:
             return self.run_locally(operation, arguments, caller)
         if forwarding.belongs_to_this_machine(operation) and not forwarding.writes_notes(operation):
             return self.run_locally(operation, arguments, caller)
+        from memwell.operations.team import routing
+
         with _sanitized_errors():
             return cast(Shape, routing.run(self.sides(caller), operation, arguments))
 
@@ -193,6 +198,7 @@ class Runtime:
         self, operation: Operation[..., Shape], arguments: Mapping[str, object], caller: Caller = OWNER
     ) -> Shape:
         """On this machine's database, which in a team is the personal one."""
+        self._called_at = time.monotonic()
         if caller.is_read_only and operation.effect is not Effect.READ:
             raise ReadOnly
         with _sanitized_errors():
@@ -241,6 +247,9 @@ class Runtime:
         context.store.linker.postpone()
         if operation.effect is Effect.READ:
             return operation(context, **keywords)
+        # The vault's code is slow to import, and a search needs none of it.
+        from memwell.operations.vault.mirror import mirroring
+
         if keywords.get("vault_path"):
             context.settings.check_vault()
         with mirroring(context):
@@ -259,6 +268,21 @@ class Runtime:
                 store.indexer.wake()
             if derived_links.unlinked(tx, 1):
                 store.linker.wake()
+
+    def rest_when_idle(self) -> NoReturn:
+        """Give back what calls have cached, whenever none has come for a while. The embedder stays, for the hooks."""
+        rested_at = 0.0
+        while True:
+            time.sleep(_IDLE_SECONDS)
+            if rested_at < self._called_at < time.monotonic() - _IDLE_SECONDS:
+                rested_at = time.monotonic()
+                self.rest()
+
+    def rest(self) -> None:
+        with self._lock:
+            for store in self._stores.values():
+                store.rest()
+        models.return_freed_memory()
 
     def close(self) -> None:
         with self._lock:

@@ -45,8 +45,9 @@ class Confidence:
     def _compare_with_everyday_prompts(self, query: Floats, leaders: Sequence[Ranked]) -> None:
         """A prompt such as "try again" needs no note, and a note that is close to all such prompts proves little."""
         stored = {one.key: one.candidate.vectors for one in leaders if one.candidate.vectors}
-        rows = np.array([query, *(vectors.direction(data, len(query)) for data in stored.values())])
-        cosines = np.einsum("td,pd->tp", rows, _everyday_prompts(self._fit, len(query)))
+        rows = np.vstack([query, vectors.directions(list(stored.values()), len(query))])
+        # Each prompt is read once for all rows, and is then in the processor's cache.
+        cosines = np.vecdot(_everyday_prompts(self._fit, len(query))[:, None], rows).T
         self.everyday_query, *of_notes = np.sort(cosines)[:, -_NEAREST_EVERYDAY:].mean(axis=1).tolist()
         self._everyday_notes = dict(zip(stored, of_notes, strict=True))
 

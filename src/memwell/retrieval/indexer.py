@@ -14,8 +14,6 @@ from memwell.inference.files import DEFAULT_EMBEDDER, GRANITE, MINILM
 from memwell.inference.models import Slot
 from memwell.log import log
 from memwell.records import EVERYTHING, Memory, Space, Vectors
-from memwell.retrieval.cues import with_cues
-from memwell.retrieval.vectors import quantize
 from memwell.settings import Settings
 from memwell.storage import index, memories
 from memwell.storage.engine import Database
@@ -92,6 +90,10 @@ class Indexer:
 
     def embed(self, embedder: "Embedder", batch: Sequence[Memory], known: Mapping[str, bytes] = {}) -> list[Vectors]:
         """`known` holds the vectors of passages that need no embedding, by their text."""
+        # These need numpy, which a server starts without.
+        from memwell.retrieval.cues import with_cues
+        from memwell.retrieval.vectors import quantize
+
         passages = [passage_texts(memory) for memory in batch]
         cues = [memory.recall_when for memory in batch]
         rows = dict(known)

@@ -85,6 +85,8 @@ class Keywords:
         if not words:
             return NO_MATCH
         phrases = [phrase for phrase in self._phrases if phrase[0] in terms] if len(words) > 1 else []
+        if terms.count("\n") == 2 and terms[0] == "\n":
+            return self._match_short(terms, words, phrases)
         tags, heading, *passages = terms.split("\n")
         texts = [f"{tags}\n{heading}\n{passage}" for passage in passages] if len(passages) > 1 else [terms]
         scores = [_bm25(words, text, self._passage_slope) for text in texts]
@@ -95,6 +97,16 @@ class Keywords:
             max(sum(share for phrase, share in phrases if phrase in text) for text in texts) if phrases else 0.0,
             tag and tag * self._total / self._rarity(0),
         )
+
+    def _match_short(self, terms: str, words: Needles, phrases: Needles) -> KeywordMatch:
+        """The same in one pass, for what most memories are: a single passage without tags."""
+        base, length = _SATURATION * (1 - _LENGTH_PENALTY), terms.count(" ") / 2
+        as_passage, as_whole = base + self._passage_slope * length, base + self._memory_slope * length
+        score = 0.0
+        for word, share in words:
+            count = terms.count(word)
+            score += share * count * (_PASSAGE_SHARE / (count + as_passage) + (1 - _PASSAGE_SHARE) / (count + as_whole))
+        return KeywordMatch(score * (_SATURATION + 1), (), sum(share for _, share in phrases))
 
 
 def _bm25(words: Needles, terms: str, slope: float) -> float:

@@ -6,7 +6,6 @@ import time
 from memwell.errors import StorageError
 from memwell.log import log
 from memwell.records import EVERYTHING
-from memwell.retrieval.neighbours import similar_to
 from memwell.storage import derived_links, index, memories
 from memwell.storage.engine import Database
 
@@ -25,6 +24,8 @@ class Linker:
 
     def step(self, *, wait: bool = True) -> int:
         """Link a few, and return how many. None are linked while any that could be near still lack vectors."""
+        from memwell.retrieval.neighbours import similar_to  # It needs numpy, which a server starts without.
+
         with self._database.read(EVERYTHING) as tx:
             keys = [] if index.count_waiting(tx, at_most=1) else derived_links.unlinked(tx, _MEMORIES_PER_STEP)
             found = [(memory, similar_to(tx, memory)) for memory in memories.by_key(tx, keys).values()]

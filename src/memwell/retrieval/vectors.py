@@ -41,12 +41,18 @@ def direction(data: bytes, dimensions: int) -> Floats:
     return total
 
 
+def directions(stored: Sequence[bytes], dimensions: int) -> Floats:
+    """A row for each memory, as `direction` gives it."""
+    starts = np.cumsum([0, *(len(data) // dimensions for data in stored)])[:-1]
+    rows = unit_rows(b"".join(stored), dimensions)
+    return rows if len(rows) == len(stored) else _units(np.add.reduceat(rows, starts))
+
+
 def cosines(query: Floats, stored: Sequence[bytes]) -> list[float]:
     """The cosine of a unit vector with each memory as a whole."""
     if not stored:
         return []
-    starts = np.cumsum([0, *(len(data) // len(query) for data in stored[:-1])])
-    found: list[float] = _dot(_units(np.add.reduceat(unit_rows(b"".join(stored), len(query)), starts)), query).tolist()
+    found: list[float] = _dot(directions(stored, len(query)), query).tolist()
     return found
 
 
@@ -90,11 +96,11 @@ def unit_rows(data: bytes, dimensions: int) -> Floats:
 
 
 def _units(rows: Floats) -> Floats:
-    units: Floats = rows / np.maximum(np.sqrt(np.einsum("pd,pd->p", rows, rows)), np.float32(1e-9))[:, None]
+    units: Floats = rows / np.maximum(np.sqrt(np.vecdot(rows, rows)), np.float32(1e-9))[:, None]
     return units
 
 
 def _dot(rows: Floats, vector: Floats) -> Floats:
-    # einsum stays in this thread; a matrix product would wake the BLAS pool for nothing.
-    products: Floats = np.einsum("pd,d->p", rows, vector)
+    # vecdot stays in this thread; a matrix product would wake the BLAS pool for nothing.
+    products: Floats = np.vecdot(rows, vector)
     return products

@@ -2,8 +2,10 @@
 
 import _thread
 import os
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +28,8 @@ from memwell.settings.options import (
 from memwell.settings.team import team_for, teams_path
 from memwell.workspace import Workspace
 from memwell.workspace.projects import CONFIG_FILE, Project, deciding_files, find_project, find_repository, real_path
+
+_SHORT_CALL_SECONDS = 0.1
 
 
 class SettingsSource:
@@ -56,6 +60,7 @@ class SettingsSource:
         self._project: Project | None = None
         # For this long after a look at the files, they are taken to be unchanged.
         self.recheck_seconds = 0.0
+        self._in_call = threading.local()
 
         folders = Folders(home, cwd.absolute() if cwd else _working_directory(home))
         # A caller that names the folder in a flag knows better than a variable that it may have inherited.
@@ -97,7 +102,8 @@ class SettingsSource:
     def current(self) -> Settings:
         """The settings now: the same object as last time, unless one of them has changed."""
         with self._lock:
-            if self._settings is not None and time.monotonic() < self._next_look:
+            next_look = max(self._next_look, getattr(self._in_call, "until", 0.0))
+            if self._settings is not None and time.monotonic() < next_look:
                 return self._settings
             self._next_look = time.monotonic() + self.recheck_seconds
             if not self._watcher.changed() and self._settings is not None:
@@ -107,6 +113,16 @@ class SettingsSource:
                 self._log_new_problems(settings)
                 self._settings = settings
             return self._settings
+
+    @contextmanager
+    def for_one_call(self) -> Iterator[None]:
+        """A call asks for the settings many times, and looking at their files each time would be a twentieth of it."""
+        self.current()
+        self._in_call.until = time.monotonic() + _SHORT_CALL_SECONDS
+        try:
+            yield
+        finally:
+            self._in_call.until = 0.0
 
     def workspace(self) -> Workspace:
         """The workspace of the folder in which this process was started."""

@@ -99,6 +99,7 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=64)
+@lru_cache(maxsize=64)
 def read_note(text: str, title: str = "") -> Reading:
     clauses = [clause for clause in _CLAUSE_END.split(text) if clause.strip()]
     whole = read(f"{title}\n{text}")

@@ -25,6 +25,7 @@ _MOST_PASSAGES = 200
 # The share of their words that two statements have in common, in order, if they follow one template.
 _TEMPLATE = 0.5
 _ENTAILS = 0.6
+_FEW_WORDS = 0.15
 # Cosines only set floors. Below the first, shared words are chance; below the second, little else is looked into.
 _RELATED, _CLOSE, _NEAR, _VERY_CLOSE = 0.25, 0.5, 0.64, 0.75
 # From this cosine on, a note that the rules suspect is shown beside the old one, whatever the model says.
@@ -248,7 +249,9 @@ def _by_subject(old: Reading, new: Reading, closeness: float, *, adds: bool) -> 
     if adds:
         return Comparison()
     if old.is_description and new.is_description:
-        return Comparison(suspected="wording")
+        # Between texts that share hardly a word, what the model takes for a contradiction is another subject.
+        is_worth_asking = closeness >= _NEAR or _overlap(set(old.vocabulary), set(new.vocabulary)) >= _FEW_WORDS
+        return Comparison(suspected="wording") if is_worth_asking else Comparison()
     # Of two orders or lines of code, the model can only tell whether they say the same.
     return Comparison(suspected="wording", bar=_NO_FLAG) if closeness >= _VERY_CLOSE and shared >= 0.6 else Comparison()
 

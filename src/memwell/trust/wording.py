@@ -39,7 +39,7 @@ _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[\w@$€£#/](?:[\w@+#/%]|[.:
 _CJK_DENIALS = "不没沒无無非禁未"
 
 _CHANGE = re.compile(
-    r"""(?ix) \b(?:
+    r"""(?ix) \b(?=[a-z]{2})(?:
         now | no\ longer | any\ ?more | instead | going\ forward | as\ of | effective | used\ to | previously | formerly
       | (?:the|our)\ old | (?:back|up|down)\ (?:to|from) | (?:took|takes|taken|taking)\ over | (?:rolled|brought)\ back
       | (?:shut|turned|switched)\ (?:down|off|on) | (?:is|are)\ gone | correction | actually | re-?enabled | cutover
@@ -73,6 +73,8 @@ class Statement(NamedTuple):
         return {word.key for word in self.words if word.role in roles}
 
 
+# A new note is compared with several others, and each comparison reads it again.
+@lru_cache(maxsize=256)
 def read(text: str) -> Statement:
     tokens = _TOKEN.findall(text.replace("’", "'"))
     words = [

@@ -12,6 +12,8 @@ from memwell.vault import three_way
 
 Record = dict[str, Any]
 
+# Merging takes about six times the size of the files in memory.
+LARGEST_MERGED = 80_000_000
 IN_VAULT = ".memory/graph.json"
 
 _IDENTITIES = {"memories": ("id",), "links": ("source", "target", "relation"), "entities": ("id",)}

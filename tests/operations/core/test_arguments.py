@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 
 from memwell.errors import InvalidInput, NotFound
-from memwell.operations.tools import TOOLS
+from memwell.operations.all_tools import TOOLS
 from tests.support.calls import NOTES, required
 
 

@@ -142,3 +142,9 @@ def test_odd_stores_give_a_sensible_answer(memory, load, names, texts):
     assert ("too few" in themes["instruction"]) == (len(texts) < 2)
     assert set(names()) <= {"Hauptbuch", "widget service"}
     assert len(memory.call("memory_questions")["questions"]) <= 3
+
+
+def test_the_names_come_back_after_a_rest(shop, memory, names):
+    before = names()
+    memory._runtime.rest()
+    assert names() == before

@@ -1,8 +1,8 @@
 """The MCP tools."""
 
 from memwell.operations import vector_memory
+from memwell.operations.all_tools import TOOLS
 from memwell.operations.core.registry import Effect
-from memwell.operations.tools import TOOLS
 from tests.support.reference.markdown import parameters, table
 
 SUBJECTS = {

@@ -20,11 +20,11 @@ def names_in(tools: Tools) -> Collection[str]:
 
 def tokens_of(tools: Tools) -> int:
     """About how much of a model's context the tools' descriptions take, rounded to hundreds."""
-    from memwell.operations.tool_sets import listed_schema, offered
+    from memwell.operations.tool_sets import offered
 
     listed = [
-        {"name": tool.name, "description": tool.description, "input_schema": listed_schema(tool, offered([tools]))}
-        for tool in offered([tools]).values()
+        {"name": name, "description": tool["description"], "input_schema": tool["schema"]}
+        for name, tool in offered([tools]).items()
     ]
     return round(len(json.dumps(listed, separators=(",", ":"), ensure_ascii=False)) // _CHARACTERS_PER_TOKEN, -2)
 

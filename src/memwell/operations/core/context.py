@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from memwell.errors import ModelError, ReadOnly
-from memwell.inference import models, nli
+from memwell.inference import models
 from memwell.inference.files import DEFAULT_NLI
 from memwell.inference.governor import Governor, Work
 from memwell.operations.core.caller import Caller
@@ -167,9 +167,13 @@ class Context:
         """The NLI model's view of pairs of an old and a new text; None if it is off, over budget or missing."""
         if self.settings.nli_disabled or not self.may_spend("nli"):
             return None
+        from memwell.inference import nli  # It needs numpy, which a server starts without.
+
         with self.without_model_on_failure("Texts were compared by rules alone."):
-            slot = models.cross_encoder(self.settings.nli_model or DEFAULT_NLI)
-            return nli.infer(slot.get(wait_for_download=False), pairs)
+            slot = models.nli(self.settings.nli_model or DEFAULT_NLI)
+            found = nli.infer(slot.get(wait_for_download=False), pairs)
+            self.in_other_thread(models.return_freed_memory)
+            return found
         return None
 
     @contextmanager

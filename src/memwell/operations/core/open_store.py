@@ -84,6 +84,11 @@ class Store:
                     project_claims.save(tx, wanted)
                     return wanted.namespace
 
+    def rest(self) -> None:
+        if "vocabularies" in vars(self):
+            self.vocabularies.clear()
+        self.database.release_memory()
+
     def close(self) -> None:
         self.indexer.close()
         self.linker.close()

@@ -26,6 +26,7 @@ from memwell.storage.filters import LIVE
 from memwell.storage.usage import Access, save_accesses
 from memwell.storage.writes import Prepared
 from memwell.text.cues import joined, tidied
+from memwell.trust import claims
 from memwell.trust.conflicts import Comparison, compare, statement
 from memwell.trust.write_decision import Decision, JudgedNeighbour, Operation, Policy, decide
 
@@ -132,8 +133,14 @@ def examine(context: Context, new: Memory, supersedes: Sequence[str] = ()) -> Ex
     new = with_code_state(context, redacted(context, new))
     embedder = context.embedder
     preparing = context.in_other_thread(lambda: context.prepare([new])[0])
+
+    def once_embedded() -> Prepared:
+        # The comparison needs this and keeps it, so it is done while the model works.
+        claims.read_note(statement(new, ""), new.title or "")
+        return preparing.result()
+
     with context.snapshot() as tx:
-        nearby, similar = surroundings(tx, new, preparing.result, embedder)
+        nearby, similar = surroundings(tx, new, once_embedded, embedder)
         prepared = preparing.result()
         repeat = memories.repeat_of(tx, new)
         settled = {memory.key for memory in (*resolve(tx, supersedes), *filter(None, [repeat]))}

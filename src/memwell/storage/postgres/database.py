@@ -189,5 +189,8 @@ class PostgresDatabase:
             """
             return int(tx.value(sql, tables=[*migrations.all_tables(), "passages"]))
 
+    def release_memory(self) -> None:
+        """The server holds the caches."""
+
     def close(self) -> None:
         self._pool.close()

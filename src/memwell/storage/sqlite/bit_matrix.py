@@ -77,21 +77,25 @@ class Passages(NamedTuple):
             on_shelf: Mask = is_wanted_shelf.take(self.shelves[positions], mode="clip")
             return on_shelf if wanted is None else on_shelf & wanted[positions]
 
-        distances = self._distances(query)
-        size = max(count + count // 4, _FIRST_PASS, int(len(distances) * _FIRST_PASS_SHARE))
+        size = max(count + count // 4, _FIRST_PASS, int(len(self.keys) * _FIRST_PASS_SHARE))
+        # In a small store, the first pass would cost more than it saves.
+        distances = self._distances(query) if len(self.keys) > 2 * size else None
         while True:
-            positions = _closest(distances, allowed, size)
+            if distances is None:
+                positions = np.flatnonzero(allowed(np.arange(len(self.keys))))
+            else:
+                positions = _closest(distances, allowed, size)
             ranked = self.keys[positions[np.lexsort((self.keys[positions], -self._scores(query, positions)))]]
             keys = list(dict.fromkeys(ranked.tolist()))
             # Long memories may have filled the list with their many passages.
-            if len(keys) >= count or len(positions) < size:
+            if len(keys) >= count or len(positions) < size or distances is None:
                 return keys[:count]
             size *= 4
 
     def _distances(self, query: NDArray[np.float32]) -> NDArray[np.uint16]:
         signs = sign_bits(query[None]).T
         # Where the query is near zero, a differing sign is only noise.
-        strong = sign_bits((np.abs(query) - np.median(np.abs(query)))[None]).T
+        strong = sign_bits((np.abs(query) - _median(np.abs(query)))[None]).T
         distances = np.empty(len(self.keys), np.uint16)
         for start in range(0, len(distances), _BLOCK):
             block = slice(start, start + _BLOCK)
@@ -104,10 +108,16 @@ class Passages(NamedTuple):
         """The dot product of the query with each passage's signs, looked up a byte at a time."""
         padded = np.zeros(len(self.bits) * 64, np.float32)
         padded[: len(query)] = query
-        table = np.einsum("bi,vi->bv", padded.reshape(-1, 8), _SIGNS)
+        table = padded.reshape(-1, 8) @ _SIGNS.T
         codes = np.ascontiguousarray(self.bits[:, positions].T).view(np.uint8)
         scores: NDArray[np.float32] = table.ravel().take(codes + np.arange(len(table)) * 256).sum(axis=1)
         return scores
+
+
+def _median(values: NDArray[np.float32]) -> np.float32:
+    """`np.median` takes ten times as long on so few values."""
+    ordered = np.sort(values)
+    return np.float32((ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2)
 
 
 def _closest(distances: NDArray[np.uint16], allowed: Callable[[Positions], Mask], size: int) -> Positions:

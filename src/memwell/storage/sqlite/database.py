@@ -146,6 +146,11 @@ class SqliteDatabase:
         with self.connection() as connection:
             return int(connection.pragma("page_count") * connection.pragma("page_size"))
 
+    def release_memory(self) -> None:
+        with self._pool_lock:
+            for connection in self._idle:
+                connection.release_memory()
+
     def close(self) -> None:
         with self._pool_lock:
             self._closed = True
