@@ -88,7 +88,8 @@ def test_a_remote_caller_cannot_have_a_file_read(call, home, caller):
 
 
 def test_the_recipe_for_an_organisation(address, clock):
-    page = (Path(__file__).parents[2] / "docs" / "organisation.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "tenancy.md").read_text(encoding="utf-8")
+    page = page.partition("## One memory for an organisation")[2]
     commands = re.findall(r"keys create --principal (\S+) --namespaces (\S+) --max-access-level (\S+)", page)
     steps = re.findall(r"`([\w-]+)` calls `(\w+)`[^`]*```json\n(.*?)```", page, re.DOTALL)
     assert len(steps) == page.count("```json")

@@ -11,7 +11,7 @@ _SHARED = ("--db", "--json")
 
 _GUIDES = {
     "changing-facts.md": ("edit", "forget", "delete"),
-    "review.md": ("consolidate", "review"),
+    "tidying.md": ("consolidate", "review"),
     "from-vector-memory.md#tags": ("tags",),
     "hooks.md#receipts": ("recalls",),
     "dashboard.md": ("ui",),
