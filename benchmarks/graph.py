@@ -5,13 +5,15 @@ import gzip
 import json
 import re
 import tempfile
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from timeit import timeit
 from typing import Any, get_args
 
+from benchmarks.workload import Workload
 from memwell import Memwell
 from memwell.records import LearningCategory
 from memwell.text.learnings import learnings_in
@@ -30,9 +32,10 @@ def rows_of(path: Path) -> list[dict[str, Any]]:
 @contextmanager
 def store_of(notes: dict[str, str]) -> Iterator[Memwell]:
     with tempfile.TemporaryDirectory() as folder, Memwell(Path(folder, "memory.db")) as memory:
-        memory.call("memory_import", data=[{"id": id, "content": text} for id, text in notes.items() if text.strip()])
-        while memory.call("memory_stats")["waiting_for_embedding"]:
-            time.sleep(0.1)
+        rows = [{"id": id, "content": text} for id, text in notes.items() if text.strip()]
+        for start in range(0, len(rows), 5_000):
+            memory.call("memory_import", data=rows[start : start + 5_000])
+        memory.embed_waiting()
         yield memory
 
 
@@ -99,6 +102,17 @@ def themes(path: Path, earlier: int = 0) -> dict[str, Any]:
     return {"areas found": f"{len(found)} of {len(areas)}", "themes": listed}
 
 
+def growth(sizes: list[int]) -> dict[str, str]:
+    """Seconds for the first call of each tool after a start, and for the next, on generated notes."""
+    times = {}
+    for size in sizes:
+        with store_of({str(at): note.text for at, note in enumerate(Workload(0).notes(size))}) as memory:
+            for tool in ("memory_graph", "memory_communities"):
+                seconds = [timeit(partial(memory.call, tool), number=1) for _ in range(2)]
+                times[f"{tool} at {size}"] = " and ".join(f"{one:.2f}" for one in seconds)
+    return times
+
+
 def statements(paths: list[Path]) -> list[str]:
     """What extraction would store from files of prompts, for a judge to read."""
     prompts = (row["text"] for path in paths for row in rows_of(path))
@@ -113,8 +127,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--names", type=Path, help="lines with `source`, `text` and the `names` in it")
     parser.add_argument("--themes", type=Path, help="commits with `title` and `text`, the oldest first")
     parser.add_argument("--statements", type=Path, nargs="+", help="prompts, each with its `text`")
+    parser.add_argument("--growth", type=int, nargs="+", metavar="SIZE", help="stores in which to time the tools")
     given = vars(parser.parse_args(arguments))
-    for run in (chains, names, themes, statements):
+    for run in (chains, names, themes, growth, statements):
         if given[run.__name__]:
             print(json.dumps(run(given[run.__name__]), indent=2, ensure_ascii=False))
 

@@ -38,6 +38,10 @@ def test_the_server_loads_no_command_line_library(db_path):
     assert db_path.exists()
 
 
+WITHOUT_DATABASE = {"git-setup", "merge-graphs", "merge-notes", "share", "completion"}
+WITHOUT_DATABASE |= {"archive status", "archive exclude", "archive forget"}
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_help(cli, db_path, name):
     words = name.split()
@@ -45,7 +49,7 @@ def test_every_command_has_help(cli, db_path, name):
         run = cli(*arguments)
         assert run.code == 0
         assert f"memwell {name}" in run.out
-        assert "--db" in run.out or name in ("git-setup", "merge-graphs", "merge-notes")
+        assert "--db" in run.out or name in WITHOUT_DATABASE
     assert not db_path.exists()
 
 

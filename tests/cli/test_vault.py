@@ -187,13 +187,13 @@ def test_vault_init_adds_to_what_is_there_once(cli, home):
     hook.parent.mkdir(exist_ok=True)
     hook.write_text("#!/bin/sh\necho mine\n")
     for _ in range(2):
-        assert cli("vault-init", "--vault", "vault").code == 0
+        assert cli("vault-init", "--vault", "vault", "--namespaces", "shop").code == 0
     assert (hook.read_text().count("echo mine"), hook.read_text().count("rebuild --vault")) == (1, 1)
 
 
 def test_hooks_that_other_repositories_use_are_left_alone(cli, home):
     git(home, "config", "--global", "core.hooksPath", home / "hooks")
-    assert "left alone" in cli("vault-init", "--vault", "vault").err
+    assert "left alone" in cli("vault-init", "--vault", "vault", "--namespaces", "shop").err
     assert not (home / "hooks").exists()
 
 

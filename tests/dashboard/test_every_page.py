@@ -13,7 +13,7 @@ PAGES = {
     "/search?q=refund approver": "high confidence",
     "/browse": "1–25 of",
     "/memory/{id}": "Version 3",
-    "/graph": "Larger is more important.",
+    "/graph": "larger is more important.",
     "/review": "Knowledge gaps",
     "/recalls": "tied to api/refunds.py",
     "/new": "When it comes back",

@@ -9,10 +9,10 @@ def test_a_large_import_is_embedded_in_small_batches_with_little_padding(memory,
     batches = []
     forward = Network._forward
 
-    def watched(network, encodings):
-        assert not network._session.get_session_options().enable_cpu_mem_arena
+    def watched(network, session, encodings):
+        assert not session.get_session_options().enable_cpu_mem_arena
         batches.append([len(encoding) for encoding in encodings])
-        return forward(network, encodings)
+        return forward(network, session, encodings)
 
     monkeypatch.setattr(Network, "_forward", watched)
     notes = [{"content": f"Note {number}" + " on retries" * (number % 7)} for number in range(400)]

@@ -7,9 +7,8 @@ from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from memwell.agents.payload import read_payload
-
 from memwell import Memwell, cli
+from memwell.clients.core.payload import read_payload
 from memwell.errors import InvalidInput
 from tests.http.serving import in_process
 from tests.support.documents import docx

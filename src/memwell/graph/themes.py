@@ -28,6 +28,7 @@ _COMMON = 0.5
 _CENTRE_PADDING = 10
 _LEAST_SIMILARITY = 0.1
 _WORDS_IN_A_NAME = 3
+_PAIR_WEIGHT = 1.6
 
 
 class Theme(NamedTuple):
@@ -57,6 +58,7 @@ def find_themes(tx: Transaction, keys: Sequence[int], names: Mapping[int, Sequen
         [group[at] for at in np.argsort(-similarity[np.ix_(group, group)].sum(axis=1), kind="stable")]
         for group in _groups(similarity)
     ]
+    words = [some + _pairs(texts[key]) for key, some in zip(sample, words, strict=True)]
     in_all = Counter(term for some in words for term in {term for term, _ in some})
     themes = [
         Theme(_name([words[at] for at in group], in_all, len(sample)), [sample[at] for at in group]) for group in groups
@@ -127,6 +129,12 @@ def _words(text: str) -> list[tuple[str, str]]:
     return [pair for word in re.findall(r"\w(?:[\w.-]*\w)?", text) for pair in _terms(word[:60])]
 
 
+def _pairs(text: str) -> list[tuple[str, str]]:
+    """Neighbouring words, such as "fare cache", which name a theme better than either does."""
+    found = re.findall(r"(?=\b([^\W\d]{2,30}) ([^\W\d]{2,30})\b)", text)
+    return [(f"{a} {b}".lower(), f"{a} {b}") for a, b in found if FUNCTION_WORDS.isdisjoint((a.lower(), b.lower()))]
+
+
 @lru_cache(maxsize=20_000)
 def _terms(word: str) -> tuple[tuple[str, str], ...]:
     if word.lower() in FUNCTION_WORDS or word.isdecimal() or len(word) < 2:
@@ -144,12 +152,13 @@ def _name(notes: Sequence[list[tuple[str, str]]], in_all: Counter[str], total: i
         spellings[term][word] += 1
 
     def weight(term: str) -> float:
-        return in_theme[term] * math.log((1 + total) / in_all[term]) * math.sqrt(in_theme[term] / in_all[term])
+        length = _PAIR_WEIGHT if " " in term else 1
+        return length * in_theme[term] * math.log((1 + total) / in_all[term]) * math.sqrt(in_theme[term] / in_all[term])
 
     chosen: list[str] = []
     for term in sorted(spellings, key=lambda term: (in_theme[term] < min(2, len(notes)), -weight(term))):
         word = spellings[term].most_common(1)[0][0]
-        if not any(word.lower() in other.lower() or other.lower() in word.lower() for other in chosen):
+        if not any(part in other.lower() or other.lower() in part for part in word.lower().split() for other in chosen):
             chosen.append(word)
         if len(chosen) == _WORDS_IN_A_NAME:
             break

@@ -160,7 +160,8 @@ def _link(
         spans = [span for span in naming.spans_in(sentence, names) if vocabulary.standing_for(span.name.entity)]
         found = [vocabulary.standing_for(span.name.entity) for span in spans]
         named |= dict.fromkeys(found)
-        if spans and not any(word.key for word in sentence[: spans[0].start]):
+        opening = [word for word in sentence[: spans[0].start] if word.key or word.text == ":"] if spans else []
+        if spans and (not opening or opening[-1].text == ":"):
             vocabulary.subjects.add(found[0])
         for source, target, type in stated_in(sentence, [span[:2] for span in spans]):
             is_group = spans[target].name.type == "team"

@@ -85,5 +85,7 @@ def _split_at_commas(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()][:MAX_TAGS]
 
 
-REST = [_endpoint(one, one.offer.rest) for one in DECLARED if one.offer.rest]
-DASHBOARD = [_endpoint(one, one.offer.dashboard, _DASHBOARD) for one in DECLARED if one.offer.dashboard]
+# The order must not depend on which module happened to be imported first.
+_OPERATIONS = sorted(DECLARED, key=lambda one: one.function.__module__)
+REST = [_endpoint(one, one.offer.rest) for one in _OPERATIONS if one.offer.rest]
+DASHBOARD = [_endpoint(one, one.offer.dashboard, _DASHBOARD) for one in _OPERATIONS if one.offer.dashboard]

@@ -244,7 +244,7 @@ def openings(tx: Transaction, wanted: Filter, limit: int, characters: int) -> li
     """The key, namespace, and title with the start of the text, of the newest memories."""
     condition, parameters = where(tx.view, wanted)
     sql = f"""
-        SELECT m.key, m.namespace, m.title, substr(m.content, 1, :characters) FROM memories m
+        SELECT m.key, m.namespace, m.title, substr(m.content, 1, CAST(:characters AS INTEGER)) FROM memories m
         WHERE {condition} ORDER BY m.key DESC LIMIT :limit
     """
     rows = tx.rows(sql, limit=limit, characters=characters, **parameters)

@@ -33,7 +33,9 @@ _CUES: dict[LearningCategory, tuple[float, str]] = {
     "convention": (
         0.4,
         r"(?:our convention|standard practice|(?:our|the) (?:rule|policy))(?=:| is\b)|from now on"
-        rf"|{_RULER}(?:always|never(?! mind| seen))|(?:don't|do not|shouldn't|should not|must not) ever"
+        rf"|{_RULER}(?:always|never(?! (?:mind|seen|saw|got|had|heard|knew|thought|did|was|\w+[^e]ed)\b))"
+        r"|(?:don't|do not|shouldn't|should not|must not) ever"
+        r"|^(?:don't|do not) (?:use|store|commit|log|hardcode)(?= \S+(?: \S+)? (?:for|in|on|to) )"
         r"|^(?:i prefer|we (?:only )?use|we (?:don't|do not) use|(?:this|our) (?:project|repo|codebase|team) uses)",
     ),
     "lesson": (0.4, r"lessons? learned|in hindsight|next time|going forward|takeaway"),
@@ -41,13 +43,16 @@ _CUES: dict[LearningCategory, tuple[float, str]] = {
 # Thinking aloud, and what holds only for the moment.
 _PASSING = (
     r"(?i)\b(?:let me|let's|lets|maybe|perhaps|might|probably|i (?:think|guess|wonder|suspect|feel|see|will|need)|i'll"
-    r"|not sure|seems|looks like|normally|try|yet|(?:for|right) now|this time|at the moment|can you|could you)\b"
+    r"|not sure|seems|looks like"
+    r"|normally|(?<!never )try|whether|by mistake|i was|yet|(?:for|right) now|this time|at the moment"
+    r"|can you|could you)\b"
 )
 # These point to something that was said elsewhere.
 _POINTING = (
     r"\b(?:this|these|those)\b(?! (?:project|repo|repository|codebase|team)\b)|\b(?:above|below|here|again)\b"
     r"|(?:^|\b(?:use|do|run|fixed|solved|with|about|at|of|on|for|in|like|to) )that\b|\boption (?:\d|[a-d]\b)"
 )
+_TAKEN_BACK = r"(?i)\b(?:scratch that|never mind|forget that|on second thought|(?:actually|wait),? no)\b"
 _PRONOUN = r"(?i)\b(?:it|it's|they|them)\b"
 _TROUBLE = r"(?i)\b(?:fail|error|bug|crash|race|raci|broke|hang|hung|leak|time[sd]? ?out|flak|wrong|slow|twice|lost)"
 _LEAD_IN = (
@@ -79,10 +84,12 @@ def learnings_in(turns: Iterable[str], categories: Collection[LearningCategory])
     for turn in turns:
         for learning in _corrections(turn) if "convention" in categories and len(corrections) < MOST_LEARNINGS else ():
             corrections.setdefault(folded(learning.content), learning)
-        before = ""
+        before, last = "", None
         for sentence in takewhile(lambda _: len(others) < MOST_LEARNINGS, _sentences(turn)):
-            if found := _learning(sentence, before, categories):
-                others.setdefault(folded(found.content), found)
+            if re.search(_TAKEN_BACK, sentence) and last:
+                others.pop(folded(last.content), None)
+            if last := _learning(sentence, before, categories):
+                others.setdefault(folded(last.content), last)
             before = sentence
     return list((corrections | others).values())[:MOST_LEARNINGS]
 

@@ -25,11 +25,12 @@ adapter agent api app archive backend board bot bridge broker bucket builder bus
 component connector console consumer controller cron daemon dashboard database datapath db dispatcher driver engine
 exporter feed frontend gateway generator handler importer index indexer job ledger library loader manager module
 monitor parser pipeline planner platform plugin poller portal processor proxy publisher queue reconciler registry
-relay renderer replica repo repository resolver router runner scheduler sdk server service store stream sync system
-table tracker uploader vault warehouse worker
+relay renderer replica repo repository resolver router runner scanner scheduler sdk server service store stream sync
+system table tracker uploader vault warehouse worker
 """)
 # Rules begin with these, and their capital then says nothing.
 _VERBS = word_set("add ask call check create fix keep make prefer read remove run see set tell update use write")
+_ALSO_VERBS = word_set("archive cache feed index monitor queue relay store stream sync")
 _DETERMINERS = frozenset(("the", "our"))
 # These qualify a thing without naming it.
 _VAGUE = word_set("""
@@ -113,9 +114,10 @@ def _name(sightings: list[_Sighting], in_lower_case: Collection[str]) -> Name | 
             return None
         if text.upper() in _COMMON_ACRONYMS or text.removesuffix("s") in _COMMON_ACRONYMS:
             return None
-        is_person = any(one.is_human for one in sightings) and not (is_ordinary or is_single)
+        is_person = any(one.is_human for one in sightings) and not (is_ordinary or text.isupper())
         return Name(entity, text, "person" if is_person else "concept", "capital" if is_single else "any")
-    if "phrase" in forms and recurs:
+    # The places in which it stands count later, so one clear sighting is enough here.
+    if "phrase" in forms:
         return Name(entity, text, "concept")
     if "word" in forms and recurs and is_related:
         return Name(entity, text, "concept", "after the")
@@ -212,14 +214,20 @@ def _noun_phrases(sentence: Sentence, start: int, *, has_article: bool) -> Itera
             phrase = sentence[start:end]
             is_noun = not (phrase[-1].lower.endswith("ed") or any(word.lower.endswith("ly") for word in phrase))
             yield start, end, "word" if end == start + 1 else "phrase", end == stop and is_closed and is_noun
+    elif stop - start == 2 and sentence[start].lower not in _VERBS and not sentence[start].lower.endswith(("ed", "ly")):
+        # A plural needs no article, as in "boarding passes are signed".
+        last = sentence[stop - 1].lower
+        is_subject = start == 0 and sentence[stop : stop + 1] and sentence[stop].lower in ("are", "must", "can", "have")
+        yield start, stop, "phrase", bool(is_subject) and singular(last) != last
 
 
 def _is_head(sentence: Sentence, at: int) -> bool:
     """In "the service stores the carts" and "the job runs workers", the later words are no part of the name."""
     word, before = sentence[at], sentence[at - 1]
     if word.lower in _PARTS:
-        return True
-    is_verb = sentence[at + 1 :] and (sentence[at + 1].key or sentence[at + 1].lower in ("the", "a", "its", "all"))
+        return not (word.lower in _ALSO_VERBS and singular(before.lower) in _PARTS - {before.lower})
+    after = next(iter(sentence[at + 1 : at + 2]), None)
+    is_verb = after and after.lower not in _ALSO_VERBS and (after.key or after.lower in ("the", "a", "its", "all"))
     return singular(word.lower) in _PARTS and not (is_verb or before.lower in _PARTS or before.lower.endswith("s"))
 
 
@@ -247,7 +255,8 @@ def _is_spelt_as(spelling: Spelling, sentence: Sentence, at: int) -> bool:
     if spelling == "code":
         return word.is_code or (at == 0 and bool(following) and following[0].text == ":")
     if spelling == "after the":
-        # In "the ledger team" it only describes another thing.
-        is_described = bool(following) and singular(following[0].lower) in _PARTS
+        # In "the ledger team" and "change the fare rules" it only describes another thing.
+        is_verb = at <= 1 and bool(following) and singular(following[0].lower) not in _PARTS
+        is_described = bool(following) and following[0].key and not (is_verb or relation_after(sentence, at + 1))
         return not is_described and (word.text[0].isupper() if at == 0 else sentence[at - 1].lower in _DETERMINERS)
     return True

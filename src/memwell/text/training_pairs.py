@@ -1,12 +1,13 @@
 """A note as a prompt and an answer that does not repeat it."""
 
 import re
+from itertools import dropwhile, takewhile
 
 from memwell.records import Memory
 from memwell.text.sameness import folded
 from memwell.text.sanitize import sanitize
 from memwell.text.templates import PLACEHOLDER, first_section
-from memwell.text.terms import STOP_WORDS
+from memwell.text.words import FUNCTION_WORDS
 
 _REASON = (
     r"(?i)\b(?:because|since|so that|so we|due to|in order to|to (?:avoid|keep|prevent)|reason|rationale|weil)\b|因为"
@@ -14,7 +15,8 @@ _REASON = (
 _FAILURES = ("incident", "error_fix", "bug-fix")
 _ABOUT = {"decision": "What did we decide about {}?", "convention": "What is our rule on {}?"}
 _FRAME = (
-    r"(?i)^(?:(?:we|i|have|has|decided|agreed|chose|learned|to|on|that|always|never|don't|do|not|ever|use|will)\b\W*)+"
+    r"(?i)^(?:(?:we|i|have|has|decided|decision|agreed|chose|lessons?|learned|incident|to|on|that|always|never|don't|do"
+    r"|not|ever|will|use|keep|run|test|pin|store|move|switch|make|put|write|add|check)\b\W*)+"
 )
 _TOPIC_WORDS = 4
 
@@ -49,9 +51,12 @@ def _opening_and_rest(text: str) -> tuple[str, str]:
 
 
 def _topic(sentence: str) -> str:
-    """What the sentence ends on is most often its subject, as in "We use UTC for timestamps"."""
-    plain = re.sub(_FRAME, "", sentence[:500]).rstrip(" .!")
-    topic = re.split(r" (?:for|in|on|when|before|after|against) ", plain)[-1].split()[:_TOPIC_WORDS]
-    while len(topic) > 1 and topic[-1].lower() in STOP_WORDS:
-        topic.pop()
-    return " ".join(topic).rstrip(",;:")[:100] or "this"
+    """What follows "for", as in "We use UTC for timestamps", or else the first thing that the sentence names."""
+    plain = re.sub(_FRAME, "", sentence[:500])
+    words = re.split(r"[,;:!]|\.(?:\s|$)", plain.partition(" for ")[2] or plain)[0].split()
+    named = list(takewhile(_is_telling, dropwhile(lambda word: not _is_telling(word), words)))
+    return " ".join(named[:_TOPIC_WORDS])[:100] or "this"
+
+
+def _is_telling(word: str) -> bool:
+    return word.lower() not in FUNCTION_WORDS

@@ -65,6 +65,8 @@ def key_of(name: str) -> str:
 def singular(key: str) -> str:
     if len(key) < 5 or key[-1] != "s" or key.endswith(("ss", "us", "is")):
         return key
+    if key.endswith(("sses", "xes")):
+        return key[:-2]
     return key[:-3] + "y" if key.endswith("ies") else key[:-1]
 
 

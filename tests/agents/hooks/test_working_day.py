@@ -60,6 +60,6 @@ def test_ten_working_days_teach_each_thing_once(project, home, memory, remember,
     for _ in range(9):
         work(Client(project))
     learned = [note["content"] for note in memory.list()["items"] if note["source"]]
-    assert sorted(learned) == [LEARNED, "keep one queue for each tenant of the billing service"]
+    assert sorted(learned) == [LEARNED, "We decided to keep one queue for each tenant of the billing service."]
     assert [run["stored"] for run in journal.read(journal.reviews_path(home))] == [1] + [0] * 9
     assert (problems(home), jobs(home)) == ([], [])

@@ -79,6 +79,10 @@ def test_a_blocked_secret_stops_the_whole_transcript(memory, monkeypatch, db_pat
         ("I fixed it by adding a lock around the refresh.", None),
         ("I never use that flag normally, but let me try", None),
         ("Don't write code yet.", None),
+        ("Don't use floats for money.", "Don't use floats for money."),
+        ("We decided to use Redis for holds. Actually no, scratch that.", None),
+        ("We never got a reply from the port authority.", None),
+        ("I chose the wrong branch by mistake.", None),
     ],
 )
 def test_only_whole_statements_are_kept(mined, said, kept):

@@ -50,7 +50,7 @@ def test_every_kind_of_learning_gives_a_pair_whose_answer_does_not_repeat_its_pr
         "We chose Postgres. Why?": "Because it has transactions.",
         "What did we decide about timestamps?": "We use UTC for timestamps.",
         "Slow pages\nWhat is the cause, and what should be done?": "## Fix\nAdd an index",
-        "What have we learned about Pin every dependency?": "## What\nPin every dependency",
+        "What have we learned about dependency?": "## What\nPin every dependency",
     }
 
 

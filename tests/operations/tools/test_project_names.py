@@ -64,10 +64,28 @@ def test_a_stated_relation_names_its_note_and_ends_with_it(shop, memory, relatio
     assert relations("Dana Smith") == {("reports_to", "Ravi Patel", "manager")}
 
 
-@pytest.mark.parametrize("text", ["{} no longer depends on {}.", "{} depends on {}?", "If {} depends on {}, stop."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{} no longer depends on {}.",
+        "{} depends on {}?",
+        "If {} depends on {}, stop.",
+        "It is not true that {} uses {}.",
+        "The tests for {} use {}.",
+        "{} needs the {} key.",
+    ],
+)
 def test_what_is_denied_or_asked_is_no_relation(remember, relations, text):
     remember(text.format("Redis", "Kafka"))
     assert relations("Redis") == set()
+
+
+@pytest.mark.parametrize(
+    "text", ["Redis and Grafana use Kafka.", "Redis, which is old, uses Kafka.", "Redis runs at night and reads Kafka."]
+)
+def test_a_relation_is_found_beyond_a_second_subject_or_a_clause(remember, relations, text):
+    note = remember(text)
+    assert relations("Redis") == {("uses", "Kafka", note)}
 
 
 def test_a_store_declares_names_and_earlier_notes_are_linked(memory, remember, notes_of, relations):

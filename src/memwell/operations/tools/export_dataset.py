@@ -43,6 +43,8 @@ def export_dataset(
     with context.read() as tx, no_higher_than(tx, context.settings.dataset_ceiling):
         pairs = map(pair_of, memories.learnings(tx, wanted, max(limit, 500)))
         samples = [_sample(format, *pair) for pair in islice(pairs, limit)]
+    if not samples:
+        context.warn("No memory has the `document_type` decision, incident, lesson, convention, pattern or error_fix.")
     return {"format": format, "count": len(samples), "samples": samples, "jsonl": "\n".join(map(compact_json, samples))}
 
 

@@ -1,6 +1,6 @@
 """Answering a question with the memories around it, or with those that meet exact conditions."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -26,6 +26,7 @@ from memwell.operations.core.results import (
     CHARACTERS_PER_TOKEN,
     Page,
     Reply,
+    label_if_untitled,
     memory_record,
     opening,
     page_record,
@@ -47,6 +48,7 @@ _LEFT_OUT = "({} more are connected. Raise max_tokens, or ask a narrower questio
 class ReachedMemory(TypedDict):
     id: str
     title: str | None
+    label: NotRequired[str]
     degree: int
     hops: int
     via: str
@@ -104,7 +106,16 @@ def query(
         if blocks and room < 0:
             break
         blocks.append(block)
-        records.append({"id": memory.id, "title": memory.title, "degree": node.degree, "hops": node.hops, "via": via})
+        records.append(
+            {
+                "id": memory.id,
+                "title": memory.title,
+                **label_if_untitled(memory),
+                "degree": node.degree,
+                "hops": node.hops,
+                "via": via,
+            }
+        )
     left_out = len(nodes) - len(records)
     if left_out:
         blocks.append(_LEFT_OUT.format(left_out))

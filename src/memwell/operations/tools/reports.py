@@ -116,7 +116,7 @@ def _insights(graph: "EntityGraph", wanted: Filter, limit: int) -> Iterator[Insi
     tx = graph.tx
 
     def about(memory: Memory, type: str, insight: str, evidence: str = "") -> Insight:
-        insight, evidence = f'"{memory.label}" {insight}', f"{evidence}memory_id={memory.id}"
+        insight, evidence = f'"{memory.line}" {insight}', f"{evidence}memory_id={memory.id}"
         return {"type": type, "insight": insight, "evidence": evidence, "memory_id": memory.id}
 
     for conflict in conflicts.unresolved(tx, wanted)[:limit]:
@@ -125,7 +125,7 @@ def _insights(graph: "EntityGraph", wanted: Filter, limit: int) -> Iterator[Insi
         verb = "change" if conflict.type == "contradicted" else "restate"
         yield {
             "type": "unresolved_conflict",
-            "insight": f'"{later.label}" seems to {verb} "{earlier.label}".',
+            "insight": f'"{later.line}" seems to {verb} "{earlier.line}".',
             "evidence": f"conflict_id={conflict.id}",
             "earlier_id": earlier.id,
             "later_id": later.id,

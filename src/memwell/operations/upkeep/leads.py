@@ -1,5 +1,6 @@
 """What a project's owner would want to act on: repeated incidents, unanswered questions and undescribed parts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 FEW = 3
 
 _FAILURES = ("incident", "error_fix", "bug-fix", "bug-solution")
+_FAILURE = r"(?i)\b(?:incident|outage|went down|crashed|post-?mortem)\b"
 _FAILURES_READ = 200
 # Two incidents this close are about the same thing.
 _SAME_INCIDENT = 0.68
@@ -45,6 +47,8 @@ def _ids(notes: list[Memory]) -> str:
 def _repeated_incidents(tx: Transaction, wanted: Filter) -> Iterator[Lead]:
     typed = (memories.page(tx, wanted._replace(document_type=type), _FAILURES_READ) for type in _FAILURES)
     notes = {note.id: note for some in typed for note in some}
+    latest = memories.page(tx, wanted, _FAILURES_READ)
+    notes |= {note.id: note for note in latest if not note.document_type and re.search(_FAILURE, note.content[:200])}
     groups = {id: [id] for id in notes}
     for link in links.among(tx, [note.key for note in notes.values()]):
         one, other = groups[link.source_id], groups[link.target_id]
