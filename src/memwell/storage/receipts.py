@@ -48,7 +48,7 @@ def latest(tx: Transaction, wanted: Filter, limit: int, offset: int, session: st
     """The rows of the newest `limit` receipts. Each receipt has one row without a memory, and one for each memory."""
     condition, parameters = _within(tx, wanted)
     if session:
-        condition += " AND substr(r.session, 1, :length) = :session"
+        condition += " AND substr(r.session, 1, CAST(:length AS INTEGER)) = :session"
         parameters |= {"session": session, "length": len(session)}
     sql = f"""
         SELECT {_COLUMNS} FROM recalls r WHERE {condition} AND r.id IN (

@@ -72,7 +72,7 @@ def test_a_stated_relation_names_its_note_and_ends_with_it(shop, memory, relatio
         "If {} depends on {}, stop.",
         "It is not true that {} uses {}.",
         "The tests for {} use {}.",
-        "{} needs the {} key.",
+        "{} needs {}'s key.",
     ],
 )
 def test_what_is_denied_or_asked_is_no_relation(remember, relations, text):

@@ -1,7 +1,7 @@
 """Memories as samples for training a model."""
 
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from memwell.operations.core.context import Context
 from memwell.operations.core.parameters import (
@@ -19,12 +19,15 @@ from memwell.text.training_pairs import pair_of
 
 DatasetFormat = Literal["pairs", "chatml", "alpaca"]
 
+_NONE = "No memory here has the `document_type` decision, incident, lesson, convention, pattern or error_fix."
+
 
 class Dataset(Reply):
     format: DatasetFormat
     count: int
     samples: list[dict[str, object]]
     jsonl: str
+    message: NotRequired[str]
 
 
 @operation("memory_export_dataset", Effect.READ, tool_set="full")
@@ -43,9 +46,9 @@ def export_dataset(
     with context.read() as tx, no_higher_than(tx, context.settings.dataset_ceiling):
         pairs = map(pair_of, memories.learnings(tx, wanted, max(limit, 500)))
         samples = [_sample(format, *pair) for pair in islice(pairs, limit)]
-    if not samples:
-        context.warn("No memory has the `document_type` decision, incident, lesson, convention, pattern or error_fix.")
-    return {"format": format, "count": len(samples), "samples": samples, "jsonl": "\n".join(map(compact_json, samples))}
+    jsonl = "\n".join(map(compact_json, samples))
+    result: Dataset = {"format": format, "count": len(samples), "samples": samples, "jsonl": jsonl}
+    return result if samples else {**result, "message": _NONE}
 
 
 def _sample(format: DatasetFormat, prompt: str, answer: str) -> dict[str, object]:
