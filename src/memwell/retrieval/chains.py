@@ -13,7 +13,7 @@ from memwell.storage import index, memories
 from memwell.text.entities import normalized
 from memwell.text.entries import needle
 
-_STARTS = 4
+_STARTS = 3
 _STEPS = 3
 # After each step, only so many chains are followed further.
 _BEAM = 6
