@@ -1,8 +1,8 @@
-# Each target does its own set-up, in .venv. It needs only Python 3.11 or newer, except that `web` needs Node,
+# Each target does its own set-up, in .venv. It needs only Python 3.11 to 3.14, except that `web` needs Node,
 # and `test-all` needs Node and micromamba.
 
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
@@ -38,7 +38,7 @@ web: web/node_modules/.installed
 	cd web && npm run --silent check && npm run --silent build
 
 $(BIN)/python:
-	$(or $(PYTHON),$(error Memwell needs Python 3.11 or newer. Install it, or run make with PYTHON=/path/to/python)) -m venv .venv
+	$(or $(PYTHON),$(error Memwell needs Python 3.11 to 3.14. Install it, or run make with PYTHON=/path/to/python)) -m venv .venv
 
 # An environment that uv made, or one whose creation was interrupted, has no pip.
 $(BIN)/pip3: | $(BIN)/python

@@ -21,7 +21,7 @@ README = ROOT / "README.md"
 PAGES = [README, ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
 WITH_EXAMPLES = [
     README,
-    *(DOCS / f"{name}.md" for name in ("quick-start", "everyday-uses", "python", "backup", "security")),
+    *(DOCS / f"{name}.md" for name in ("quick-start", "everyday-uses", "python", "backup", "security", "graph")),
 ]
 
 

@@ -14,6 +14,7 @@ _GUIDES = {
     "tidying.md": ("consolidate", "review"),
     "from-vector-memory.md#tags": ("tags",),
     "hooks.md#receipts": ("recalls",),
+    "graph.md": ("entities", "themes"),
     "dashboard.md": ("ui",),
     "documents.md": ("ingest",),
     "importing.md": ("import",),

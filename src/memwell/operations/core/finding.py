@@ -1,6 +1,8 @@
 """Running a search with whatever works now, and warning of what does not."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from memwell.errors import ModelError
@@ -20,6 +22,9 @@ from memwell.workspace.code import Checkout
 _SHORT_QUEUE = 300
 _PATIENCE_SECONDS = 3
 
+_TURN = threading.Lock()
+_TURN_SECONDS = 0.15
+
 
 def find(context: Context, text: str, wanted: Filter, options: Options) -> Found:
     return find_with_query(context, text, wanted, options)[0]
@@ -32,7 +37,7 @@ def find_with_query(context: Context, text: str, wanted: Filter, options: Option
     embedder = None if options.mode == "keyword" else context.embedder
     embedding = context.in_other_thread(partial(query.embedded, embedder)) if embedder else None
     wait_for_indexing(context, by_meaning=embedder is not None)
-    with context.snapshot() as tx:
+    with _in_turn(context), context.snapshot() as tx:
         begun = None
         if embedder and embedding:
             if not index.space(tx).admits(embedder.name, embedder.dimensions):
@@ -45,6 +50,21 @@ def find_with_query(context: Context, text: str, wanted: Filter, options: Option
             begun = by_keywords(tx, query, wanted, DEPTHS["keyword"])
         graph = context.graph_in(tx, options.project) if options.use_graph else None
         return search(tx, query, begun, options, partial(_rerank, context, tx, query, options), graph), query
+
+
+@contextmanager
+def _in_turn(context: Context) -> Iterator[None]:
+    """Let searches of SQLite run one after another, unless one takes long.
+
+    Its driver hands the interpreter to another thread at every row, so searches side by side spend most of their
+    time in switching.
+    """
+    has_turn = context.store.file is not None and _TURN.acquire(timeout=_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _TURN.release()
 
 
 def from_here(context: Context, wanted: Filter, options: Options) -> Options:
