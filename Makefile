@@ -17,7 +17,7 @@ demo: .venv/.installed
 	@$(BIN)/memwell demo
 
 test: .venv/.installed-test
-	$(BIN)/python $(if $(COVERAGE_FILE),-m coverage run) -m pytest -n auto --quick
+	$(BIN)/python $(if $(COVERAGE_FILE),-m coverage run) -m pytest -n auto --dist worksteal --quick
 
 test-all: .venv/.installed-test-all tests/clients/node_modules/.installed
 	.ci/browser

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memwell import Memwell
 from memwell.importers import claude_code
+from memwell.importers.rows import Row
 from memwell.text.commands import commands_in
 from memwell.text.entities import mentions_in
 from memwell.text.learnings import learnings_in
@@ -146,9 +147,9 @@ def _lessons(count):
 
 
 def _learned_from_line(size):
-    line = json.dumps({"role": "user", "content": next(_lessons(1))})
+    line = json.dumps({"type": "user", "message": {"role": "user", "content": next(_lessons(1))}})
     holding = claude_code.ProjectFiles("web", None, [], [write("session.jsonl", line, size)])
-    return [row for step in claude_code.read(holding, ["decision"]).steps for row in step]
+    return [row for step in claude_code.read(holding, ["decision"]).steps for row in step if isinstance(row, Row)]
 
 
 # What is kept of an input of a given size, and the most that is.

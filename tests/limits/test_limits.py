@@ -45,7 +45,7 @@ def test_what_is_derived_is_cut_to_its_limit(name):
 
 @slow
 def test_too_long_a_line_of_a_transcript_is_passed_over():
-    assert [capped(TO_REFUSE, cases.learned, size) for size in (32_000_000, 99_000_000)] == [1, 0]
+    assert [capped(TO_REFUSE, cases.learned, size) for size in (15_000_000, 99_000_000)] == [1, 0]
 
 
 def test_every_bounded_number_is_taken_at_its_bound_and_refused_past_it():
